@@ -1,0 +1,198 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/pier/pier/internal/gate/shell"
+	"github.com/pier/pier/internal/gate/word"
+)
+
+// Rules are the user's lists, already merged for one mode.
+type Rules struct{ Allow, HighConsequence, Deny []string }
+
+// Policy is compiled Rules. It is immutable and safe for concurrent use.
+type Policy struct{ allow, high, deny []rule }
+
+// subject is what a rule is about.
+type subject string
+
+const (
+	commands subject = ""
+	reads    subject = "read"
+	writes   subject = "write"
+	tools    subject = "tool"
+)
+
+type rule struct {
+	text    string // as the user wrote it
+	subject subject
+	glob    string
+}
+
+// CheckRule reports what is wrong with a rule, if anything.
+func CheckRule(text string) error {
+	_, err := parseRule(text)
+	return err
+}
+
+// Compile checks the rules and prepares them for judging.
+func Compile(rules Rules) (*Policy, error) {
+	var problems []error
+	parse := func(list string, texts []string) []rule {
+		parsed := make([]rule, len(texts))
+		for i, text := range texts {
+			var err error
+			if parsed[i], err = parseRule(text); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", list, err))
+			}
+		}
+		return parsed
+	}
+	p := &Policy{parse("allow", rules.Allow), parse("highConsequence", rules.HighConsequence), parse("deny", rules.Deny)}
+	if problems != nil {
+		return nil, errors.Join(problems...)
+	}
+	return p, nil
+}
+
+func parseRule(text string) (rule, error) {
+	r := rule{text: text, glob: squeeze(text)}
+	if name, rest, ok := strings.Cut(strings.TrimSpace(text), "("); ok && isLetters(name) {
+		glob, closed := strings.CutSuffix(rest, ")")
+		r.subject, r.glob = subject(strings.ToLower(name)), strings.TrimSpace(glob)
+		if r.subject != reads && r.subject != writes && r.subject != tools {
+			return r, fmt.Errorf("rule %q: %s(…) is not a kind of rule: use read(GLOB), write(GLOB), tool(GLOB) or a glob over a command, such as \"git push*\"", text, name)
+		}
+		if !closed {
+			return r, fmt.Errorf("rule %q lacks its closing parenthesis", text)
+		}
+	}
+	switch trailing := len(r.glob) - len(strings.TrimRight(r.glob, `\`)); {
+	case r.glob == "":
+		return r, fmt.Errorf("rule %q is empty", text)
+	case trailing%2 == 1:
+		return r, fmt.Errorf("rule %q ends in a backslash that escapes nothing", text)
+	case (r.subject == reads || r.subject == writes) && !doublestar.ValidatePattern(r.glob):
+		return r, fmt.Errorf("rule %q has an unclosed bracket or brace", text)
+	}
+	return r, nil
+}
+
+func isLetters(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// squeeze puts s on one line with single spaces.
+func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// matchesText matches a command. "make *" also matches a bare "make".
+func (r rule) matchesText(text string) bool {
+	return word.Match(r.glob, text) || strings.HasSuffix(r.glob, " *") && word.Match(r.glob, text+" ")
+}
+
+// head is the literal start of a rule over commands.
+func (r rule) head() string {
+	if i := strings.IndexAny(r.glob, "*?"); i >= 0 {
+		return r.glob[:i]
+	}
+	return r.glob
+}
+
+// stops reports whether a restricting rule applies to the command, however that is spelled.
+func (r rule) stops(c *part) bool {
+	if r.subject == tools {
+		return word.Match(r.glob, c.tool)
+	}
+	return r.subject == commands && c.Text != "" && (r.matchesText(c.text) || r.matchesText(c.plain))
+}
+
+// mayStop reports whether the unknown words of a command could make a restricting rule apply.
+func (r rule) mayStop(c *part) bool {
+	if r.subject != commands || !word.Wild(c.Plain) {
+		return false
+	}
+	known := word.Prefix(c.Plain)
+	return strings.HasPrefix(r.head(), known)
+}
+
+// opens reports whether an allow rule covers the command. A rule over a wrapper covers the wrapped
+// command only if it spells out that command's start: "sudo apt *" does, and "timeout *" does not.
+func (r rule) opens(c *part) bool {
+	switch {
+	case r.subject == tools:
+		return word.Match(r.glob, c.tool)
+	case r.subject != commands || c.Text == "":
+		return false
+	case r.matchesText(c.text), !c.Local && r.matchesText(c.plain):
+		return true
+	}
+	wrapper := shown(c.Wrapper)
+	return strings.HasSuffix(wrapper, c.text) && len(r.head()) > len(wrapper)-len(c.text) && r.matchesText(wrapper)
+}
+
+// concerns reports whether the rule is about paths with this kind of effect.
+func (r rule) concerns(kind shell.Kind) bool {
+	return r.subject == reads && kind <= shell.Read || r.subject == writes && (kind == shell.Write || kind == shell.Delete)
+}
+
+// anchor splits a rule over paths into the folder where it starts and a glob below that. As in
+// .gitignore, a glob without a slash matches at any depth. A restricting rule that begins so, or
+// with "**", holds everywhere; an allow rule holds only in the session's folder.
+func (r rule) anchor(d *disk, restricting bool) (base, glob string) {
+	glob, base = strings.TrimSuffix(r.glob, "/"), d.env.Cwd
+	switch {
+	case glob == "~" || strings.HasPrefix(glob, "~/"):
+		base, glob = d.env.Home, "."+glob[1:]
+	case path.IsAbs(r.glob):
+		base, glob = "/", "."+glob
+	case glob != "." && glob != ".." && !strings.Contains(glob, "/"), strings.HasPrefix(glob, "**/"):
+		if restricting {
+			base = "/"
+		}
+		return base, "**/" + glob
+	}
+	literal, glob := doublestar.SplitPattern(glob)
+	if !strings.ContainsAny(glob, `*?[{\`) {
+		literal, glob = path.Join(literal, glob), "**"
+	}
+	return path.Join(base, literal), glob
+}
+
+// covers reports whether the rule matches the place or a folder above it. An allow rule must match
+// where the path really leads; a restricting rule may also match it as written.
+func (r rule) covers(d *disk, p place, restricting bool) bool {
+	base, glob := r.anchor(d, restricting)
+	matches := func(base, name string) bool {
+		rest, ok := below(base, name)
+		return ok && (doublestar.MatchUnvalidated(glob, rest) || doublestar.MatchUnvalidated(glob+"/**", rest))
+	}
+	if restricting {
+		return matches(base, p.written) || matches(d.resolve(base), p.real)
+	}
+	return !p.wild && matches(d.resolve(base), p.real)
+}
+
+// startsBelow reports whether the rule names something that exists inside the folder at p.
+func (r rule) startsBelow(d *disk, p place) bool {
+	base, _ := r.anchor(d, true)
+	exists, _ := d.stat(base)
+	return exists && within(p.real, d.resolve(base))
+}
+
+// escape makes a rule's glob that matches only s.
+func escape(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if strings.ContainsRune(`\*?[]{}(`, r) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}

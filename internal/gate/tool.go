@@ -1,0 +1,187 @@
+package gate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/pier/pier/internal/gate/shell"
+	"github.com/pier/pier/internal/gate/word"
+)
+
+const (
+	ownTools word.Set = `enter_plan_mode exit_plan_mode ask`
+	// inertTools change nothing themselves. The calls that codemode makes reach the gate one by one.
+	inertTools word.Set = `codemode tool_search list_mcp_resources list_mcp_resource_templates`
+	// injectingTools write into another session as if they were its user.
+	injectingTools word.Set = `agent_send *_agent_send *.agent_send send_to_session *_send_to_session`
+)
+
+// fileTools gives the effect that each of pi's file tools has on its path.
+var fileTools = map[string]shell.Effect{
+	"read":  {Kind: shell.Read},
+	"grep":  {Kind: shell.Read, Tree: true},
+	"find":  {Kind: shell.Mention},
+	"ls":    {Kind: shell.Mention},
+	"write": {Kind: shell.Write},
+	"edit":  {Kind: shell.Write},
+}
+
+// Unknown returns those of the tools that defer because neither the gate nor a rule knows them.
+func (p *Policy) Unknown(names []string) []string {
+	var unknown []string
+	for _, name := range names {
+		_, isFileTool := fileTools[name]
+		named := func(r rule) bool { return r.subject == tools && word.Match(r.glob, name) }
+		if !isFileTool && name != "bash" && !ownTools.Has(name) && !inertTools.Has(name) && !injectingTools.Has(name) &&
+			!slices.ContainsFunc(p.allow, named) && !slices.ContainsFunc(p.deny, named) {
+			unknown = append(unknown, name)
+		}
+	}
+	return unknown
+}
+
+// request is a call reduced to what it does.
+type request struct {
+	commands []shell.Command
+	preview  string
+	pinned   json.RawMessage
+}
+
+func single(preview string, effects ...shell.Effect) request {
+	return request{commands: []shell.Command{{Effects: effects}}, preview: preview}
+}
+
+func (d *disk) describe(call Call) (request, error) {
+	effect, isFileTool := fileTools[call.Tool]
+	if !isFileTool && call.Tool != "bash" {
+		preview := call.Tool + " " + string(call.Input)
+		switch {
+		case inertTools.Has(call.Tool):
+			return single(preview), nil
+		case injectingTools.Has(call.Tool):
+			return single(preview, shell.Effect{Kind: shell.Control, Target: "writes into a session as the user"}), nil
+		}
+		effects := append(d.mentions(call.Input), shell.Effect{Kind: shell.Unclear, Target: "is a tool that the gate does not know"})
+		return single(preview, effects...), nil
+	}
+	// A map, unlike a struct, matches keys by exact case, as pi does.
+	var input map[string]any
+	if err := json.Unmarshal(call.Input, &input); err != nil {
+		return request{}, fmt.Errorf("the input of %s is not a JSON object: %w", call.Tool, err)
+	}
+	if isFileTool {
+		return d.describeFile(call.Tool, effect, input)
+	}
+	line, ok := input["command"].(string)
+	if !ok {
+		return request{}, fmt.Errorf("the input of %s has no command", call.Tool)
+	}
+	start := shell.Start{Dir: d.env.Cwd, Home: d.env.Home, Temp: "/tmp", Stat: d.stat}
+	if len(d.env.Temp) > 0 {
+		start.Temp = d.env.Temp[0]
+	}
+	// The empty command lets tool(bash) rules apply to a line that runs nothing.
+	return request{commands: append(shell.Analyze(line, start), shell.Command{}), preview: line}, nil
+}
+
+func (d *disk) describeFile(tool string, effect shell.Effect, input map[string]any) (request, error) {
+	given, ok := input["path"].(string)
+	if searches := effect.Tree || effect.Kind == shell.Mention; !ok && (input["path"] != nil || !searches) {
+		return request{}, fmt.Errorf("the input of %s has no path", tool)
+	}
+	name, err := d.piPath(given)
+	if err != nil {
+		return request{}, err
+	}
+	if tool == "read" || tool == "edit" {
+		name = d.existingSpelling(name)
+	}
+	effect.Target = word.Literal(name)
+	if rel, err := filepath.Rel(d.env.Cwd, name); err == nil && strings.HasPrefix(given, "..") {
+		effect.Target = word.Literal(rel)
+	}
+	effects := []shell.Effect{effect}
+	if glob, _ := input["glob"].(string); tool == "grep" && glob != "" && glob[0] != '!' {
+		effects = append(effects, shell.Effect{Kind: shell.Read, Target: path.Join(name, word.Name, path.Base(glob))})
+	}
+	r := single(name, effects...)
+	// An old pi would respell the Unicode spaces of a pinned path, and so open another file.
+	if resolved := d.resolve(name); word.Known(resolved) && (!d.env.OldPi || plainSpaces(resolved) == resolved) {
+		r.pinned, err = json.Marshal(map[string]string{"path": resolved})
+	}
+	return r, err
+}
+
+// piPath makes a tool's path absolute as pi does: ~ and file:// are expanded, and ".." is lexical.
+func (d *disk) piPath(name string) (string, error) {
+	if d.env.OldPi {
+		name = strings.TrimPrefix(plainSpaces(name), "@")
+	}
+	switch {
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		name = d.env.Home + name[1:]
+	case strings.HasPrefix(name, "file://"):
+		u, err := url.Parse(strings.ReplaceAll(name, `\`, "/"))
+		if err != nil || u.Host != "" && u.Host != "localhost" {
+			return "", fmt.Errorf("%q is not the URL of a local file", name)
+		}
+		name = "/" + u.Path
+	}
+	return path.Clean(d.absolute(name)), nil
+}
+
+// existingSpelling returns the spelling of name that pi falls back to when name does not exist.
+func (d *disk) existingSpelling(name string) string {
+	if d.lookup(name).exists {
+		return name
+	}
+	screenshot := strings.NewReplacer(" AM.", "\u202fAM.", " PM.", "\u202fPM.", " am.", "\u202fam.", " pm.", "\u202fpm.")
+	curly := func(s string) string { return strings.ReplaceAll(s, "'", "’") }
+	for _, form := range []string{name, plainSpaces(name)} {
+		decomposed := norm.NFD.String(form)
+		for _, spelling := range []string{form, screenshot.Replace(form), decomposed, curly(form), curly(decomposed)} {
+			if d.lookup(spelling).exists {
+				return spelling
+			}
+		}
+	}
+	return name
+}
+
+func plainSpaces(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '\u2000' && r <= '\u200a' || strings.ContainsRune("\u00a0\u202f\u205f\u3000", r) {
+			return ' '
+		}
+		return r
+	}, s)
+}
+
+// mentions finds the paths and addresses in an unknown tool's input, so that allowing the tool
+// does not open pier's own files or API.
+func (d *disk) mentions(input json.RawMessage) []shell.Effect {
+	var effects []shell.Effect
+	for decoder := json.NewDecoder(bytes.NewReader(input)); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return effects
+		}
+		text, _ := token.(string)
+		if len(text) > maxPath || !strings.Contains(text, "/") {
+			continue
+		}
+		if u, err := url.Parse(text); err == nil && u.Port() != "" {
+			effects = append(effects, shell.Effect{Kind: shell.Connect, Target: u.Host})
+		} else if name, err := d.piPath(text); err == nil {
+			effects = append(effects, shell.Effect{Kind: shell.Mention, Target: name})
+		}
+	}
+}
