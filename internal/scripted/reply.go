@@ -1,0 +1,170 @@
+package scripted
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+	"time"
+)
+
+func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
+	at := time.Now()
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	request := parseRequest(at, body)
+	if !m.demo {
+		m.change(func() { m.requests = append(m.requests, request) })
+	}
+	reply := reply{model: m, request: request, w: w, finish: "stop", inputTokens: min(len(body)/4, 100_000)}
+	for _, s := range turnFor(request, m.demo) {
+		if !reply.perform(r.Context(), s) {
+			return
+		}
+	}
+	reply.end()
+}
+
+// reply is one streamed answer.
+type reply struct {
+	model   *Model
+	request Request
+	w       http.ResponseWriter
+
+	finish                     string
+	deltas, calls, inputTokens int
+	spoke                      bool
+}
+
+type object = map[string]any
+
+// perform does one step and reports whether the reply goes on.
+func (r *reply) perform(ctx context.Context, s step) bool {
+	switch s.verb {
+	case "say":
+		return r.speak(ctx, "content", s.args)
+	case "think":
+		return r.speak(ctx, "reasoning_content", s.args)
+	case "bash":
+		input, _ := json.Marshal(object{"command": s.args}) // a string always encodes
+		r.call("bash", string(input))
+	case "tool":
+		name, input, _ := strings.Cut(s.args, " ")
+		r.call(name, input)
+	case "hold":
+		r.delta(object{"content": "holding "})
+		r.model.change(func() { r.model.held[s.args] = true })
+		return r.model.until(ctx, func() bool { return r.model.released[s.args] }) == nil
+	case "stream":
+		return r.stream(ctx, s.number(0, 1), s.number(1, 0))
+	case "usage":
+		r.inputTokens = s.number(0, 0)
+	case "length":
+		r.finish = "length"
+	case "fail":
+		return !r.fail(s, s.number(0, 500), s.number(1, math.MaxInt), "scripted failure")
+	case "overflow":
+		return !r.fail(s, http.StatusBadRequest, s.number(0, 1), "Your input exceeds the context window of this model")
+	default:
+		return r.speak(ctx, "content", fmt.Sprintf("The scripted model has no directive !%s.", s.verb))
+	}
+	return true
+}
+
+// fail sends an error unless this step has already done so that many times.
+func (r *reply) fail(s step, status, times int, message string) (failed bool) {
+	prompt, replies := r.request.position()
+	key := fmt.Sprint(replies, s, prompt)
+	r.model.change(func() {
+		r.model.failures[key]++
+		failed = r.model.failures[key] <= times
+	})
+	problem := object{"error": object{"message": fmt.Sprintf("%s (%d)", message, status)}}
+	switch {
+	case !failed:
+	case r.deltas > 0:
+		r.event(problem)
+	default:
+		r.w.Header().Set("Content-Type", "application/json")
+		r.w.WriteHeader(status)
+		_ = json.NewEncoder(r.w).Encode(problem) // fails only if pi has left
+	}
+	return failed
+}
+
+func (r *reply) speak(ctx context.Context, field, text string) bool {
+	if field == "content" {
+		if r.spoke {
+			text = "\n" + text
+		}
+		r.spoke = true
+	}
+	if !r.model.demo {
+		r.delta(object{field: text})
+		return true
+	}
+	for _, word := range strings.SplitAfter(text, " ") {
+		r.delta(object{field: word})
+		if !sleep(ctx, demoWordTime) {
+			return false
+		}
+	}
+	return true
+}
+
+// stream sends the deltas "0 ", "1 " and so on. A rate of 0 is no limit.
+func (r *reply) stream(ctx context.Context, count, rate int) bool {
+	start := time.Now()
+	for i := range count {
+		if rate > 0 && !sleep(ctx, time.Until(start.Add(time.Duration(i)*time.Second/time.Duration(rate)))) {
+			return false
+		}
+		r.delta(object{"content": fmt.Sprint(i, " ")})
+	}
+	return true
+}
+
+func (r *reply) call(name, input string) {
+	r.delta(object{"tool_calls": []object{{
+		"index": r.calls, "id": "call_" + rand.Text()[:12], "type": "function",
+		"function": object{"name": name, "arguments": input},
+	}}})
+	r.calls++
+	r.finish = "tool_calls"
+}
+
+func (r *reply) delta(delta object) {
+	r.deltas++
+	r.event(object{"choices": []object{{"index": 0, "delta": delta}}})
+}
+
+func (r *reply) end() {
+	r.event(object{
+		"choices": []object{{"index": 0, "delta": object{}, "finish_reason": r.finish}},
+		"usage":   object{"prompt_tokens": r.inputTokens, "completion_tokens": r.deltas},
+	})
+	fmt.Fprint(r.w, "data: [DONE]\n\n")
+}
+
+// event sends one chunk. If pi has left, the request's context says so.
+func (r *reply) event(chunk object) {
+	r.w.Header().Set("Content-Type", "text/event-stream")
+	data, _ := json.Marshal(chunk) // strings and numbers always encode
+	fmt.Fprintf(r.w, "data: %s\n\n", data)
+	_ = http.NewResponseController(r.w).Flush()
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
