@@ -44,6 +44,19 @@ func (c Command) Waits() bool {
 	return c.Name == "sleep" || c.Name == "await" || c.Name == "fabric await"
 }
 
+// isGate reports whether cancel-gate may end the command.
+func (c Command) isGate() bool { return c.Waits() || c.Name == "verify" }
+
+// needsIdle reports whether the command would abort a run that is under way.
+func (c Command) needsIdle() bool {
+	return c.Name == "compact" || c.Name == "new" || c.Name == "reload"
+}
+
+func isCommand(row Row) bool {
+	_, ok := ParseCommand(row)
+	return ok
+}
+
 // firstWord splits text after its first word, which it returns in lower case.
 func firstWord(text string) (word, rest string) {
 	end := strings.IndexFunc(text, isBlank)

@@ -62,7 +62,7 @@ type ObservationKind string
 const (
 	// Tail is the end of a turn: Stop, Error.
 	Tail ObservationKind = "tail"
-	// AgentEnded precedes the AgentEnd boundary.
+	// AgentEnded precedes the AgentEnd boundary. If it has a Stop, it is a Tail too.
 	AgentEnded ObservationKind = "agent-ended"
 	// RunSettled precedes the Settled boundary.
 	RunSettled ObservationKind = "run-settled"

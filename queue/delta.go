@@ -25,6 +25,14 @@ const (
 	FateMerged    = "merged"
 )
 
+// fateOf returns the fate of a row that reached the agent or ran to its end.
+func fateOf(row Row) string {
+	if isCommand(row) {
+		return FateCompleted
+	}
+	return FateDelivered
+}
+
 // Receipt remembers how a request ended. Stores keep it for at least 24 hours.
 type Receipt struct {
 	RequestID string
@@ -41,7 +49,8 @@ type Receipt struct {
 type Delta struct {
 	From, Revision int64
 	Identity       Identity
-	Modes          Modes
+	// Modes is empty for a lane that follows Config.Modes.
+	Modes Modes
 	// Put holds the rows that are new, or whose text or images changed.
 	Put []Entry
 	// Placed holds the rows of which only Lane, Paused, Rank or Reserved changed.

@@ -66,6 +66,14 @@ func (r Row) clone() Row {
 	return r
 }
 
+func cloneRows(rows []Row) []Row {
+	rows = slices.Clone(rows)
+	for i := range rows {
+		rows[i] = rows[i].clone()
+	}
+	return rows
+}
+
 // Identity holds the high-water marks that keep ids unique across restarts.
 type Identity struct {
 	NextIDNumber int64 `json:"nextIdNumber"`

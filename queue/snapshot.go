@@ -1,5 +1,7 @@
 package queue
 
+import "slices"
+
 // Checkpoint is the committed state of a queue. It never holds a draft.
 type Checkpoint struct {
 	Version   int    `json:"version"`
@@ -74,3 +76,18 @@ const (
 	CauseUnattended Cause = "unattended"
 	CauseBudget     Cause = "budget"
 )
+
+// clone returns a snapshot that shares nothing mutable with s.
+func (s Snapshot) clone() *Snapshot {
+	s.Rows, s.UncertainRowIDs = cloneRows(s.Rows), slices.Clone(s.UncertainRowIDs)
+	if s.InFlight != nil {
+		s.InFlight = &InFlight{AttemptID: s.InFlight.AttemptID, RowIDs: slices.Clone(s.InFlight.RowIDs)}
+	}
+	if s.Editing != nil {
+		s.Editing = &Editing{SelectedID: s.Editing.SelectedID, Rows: slices.Clone(s.Editing.Rows)}
+		for i := range s.Editing.Rows {
+			s.Editing.Rows[i].Row = s.Editing.Rows[i].clone()
+		}
+	}
+	return &s
+}

@@ -1,0 +1,246 @@
+package queue
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Do serves a request and returns once its effect is stored.
+//
+// A request id takes effect once. A recent repeat gets the original reply, an
+// older one the original outcome with the present snapshot. After a Storage
+// error the change is still in memory, and the repeat is what stores it.
+func (c *Controller) Do(ctx context.Context, r Request) Reply { return c.do(ctx, r, true) }
+
+// DoBrief is Do without the snapshot, and so costs the same however long the queue is.
+func (c *Controller) DoBrief(ctx context.Context, r Request) Reply { return c.do(ctx, r, false) }
+
+func (c *Controller) do(ctx context.Context, r Request, withSnapshot bool) Reply {
+	served, err := c.serveRequest(ctx, r, withSnapshot)
+	reply := Reply{Version: Version, RequestID: r.RequestID, Code: served.Code, Error: served.Error}
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		reply.Code, reply.Error = refusal.Code, refusal.Message
+	}
+	reply.OK = reply.Code == ""
+	if len(served.RowIDs) > 0 {
+		reply.RowID = served.RowIDs[0]
+	}
+	switch {
+	case !withSnapshot:
+	case served.snapshot != nil && err == nil:
+		reply.Snapshot = served.snapshot.clone()
+	default:
+		reply.Snapshot = new(c.Snapshot())
+	}
+	return reply
+}
+
+func (c *Controller) serveRequest(ctx context.Context, r Request, withSnapshot bool) (served, error) {
+	if err := r.validate(); err != nil {
+		return served{}, err
+	}
+	var editLimit time.Duration
+	if c.editTimeout != nil && r.Operation.continuesEdit() {
+		editLimit = c.editTimeout()
+	}
+	call := call{
+		requestID: r.RequestID, fingerprint: fingerprint(r.ExpectedRevision, r.Operation),
+		readOnly: r.Operation.Type == OpSnapshot, keepSnapshot: withSnapshot,
+		// A refusal is an outcome like any other: a repeat is refused alike.
+		apply: func() (result, error) {
+			rowID, err := c.operate(r, editLimit)
+			if refusal, ok := errors.AsType[*Error](err); ok {
+				return result{Code: refusal.Code, Error: refusal.Message}, nil
+			}
+			if rowID == "" {
+				return result{}, nil
+			}
+			return result{RowIDs: []string{rowID}}, nil
+		},
+	}
+	if r.Operation.Type == OpSkip && c.ports.Skip != nil {
+		call.before = func() {
+			c.mu.Lock()
+			allowed := c.checkRevision(r) == nil && c.core.checkResumable() == nil
+			c.mu.Unlock()
+			if allowed {
+				c.ports.Skip()
+			}
+		}
+	}
+	return c.serve(ctx, call)
+}
+
+func (op Operation) continuesEdit() bool {
+	return strings.HasPrefix(op.Type, "edit-") || op.Type == OpReorder || op.Type == OpMove
+}
+
+func (c *Controller) checkRevision(r Request) error {
+	if r.ExpectedRevision != nil && *r.ExpectedRevision != c.core.revision {
+		return refuse(Conflict, "revision conflict: the queue is at revision %d, not %d; look at it again, then send a new request",
+			c.core.revision, *r.ExpectedRevision)
+	}
+	return nil
+}
+
+// operate applies an operation to the core, and starts or ends what the core
+// cannot: contexts, timers and goroutines.
+func (c *Controller) operate(r Request, editLimit time.Duration) (rowID string, err error) {
+	op, wasPausing := r.Operation, c.core.gracefulPending
+	if err := c.checkRevision(r); err != nil {
+		return "", err
+	}
+	if op.Type == OpGracefulPause && c.ports.GracefulPause == nil {
+		return "", refuse(Conflict, "this host cannot pause a run at a tool boundary; use pause")
+	}
+	switch rowID, err = c.core.apply(op); {
+	case err != nil:
+	case op.Type == OpCancelGate:
+		c.interrupt()
+	case op.Type == OpGracefulPause && !wasPausing:
+		go func() {
+			failure := c.ports.GracefulPause(c.life)
+			_ = c.step(func() { c.core.endGracefulPause(failure) })
+		}()
+	case op.continuesEdit():
+		c.timeEdit(editLimit)
+	}
+	return rowID, err
+}
+
+// Submit adds rows, all or none, and returns their ids once they are stored.
+// replayed says that an earlier call with this requestID had added them; ""
+// is never a repeat. The error is an *Error. If its code is Storage, the rows
+// may be in the queue, and a repeat will not add them again.
+func (c *Controller) Submit(ctx context.Context, requestID string, rows ...Submission) (ids []string, replayed bool, err error) {
+	if len(rows) == 0 {
+		return nil, false, refuse(Invalid, "there are no rows to add")
+	}
+	content := slices.Clone(rows)
+	for i, s := range rows {
+		if err := s.validate(); err != nil {
+			return nil, false, err
+		}
+		content[i] = Submission{Lane: s.Lane, Text: s.Text, Images: append([]Image(nil), s.Images...), Paused: s.Paused}
+	}
+	call := call{requestID: requestID, apply: func() (result, error) {
+		ids, err := c.core.submit(rows)
+		return result{RowIDs: ids}, err
+	}}
+	if requestID != "" {
+		call.fingerprint = fingerprint("submit", content)
+	}
+	served, err := c.serve(ctx, call)
+	return slices.Clone(served.RowIDs), served.replayed, err
+}
+
+// Retrieve takes every row that is not in flight out of the queue and returns
+// them in order. A repeat of requestID returns the same rows.
+func (c *Controller) Retrieve(ctx context.Context, requestID string) ([]Row, error) {
+	served, err := c.serve(ctx, call{requestID: requestID, fingerprint: fingerprint("retrieve"), apply: func() (result, error) {
+		return result{Retrieved: c.core.retrieve()}, nil
+	}})
+	return cloneRows(served.Retrieved), err
+}
+
+// call is something that is to take effect once for its requestID.
+type call struct {
+	requestID, fingerprint string
+	readOnly, keepSnapshot bool
+	// before runs ahead of apply, without the lock.
+	before func()
+	// apply runs under the lock. If it fails, the id stays unused.
+	apply func() (result, error)
+}
+
+type served struct {
+	result
+	snapshot *Snapshot
+	replayed bool
+}
+
+// serve applies a call unless its id is known, then waits until it is stored.
+func (c *Controller) serve(ctx context.Context, call call) (served, error) {
+	if err := checkRequestID(call.requestID); err != nil {
+		return served{}, err
+	}
+	earlier, err := c.recall(ctx, call.requestID)
+	if err != nil {
+		return served{}, err
+	}
+	if earlier == nil && call.before != nil {
+		call.before()
+	}
+
+	c.mu.Lock()
+	if concurrent := c.receipts.records[call.requestID]; concurrent != nil {
+		earlier = concurrent
+	}
+	r, announce := earlier, func() {}
+	switch {
+	case c.closed:
+		err = errClosed
+	case earlier == nil:
+		r, announce, err = c.applyCall(call)
+	case earlier.Fingerprint != call.fingerprint:
+		err = refuse(Conflict, "request id %q was already used with different content; use a new id", call.requestID)
+	}
+	if err != nil {
+		c.mu.Unlock()
+		return served{}, err
+	}
+	outcome := served{result: r.result, snapshot: r.snapshot, replayed: earlier != nil}
+	var pending *write
+	if !r.saved && !r.readOnly {
+		pending = c.scheduleWrite()
+	}
+	c.mu.Unlock()
+
+	announce()
+	return outcome, pending.wait(ctx)
+}
+
+func (c *Controller) applyCall(call call) (r *record, announce func(), err error) {
+	r = &record{requestID: call.requestID, readOnly: call.readOnly}
+	if r.result, err = call.apply(); err != nil {
+		return nil, nil, err
+	}
+	r.Fingerprint, announce = call.fingerprint, c.commit()
+	if call.keepSnapshot {
+		r.snapshot = new(c.core.snapshot())
+	}
+	if call.requestID != "" {
+		c.receipts.add(r)
+		c.writer.dirty = c.writer.dirty || !call.readOnly
+	}
+	return r, announce, nil
+}
+
+// recall returns the record of a request that was served before, or nil.
+func (c *Controller) recall(ctx context.Context, requestID string) (*record, error) {
+	c.mu.Lock()
+	r, stored, closed := c.receipts.records[requestID], c.receipts.mayBeStored(requestID), c.closed
+	c.mu.Unlock()
+	if closed {
+		return nil, errClosed
+	}
+	if r != nil || !stored {
+		return r, nil
+	}
+	r = &record{requestID: requestID, saved: true}
+	receipt, found, err := c.ports.Recall(ctx, requestID)
+	if err == nil && found {
+		err = json.Unmarshal(receipt.Outcome, &r.result)
+	}
+	switch {
+	case err != nil:
+		return nil, refuse(Storage, "request id %q was used before, and its outcome cannot be read: %v", requestID, err)
+	case !found:
+		return nil, nil
+	}
+	return r, nil
+}

@@ -1,0 +1,102 @@
+package queue
+
+import "context"
+
+// writer is the state of group commit: at most one write is under way, and all
+// changes made meanwhile wait for the same next one.
+type writer struct {
+	ctx     context.Context
+	abandon context.CancelFunc
+	// stored is the revision of the last write known to have succeeded.
+	stored int64
+	// dirty means that there are changes which no write under way contains.
+	dirty         bool
+	current, next *write
+	running       bool
+}
+
+type write struct {
+	done chan struct{}
+	err  error
+}
+
+// scheduleWrite returns the write that will cover every change so far, or nil
+// if all are stored. The caller holds the lock.
+func (c *Controller) scheduleWrite() *write {
+	w := &c.writer
+	if !w.dirty {
+		return w.current
+	}
+	if w.next == nil {
+		w.next = &write{done: make(chan struct{})}
+	}
+	if !w.running {
+		w.running = true
+		go func() {
+			for c.writeNext() {
+			}
+		}()
+	}
+	return w.next
+}
+
+// writeNext makes the scheduled write, and reports whether another is due.
+func (c *Controller) writeNext() (more bool) {
+	w := &c.writer
+	c.mu.Lock()
+	this := w.next
+	w.current, w.next, w.dirty = this, nil, false
+	delta, records := c.core.takeDelta(w.stored), c.receipts.takeUnsaved()
+	c.mu.Unlock()
+
+	var err error
+	if c.ports.Persist != nil {
+		delta.Receipts = encodeReceipts(records)
+		err = c.ports.Persist(w.ctx, delta)
+	}
+
+	announce := func() {}
+	c.mu.Lock()
+	if err == nil {
+		w.stored = delta.Revision
+		c.receipts.markSaved(records)
+	} else {
+		this.err = refuse(Storage, "the change could not be saved, and the queue is paused: %v", err)
+		c.core.returnChanges(delta)
+		c.receipts.returnUnsaved(records)
+		// Parking schedules no write, or a broken store would be retried without end.
+		w.dirty = true
+		c.core.parkAndTell(CauseStorage, storageReason(err))
+		if changed, _ := c.core.endStep(); changed {
+			announce = c.publish(nil)
+		}
+	}
+	more = w.next != nil
+	w.current, w.running = nil, more
+	c.mu.Unlock()
+	close(this.done)
+	announce()
+	return more
+}
+
+// wait returns the result of a write. A nil write has succeeded.
+func (w *write) wait(ctx context.Context) error {
+	if w == nil {
+		return nil
+	}
+	select {
+	case <-w.done:
+		return w.err
+	case <-ctx.Done():
+		return refuse(Storage, "the change is not saved yet: %v", context.Cause(ctx))
+	}
+}
+
+// Flush waits until every change so far is stored. After a failed write it
+// tries once more.
+func (c *Controller) Flush(ctx context.Context) error {
+	c.mu.Lock()
+	w := c.scheduleWrite()
+	c.mu.Unlock()
+	return w.wait(ctx)
+}
