@@ -1,0 +1,140 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+	"github.com/tailscale/hujson"
+
+	"github.com/pier/pier/internal/gate"
+)
+
+// Allow adds allow rules to a mode in the user's file, creating it if need be.
+// Comments and layout stay. A broken file is left alone, and is the error.
+func (s *Source) Allow(mode gate.Mode, rules []string) error {
+	path := s.Path()
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // a link into a dotfiles repository stays a link
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// A server and any number of `pier pi` share the file. The lock is on its
+	// folder, because the file itself is replaced.
+	lock := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	var data []byte
+	permissions := fs.FileMode(0o600)
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		// A new file would replace the last good settings with these rules alone.
+		err = s.Problem()
+	case err == nil && !info.Mode().IsRegular():
+		err = fmt.Errorf("%s is not a regular file", path)
+	case err == nil:
+		permissions = info.Mode().Perm()
+		if data, err = readBounded(path, info); err == nil && len(data) == 0 {
+			err = s.Problem()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if data, err = withAllowed(path, data, mode, rules); err != nil {
+		return err
+	}
+	return replace(path, data, permissions)
+}
+
+func withAllowed(path string, data []byte, mode gate.Mode, rules []string) ([]byte, error) {
+	doc, c, _, err := read(path, data)
+	if err != nil {
+		return nil, err
+	}
+	modes := member(&doc.root, "modes", &hujson.Object{})
+	list := member(member(modes, string(mode), &hujson.Object{}), "allow", &hujson.Array{}).Value.(*hujson.Array)
+	for i, rule := range rules {
+		if slices.Contains(c.Modes.of(mode).Allow, rule) || slices.Contains(rules[:i], rule) {
+			continue
+		}
+		element := hujson.Value{Value: hujson.String(rule)}
+		if n := len(list.Elements); n > 0 {
+			element.BeforeExtra = spaceAfter(list.Elements[n-1], &list.AfterExtra)
+		}
+		list.Elements = append(list.Elements, element)
+	}
+	text := doc.root.Pack()
+	if bytes.Contains(data, []byte("\r\n")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("%s would grow past the limit of 1 MiB", path)
+	}
+	_, _, _, err = read(path, text)
+	return text, err
+}
+
+// member returns an object's member, adding it as empty if it is missing.
+func member(v *hujson.Value, name string, empty hujson.ValueTrimmed) *hujson.Value {
+	if found := v.Find("/" + name); found != nil {
+		return found
+	}
+	object := v.Value.(*hujson.Object)
+	added := hujson.ObjectMember{
+		Name:  hujson.Value{Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: empty},
+	}
+	if n := len(object.Members); n > 0 {
+		added.Name.BeforeExtra = spaceAfter(object.Members[n-1].Name, &object.AfterExtra)
+	}
+	object.Members = append(object.Members, added)
+	return &object.Members[len(object.Members)-1].Value
+}
+
+// spaceAfter returns what goes between the last item and a new one: a line of
+// its own if the last has one. Comments that followed the last item stay with
+// it, so they are taken from the space before the closing bracket.
+func spaceAfter(last hujson.Value, closing *hujson.Extra) hujson.Extra {
+	space := hujson.Extra(" ")
+	if i := bytes.LastIndexByte(last.BeforeExtra, '\n'); i >= 0 && len(bytes.TrimSpace(last.BeforeExtra[i:])) == 0 {
+		space = last.BeforeExtra[i:]
+	}
+	comments := (*closing)[:len(bytes.TrimRight(*closing, " \t\n"))]
+	*closing = (*closing)[len(comments):]
+	if len(comments) > 0 && space[0] != '\n' {
+		space = hujson.Extra("\n")
+	}
+	return slices.Concat(comments, space)
+}
+
+// replace writes a file so that a reader or a crash finds the old or the new, whole.
+func replace(path string, data []byte, permissions fs.FileMode) error {
+	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Chmod(permissions), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// FolderFile is the name of a folder's own settings.
+const FolderFile = ".pier.json"
+
+// For returns the user's settings, tightened by the .pier.json of cwd and of
+// each folder above it. A broken one keeps its last good version. If it never
+// had one, nobody knows what it forbids: that is an error, and nothing may run.
+func (s *Source) For(cwd string) (*Config, error) {
+	cwd, err := filepath.Abs(cwd)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.user.refresh()
+	c := s.user.good
+	for dir, last := cwd, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		path := filepath.Join(dir, FolderFile)
+		f := s.folders[path]
+		if f == nil {
+			f = &file{path: path}
+		}
+		if f.refresh(); f.absent() {
+			delete(s.folders, path)
+			continue
+		}
+		if s.folders[path] = f; f.good == nil {
+			return nil, f.problem
+		}
+		c = tighten(*c, f)
+	}
+	return c, nil
+}
+
+// tighten applies what a folder's file restricts, and notes the rest as ignored.
+func tighten(c Config, f *file) *Config {
+	folder := f.good
+	c.Deny = slices.Concat(c.Deny, folder.Deny)
+	c.HighConsequence = slices.Concat(c.HighConsequence, folder.HighConsequence)
+	for mode, lists := range c.Modes.all() {
+		lists.Deny = slices.Concat(lists.Deny, folder.Modes.of(mode).Deny)
+		lists.HighConsequence = slices.Concat(lists.HighConsequence, folder.Modes.of(mode).HighConsequence)
+	}
+	var ignored []string
+	for _, key := range f.keys {
+		switch key[strings.LastIndex(key, ".")+1:] {
+		case "$schema", "deny", "highConsequence":
+		case "mode":
+			c.ceiling = c.Limit(folder.Mode)
+			c.Mode = c.Limit(c.Mode)
+		case "gateTimeoutMs":
+			c.Unattended.GateTimeoutMs = min(c.Unattended.GateTimeoutMs, folder.Unattended.GateTimeoutMs)
+		case "dialogTimeoutMs":
+			c.Unattended.DialogTimeoutMs = min(c.Unattended.DialogTimeoutMs, folder.Unattended.DialogTimeoutMs)
+		case "continue":
+			c.Unattended.Continue = c.Unattended.Continue && folder.Unattended.Continue
+		default:
+			ignored = append(ignored, key)
+		}
+	}
+	c.Notes = slices.Clone(c.Notes)
+	if ignored != nil {
+		c.Notes = append(c.Notes, fmt.Sprintf("%s can only tighten, so pier ignores its %s", f.path, strings.Join(ignored, ", ")))
+	}
+	if f.problem != nil {
+		c.Notes = append(c.Notes, stale(f.problem).Error())
+	}
+	return &c
+}
