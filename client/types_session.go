@@ -1,0 +1,172 @@
+package client
+
+import (
+	"time"
+
+	"github.com/pier/pier/queue"
+)
+
+// Status is what a session is doing, in one word.
+type Status string
+
+// The statuses of a session.
+const (
+	StatusIdle     Status = "idle"     // nothing has run yet
+	StatusRunning  Status = "running"  // pi or a command row is at work
+	StatusWaiting  Status = "waiting"  // for a person, a worker, a wait row or a retry
+	StatusParked   Status = "parked"   // work is left, and the queue is paused
+	StatusDone     Status = "done"     // everything has run
+	StatusArchived Status = "archived" // readable, but closed to writes
+)
+
+// Session is a conversation with pi in one folder. Its id outlives /new.
+type Session struct {
+	SessionID   string    `json:"sessionId"`
+	Cwd         string    `json:"cwd"`
+	Title       string    `json:"title"`
+	Status      Status    `json:"status" enum:"idle,running,waiting,parked,done,archived"`
+	Busy        bool      `json:"busy" doc:"True from an accepted message until the run settles."`
+	Mode        string    `json:"mode" enum:"plan,ask,auto,open"`
+	Model       string    `json:"model" doc:"provider/id. Empty until pi has chosen one."`
+	Thinking    string    `json:"thinking,omitempty"`
+	SessionFile string    `json:"sessionFile" doc:"pi's file for the present conversation. Empty before the first run."`
+	CreatedAt   time.Time `json:"createdAt"`
+	UpdatedAt   time.Time `json:"updatedAt"`
+
+	Queued      int    `json:"queued" doc:"Rows in the queue."`
+	PauseReason string `json:"pauseReason,omitempty"`
+	Wait        *Wait  `json:"wait,omitempty"`
+	Error       string `json:"error,omitempty" doc:"Why pi last failed to start or ended early."`
+	Dialogs     int    `json:"dialogs" doc:"Open questions."`
+	Denied      int    `json:"denied" doc:"Calls denied unattended that are still in the inbox."`
+	InboxStamp  int64  `json:"inboxStamp" doc:"Changes whenever this session's part of the inbox does."`
+
+	Stats   Stats    `json:"stats"`
+	Budget  Budget   `json:"budget,omitzero"`
+	Grants  []string `json:"grants,omitempty" doc:"Allow rules remembered for this session."`
+	Trusted bool     `json:"trusted,omitempty" doc:"The user trusted the folder's pi resources for this session."`
+
+	SkippedResources bool     `json:"skippedResources,omitempty" doc:"pi skipped the folder's resources because it is not trusted."`
+	UnknownTools     []string `json:"unknownTools,omitempty" doc:"Tools that will ask for approval until they are allowed."`
+	Terminal         bool     `json:"terminal,omitempty" doc:"The session was begun outside pier."`
+	Snippet          string   `json:"snippet,omitempty" doc:"In search results, the text that matched."`
+}
+
+// Wait says what a waiting session waits for.
+type Wait struct {
+	For    string    `json:"for" enum:"person,worker,row,retry"`
+	Reason string    `json:"reason"`
+	Until  time.Time `json:"until,omitzero"`
+}
+
+// Stats is what a session has used.
+type Stats struct {
+	Cost          float64 `json:"cost" doc:"US dollars, as pi prices the model."`
+	Tokens        int64   `json:"tokens"`
+	ContextTokens int64   `json:"contextTokens"`
+	ContextWindow int64   `json:"contextWindow"`
+}
+
+// Budget parks the queue once it is spent. It counts from when it was set, and
+// again from each resume of a queue that it parked. Zero means no limit.
+type Budget struct {
+	Cost   float64 `json:"cost,omitempty" minimum:"0" doc:"US dollars."`
+	TimeMs int64   `json:"timeMs,omitempty" minimum:"0" doc:"Time spent running."`
+}
+
+// NewSession describes a session to create.
+type NewSession struct {
+	Cwd      string `json:"cwd" minLength:"1" doc:"An existing folder, as an absolute path."`
+	Title    string `json:"title,omitempty" maxLength:"500"`
+	Model    string `json:"model,omitempty" doc:"provider/id, or an id that only one provider has."`
+	Thinking string `json:"thinking,omitempty"`
+	Mode     string `json:"mode,omitempty" enum:"plan,ask,auto,open"`
+	Worktree bool   `json:"worktree,omitempty" doc:"Work in a new git worktree of the folder."`
+	Budget   Budget `json:"budget,omitzero"`
+}
+
+// SessionPatch changes the fields that it sets.
+type SessionPatch struct {
+	Title    *string   `json:"title,omitempty" maxLength:"500"`
+	Model    *string   `json:"model,omitempty"`
+	Thinking *string   `json:"thinking,omitempty"`
+	Mode     *string   `json:"mode,omitempty" enum:"plan,ask,auto,open"`
+	Trusted  *bool     `json:"trusted,omitempty"`
+	Archived *bool     `json:"archived,omitempty"`
+	Budget   *Budget   `json:"budget,omitempty"`
+	Grants   *[]string `json:"grants,omitempty" doc:"Replaces the session's allow rules."`
+}
+
+// SessionQuery selects a page of sessions, newest first.
+type SessionQuery struct {
+	Search   string `query:"q" doc:"Words in the title or the transcript."`
+	Cwd      string `query:"cwd"`
+	Archived bool   `query:"archived" doc:"List archived sessions instead."`
+	Limit    int    `query:"limit" minimum:"0" maximum:"1000" doc:"100 unless set."`
+	Cursor   string `query:"cursor"`
+}
+
+// SessionPage is one page of sessions.
+type SessionPage struct {
+	Sessions   []Session `json:"sessions"`
+	NextCursor string    `json:"nextCursor,omitempty"`
+}
+
+// Prompt is a message from the user.
+type Prompt struct {
+	Message           string        `json:"message"`
+	Images            []queue.Image `json:"images,omitempty"`
+	AttachmentIDs     []string      `json:"attachmentIds,omitempty"`
+	StreamingBehavior string        `json:"streamingBehavior,omitempty" enum:"steer,followUp"`
+}
+
+// Accepted says that a row is stored. It does not say that the row has run.
+type Accepted struct {
+	OK    bool   `json:"ok"`
+	RowID string `json:"rowId"`
+}
+
+// Retrieved holds the rows that were taken back out of the queue.
+type Retrieved struct {
+	Steering []string      `json:"steering"`
+	FollowUp []string      `json:"followUp"`
+	Images   []queue.Image `json:"images,omitempty"`
+	RowIDs   []string      `json:"rowIds,omitempty" doc:"In timeline order, for queueing them again."`
+}
+
+// PastRow is a row that has left the queue.
+type PastRow struct {
+	ID     string     `json:"id"`
+	Lane   queue.Lane `json:"lane"`
+	Text   string     `json:"text"`
+	Images []ImageRef `json:"images,omitempty"`
+	Fate   string     `json:"fate" enum:"delivered,completed,removed,retrieved,merged"`
+	At     time.Time  `json:"at"`
+}
+
+// HistoryPage is one page of past rows, newest first.
+type HistoryPage struct {
+	Rows       []PastRow `json:"rows"`
+	NextCursor string    `json:"nextCursor,omitempty"`
+}
+
+// Catalog is what a session's pi offers.
+type Catalog struct {
+	Models         []Model   `json:"models"`
+	ThinkingLevels []string  `json:"thinkingLevels"`
+	Commands       []Command `json:"commands"`
+}
+
+// Model is a model that pi can use.
+type Model struct {
+	ID            string `json:"id" doc:"provider/id"`
+	Name          string `json:"name"`
+	ContextWindow int64  `json:"contextWindow"`
+}
+
+// Command is something that a row can start with, after a slash.
+type Command struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Source      string `json:"source" doc:"pier, extension, prompt or skill."`
+}
