@@ -1,0 +1,43 @@
+package pi
+
+import (
+	"bytes"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+//go:embed bridge/*.mjs
+var bridgeFiles embed.FS
+
+// BridgePath returns the extension that WriteBridge puts in dir.
+func BridgePath(dir string) string { return filepath.Join(dir, "bridge.mjs") }
+
+// WriteBridge puts the bridge's files in dir, or repairs them.
+func WriteBridge(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return fs.WalkDir(bridgeFiles, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		want, err := bridgeFiles.ReadFile(name)
+		path := filepath.Join(dir, entry.Name())
+		if have, _ := os.ReadFile(path); err != nil || bytes.Equal(have, want) {
+			return err
+		}
+		// Another pi may be loading the file just now.
+		draft := path + "." + rand.Text()
+		return errors.Join(os.WriteFile(draft, want, 0o600), os.Rename(draft, path))
+	})
+}
+
+// IsBridgeCommand reports whether one of pi's commands is the bridge's own.
+func IsBridgeCommand(name string) bool { return name == "queue-steer-control" }
+
+// IsHeadless reports whether pi, in that mode, has no person at a terminal.
+func IsHeadless(mode string) bool { return mode != "" && mode != "tui" }

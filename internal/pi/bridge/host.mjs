@@ -1,0 +1,142 @@
+import { Channel } from "./channel.mjs";
+import { observeSessions } from "./internals.mjs";
+import { registerTools } from "./tools.mjs";
+
+/**
+ * @import { ExtensionAPI, ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent"
+ * @import { Session } from "./internals.mjs"
+ * @typedef {typeof import("@earendil-works/pi-coding-agent")} SDK
+ * @typedef {{ api: ExtensionAPI, context: ExtensionContext, ownTools?: string[] }} Loaded
+ */
+
+const FABRIC_EVENTS = { prewalk: "pi-fabric:prewalk:request:v1", await: "pi-fabric:peer:await-settle:v1" };
+const EXIT_GRACE_MS = 2000;
+
+/** The bridge's state for the life of the process. */
+export class Host {
+  /** @type {{ rpc: boolean, control: boolean }} */
+  settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
+  /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
+  loaded;
+  /** @type {Session | undefined} */
+  #session;
+  #sdk;
+  #greeted = false;
+  /** @type {string[]} */
+  #startupDialogs = [];
+
+  /** @param {SDK} sdk */
+  constructor(sdk) {
+    this.#sdk = sdk;
+    delete process.env.PIER_BRIDGE;
+    this.channel = new Channel(this.#operations(), () => this.#exit());
+    observeSessions(sdk.AgentSession, {
+      starting: (session, ui) => this.#starting(session, ui),
+      started: () => this.#greet(),
+      gated: () => this.loaded !== undefined,
+    });
+  }
+
+  /** @param {Loaded} loaded */
+  load(loaded) {
+    if (!this.#session?.owns(loaded.context)) this.channel.send({ type: "handshake", problem: "unsupported" });
+    else if (this.loaded?.api !== loaded.api) this.loaded = loaded; // older versions start a session twice
+  }
+
+  /**
+   * @param {Session} session
+   * @param {ExtensionUIContext} [ui]
+   */
+  #starting(session, ui) {
+    this.#session = session;
+    if (!this.settings.rpc || !ui || this.channel.carrier) return;
+    const { setStatus } = ui;
+    this.channel.carrier = (line) => setStatus.call(ui, "pier-bridge", line);
+    // pi does not read its input until the first session has started, so no answer could arrive.
+    for (const method of /** @type {const} */ (["select", "confirm", "input", "editor"])) {
+      const ask = ui[method];
+      /** @type {(title: string, ...rest: unknown[]) => Promise<any>} */
+      const askOnceStarted = async (title, ...rest) => {
+        if (this.#greeted) return Reflect.apply(ask, ui, [title, ...rest]);
+        this.#startupDialogs.push(String(title));
+        return method === "confirm" ? false : undefined;
+      };
+      ui[method] = askOnceStarted;
+    }
+  }
+
+  #greet() {
+    this.#greeted = true;
+    if (!this.loaded) return this.channel.send({ type: "handshake", problem: "unloaded" });
+    const { api, context } = this.loaded;
+    this.loaded.ownTools ??= registerTools(api, this.channel);
+    this.channel.send({
+      type: "handshake",
+      version: this.#sdk.VERSION,
+      mode: context.mode,
+      hasUI: context.hasUI,
+      cwd: context.cwd,
+      sessionFile: context.sessionManager.getSessionFile(),
+      sessionId: context.sessionManager.getSessionId(),
+      hasModel: context.modelRegistry.getAvailable().length > 0,
+      tools: api.getAllTools().map((tool) => tool.name),
+      skippedResources: !context.isProjectTrusted() && this.#sdk.hasTrustRequiringProjectResources(context.cwd),
+      startupDialogs: this.#startupDialogs.splice(0),
+    });
+  }
+
+  #ready() {
+    if (!this.loaded || !this.#session) throw new Error("pi is between sessions");
+    return { ...this.loaded, session: this.#session };
+  }
+
+  /** @returns {Record<string, import("./channel.mjs").Operation>} */
+  #operations() {
+    return {
+      deliver: ({ messages, lane }) => this.#ready().session.deliver(messages, lane),
+      // Without content the message starts a turn and tells the model nothing.
+      continue: () =>
+        this.#ready().api.sendMessage({ customType: "pier-continue", content: [], display: false }, { triggerTurn: true }),
+      reload: () => this.#ready().session.reload(),
+      fabric: ({ request, selector }, signal) => this.#fabric(request, selector, signal),
+      notify: ({ text, level }) => this.#ready().context.ui.notify(text, level),
+      select: ({ title, options }, signal) => this.#ready().context.ui.select(title, options, { signal }),
+      input: ({ title }, signal) => this.#ready().context.ui.input(title, undefined, { signal }),
+      confirm: ({ title, message }, signal) => this.#ready().context.ui.confirm(title, message, { signal }),
+    };
+  }
+
+  /**
+   * @param {keyof typeof FABRIC_EVENTS} request
+   * @param {string} selector
+   * @param {AbortSignal} signal
+   * @returns {Promise<void>}
+   */
+  #fabric(request, selector, signal) {
+    const { api, context, session } = this.#ready();
+    return new Promise((resolve, reject) => {
+      let claimed = false;
+      const claim = () => {
+        const first = !claimed;
+        claimed = true;
+        return first;
+      };
+      /** @param {{ ok: boolean, error?: string }} result */
+      const respond = ({ ok, error }) => (ok ? resolve() : reject(new Error(error ?? "Fabric refused")));
+      /** @param {unknown} progress */
+      const update = (progress) =>
+        signal.aborted || context.ui.setStatus("fabric", typeof progress === "string" ? progress : undefined);
+      const waiting = request === "await" && { selector: selector || undefined, signal, update };
+      api.events.emit(FABRIC_EVENTS[request], { version: 1, context: session.commandContext(), claim, respond, ...waiting });
+      if (!claimed) reject(new Error(`no extension answers /fabric ${request}; is pi-fabric installed?`));
+      signal.addEventListener("abort", () => reject(new Error("cancelled")));
+    });
+  }
+
+  /** Nobody judges tool calls any more, so pi ends. On SIGTERM it also ends the command it is running. */
+  #exit() {
+    this.#session?.abandon();
+    process.kill(process.pid, "SIGTERM");
+    setTimeout(() => process.exit(1), EXIT_GRACE_MS).unref();
+  }
+}

@@ -1,0 +1,137 @@
+package pi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+var (
+	// ErrUnsupported means that this build of pi cannot run the bridge. Another may.
+	ErrUnsupported = errors.New("this version of pi cannot run pier's bridge")
+	// ErrNoBridge means that pi came back from a reload or a change of session without the bridge.
+	ErrNoBridge = errors.New("pier's bridge did not load again, so pi was ended rather than run without the gate")
+)
+
+// Info is what the bridge said in a handshake.
+type Info struct {
+	Version string
+	// Old means a version before 1.0.
+	Old bool
+	// Mode is pi's: tui, rpc, print or json.
+	Mode  string
+	HasUI bool
+	// HasModel means that pi has credentials for some model.
+	HasModel bool
+
+	Cwd, SessionFile, SessionID string
+	Tools                       []string
+	// SkippedResources means that the folder has settings or extensions, and is not trusted.
+	SkippedResources bool
+	// StartupDialogs has the titles of dialogs that were cancelled because nobody could answer.
+	StartupDialogs []string
+}
+
+// Info returns the latest handshake.
+func (p *Process) Info() Info {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	info := p.info
+	info.StartupDialogs = slices.Concat(info.StartupDialogs, p.unanswered)
+	return info
+}
+
+func (p *Process) receiveHandshake(line []byte) {
+	var record struct {
+		Info
+		Problem string
+	}
+	if !p.decode(line, &record) {
+		return
+	}
+	if record.Problem != "" {
+		if p.handshakeCount() == 0 {
+			p.end(ErrUnsupported)
+		}
+		p.end(ErrNoBridge)
+		return
+	}
+	record.Old = strings.HasPrefix(record.Version, "0.")
+	p.mu.Lock()
+	p.info = record.Info
+	if p.handshakes++; p.handshakes == 1 {
+		close(p.greeted)
+	}
+	p.mu.Unlock()
+	p.events.put(Event{Type: EventHandshake})
+}
+
+func (p *Process) handshakeCount() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.handshakes
+}
+
+// Ready waits for the first handshake. If ctx ends first, so does pi.
+func (p *Process) Ready(ctx context.Context) error {
+	select {
+	case <-p.greeted:
+		return nil
+	case <-p.life.Done():
+		return p.Err()
+	case <-ctx.Done():
+		return p.fail(context.Cause(ctx))
+	}
+}
+
+// fail ends pi and returns the first reason for that, with what pi said.
+func (p *Process) fail(cause error) error {
+	p.end(cause)
+	<-p.life.Done()
+	return p.Err()
+}
+
+// Reload has pi load its extensions, skills and templates again.
+func (p *Process) Reload(ctx context.Context) error {
+	return p.reloading(ctx, func() error {
+		_, err := p.callBridge(ctx, "reload", nil)
+		return err
+	})
+}
+
+// Bind switches pi to a session file, which must exist: pi would not say so.
+func (p *Process) Bind(ctx context.Context, file string) error {
+	p.events.forgetShown()
+	return p.reloading(ctx, func() error {
+		data, err := p.Call(ctx, "switch_session", object{"sessionPath": file})
+		if err == nil && gjson.GetBytes(data, "cancelled").Bool() {
+			return errors.New("one of pi's extensions refused the change of session")
+		}
+		return err
+	})
+}
+
+// reloading does something after which pi reports success even if the bridge
+// failed to load. So it demands a handshake, which precedes the response.
+func (p *Process) reloading(ctx context.Context, do func() error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p.mu.Lock()
+	before := p.handshakes
+	p.unanswered = nil
+	p.mu.Unlock()
+	switch err := do(); {
+	case err != nil && ctx.Err() != nil:
+		return p.fail(fmt.Errorf("pi was still loading its extensions: %w", err))
+	case err != nil:
+		return err
+	case p.handshakeCount() == before:
+		return p.fail(ErrNoBridge)
+	}
+	return nil
+}

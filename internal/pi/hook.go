@@ -1,0 +1,117 @@
+package pi
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// HookKind says where pi is waiting.
+type HookKind string
+
+// The hooks, each with the answers that suit it.
+const (
+	// HookTurnEnd follows a reply and its tool results: Release or Halt.
+	HookTurnEnd HookKind = "turn_end"
+	// HookAgentEnd is where a run would end: Release.
+	HookAgentEnd HookKind = "agent_end"
+	// HookToolCall precedes a tool: Allow or Block.
+	HookToolCall HookKind = "tool_call"
+	// HookOwnTool is enter_plan_mode, exit_plan_mode or ask being run: Update, then Result.
+	HookOwnTool HookKind = "own_tool"
+	// HookControl is a request for the queue, whose text is Input: Result.
+	HookControl HookKind = "control"
+)
+
+// Hook is a point at which pi waits for pier. Only the first answer counts, and
+// none but Allow lets a tool run. pi waits at a boundary even when it is
+// aborted, so nothing that needs an idle pi may be awaited there.
+type Hook struct {
+	Kind HookKind
+
+	// StopReason, ErrorMessage and ToolResults describe the turn that ended.
+	StopReason, ErrorMessage string
+	ToolResults              int
+
+	Tool, ToolCallID string
+	Input            json.RawMessage
+	// Own means that the tool is pier's, not another extension's of the same name.
+	Own bool
+	// FromBus means that a control request came from another extension.
+	FromBus bool
+
+	process *Process
+	id      int64
+	ctx     context.Context
+}
+
+type answer struct {
+	Type    string          `json:"type"`
+	Hook    int64           `json:"hook"`
+	Halt    bool            `json:"halt,omitempty"`
+	Allow   bool            `json:"allow,omitempty"`
+	Pinned  json.RawMessage `json:"pinned,omitempty"`
+	Text    string          `json:"text,omitempty"`
+	IsError bool            `json:"isError,omitempty"`
+}
+
+// Context ends once pi no longer waits: it was answered, aborted the call, or exited.
+func (h *Hook) Context() context.Context { return h.ctx }
+
+// Release lets pi go on from a boundary.
+func (h *Hook) Release() { h.answer(answer{}) }
+
+// Halt ends the run at this boundary, before any further request.
+func (h *Hook) Halt() { h.answer(answer{Halt: true}) }
+
+// Allow lets the tool run, with the fields of pinned, if any, laid over its input.
+func (h *Hook) Allow(pinned json.RawMessage) { h.answer(answer{Allow: true, Pinned: pinned}) }
+
+// Block refuses the call. The model is told the reason.
+func (h *Hook) Block(reason string) { h.Result(reason, true) }
+
+// Result ends one of pier's own tools, or answers a control request.
+func (h *Hook) Result(text string, isError bool) { h.answer(answer{Text: text, IsError: isError}) }
+
+// Update shows the progress of one of pier's own tools.
+func (h *Hook) Update(text string) {
+	h.process.tellBridge(answer{Type: "update", Hook: h.id, Text: text})
+}
+
+func (h *Hook) answer(a answer) {
+	if h.process.closeHook(h.id) {
+		a.Type, a.Hook = "answer", h.id
+		h.process.tellBridge(a)
+	}
+}
+
+func (p *Process) receiveHook(line []byte) {
+	hook := &Hook{process: p}
+	record := struct {
+		*Hook
+		ID      int64 `json:"hook"`
+		Request string
+	}{Hook: hook}
+	if !p.decode(line, &record) {
+		return
+	}
+	if hook.Kind == HookControl {
+		hook.Input = []byte(record.Request)
+	}
+	hook.id = record.ID
+	p.mu.Lock()
+	hook.ctx, p.hooks[hook.id] = context.WithCancel(p.life)
+	p.mu.Unlock()
+	p.events.put(Event{Type: EventHook, Hook: hook})
+}
+
+// closeHook reports whether the hook was still open.
+func (p *Process) closeHook(id int64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	cancel, open := p.hooks[id]
+	if open {
+		delete(p.hooks, id)
+		cancel()
+	}
+	return open
+}
