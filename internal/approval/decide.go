@@ -1,0 +1,228 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/gate"
+)
+
+// What can settle a deferred call, beside the gate's own sources.
+const (
+	SourceHost       = "host"       // a person said yes or no
+	SourceUnattended = "unattended" // nobody answered
+	SourceStopped    = "stopped"    // the run ended first
+)
+
+// Decision is the final verdict on a tool call.
+type Decision struct {
+	Entry client.TraceEntry
+	// Detail is the whole command or diff of a call that was deferred.
+	Detail string
+	// Call is the fingerprint of a deferred call, for PassOnce.
+	Call string
+	// Unattended means that it was denied because nobody answered.
+	Unattended bool
+	// ReadOnly and Writes say what the call changes if it runs.
+	ReadOnly bool
+	Writes   []string
+}
+
+// Allowed reports whether the call runs.
+func (d Decision) Allowed() bool { return d.Entry.Kind == string(gate.Allow) }
+
+func (d *Decision) settle(kind gate.Kind, source, reason string) {
+	d.Entry.Kind, d.Entry.Source, d.Entry.Reason = string(kind), source, reason
+	d.Unattended = source == SourceUnattended
+}
+
+// judgement is the gate's verdict, with what it was reached under.
+type judgement struct {
+	gate.Verdict
+	settings *config.Config
+	mode     gate.Mode
+}
+
+func (a *Approver) judge(state State, call gate.Call) judgement {
+	env := a.options.Env()
+	c, err := a.options.Config.For(env.Cwd)
+	var policy *gate.Policy
+	if err == nil {
+		policy, err = state.policy(c)
+	}
+	if err != nil {
+		reason := "no tool runs until a person repairs the settings: " + err.Error()
+		return judgement{Verdict: gate.Verdict{Kind: gate.Deny, Source: gate.SourceError, Reason: reason, Preview: call.Tool}, mode: state.Mode}
+	}
+	mode := c.Limit(state.Mode)
+	return judgement{policy.Judge(env, mode, call), c, mode}
+}
+
+// decide takes a call to its recorded verdict, asking a person if the gate defers.
+func (a *Approver) decide(ctx context.Context, call gate.Call) (Decision, judgement) {
+	j := a.judge(a.State(), call)
+	d := Decision{
+		Entry:    client.TraceEntry{ID: rand.Text(), Tool: call.Tool, Preview: j.Preview, Mode: string(j.mode), Pattern: j.Pattern},
+		ReadOnly: j.ReadOnly, Writes: j.Writes,
+	}
+	switch j.Kind {
+	case gate.Allow:
+		d.settle(gate.Allow, j.Source, j.Reason)
+	case gate.Defer:
+		d.Detail, d.Call = detail(call), fingerprint(call, j.Pinned)
+		a.confirm(ctx, call, j, &d)
+	default:
+		d.settle(gate.Deny, j.Source, j.Reason)
+	}
+	a.recheck(&d)
+	d.Entry.At = time.Now()
+	if a.options.Record != nil {
+		if err := a.options.Record(d); err != nil && d.Allowed() {
+			d.settle(gate.Deny, gate.SourceError, "its verdict could not be stored: "+err.Error())
+		}
+	}
+	a.recheck(&d) // storing took time
+	return d, j
+}
+
+func (a *Approver) recheck(d *Decision) {
+	if a.options.Check == nil || !d.Allowed() {
+		return
+	}
+	if err := a.options.Check(); err != nil {
+		d.settle(gate.Deny, gate.SourceError, err.Error())
+	}
+}
+
+// confirm settles a deferred call.
+func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *Decision) {
+	limit := j.settings.Unattended.GateTimeoutMs.Duration()
+	switch {
+	case a.takePass(d.Call):
+		d.settle(gate.Allow, SourceHost, "allowed once, on retry, by the human at the host")
+		return
+	case a.options.Host == Nobody:
+		d.settle(gate.Deny, SourceUnattended, nobodyToAsk+howToAllow(j.Suggest))
+		return
+	case a.options.Host == Headless && limit == 0:
+		a.noteSilence()
+		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Suggest))
+		return
+	}
+	outcome := a.await(ctx, a.post(gateDialog(j, *d), limit), func(answer client.Answer) error {
+		return a.remember(answer.Remember, j)
+	})
+	switch {
+	case outcome.Confirmed():
+		// The mode or the rules may have tightened while the person thought.
+		if now := a.judge(a.State(), call); now.Kind == gate.Deny {
+			d.Entry.Mode, d.Entry.Pattern = string(now.mode), now.Pattern
+			d.settle(gate.Deny, now.Source, now.Reason)
+			return
+		}
+		d.settle(gate.Allow, SourceHost, "allowed by the human at the host"+remembered(outcome.Answer.Remember, j.Suggest))
+	case outcome.Ending == dialog.Answered:
+		d.settle(gate.Deny, SourceHost, "denied by the human at the host")
+	case outcome.Ending == dialog.Silent:
+		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Suggest))
+	default:
+		d.settle(gate.Deny, SourceStopped, stopped)
+	}
+}
+
+func gateDialog(j judgement, d Decision) client.Dialog {
+	why := j.Source
+	if j.Pattern != "" {
+		why += ": " + j.Pattern
+	}
+	return client.Dialog{
+		Method: dialog.Confirm, Kind: dialog.KindGate,
+		Title:   "Allow " + d.Entry.Tool + "?",
+		Message: fmt.Sprintf("%s\n\nMode: %s\nWhy: %s (%s)", j.Preview, j.mode, j.Reason, why),
+		Tool:    d.Entry.Tool, Preview: j.Preview, Remember: j.Suggest, Detail: d.Detail, Call: d.Call,
+	}
+}
+
+// remember adds the rules that pass a call like this one.
+func (a *Approver) remember(howLong string, j judgement) error {
+	var err error
+	switch {
+	case len(j.Suggest) == 0:
+	case howLong == dialog.ForSession:
+		err = a.change(func(s *State) {
+			for _, rule := range j.Suggest {
+				if !slices.Contains(s.Grants, rule) {
+					s.Grants = append(s.Grants, rule)
+				}
+			}
+		})
+	case howLong == dialog.Always:
+		// Where a folder limits the mode, a rule counts only if both modes have it.
+		for _, mode := range slices.Compact([]gate.Mode{j.mode, a.State().Mode}) {
+			err = cmp.Or(err, a.options.Config.Allow(mode, j.Suggest))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("this yes cannot be remembered, but you can still allow it once: %w", err)
+	}
+	return nil
+}
+
+func remembered(howLong string, rules []string) string {
+	switch {
+	case howLong == "":
+		return ""
+	case len(rules) == 0:
+		return ", only once, because no allow rule can pass this call"
+	case howLong == dialog.ForSession:
+		return ", and remembered for this session"
+	}
+	return ", and added to the settings"
+}
+
+const (
+	nobodyToAsk = "there is no human to ask in print or json mode"
+	stopped     = "the run was stopped before anybody answered"
+)
+
+func unanswered(limit time.Duration, rules []string) string {
+	return "no answer from the host within " + spell(limit) + howToAllow(rules)
+}
+
+func howToAllow(rules []string) string {
+	if len(rules) == 0 {
+		return "; run the session interactively to approve"
+	}
+	return "; run the session interactively to approve, or allow the pattern in the mode's rules"
+}
+
+// refusal is what the model is told of a denied call.
+func refusal(e client.TraceEntry) string {
+	text := "pier did not run this call: " + e.Reason
+	if e.Source == gate.SourceDeny {
+		text += " (" + e.Pattern + ")"
+	}
+	return text + ". Do not try to reach the same effect another way; go on with what does not depend on it, and say what is left."
+}
+
+// Expired returns the denial of a gate question that was still open when pier ended.
+func Expired(d client.Dialog, mode gate.Mode) (Decision, bool) {
+	if d.Kind != dialog.KindGate {
+		return Decision{}, false
+	}
+	// The id is the dialog's, so that recovering twice records one denial.
+	decision := Decision{
+		Entry:  client.TraceEntry{ID: d.ID, At: time.Now(), Tool: d.Tool, Preview: d.Preview, Mode: string(mode)},
+		Detail: d.Detail, Call: d.Call,
+	}
+	limit := config.Millis(d.Timeout).Duration()
+	decision.settle(gate.Deny, SourceUnattended, "no answer from the host within "+spell(limit)+": pier ended while it waited")
+	return decision, true
+}

@@ -1,0 +1,102 @@
+package approval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
+)
+
+// Handle answers a HookToolCall or a HookOwnTool. It may wait for a person, so
+// it needs a goroutine of its own.
+func (a *Approver) Handle(h *pi.Hook) {
+	switch h.Kind {
+	case pi.HookToolCall:
+		call := callOf(h)
+		if d, j := a.decide(h.Context(), call); d.Allowed() {
+			h.Allow(pin(call, j.Pinned, j.settings.Deadlines.ShellMs))
+		} else {
+			h.Block(refusal(d.Entry))
+		}
+	case pi.HookOwnTool:
+		if text, err := a.runTool(h); err != nil {
+			h.Result(err.Error(), true)
+		} else {
+			h.Result(text, false)
+		}
+	}
+}
+
+func callOf(h *pi.Hook) gate.Call { return gate.Call{Tool: h.Tool, Input: h.Input, Own: h.Own} }
+
+func (a *Approver) runTool(h *pi.Hook) (string, error) {
+	input := gjson.ParseBytes(h.Input)
+	switch h.Tool {
+	case "enter_plan_mode":
+		return a.enterPlan()
+	case "exit_plan_mode":
+		return a.exitPlan(h.Context(), input.Get("plan").Str, h.Update)
+	case "ask":
+		return a.ask(h.Context(), input.Get("question").Str, texts(input.Get("options")))
+	}
+	return "", fmt.Errorf("pier has no tool %q", h.Tool)
+}
+
+func texts(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.String())
+	}
+	return all
+}
+
+// Relay takes one of pi's extension_ui_request records and reports whether it
+// waits for an answer. If so it goes on the board, with the extension's own
+// time limit or the configured one, whichever is shorter. Relay does not block.
+func (a *Approver) Relay(p *pi.Process, request []byte) bool {
+	field := func(name string) gjson.Result { return gjson.GetBytes(request, name) }
+	if !slices.Contains([]string{dialog.Select, dialog.Confirm, dialog.Input, dialog.Editor}, field("method").Str) {
+		return false
+	}
+	d := client.Dialog{
+		ID: field("id").Str, Method: field("method").Str, Kind: dialog.KindExtension,
+		Title: field("title").String(), Message: field("message").String(), Options: texts(field("options")),
+		Placeholder: field("placeholder").String(), Prefill: field("prefill").String(),
+	}
+	limit := float64(a.settings().Unattended.DialogTimeoutMs)
+	if own := field("timeout").Float(); own > 0 {
+		limit = min(limit, own)
+	}
+	// Posted before Relay returns, so that a Stop that comes later finds it.
+	q := a.post(d, time.Duration(limit)*time.Millisecond)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		select {
+		case <-p.Done():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	go func() {
+		defer cancel()
+		_ = p.Respond(d.ID, response(a.await(ctx, q, nil))) // fails only if pi is gone
+	}()
+	return true
+}
+
+// response is an outcome in the fields of pi's extension_ui_response.
+func response(o dialog.Outcome) map[string]any {
+	if value, given := o.Value(); given {
+		return map[string]any{"value": value}
+	}
+	if o.Answer.Confirmed != nil {
+		return map[string]any{"confirmed": o.Confirmed()}
+	}
+	return map[string]any{"cancelled": true}
+}

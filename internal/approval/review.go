@@ -1,0 +1,96 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/gate"
+)
+
+// Review is a plan for a second model to look over.
+type Review struct {
+	Model, Plan string
+	// Judge is the session's gate in plan mode. The reviewer's calls run only
+	// if it allows them: nobody is asked on a reviewer's behalf.
+	Judge func(gate.Call) gate.Verdict
+}
+
+// reviewed is the latest review that finished.
+type reviewed struct{ model, plan, verdict string }
+
+// reviewLine returns the one line that goes with a plan's question, or nothing
+// if no reviewer is set. A review informs the person and decides nothing.
+func (a *Approver) reviewLine(ctx context.Context, c *config.Config, plan string) string {
+	if c.PlanReviewer == "" || a.options.Review == nil {
+		return ""
+	}
+	a.mu.Lock()
+	last := a.reviewed
+	a.mu.Unlock()
+	if last.model == c.PlanReviewer && last.plan == plan {
+		return last.line(plan)
+	}
+	limit := c.Deadlines.ReviewMs.Duration()
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New("no verdict within "+spell(limit)))
+	defer cancel()
+	reply, err := a.options.Review(ctx, Review{Model: c.PlanReviewer, Plan: plan, Judge: func(call gate.Call) gate.Verdict {
+		state := a.State()
+		state.enter(gate.Plan)
+		return a.judge(state, call).Verdict
+	}})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case err == nil && oneLine(reply) == "":
+		err = errors.New("the reviewer said nothing")
+	}
+	switch {
+	case err == nil:
+		last = reviewed{c.PlanReviewer, plan, verdictOf(reply)}
+		a.mu.Lock()
+		a.reviewed = last
+		a.mu.Unlock()
+	case last.verdict == "":
+		return fmt.Sprintf("Review: none, %s (reviewer %s)", oneLine(err.Error()), c.PlanReviewer)
+	}
+	return last.line(plan)
+}
+
+func (r reviewed) line(plan string) string {
+	edited := "not edited since"
+	if plan != r.plan {
+		edited = "the plan was edited since"
+	}
+	return fmt.Sprintf("Review: %s (reviewer %s; %s)", r.verdict, r.model, edited)
+}
+
+// verdictOf finds the verdict that the reviewer was asked to end with, and
+// settles for the start of a reply that has none.
+func verdictOf(reply string) string {
+	if i := strings.LastIndex(reply, verdictLabel); i >= 0 {
+		if verdict := oneLine(strings.Trim(reply[i+len(verdictLabel):], "* \n")); verdict != "" {
+			return verdict
+		}
+	}
+	return oneLine(reply)
+}
+
+const verdictLabel = "VERDICT:"
+
+func oneLine(text string) string {
+	const most = 240
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > most {
+		line = append(line[:most-1], '…')
+	}
+	return string(line)
+}
+
+func reviewPrompt(plan string) string {
+	return "Review this plan, which another agent wrote for the project in this folder. " +
+		"Read what you need to check it; you can change nothing. " +
+		"End with one line: " + verdictLabel + " then `sound` or `revise`, a dash, and your main reason in one sentence.\n\n" + plan
+}
