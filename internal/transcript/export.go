@@ -1,0 +1,130 @@
+package transcript
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/client"
+)
+
+// Export writes a session's conversations, oldest first. The format "md" is
+// for people. "jsonl" is pi's own, with every branch and no torn line.
+func Export(w io.Writer, title string, files []string, format string) error {
+	out := bufio.NewWriter(w) // keeps the first error for Flush
+	export := exportLines
+	switch format {
+	case "jsonl":
+	case "md":
+		export = exportMarkdown
+		if title != "" {
+			fmt.Fprintf(out, "# %s\n", excerpt(title, len(title)))
+		}
+	default:
+		return fmt.Errorf("unknown export format %q: use md or jsonl", format)
+	}
+	for i, path := range files {
+		f, err := open(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if i > 0 && format == "md" {
+			fmt.Fprint(out, "\n---\n\n*New conversation*\n")
+		}
+		if err := errors.Join(export(out, f), f.Close()); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func exportLines(w io.Writer, f file) error {
+	return forwards(f, 0, func(l line) bool {
+		if !gjson.ValidBytes(l.data) {
+			return true
+		}
+		_, err := fmt.Fprintf(w, "%s\n", l.data)
+		return err == nil
+	})
+}
+
+// exportMarkdown reads the path twice, to hold one message at a time.
+func exportMarkdown(w io.Writer, f file) error {
+	var offsets []int64
+	err := f.ancestry(leaf, func(l line) bool {
+		offsets = append(offsets, l.offset)
+		return true
+	})
+	if err != nil || len(offsets) == 0 {
+		return err
+	}
+	slices.Reverse(offsets)
+	return forwards(f, offsets[0], func(l line) bool {
+		if l.offset == offsets[0] {
+			offsets = offsets[1:]
+			if message, visible := l.convert("", whole); visible {
+				writeMessage(w, message)
+			}
+		}
+		return len(offsets) > 0
+	})
+}
+
+var headings = map[string]string{
+	"user": "User", "assistant": "Assistant", "bashExecution": "Shell",
+	"compactionSummary": "Summary of the conversation so far", "branchSummary": "Summary of another branch",
+}
+
+func writeMessage(w io.Writer, m client.Message) {
+	heading, known := headings[m.Role]
+	switch {
+	case m.Role == "toolResult" && m.IsError:
+		fmt.Fprintf(w, "\n**Error from %s**\n", m.ToolName)
+	case m.Role == "toolResult":
+		fmt.Fprintf(w, "\n**Result of %s**\n", m.ToolName)
+	case known:
+		fmt.Fprintf(w, "\n## %s\n", heading)
+	default:
+		fmt.Fprint(w, "\n## Extension\n")
+	}
+	for _, part := range m.Content {
+		switch {
+		case part.Type == "image":
+			fmt.Fprintf(w, "\n*Image (%s)*\n", part.Image.MimeType)
+		case part.Type == "toolCall":
+			fmt.Fprintf(w, "\n**Call of %s**\n", part.Name)
+			writeFenced(w, "json", gjson.GetBytes(part.Arguments, "@pretty").Raw)
+		case part.Thinking != "":
+			fmt.Fprintf(w, "\n> %s\n", strings.ReplaceAll(strings.TrimSpace(part.Thinking), "\n", "\n> "))
+		case m.Role == "toolResult" || m.Role == "bashExecution":
+			writeFenced(w, "", part.Text)
+		case part.Text != "":
+			fmt.Fprintf(w, "\n%s\n", strings.TrimRight(part.Text, "\n"))
+		}
+	}
+	if m.Diff != "" {
+		writeFenced(w, "diff", m.Diff)
+	}
+	if m.ErrorMessage != "" {
+		fmt.Fprint(w, "\n**Error**\n")
+		writeFenced(w, "", m.ErrorMessage)
+	}
+}
+
+// writeFenced uses a fence that is longer than any run of backticks in the text.
+func writeFenced(w io.Writer, language, text string) {
+	longest := 2
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	fence := strings.Repeat("`", longest+1)
+	fmt.Fprintf(w, "\n%s%s\n%s\n%s\n", fence, language, strings.TrimRight(text, "\n"), fence)
+}

@@ -1,0 +1,188 @@
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+)
+
+// formatVersion is the version of pi's session format that new files declare.
+const formatVersion = 3
+
+// Folder is where pi keeps its sessions.
+type Folder struct {
+	// Dir may be relative, and then lies in each session's working folder.
+	Dir string
+	// Flat is set when the user chose Dir. pi then keeps all files directly in
+	// it, rather than in a subfolder for each working folder.
+	Flat bool
+}
+
+// Root returns the folder that a pi with this environment uses.
+func Root(environ []string) Folder {
+	env := map[string]string{}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		env[name] = value
+	}
+	expand := func(path string) string {
+		if path == "~" || strings.HasPrefix(path, "~/") {
+			return filepath.Join(env["HOME"], path[1:])
+		}
+		return filepath.Clean(path)
+	}
+	if dir := env["PI_CODING_AGENT_SESSION_DIR"]; dir != "" {
+		return Folder{expand(dir), true}
+	}
+	agentDir := filepath.Join(env["HOME"], ".pi", "agent")
+	if dir := env["PI_CODING_AGENT_DIR"]; dir != "" {
+		agentDir = expand(dir)
+	}
+	settings, _ := os.ReadFile(filepath.Join(agentDir, "settings.json")) // optional, and pi's to complain about
+	if dir := gjson.GetBytes(settings, "sessionDir").Str; dir != "" {
+		return Folder{expand(dir), true}
+	}
+	return Folder{Dir: filepath.Join(agentDir, "sessions")}
+}
+
+var separators = strings.NewReplacer("/", "-", `\`, "-", ":", "-")
+
+func (f Folder) dirFor(cwd string) string {
+	dir := f.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(cwd, dir)
+	}
+	if f.Flat {
+		return dir
+	}
+	return filepath.Join(dir, "--"+separators.Replace(strings.TrimPrefix(filepath.Clean(cwd), "/"))+"--")
+}
+
+type header struct {
+	Type          string `json:"type"`
+	Version       int    `json:"version,omitempty"`
+	ID            string `json:"id"`
+	Timestamp     string `json:"timestamp"`
+	Cwd           string `json:"cwd"`
+	ParentSession string `json:"parentSession,omitempty"`
+}
+
+func (f file) header() (h header, err error) {
+	err = forwards(f, 0, func(l line) bool {
+		if !gjson.ValidBytes(l.data) {
+			return true
+		}
+		_ = json.Unmarshal(l.data, &h) // a field of the wrong type stays empty, which is checked below
+		return false
+	})
+	if err == nil && (h.Type != "session" || h.ID == "") {
+		err = fmt.Errorf("%s is not a pi session file", f.Name())
+	}
+	return h, err
+}
+
+// Create writes a file that holds only a header, named and placed as pi would.
+// pi stores the first message at once in such a file, and late in its own.
+func Create(root Folder, cwd string) (string, error) {
+	return create(root, header{Version: formatVersion, Cwd: cwd}, bytes.NewReader(nil))
+}
+
+// Fork copies the conversation that holds an entry, up to and including it,
+// into a new file. Without an entry it copies the whole latest conversation.
+func Fork(root Folder, files []string, entryID string) (string, error) {
+	for _, path := range slices.Backward(files) {
+		forked, err := fork(root, path, entryID)
+		if entryID == "" || (!errors.Is(err, ErrNotFound) && !errors.Is(err, os.ErrNotExist)) {
+			return forked, err
+		}
+	}
+	return "", ErrNotFound
+}
+
+func fork(root Folder, path, entryID string) (string, error) {
+	f, err := open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	h, err := f.header()
+	if err != nil {
+		return "", err
+	}
+	var parts []io.Reader
+	err = f.ancestry(position{f.size, entryID}, func(l line) bool {
+		parts = append(parts, strings.NewReader("\n"), io.NewSectionReader(f, l.offset, int64(len(l.data))))
+		return true
+	})
+	if err != nil {
+		return "", err
+	}
+	if len(parts) == 0 && entryID != "" {
+		return "", ErrNotFound
+	}
+	slices.Reverse(parts)
+	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, io.MultiReader(parts...))
+}
+
+// create makes the file appear whole or not at all, and durably.
+func create(root Folder, h header, entries io.Reader) (string, error) {
+	id, err := uuid.NewV7()
+	if err != nil {
+		return "", err
+	}
+	h.Type, h.ID, h.Timestamp = "session", id.String(), time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	dir := root.dirFor(h.Cwd)
+	if err := makeDir(dir); err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp(dir, ".new-*")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, strings.NewReplacer(":", "-", ".", "-").Replace(h.Timestamp)+"_"+h.ID+".jsonl")
+	w := bufio.NewWriter(f)
+	if err = json.NewEncoder(w).Encode(h); err == nil {
+		_, err = io.Copy(w, entries)
+	}
+	if err = errors.Join(err, w.Flush(), f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		return "", errors.Join(err, os.Remove(f.Name()))
+	}
+	return path, syncDir(dir)
+}
+
+// makeDir is os.MkdirAll with every new name synced into its parent.
+func makeDir(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(dir)
+	if err := makeDir(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return syncDir(parent)
+}
+
+func syncDir(dir string) error {
+	d, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}

@@ -1,0 +1,141 @@
+// Package transcript reads pi's session files without starting pi.
+//
+// A file is a header and then one JSON entry a line. Entries form a tree: each
+// names an earlier one as its parent, and the conversation is the path from the
+// last entry to the root. That path is therefore read backwards from the end of
+// the file, and the latest page costs the same however long the file is.
+//
+// A crash can leave a torn line anywhere. As in pi, a line that is not valid
+// JSON does not exist, and a valid one counts even without its newline.
+package transcript
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+const blockSize = 64 << 10
+
+// line is one line of a file, without its newline. Its bytes are valid only
+// until the next line is read.
+type line struct {
+	offset int64
+	data   []byte
+}
+
+func (l line) end() int64 { return l.offset + int64(len(l.data)) }
+
+func (l line) get(path string) gjson.Result { return gjson.GetBytes(l.data, path) }
+
+// isEntry reports whether the line is whole and is not the header.
+func (l line) isEntry() bool {
+	kind := l.get("type").Str
+	return kind != "" && kind != "session" && gjson.ValidBytes(l.data)
+}
+
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
+
+// forwards visits the lines from the offset on, until visit returns false.
+func forwards(f io.ReaderAt, offset int64, visit func(line) bool) error {
+	block := blocks.Get().(*[blockSize]byte)
+	defer blocks.Put(block)
+	scanner := bufio.NewScanner(io.NewSectionReader(f, offset, math.MaxInt64-offset))
+	scanner.Buffer(block[:], math.MaxInt)
+	scanner.Split(splitLines)
+	for scanner.Scan() {
+		if !visit(line{offset, scanner.Bytes()}) {
+			break
+		}
+		offset += int64(len(scanner.Bytes())) + 1
+	}
+	return scanner.Err()
+}
+
+// splitLines keeps carriage returns, which bufio.ScanLines would drop from the
+// count of offsets.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return i + 1, data[:i], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// backwards visits the lines before the offset, last first, until visit
+// returns false.
+func backwards(f io.ReaderAt, offset int64, visit func(line) bool) error {
+	var buffer, pending []byte // pending is read but not visited, and starts at offset
+	for {
+		i := bytes.LastIndexByte(pending, '\n')
+		if i >= 0 || offset == 0 {
+			if !visit(line{offset + int64(i) + 1, pending[i+1:]}) || i < 0 {
+				return nil
+			}
+			pending = pending[:i]
+			continue
+		}
+		// Doubling keeps a very long line linear.
+		n := int(min(offset, int64(max(blockSize, len(pending)))))
+		size := n + len(pending)
+		if size > len(buffer) {
+			buffer = make([]byte, size+blockSize)
+		}
+		copy(buffer[n:], pending)
+		offset -= int64(n)
+		if _, err := f.ReadAt(buffer[:n], offset); err != nil {
+			return err
+		}
+		pending = buffer[:size]
+	}
+}
+
+// position is a place on a conversation's path: the entry with this id, which
+// ends at or before this offset. Without an id it is the last entry there.
+type position struct {
+	end int64
+	id  string
+}
+
+var leaf = position{end: math.MaxInt64}
+
+// file is an open session file, as long as it was when opened.
+type file struct {
+	*os.File
+	size int64
+}
+
+func open(path string) (file, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return file{}, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return file{}, errors.Join(err, f.Close())
+	}
+	return file{f, info.Size()}, nil
+}
+
+// ancestry visits the entry at a position and then its ancestors, until visit
+// returns false.
+func (f file) ancestry(from position, visit func(line) bool) error {
+	want := from.id
+	return backwards(f, min(from.end, f.size), func(l line) bool {
+		id := l.get("id")
+		if (want != "" && id.Str != want) || !l.isEntry() {
+			return true
+		}
+		want = l.get("parentId").Str
+		// The oldest files have no ids: every entry continues the one before.
+		return visit(l) && (want != "" || !id.Exists())
+	})
+}

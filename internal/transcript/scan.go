@@ -1,0 +1,166 @@
+package transcript
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+)
+
+// Lengths in characters.
+const (
+	titleLength   = 80
+	snippetLead   = 40
+	snippetLength = 160
+)
+
+// Summary describes a session file for a list.
+type Summary struct {
+	File, ID, Cwd string
+	// Title is the name given in pi, or else the start of the first message.
+	Title                string
+	CreatedAt, UpdatedAt time.Time
+}
+
+// Scan describes the session files that known, given a path, does not claim.
+// Files without a user message are left out, and so are unreadable ones: one
+// bad file must not hide the rest.
+func Scan(root Folder, known func(file string) bool) ([]Summary, error) {
+	depth := 1
+	if root.Flat {
+		depth = 0
+	}
+	paths, err := sessionFiles(root.Dir, depth)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	paths = slices.DeleteFunc(paths, known)
+	summaries := make([]Summary, len(paths))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		group.Go(func() error {
+			summaries[i] = summarize(path)
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(summaries, func(s Summary) bool { return s.File == "" }), err
+}
+
+func sessionFiles(dir string, depth int) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if depth > 0 {
+			inside, _ := sessionFiles(path, depth-1) // a stray file, or a folder closed to us
+			paths = append(paths, inside...)
+		} else if filepath.Ext(path) == ".jsonl" && entry.Type()&^fs.ModeSymlink == 0 {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
+// summarize returns the zero Summary for a file that is not to be listed.
+func summarize(path string) Summary {
+	f, err := open(path)
+	if err != nil {
+		return Summary{}
+	}
+	defer f.Close()
+	h, err := f.header()
+	if err != nil {
+		return Summary{}
+	}
+	var name, first, updated string
+	spoken := false
+	err = forwards(f, 0, func(l line) bool {
+		switch l.get("type").Str {
+		case "session_info":
+			if l.isEntry() {
+				name = l.get("name").Str
+			}
+		case "message":
+			if at := l.get("timestamp").Str; len(at) >= len(updated) {
+				updated = at
+			}
+			if first == "" && l.get("message.role").Str == "user" && l.isEntry() {
+				spoken, first = true, textOf(l.get("message.content"))
+			}
+		}
+		return true
+	})
+	if err != nil || !spoken {
+		return Summary{}
+	}
+	s := Summary{File: path, ID: h.ID, Cwd: h.Cwd, Title: excerpt(name, titleLength)}
+	if s.Title == "" {
+		s.Title = excerpt(first, titleLength)
+	}
+	// A time that does not parse stays zero, and the session is listed last.
+	s.CreatedAt, _ = time.Parse(time.RFC3339, h.Timestamp)
+	if s.UpdatedAt, _ = time.Parse(time.RFC3339, updated); s.UpdatedAt.Before(s.CreatedAt) {
+		s.UpdatedAt = s.CreatedAt
+	}
+	return s
+}
+
+// excerpt returns the start of a text on one line.
+func excerpt(text string, length int) string {
+	var out []rune
+	for word := range strings.FieldsSeq(text) {
+		for _, r := range " " + word {
+			if out = append(out, r); len(out) > length+1 {
+				return strings.TrimSpace(string(out[:length+1])) + "…"
+			}
+		}
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Search reports whether each of the words occurs, in any letter case, in what
+// the user and the model said. The snippet surrounds the first match.
+func Search(ctx context.Context, path, words string) (snippet string, ok bool) {
+	missing := strings.Fields(strings.ToLower(words))
+	f, err := open(path)
+	if err != nil {
+		return "", false
+	}
+	defer f.Close()
+	err = forwards(f, 0, func(l line) bool {
+		if role := l.get("message.role").Str; (role == "user" || role == "assistant") && gjson.ValidBytes(l.data) {
+			text := textOf(l.get("message.content"))
+			lower := strings.ToLower(text)
+			missing = slices.DeleteFunc(missing, func(word string) bool {
+				i := strings.Index(lower, word)
+				if i >= 0 && snippet == "" {
+					// Lowering keeps the number of characters, but not of bytes.
+					snippet = around(text, utf8.RuneCountInString(lower[:i]))
+				}
+				return i >= 0
+			})
+		}
+		return len(missing) > 0 && ctx.Err() == nil
+	})
+	if err != nil || len(missing) > 0 || snippet == "" {
+		return "", false
+	}
+	return snippet, true
+}
+
+func around(text string, character int) string {
+	if character <= snippetLead {
+		return excerpt(text, snippetLength)
+	}
+	return "…" + excerpt(string([]rune(text)[character-snippetLead:]), snippetLength)
+}
