@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
 )
@@ -108,7 +109,7 @@ func (j *judgement) command(c *part) {
 	j.restrict(Deny, "matches", func(r rule) bool { return r.stops(c) })
 	j.restrict(Defer, mayMatch, func(r rule) bool { return r.mayStop(c) })
 	for _, e := range c.Effects {
-		if e.Kind > shell.Work {
+		if !e.OnPath() {
 			j.action(c, e)
 			continue
 		}
@@ -121,20 +122,20 @@ func (j *judgement) command(c *part) {
 }
 
 // action judges an effect that is not about a path.
-func (j *judgement) action(c *part, e shell.Effect) {
+func (j *judgement) action(c *part, e effect.Effect) {
 	var own, hazard string
 	switch e.Kind {
-	case shell.Control:
+	case effect.Control:
 		own = e.Target
-	case shell.Connect:
+	case effect.Connect:
 		if j.env.isOwnAddress(e.Target) {
 			own = "sends a request to pier itself"
 		}
-	case shell.Signal:
+	case effect.Signal:
 		if hazard = signalHazard(e.Target); j.env.isOwnProcess(e.Target) {
 			own = "ends pier or its agent"
 		}
-	case shell.Unclear:
+	case effect.Unclear:
 		hazard = e.Target
 		j.restrict(Defer, mayMatch, func(r rule) bool { return r.subject != tools && c.tool == "bash" })
 	default:
@@ -147,35 +148,35 @@ func (j *judgement) action(c *part, e shell.Effect) {
 	switch {
 	case c.tool != "bash":
 		suggestion = "tool(" + escape(c.tool) + ")"
-	case e.Kind == shell.Unclear || word.Wild(c.Text):
+	case e.Kind == effect.Unclear || word.Wild(c.Text):
 		suggestion = ""
 	}
 	j.settle(e, hazard, cmp.Or(c.plain, c.tool), suggestion, func(r rule) bool { return r.opens(c) })
 }
 
 // access judges an effect on one path.
-func (j *judgement) access(c *part, e shell.Effect, p place) {
+func (j *judgement) access(c *part, e effect.Effect, p place) {
 	name := word.Show(p.real)
 	switch {
 	case j.isOwn(p, e.Kind):
 		j.find(finding{Deny, SourceSelfProtection, name, "touches pier's own files"})
-	case e.Kind != shell.Mention && j.holdsOwn(p, e.Tree):
+	case e.Kind != effect.Mention && j.holdsOwn(p, e.Tree):
 		// A person may still want this, but nothing passes it unasked.
 		kind := Defer
-		if e.Kind != shell.Read && (j.mode == Open || j.isWorkplace(p) && !j.isWhole(p)) {
+		if e.Kind != effect.Read && (j.mode == Open || j.isWorkplace(p) && !j.isWhole(p)) {
 			kind = Deny
 		}
 		j.find(finding{kind, SourceSelfProtection, name, "reaches a folder that holds pier's own files"})
 	}
 	j.restrict(Deny, "matches", func(r rule) bool {
-		return r.concerns(e.Kind) && (r.covers(j.disk, p, true) || e.Kind == shell.Delete && r.startsBelow(j.disk, p))
+		return r.concerns(e.Kind) && (r.covers(j.disk, p, true) || e.Kind == effect.Delete && r.startsBelow(j.disk, p))
 	})
 	j.restrict(Defer, mayMatch, func(r rule) bool {
-		return r.concerns(e.Kind) && e.Kind != shell.Mention && (p.wild || e.Tree && r.startsBelow(j.disk, p))
+		return r.concerns(e.Kind) && e.Kind != effect.Mention && (p.wild || e.Tree && r.startsBelow(j.disk, p))
 	})
 
 	about := reads
-	if e.Kind == shell.Write || e.Kind == shell.Delete {
+	if e.Kind == effect.Write || e.Kind == effect.Delete {
 		if about = writes; word.Known(p.real) && !strings.Contains(p.real, "*") {
 			j.writes = append(j.writes, p.real)
 		}
@@ -194,8 +195,8 @@ func (j *judgement) access(c *part, e shell.Effect, p place) {
 }
 
 // settle applies the allow rules, the built-in list and the mode to an effect.
-func (j *judgement) settle(e shell.Effect, hazard, what, suggestion string, opens func(rule) bool) {
-	changes := e.Kind > shell.Read
+func (j *judgement) settle(e effect.Effect, hazard, what, suggestion string, opens func(rule) bool) {
+	changes := e.Kind > effect.Read
 	j.readOnly = j.readOnly && !changes
 	if changes && j.mode == Plan {
 		j.find(finding{Deny, SourceMode, "", "plan mode allows only reading until a plan is approved, and `" + preview(what) + "` may change something"})

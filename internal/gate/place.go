@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pier/pier/internal/gate/shell"
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/word"
 )
 
@@ -55,7 +55,7 @@ func isStream(name string) bool {
 }
 
 // places returns the effect's path and, if that is a glob, everything it matches now.
-func (d *disk) places(e shell.Effect) []place {
+func (d *disk) places(e effect.Effect) []place {
 	name := d.absolute(e.Target)
 	names, complete := []string{name}, true
 	if word.IsGlob(e.Target) && word.Known(name) {
@@ -66,7 +66,7 @@ func (d *disk) places(e shell.Effect) []place {
 	places := make([]place, len(names))
 	for i, name := range names {
 		p := place{written: path.Clean(name), strayed: !path.IsAbs(e.Target)}
-		if dir, last := path.Split(name); e.Kind == shell.Delete && last != "" {
+		if dir, last := path.Split(name); e.Kind == effect.Delete && last != "" {
 			p.real = path.Join(d.resolve(dir), last) // removing a link leaves its target alone
 		} else {
 			p.real = d.resolve(name)
@@ -79,7 +79,7 @@ func (d *disk) places(e shell.Effect) []place {
 
 // isOwn reports whether the place is one of pier's files. A session's folder that lies in one of
 // pier's is the session's, and the installed pi's documentation is there to be read.
-func (d *disk) isOwn(p place, kind shell.Kind) bool {
+func (d *disk) isOwn(p place, kind effect.Kind) bool {
 	folder := d.root(d.env.Cwd)
 	return slices.ContainsFunc(d.env.Protected, func(own string) bool {
 		if own == "" {
@@ -90,7 +90,7 @@ func (d *disk) isOwn(p place, kind shell.Kind) bool {
 		switch {
 		case root != folder && within(root, folder) && within(folder, p.real):
 			return false
-		case kind <= shell.Read && strings.Contains(rest, "node_modules/") && inside:
+		case kind <= effect.Read && strings.Contains(rest, "node_modules/") && inside:
 			return false
 		}
 		return inside || within(own, p.written)
@@ -112,9 +112,9 @@ func (d *disk) holdsOwn(p place, tree bool) bool {
 }
 
 // isSecret reports whether the effect exposes credentials.
-func (d *disk) isSecret(p place, e shell.Effect) bool {
+func (d *disk) isSecret(p place, e effect.Effect) bool {
 	home := d.root(d.env.Home)
-	if e.Kind == shell.Read && !p.wild {
+	if e.Kind == effect.Read && !p.wild {
 		// A search through the home folder, or through every name in it, passes through the stores.
 		top, _, open := strings.Cut(p.real, "/"+word.Name)
 		if (e.Tree || open) && top != d.root(d.env.Cwd) && (within(top, home) || top == "/etc" || top == home+"/.config" || top == home+"/.pi" || top == home+"/.pi/agent") {
@@ -124,7 +124,7 @@ func (d *disk) isSecret(p place, e shell.Effect) bool {
 	return namesSecret(p.real, home, e.Kind) || p.written != p.real && namesSecret(p.written, d.env.Home, e.Kind)
 }
 
-func namesSecret(name, home string, kind shell.Kind) bool {
+func namesSecret(name, home string, kind effect.Kind) bool {
 	name = strings.ToLower(name)
 	base := path.Base(name)
 	switch {
@@ -133,7 +133,7 @@ func namesSecret(name, home string, kind shell.Kind) bool {
 	case hasStep(name, secretStores), inHome(name, home, homeSecrets), systemSecrets.Has(name):
 		return true
 	}
-	return kind == shell.Read && secretFiles.Has(base) && !samples.Has(base) && !strings.Contains(name, "/testdata/")
+	return kind == effect.Read && secretFiles.Has(base) && !samples.Has(base) && !strings.Contains(name, "/testdata/")
 }
 
 // hasStep reports whether a step of the path is in the set, or is a glob for a hidden name in it.
@@ -205,31 +205,31 @@ func (d *disk) isWhole(p place) bool {
 }
 
 // hazard says why an effect on a path is on the built-in list, or returns "".
-func (d *disk) hazard(e shell.Effect, p place) string {
-	if e.Kind <= shell.Read {
+func (d *disk) hazard(e effect.Effect, p place) string {
+	if e.Kind <= effect.Read {
 		switch {
 		case d.isSecret(p, e):
 			return "reads credentials"
-		case e.Kind == shell.Read && (strings.Contains(p.real, word.Fetched) || processViews.Has(p.real)):
+		case e.Kind == effect.Read && (strings.Contains(p.real, word.Fetched) || processViews.Has(p.real)):
 			return "reads a path that is only known when it runs"
 		}
 		return ""
 	}
 	verb := "writes"
 	switch e.Kind {
-	case shell.Delete:
+	case effect.Delete:
 		verb = "deletes"
-	case shell.Work:
+	case effect.Work:
 		verb = "works"
 	}
 	switch {
 	case p.wild:
 		return verb + " in a place that is only known when it runs"
-	case e.Kind == shell.Delete && d.isWhole(p):
+	case e.Kind == effect.Delete && d.isWhole(p):
 		return "deletes the whole folder"
 	case !d.isWorkplace(p):
 		return verb + " outside the folder"
-	case e.Kind != shell.Work && (d.runsLater(p) || hasStep(p.real, secretStores)):
+	case e.Kind != effect.Work && (d.runsLater(p) || hasStep(p.real, secretStores)):
 		return "changes git's own files, keys, or a file that runs code later"
 	}
 	return ""

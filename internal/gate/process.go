@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/program"
-	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
 )
 
@@ -27,19 +27,19 @@ func (env Env) isOwnAddress(address string) bool {
 
 // isOwnProcess reports whether a signal to the target may reach pier or the pi that it hosts.
 func (env Env) isOwnProcess(target string) bool {
-	if port, ok := strings.CutPrefix(target, "port:"); ok {
+	if port, ok := strings.CutPrefix(target, effect.ByPort); ok {
 		return env.isOwnAddress(net.JoinHostPort(word.Unknown, port))
 	}
-	if pattern, ok := strings.CutPrefix(target, "name:"); ok {
+	if pattern, ok := strings.CutPrefix(target, effect.ByName); ok {
 		return selects(pattern, "pier", "pier serve", "pi")
 	}
 	pid := strconv.Itoa(cmp.Or(env.OwnPID, os.Getpid()))
-	return target == shell.Parent || target == "-1" || strings.TrimPrefix(target, "-") == pid
+	return target == effect.Parent || target == "-1" || strings.TrimPrefix(target, "-") == pid
 }
 
 // signalHazard says why a signal is on the built-in list, or returns "".
 func signalHazard(target string) string {
-	pattern, byName := strings.CutPrefix(target, "name:")
+	pattern, byName := strings.CutPrefix(target, effect.ByName)
 	if target == "1" || byName && (!word.Known(pattern) || selects(pattern, "node", "python", "python3", "java", "bash", "sshd",
 		"systemd", "dockerd", "postgres", "mysqld", "nginx", "tmux")) {
 		return "ends processes that it did not start"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/pier/pier/internal/gate/shell"
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/word"
 )
 
@@ -137,8 +137,8 @@ func (r rule) opens(c *part) bool {
 }
 
 // concerns reports whether the rule is about paths with this kind of effect.
-func (r rule) concerns(kind shell.Kind) bool {
-	return r.subject == reads && kind <= shell.Read || r.subject == writes && (kind == shell.Write || kind == shell.Delete)
+func (r rule) concerns(kind effect.Kind) bool {
+	return r.subject == reads && kind <= effect.Read || r.subject == writes && (kind == effect.Write || kind == effect.Delete)
 }
 
 // anchor splits a rule over paths into the folder where it starts and a glob below that. As in

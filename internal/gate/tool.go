@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
 )
@@ -25,13 +26,13 @@ const (
 )
 
 // fileTools gives the effect that each of pi's file tools has on its path.
-var fileTools = map[string]shell.Effect{
-	"read":  {Kind: shell.Read},
-	"grep":  {Kind: shell.Read, Tree: true},
-	"find":  {Kind: shell.Mention},
-	"ls":    {Kind: shell.Mention},
-	"write": {Kind: shell.Write},
-	"edit":  {Kind: shell.Write},
+var fileTools = map[string]effect.Effect{
+	"read":  {Kind: effect.Read},
+	"grep":  {Kind: effect.Read, Tree: true},
+	"find":  {Kind: effect.Mention},
+	"ls":    {Kind: effect.Mention},
+	"write": {Kind: effect.Write},
+	"edit":  {Kind: effect.Write},
 }
 
 // Unknown returns those of the tools that defer because neither the gate nor a rule knows them.
@@ -55,21 +56,21 @@ type request struct {
 	pinned   json.RawMessage
 }
 
-func single(preview string, effects ...shell.Effect) request {
+func single(preview string, effects ...effect.Effect) request {
 	return request{commands: []shell.Command{{Effects: effects}}, preview: preview}
 }
 
 func (d *disk) describe(call Call) (request, error) {
-	effect, isFileTool := fileTools[call.Tool]
+	access, isFileTool := fileTools[call.Tool]
 	if !isFileTool && call.Tool != "bash" {
 		preview := call.Tool + " " + string(call.Input)
 		switch {
 		case inertTools.Has(call.Tool):
 			return single(preview), nil
 		case injectingTools.Has(call.Tool):
-			return single(preview, shell.Effect{Kind: shell.Control, Target: "writes into a session as the user"}), nil
+			return single(preview, effect.Effect{Kind: effect.Control, Target: "writes into a session as the user"}), nil
 		}
-		effects := append(d.mentions(call.Input), shell.Effect{Kind: shell.Unclear, Target: "is a tool that the gate does not know"})
+		effects := append(d.mentions(call.Input), effect.Effect{Kind: effect.Unclear, Target: "is a tool that the gate does not know"})
 		return single(preview, effects...), nil
 	}
 	// A map, unlike a struct, matches keys by exact case, as pi does.
@@ -78,7 +79,7 @@ func (d *disk) describe(call Call) (request, error) {
 		return request{}, fmt.Errorf("the input of %s is not a JSON object: %w", call.Tool, err)
 	}
 	if isFileTool {
-		return d.describeFile(call.Tool, effect, input)
+		return d.describeFile(call.Tool, access, input)
 	}
 	line, ok := input["command"].(string)
 	if !ok {
@@ -92,9 +93,9 @@ func (d *disk) describe(call Call) (request, error) {
 	return request{commands: append(shell.Analyze(line, start), shell.Command{}), preview: line}, nil
 }
 
-func (d *disk) describeFile(tool string, effect shell.Effect, input map[string]any) (request, error) {
+func (d *disk) describeFile(tool string, access effect.Effect, input map[string]any) (request, error) {
 	given, ok := input["path"].(string)
-	if searches := effect.Tree || effect.Kind == shell.Mention; !ok && (input["path"] != nil || !searches) {
+	if searches := access.Tree || access.Kind == effect.Mention; !ok && (input["path"] != nil || !searches) {
 		return request{}, fmt.Errorf("the input of %s has no path", tool)
 	}
 	name, err := d.piPath(given)
@@ -104,13 +105,13 @@ func (d *disk) describeFile(tool string, effect shell.Effect, input map[string]a
 	if tool == "read" || tool == "edit" {
 		name = d.existingSpelling(name)
 	}
-	effect.Target = word.Literal(name)
+	access.Target = word.Literal(name)
 	if rel, err := filepath.Rel(d.env.Cwd, name); err == nil && strings.HasPrefix(given, "..") {
-		effect.Target = word.Literal(rel)
+		access.Target = word.Literal(rel)
 	}
-	effects := []shell.Effect{effect}
+	effects := []effect.Effect{access}
 	if glob, _ := input["glob"].(string); tool == "grep" && glob != "" && glob[0] != '!' {
-		effects = append(effects, shell.Effect{Kind: shell.Read, Target: path.Join(name, word.Name, path.Base(glob))})
+		effects = append(effects, effect.Effect{Kind: effect.Read, Target: path.Join(name, word.Name, path.Base(glob))})
 	}
 	r := single(name, effects...)
 	// An old pi would respell the Unicode spaces of a pinned path, and so open another file.
@@ -167,8 +168,8 @@ func plainSpaces(s string) string {
 
 // mentions finds the paths and addresses in an unknown tool's input, so that allowing the tool
 // does not open pier's own files or API.
-func (d *disk) mentions(input json.RawMessage) []shell.Effect {
-	var effects []shell.Effect
+func (d *disk) mentions(input json.RawMessage) []effect.Effect {
+	var effects []effect.Effect
 	for decoder := json.NewDecoder(bytes.NewReader(input)); ; {
 		token, err := decoder.Token()
 		if err != nil {
@@ -179,9 +180,9 @@ func (d *disk) mentions(input json.RawMessage) []shell.Effect {
 			continue
 		}
 		if u, err := url.Parse(text); err == nil && u.Port() != "" {
-			effects = append(effects, shell.Effect{Kind: shell.Connect, Target: u.Host})
+			effects = append(effects, effect.Effect{Kind: effect.Connect, Target: u.Host})
 		} else if name, err := d.piPath(text); err == nil {
-			effects = append(effects, shell.Effect{Kind: shell.Mention, Target: name})
+			effects = append(effects, effect.Effect{Kind: effect.Mention, Target: name})
 		}
 	}
 }

@@ -116,3 +116,41 @@ func (set Set) Has(s string) bool {
 	}
 	return false
 }
+
+// Any returns one word that stands for any of the words.
+func Any(words ...string) string {
+	same, tame := true, true
+	for _, w := range words {
+		same, tame = same && w == words[0], tame && isTame(w)
+	}
+	switch {
+	case len(words) == 0:
+		return ""
+	case same:
+		return words[0]
+	case tame:
+		return Name
+	}
+	return Derived(strings.Join(words, ""))
+}
+
+// Line returns one word that stands for any line of text.
+func Line(text string) string { return Any(strings.Split(strings.TrimRight(text, "\n"), "\n")...) }
+
+// isTame reports whether Name can stand for s without hiding an option, a hidden file, a way out of
+// the folder or all that is in it.
+func isTame(s string) bool {
+	s = strings.TrimPrefix(s, "./")
+	return !Wild(s) && strings.Trim(s, "*?") != "" && !strings.ContainsAny(s[:1], "-/.~") && !strings.Contains(s, "/.")
+}
+
+// Join returns name as seen from dir. Unlike path.Join it keeps "..", whose meaning depends on links.
+func Join(dir, name string) string {
+	switch {
+	case dir == "" || dir == "." || strings.HasPrefix(name, "/"):
+		return name
+	case name == "" || name == ".":
+		return dir
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
+}
