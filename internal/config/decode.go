@@ -108,8 +108,8 @@ func (d *decoder) decode(key string, v hujson.Value, into reflect.Value, tag ref
 		}
 		into.SetString(literal.String())
 	default:
-		n := literal.Float()
-		if literal.Kind() != '0' || n != math.Trunc(n) || n < float64(minimum(tag)) || n > maxNumber {
+		n, err := strconv.ParseFloat(string(literal), 64)
+		if err != nil || n != math.Trunc(n) || n < float64(minimum(tag)) || n > maxNumber {
 			mustBe(fmt.Sprintf("a whole number from %d to %d", minimum(tag), maxNumber))
 		}
 		into.SetInt(int64(n))
