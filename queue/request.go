@@ -168,7 +168,7 @@ func (c *Controller) serve(ctx context.Context, call call) (served, error) {
 	if err := checkRequestID(call.requestID); err != nil {
 		return served{}, err
 	}
-	earlier, err := c.recall(ctx, call.requestID)
+	earlier, askedStore, err := c.recall(ctx, call.requestID)
 	if err != nil {
 		return served{}, err
 	}
@@ -179,6 +179,11 @@ func (c *Controller) serve(ctx context.Context, call call) (served, error) {
 	c.mu.Lock()
 	if concurrent := c.receipts.records[call.requestID]; concurrent != nil {
 		earlier = concurrent
+	}
+	if earlier == nil && !askedStore && c.receipts.mayBeStored(call.requestID) {
+		// A concurrent repeat was served and left memory while the lock was free.
+		c.mu.Unlock()
+		return c.serve(ctx, call)
 	}
 	r, announce := earlier, func() {}
 	switch {
@@ -221,26 +226,23 @@ func (c *Controller) applyCall(call call) (r *record, announce func(), err error
 }
 
 // recall returns the record of a request that was served before, or nil.
-func (c *Controller) recall(ctx context.Context, requestID string) (*record, error) {
+func (c *Controller) recall(ctx context.Context, requestID string) (r *record, askedStore bool, err error) {
 	c.mu.Lock()
 	r, stored, closed := c.receipts.records[requestID], c.receipts.mayBeStored(requestID), c.closed
 	c.mu.Unlock()
 	if closed {
-		return nil, errClosed
+		return nil, false, errClosed
 	}
 	if r != nil || !stored {
-		return r, nil
+		return r, false, nil
 	}
-	r = &record{requestID: requestID, saved: true}
 	receipt, found, err := c.ports.Recall(ctx, requestID)
 	if err == nil && found {
+		r = &record{requestID: requestID, saved: true}
 		err = json.Unmarshal(receipt.Outcome, &r.result)
 	}
-	switch {
-	case err != nil:
-		return nil, refuse(Storage, "request id %q was used before, and its outcome cannot be read: %v", requestID, err)
-	case !found:
-		return nil, nil
+	if err != nil {
+		return nil, true, refuse(Storage, "request id %q was used before, and its outcome cannot be read: %v", requestID, err)
 	}
-	return r, nil
+	return r, true, nil
 }
