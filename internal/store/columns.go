@@ -1,0 +1,42 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Columns that hold bytes are read through these scanners, which both drivers
+// accept.
+
+// scanner receives a column's bytes, and must not keep them.
+type scanner func([]byte) error
+
+func (s scanner) Scan(column any) error {
+	data, ok := column.([]byte)
+	if !ok && column != nil {
+		return fmt.Errorf("a column holds %T instead of bytes", column)
+	}
+	return s(data)
+}
+
+func asText(into *string) scanner {
+	return func(data []byte) error {
+		*into = string(data)
+		return nil
+	}
+}
+
+func asJSON(into any) scanner {
+	return func(data []byte) error { return json.Unmarshal(data, into) }
+}
+
+// notNull keeps an empty value from being written as NULL.
+func notNull(data []byte) []byte {
+	if data == nil {
+		return []byte{}
+	}
+	return data
+}
+
+func now() int64 { return time.Now().UnixMicro() }

@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pier/pier/client"
+)
+
+// maxDenials bounds the inbox. Older denials appear as newer ones are dismissed.
+const maxDenials = 500
+
+func (w *script) replaceDialogs(id string, open []client.Dialog) {
+	if len(open) == 0 {
+		w.exec(`DELETE FROM dialogs WHERE session_id = $1`, id)
+		return
+	}
+	w.exec(`INSERT INTO dialogs (session_id, document) VALUES ($1, $2)
+		ON CONFLICT (session_id) DO UPDATE SET document = $2`, id, w.json(open))
+}
+
+// Inbox returns what needs a person in any session that is not archived: dialogs
+// without their Detail, the most urgent first, and denials, oldest first.
+func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
+	inbox := client.Inbox{Dialogs: []client.Dialog{}, Titles: map[string]string{}}
+	scanTitled := func(r row, into ...any) error {
+		var session struct{ SessionID, Title string }
+		err := r.Scan(append(into, asJSON(&session))...)
+		inbox.Titles[session.SessionID] = session.Title
+		return err
+	}
+	// CROSS JOIN keeps SQLite from starting with the sessions, which are many.
+	err := s.db.query(ctx, `SELECT d.document, s.document FROM dialogs d CROSS JOIN sessions s
+		WHERE s.id = d.session_id AND NOT s.archived`, nil, func(r row) error {
+		var open []client.Dialog
+		err := scanTitled(r, asJSON(&open))
+		for _, dialog := range open {
+			dialog.Detail = ""
+			inbox.Dialogs = append(inbox.Dialogs, dialog)
+		}
+		return err
+	})
+	if err != nil {
+		return inbox, err
+	}
+	slices.SortStableFunc(inbox.Dialogs, func(a, b client.Dialog) int { return a.ExpiresAt.Compare(b.ExpiresAt) })
+
+	inbox.Denials, err = all(ctx, s.db, `SELECT t.session_id, t.entry, t.detail, s.document FROM trace t CROSS JOIN sessions s
+		WHERE t.inbox AND s.id = t.session_id AND NOT s.archived ORDER BY t.at DESC, t.position DESC LIMIT $1`, []any{maxDenials},
+		func(r row, d *client.Denial) error {
+			return scanTitled(r, &d.SessionID, asJSON(&d.TraceEntry), asText(&d.Detail))
+		})
+	slices.Reverse(inbox.Denials)
+	return inbox, err
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/pier/pier/client"
+)
+
+// Session is a session's own record.
+type Session struct {
+	client.Session
+	// Files are pi's files, one for each conversation, oldest first.
+	Files []string `json:"files,omitempty"`
+	// Awaits is set while an /await row waits, to what it waits for.
+	Awaits *string `json:"awaits,omitempty"`
+	// State belongs to the session package.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// Create adds all the sessions or, with ErrExists, none.
+func (s *Store) Create(ctx context.Context, sessions ...Session) error {
+	var w script
+	for _, session := range sessions {
+		w.require(ErrExists, `INSERT INTO sessions (id, cwd, status, archived, updated_at, document)
+			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING 1`, w.sessionColumns(session.SessionID, &session)...)
+		w.exec(`INSERT INTO queues (session_id) VALUES ($1)`, session.SessionID)
+		w.rememberFiles(session.Files)
+	}
+	if len(sessions) == 1 {
+		s.announce(&w, sessions[0].SessionID)
+	} else if len(sessions) > 1 {
+		s.announce(&w, anything)
+	}
+	return s.committer.run(ctx, &w)
+}
+
+func (w *script) updateSession(id string, session *Session) {
+	w.require(ErrNotFound, `UPDATE sessions SET cwd = $2, status = $3, archived = $4, updated_at = $5, document = $6
+		WHERE id = $1 RETURNING 1`, w.sessionColumns(id, session)...)
+	w.rememberFiles(session.Files)
+}
+
+func (w *script) sessionColumns(id string, s *Session) []any {
+	return []any{id, []byte(s.Cwd), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(s)}
+}
+
+func (w *script) rememberFiles(files []string) {
+	for _, file := range files {
+		w.exec(`INSERT INTO session_files (name) VALUES ($1) ON CONFLICT DO NOTHING`, []byte(filepath.Base(file)))
+	}
+}
+
+// Session returns one session, or ErrNotFound.
+func (s *Store) Session(ctx context.Context, id string) (session Session, err error) {
+	err = one(ctx, s.db, `SELECT document FROM sessions WHERE id = $1`, []any{id}, asJSON(&session))
+	return session, err
+}
+
+// KnownFiles returns the base name of every file that a session has had.
+func (s *Store) KnownFiles(ctx context.Context) (map[string]bool, error) {
+	known := map[string]bool{}
+	err := s.db.query(ctx, `SELECT name FROM session_files`, nil, func(r row) error {
+		var name string
+		err := r.Scan(asText(&name))
+		known[name] = true
+		return err
+	})
+	return known, err
+}
+
+// Query selects sessions. Its zero value selects the newest that are not archived.
+type Query struct {
+	Cwd      string
+	Archived bool
+	Statuses []client.Status
+	// Limit is 100 unless set.
+	Limit  int
+	Cursor string
+}
+
+// Sessions lists by UpdatedAt, newest first. next is the cursor of the following
+// page, if there is one. What the sessions' fields point to is shared between
+// callers, and must not be changed.
+func (s *Store) Sessions(ctx context.Context, q Query) (list []Session, next string, err error) {
+	limit := pageSize(q.Limit)
+	sql, args, err := q.sql(limit + 1)
+	if err != nil {
+		return nil, "", err
+	}
+	read := func() ([]Session, error) {
+		return all(ctx, s.db, sql, args, func(r row, session *Session) error { return r.Scan(asJSON(session)) })
+	}
+	if s.Shared() || len(q.Statuses) > 0 {
+		list, err = read()
+	} else {
+		list, err = s.lastList.get(fmt.Sprint(s.watchers.changes.Load(), sql, args), read)
+	}
+	if err != nil || len(list) <= limit {
+		return list, "", err
+	}
+	last := list[limit-1]
+	return list[:limit], fmt.Sprintf("%d_%s", last.UpdatedAt.UnixMicro(), last.SessionID), nil
+}
+
+func (q Query) sql(limit int) (sql string, args []any, err error) {
+	bind := func(value any) string {
+		args = append(args, value)
+		return "$" + strconv.Itoa(len(args))
+	}
+	sql = `SELECT document FROM sessions WHERE `
+	if len(q.Statuses) == 0 {
+		sql += `archived = ` + bind(q.Archived)
+	} else {
+		// Written so that the index on status is the only one that helps.
+		var statuses []string
+		for _, status := range q.Statuses {
+			statuses = append(statuses, bind(string(status)))
+		}
+		sql += `status IN (` + strings.Join(statuses, ", ") + `) AND (status = 'archived') = ` + bind(q.Archived)
+	}
+	if q.Cwd != "" {
+		sql += ` AND cwd = ` + bind([]byte(q.Cwd))
+	}
+	if q.Cursor != "" {
+		digits, id, _ := strings.Cut(q.Cursor, "_")
+		at, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil {
+			return "", nil, ErrCursor
+		}
+		sql += ` AND (updated_at, id) < (` + bind(at) + `, ` + bind(id) + `)`
+	}
+	sql += ` ORDER BY updated_at DESC, id DESC LIMIT ` + bind(limit)
+	return sql, args, nil
+}
+
+// listCache spares decoding the same list again. It serves SQLite only, where
+// this process sees every change before the writer is answered.
+type listCache struct {
+	mu   sync.Mutex
+	key  string
+	list []Session
+}
+
+func (c *listCache) get(key string, read func() ([]Session, error)) ([]Session, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if key != c.key {
+		list, err := read()
+		if err != nil {
+			return nil, err
+		}
+		c.key, c.list = key, list
+	}
+	return slices.Clone(c.list), nil
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the driver
+)
+
+// pragmas apply in this order. FULL syncs the log at every commit, which NORMAL
+// does not, and only fullfsync makes a sync reach the disk on macOS.
+var pragmas = url.Values{"_pragma": {
+	"busy_timeout(10000)",
+	"journal_mode(WAL)",
+	"synchronous(FULL)",
+	"fullfsync(ON)",
+	"foreign_keys(ON)",
+	"journal_size_limit(16777216)",
+}}
+
+// sqlite has one connection that writes and a few that read, so that in WAL
+// mode neither waits for the other.
+type sqlite struct {
+	pool   *sql.DB
+	writer *sql.Conn
+	// writes is used by the committer alone.
+	writes map[string]*sql.Stmt
+	reads  sync.Map // SQL → *sql.Stmt
+}
+
+func openSQLite(ctx context.Context, path string) (database, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite gives its log and index the permissions of the main file.
+	if err := createPrivate(path); err != nil && !errors.Is(err, os.ErrExist) {
+		return nil, err
+	}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(5)
+	pool.SetMaxIdleConns(4)
+	pool.SetConnMaxIdleTime(time.Minute)
+
+	db := &sqlite{pool: pool, writes: map[string]*sql.Stmt{}}
+	migrations, err := goose.NewProvider(goose.DialectSQLite3, pool, schema(),
+		goose.WithExcludeNames([]string{"002_cluster.postgres.sql"}))
+	if err == nil {
+		err = migrate(ctx, migrations)
+	}
+	if err == nil {
+		db.writer, err = pool.Conn(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return db, nil
+}
+
+// createPrivate makes an empty file that only its owner can read.
+func createPrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+func (db *sqlite) query(ctx context.Context, text string, args []any, visit func(row) error) error {
+	prepared, ok := db.reads.Load(text)
+	if !ok {
+		fresh, err := db.pool.PrepareContext(ctx, text)
+		if err != nil {
+			return err
+		}
+		if prepared, ok = db.reads.LoadOrStore(text, fresh); ok {
+			fresh.Close()
+		}
+	}
+	rows, err := prepared.(*sql.Stmt).QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (db *sqlite) transact(statements []statement) (err error) {
+	if err := db.run(statement{sql: "BEGIN IMMEDIATE"}); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			// After some errors SQLite has rolled back by itself, and this one fails.
+			_ = db.run(statement{sql: "ROLLBACK"})
+		}
+	}()
+	for i, s := range statements {
+		if err := db.run(s); err != nil {
+			return &statementError{i, err}
+		}
+	}
+	return db.run(statement{sql: "COMMIT"})
+}
+
+func (db *sqlite) run(s statement) (err error) {
+	prepared, ok := db.writes[s.sql]
+	if !ok {
+		if prepared, err = db.writer.PrepareContext(context.Background(), s.sql); err != nil {
+			return err
+		}
+		db.writes[s.sql] = prepared
+	}
+	if s.refusal == nil {
+		_, err = prepared.Exec(s.args...)
+		return err
+	}
+	if err = prepared.QueryRow(s.args...).Scan(new(int64)); errors.Is(err, sql.ErrNoRows) {
+		return s.refusal
+	}
+	return err
+}
+
+func (db *sqlite) close() error {
+	for _, prepared := range db.writes {
+		prepared.Close()
+	}
+	return errors.Join(db.writer.Close(), db.pool.Close())
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pier/pier/client"
+)
+
+// Verdict is a trace entry with what is needed to review and retry its call.
+type Verdict struct {
+	client.TraceEntry
+	// Detail is the whole command or diff, and Call the call's fingerprint.
+	Detail, Call string
+	// Inbox keeps the verdict before a person until it is dismissed.
+	Inbox bool
+}
+
+const newestVerdict = `FROM trace WHERE session_id = $1 ORDER BY position DESC LIMIT 1`
+
+var addVerdict = `INSERT INTO trace (session_id, position, trace_id, denials, inbox, at, entry, call, detail)
+	VALUES ($1, ` + nextPosition("trace") + `, $2, COALESCE((SELECT denials ` + newestVerdict + `), 0) + $3, $4, $5, $6, $7, $8)
+	ON CONFLICT (session_id, trace_id) DO NOTHING`
+
+func (w *script) addVerdict(id string, v Verdict) {
+	denials := 0
+	if v.Kind == "deny" {
+		denials = 1
+	}
+	w.exec(addVerdict, id, v.ID, denials, v.Inbox, v.At.UnixMicro(), w.json(v.TraceEntry), []byte(v.Call), []byte(v.Detail))
+}
+
+func (w *script) dismiss(id, traceID string) {
+	w.exec(`UPDATE trace SET inbox = FALSE WHERE session_id = $1 AND trace_id = $2`, id, traceID)
+}
+
+// Trace returns the latest verdicts before the cursor, oldest first.
+func (s *Store) Trace(ctx context.Context, id, before string, limit int) (trace client.Trace, err error) {
+	trace.Entries, trace.NextCursor, err = page(ctx, s.db, "trace", "entry", id, before, limit,
+		func(entry *client.TraceEntry) []any { return []any{asJSON(entry)} })
+	if err != nil {
+		return trace, err
+	}
+	slices.Reverse(trace.Entries)
+	_, err = found(one(ctx, s.db, `SELECT position - denials, denials `+newestVerdict, []any{id}, &trace.Allowed, &trace.Denied))
+	return trace, err
+}
+
+// Verdict returns one verdict, or ErrNotFound.
+func (s *Store) Verdict(ctx context.Context, id, traceID string) (v Verdict, err error) {
+	err = one(ctx, s.db, `SELECT entry, detail, call, inbox FROM trace WHERE session_id = $1 AND trace_id = $2`,
+		[]any{id, traceID}, asJSON(&v.TraceEntry), asText(&v.Detail), asText(&v.Call), &v.Inbox)
+	return v, err
+}
