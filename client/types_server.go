@@ -1,0 +1,163 @@
+package client
+
+import (
+	"time"
+
+	"github.com/pier/pier/queue"
+)
+
+// The limits of the HTTP API, in bytes. Package queue has those of a queue.
+const (
+	MaxRequest    = 64 << 20
+	MaxAttachment = 20 << 20
+)
+
+// The codes of an Error.
+const (
+	CodeInvalidJSON      = "INVALID_JSON"
+	CodeValidationFailed = "VALIDATION_FAILED"
+	CodeUnauthorized     = "UNAUTHORIZED"
+	CodeForbidden        = "FORBIDDEN"
+	CodeSessionNotFound  = "SESSION_NOT_FOUND"
+	CodeNotFound         = "NOT_FOUND"
+	CodeMethodNotAllowed = "METHOD_NOT_ALLOWED"
+	CodeSessionStopped   = "SESSION_STOPPED"
+	CodeUnknownDialog    = "UNKNOWN_EXTENSION_UI"
+	CodeConflict         = "CONFLICT"
+	CodeTooLarge         = "TOO_LARGE"
+	CodeInternal         = "INTERNAL"
+	CodeUnavailable      = "UNAVAILABLE"
+)
+
+// Error is a request that the server refused.
+type Error struct {
+	Status  int      `json:"-"`
+	Code    string   `json:"code" enum:"INVALID_JSON,VALIDATION_FAILED,UNAUTHORIZED,FORBIDDEN,SESSION_NOT_FOUND,NOT_FOUND,METHOD_NOT_ALLOWED,SESSION_STOPPED,UNKNOWN_EXTENSION_UI,CONFLICT,TOO_LARGE,INTERNAL,UNAVAILABLE"`
+	Message string   `json:"message"`
+	Fields  []string `json:"fields,omitempty" doc:"The fields at fault, such as images[0].data."`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Info describes a server.
+type Info struct {
+	Version     string `json:"version"`
+	Demo        bool   `json:"demo" doc:"The model is scripted."`
+	Cwd         string `json:"cwd" doc:"The folder in which pier was started."`
+	Home        string `json:"home"`
+	Setup       string `json:"setup,omitempty" doc:"How installing pi goes, or why pi cannot start."`
+	NoModel     bool   `json:"noModel,omitempty" doc:"pi has no model that it can use."`
+	ConfigError string `json:"configError,omitempty" doc:"Why the last edit of the configuration was not applied."`
+}
+
+// Done is the reply of a call that has nothing more to say.
+type Done struct {
+	OK bool `json:"ok"`
+}
+
+// Created names a new session.
+type Created struct {
+	SessionID string `json:"sessionId"`
+}
+
+// ForkPoint says how much of a transcript a fork takes.
+type ForkPoint struct {
+	MessageID string `json:"messageId,omitempty" doc:"The last message to keep. All of them unless set."`
+}
+
+// Plan is a set of rows to add at once: those of a plan file, or a list.
+type Plan struct {
+	Plan   string    `json:"plan,omitempty" doc:"The text of a plan file."`
+	Rows   []PlanRow `json:"rows,omitempty"`
+	Paused bool      `json:"paused,omitempty" doc:"Park the queue first, so that nothing runs yet."`
+}
+
+// PlanRow is one row of a Plan.
+type PlanRow struct {
+	Lane queue.Lane `json:"lane,omitempty" enum:"steer,followUp" doc:"followUp unless set."`
+	Text string     `json:"text"`
+}
+
+// Staged names the rows that were added.
+type Staged struct {
+	OK      bool     `json:"ok"`
+	RowIDs  []string `json:"rowIds"`
+	Skipped []string `json:"skipped,omitempty" doc:"The ticked items of a plan file."`
+}
+
+// RowList names rows.
+type RowList struct {
+	RowIDs []string `json:"rowIds" minItems:"1" maxItems:"5000"`
+}
+
+// TraceRef names an entry of a trace.
+type TraceRef struct {
+	TraceID string `json:"traceId" minLength:"1"`
+}
+
+// DialogList holds the open dialogs.
+type DialogList struct {
+	Dialogs []Dialog `json:"dialogs"`
+}
+
+// FileList holds paths within a session's folder.
+type FileList struct {
+	Files []string `json:"files"`
+}
+
+// Folder is a folder on the server.
+type Folder struct {
+	Path    string   `json:"path"`
+	Parent  string   `json:"parent"`
+	Folders []string `json:"folders" doc:"The names of the folders in it."`
+	Recent  []string `json:"recent" doc:"The folders of the latest sessions."`
+}
+
+// Attachment names an uploaded file.
+type Attachment struct {
+	AttachmentID string `json:"attachmentId"`
+	Name         string `json:"name"`
+	MimeType     string `json:"mimeType"`
+}
+
+// Credentials signs a browser in.
+type Credentials struct {
+	Token string `json:"token" minLength:"1" doc:"The server's token, or a pairing code."`
+}
+
+// Pairing signs one device in, once.
+type Pairing struct {
+	URL       string    `json:"url"`
+	Code      string    `json:"code"`
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// Device is a browser that is signed in.
+type Device struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	CreatedAt time.Time `json:"createdAt"`
+	Current   bool      `json:"current" doc:"It made this request."`
+}
+
+// DeviceList holds the devices, oldest first.
+type DeviceList struct {
+	Devices []Device `json:"devices"`
+}
+
+// PushKey is the server's key for PushManager.subscribe.
+type PushKey struct {
+	Key string `json:"key"`
+}
+
+// PushEndpoint names a push subscription.
+type PushEndpoint struct {
+	Endpoint string `json:"endpoint" minLength:"1"`
+}
+
+// PushSubscription is a browser's PushSubscription as JSON.
+type PushSubscription struct {
+	PushEndpoint
+	ExpirationTime *float64          `json:"expirationTime,omitempty" nullable:"true"`
+	Keys           map[string]string `json:"keys" doc:"p256dh and auth."`
+}
