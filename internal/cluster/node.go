@@ -21,7 +21,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,7 +48,8 @@ type Node struct {
 	Options
 	leases *store.Leases
 	// secret signs requests between nodes. Whoever can read the database has it.
-	secret []byte
+	secret    []byte
+	transport *http.Transport
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -66,11 +69,11 @@ func Join(ctx context.Context, o Options) (*Node, error) {
 		return nil, errors.New("a cluster needs PostgreSQL")
 	}
 	address, err := url.Parse(o.Advertise)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || address.User != nil || strings.Trim(address.RequestURI(), "/") != "" {
 		return nil, fmt.Errorf("--advertise %q is not an address such as http://10.0.0.5:3141", o.Advertise)
 	}
 	o.Log = cmp.Or(o.Log, slog.Default())
-	n := &Node{Options: o, leases: o.Store.Leases(), held: map[string]*Lease{}, peers: map[string]*peer{}}
+	n := &Node{Options: o, leases: o.Store.Leases(), transport: newTransport(), held: map[string]*Lease{}, peers: map[string]*peer{}}
 	if n.secret, err = o.Store.PutIfAbsent(ctx, "cluster", "secret", []byte(rand.Text())); err != nil {
 		return nil, err
 	}
@@ -93,6 +96,7 @@ func (n *Node) Close() error {
 	n.running.Wait()
 	t := n.currentTerm()
 	t.end()
+	n.transport.CloseIdleConnections()
 	return n.leases.Leave(context.Background(), t.ID)
 }
 

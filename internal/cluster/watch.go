@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -14,8 +13,8 @@ const (
 	// watchInterval bounds how late a takeover begins. The watch polls, so that it
 	// depends on no notification, and its cost on no number of sessions.
 	watchInterval = 400 * time.Millisecond
-	// headStart is how long an orphan is left to the nodes that suit it better.
-	headStart = time.Second
+	// headStart is how long an orphan is left to the nodes of each better fitness.
+	headStart = 500 * time.Millisecond
 	// adoptAgain is the wait before another try at an orphan that stayed one.
 	adoptAgain = 2 * time.Second
 )
@@ -71,8 +70,8 @@ func (n *Node) adoptDue(orphans []store.Whereabouts, due map[string]time.Time, a
 	now, next := time.Now(), map[string]time.Time{}
 	for _, orphan := range orphans {
 		at, seen := due[orphan.SessionID]
-		if !seen && !hasFolder(orphan.Cwd) {
-			at = now.Add(headStart)
+		if !seen {
+			at = now.Add(time.Duration(ready-n.fitness(orphan.Cwd)) * headStart)
 		}
 		if !at.After(now) {
 			go adopt(orphan.SessionID)
@@ -81,11 +80,6 @@ func (n *Node) adoptDue(orphans []store.Whereabouts, due map[string]time.Time, a
 		next[orphan.SessionID] = at
 	}
 	return next
-}
-
-func hasFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // updatePeers drops the peers that are no members. One that became known after the

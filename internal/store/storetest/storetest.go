@@ -29,3 +29,9 @@ func Open(t testing.TB, o store.Options) *store.Store {
 	})
 	return s
 }
+
+// Postgres returns an empty store in a database of its own.
+func Postgres(t testing.TB) *store.Store {
+	t.Helper()
+	return Open(t, store.Options{URL: PostgresURL(t)})
+}

@@ -1,0 +1,132 @@
+package storetest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/url"
+	"sync"
+	"testing"
+)
+
+// FreeAddr returns a loopback address for a server that must keep its port across
+// restarts. The port is below the range from which the system gives ports out, so
+// that no outgoing connection takes it meanwhile.
+func FreeAddr() (addr string, err error) {
+	for range 100 {
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(12000))); err == nil {
+			return listener.Addr().String(), listener.Close()
+		}
+	}
+	return "", err
+}
+
+// Link is a way to a database that a test can break.
+type Link struct {
+	// URL names the database by way of the link.
+	URL string
+
+	mu     sync.Mutex
+	silent bool // the link is stalled
+	// intact ends the connections that were made during it.
+	intact context.Context
+	snap   context.CancelFunc
+}
+
+// NewLink opens a link to the database at a URL.
+func NewLink(t testing.TB, database string) *Link {
+	t.Helper()
+	address, err := url.Parse(database)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := address.Host
+	address.Host = listener.Addr().String()
+	l := &Link{URL: address.String()}
+	l.intact, l.snap = context.WithCancel(context.Background())
+	t.Cleanup(func() {
+		listener.Close()
+		l.Cut()
+	})
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go l.carry(near, server)
+		}
+	}()
+	return l
+}
+
+func (l *Link) carry(near net.Conn, server string) {
+	defer near.Close()
+	l.mu.Lock()
+	intact := l.intact
+	l.mu.Unlock()
+	far, err := (&net.Dialer{}).DialContext(intact, "tcp", server)
+	if err != nil {
+		return
+	}
+	defer far.Close()
+	ended := make(chan struct{}, 2)
+	for from, to := range map[net.Conn]net.Conn{near: far, far: near} {
+		go func() {
+			_, _ = io.Copy(valve{l, intact, to}, from) // either end may break
+			ended <- struct{}{}
+		}()
+	}
+	select {
+	case <-ended:
+	case <-intact.Done():
+	}
+}
+
+// valve passes bytes on unless the link is stalled.
+type valve struct {
+	link   *Link
+	intact context.Context
+	to     io.Writer
+}
+
+func (v valve) Write(data []byte) (int, error) {
+	v.link.mu.Lock()
+	silent := v.link.silent
+	v.link.mu.Unlock()
+	if silent {
+		<-v.intact.Done()
+		return 0, net.ErrClosed
+	}
+	return v.to.Write(data)
+}
+
+// Cut closes every connection, and each new one.
+func (l *Link) Cut() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.snap()
+}
+
+// Stall leaves the connections open, and passes nothing on.
+func (l *Link) Stall() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.silent = true
+}
+
+// Mend closes the old connections, and lets new ones work.
+func (l *Link) Mend() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.snap()
+	l.intact, l.snap = context.WithCancel(context.Background())
+	l.silent = false
+}
