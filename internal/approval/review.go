@@ -1,13 +1,17 @@
 package approval
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
 )
 
 // Review is a plan for a second model to look over.
@@ -16,6 +20,37 @@ type Review struct {
 	// Judge is the session's gate in plan mode. The reviewer's calls run only
 	// if it allows them: nobody is asked on a reviewer's behalf.
 	Judge func(gate.Call) gate.Verdict
+}
+
+// Run has a pi of its own, which leaves no session file, do the review. cmd
+// names pi and the session's folder, and bridge is the bridge's folder.
+func (r Review) Run(ctx context.Context, cmd *exec.Cmd, bridge string) (string, error) {
+	var reply, complaint bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(reviewPrompt(r.Plan)), &reply, &complaint
+	p, err := pi.Start(cmd, pi.Options{
+		Bridge: bridge, Attached: true, Args: []string{"--print", "--no-session", "--model", r.Model}, Listen: r.guard,
+	})
+	if err != nil {
+		return "", err
+	}
+	defer context.AfterFunc(ctx, p.Stop)()
+	if p.ExitCode() != 0 {
+		return "", errors.New(cmp.Or(oneLine(complaint.String()), p.Err().Error()))
+	}
+	return reply.String(), nil
+}
+
+// guard lets the reviewer read, and nothing else.
+func (r Review) guard(e pi.Event) {
+	h := e.Hook
+	if h == nil {
+		return
+	}
+	if v := r.Judge(callOf(h)); v.Kind == gate.Allow && !h.Own {
+		h.Allow(v.Pinned)
+	} else {
+		h.Block("A reviewer may only read, and can ask nobody.")
+	}
 }
 
 // reviewed is the latest review that finished.
