@@ -1,0 +1,185 @@
+// Package notify tells people who are away that a session needs them, parked or
+// finished. Nothing is sent until a browser subscribes or a webhook is set.
+//
+// Notices are a courtesy: the inbox is the record. One that cannot be delivered
+// after a few tries is logged and dropped.
+package notify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Kind says why a notice is sent.
+type Kind string
+
+// The kinds of notice.
+const (
+	NeedsYou Kind = "needs-you"
+	Parked   Kind = "parked"
+	Done     Kind = "done"
+)
+
+// Event is something that happened to a session.
+type Event struct {
+	Kind      Kind
+	SessionID string
+	// Title names the session, and Body says what happened.
+	Title, Body string
+}
+
+// Store holds the signing key and the subscriptions.
+type Store interface {
+	PutIfAbsent(ctx context.Context, bucket, key string, value []byte) ([]byte, error)
+	Put(ctx context.Context, bucket, key string, value []byte) error
+	Delete(ctx context.Context, bucket, key string) error
+	List(ctx context.Context, bucket string) (map[string][]byte, error)
+}
+
+// Options configure a Notifier.
+type Options struct {
+	Store Store
+	// Webhook returns the address in the present settings, or "".
+	Webhook func() string
+	// PageURL is where people reach the page. Links start with it.
+	PageURL string
+	Log     *slog.Logger
+}
+
+const (
+	maxPending  = 256
+	tries       = 3
+	tryLimit    = 10 * time.Second
+	titleLength = 100
+	bodyLength  = 300
+)
+
+// Notifier sends notices. It is safe for concurrent use.
+type Notifier struct {
+	o          Options
+	client     *http.Client
+	firstDelay time.Duration
+
+	stopped context.Context
+	stop    context.CancelFunc
+	mu      sync.Mutex
+	pending int
+	closed  bool
+	sending sync.WaitGroup
+}
+
+// New returns a Notifier, which must be closed.
+func New(o Options) *Notifier {
+	n := &Notifier{o: o, firstDelay: time.Second, client: &http.Client{
+		Timeout: tryLimit,
+		// A redirect would turn the POST into a GET, which looks like success.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	n.stopped, n.stop = context.WithCancel(context.Background())
+	return n
+}
+
+// notice is an event as browsers and webhooks get it.
+type notice struct {
+	Kind      Kind      `json:"kind"`
+	SessionID string    `json:"sessionId"`
+	Title     string    `json:"title"`
+	Body      string    `json:"body"`
+	URL       string    `json:"url"`
+	At        time.Time `json:"at"`
+}
+
+// Send delivers an event in the background. It never blocks.
+func (n *Notifier) Send(e Event) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.closed || n.pending >= maxPending {
+		n.o.Log.Warn("a notice was dropped", "session", e.SessionID, "pending", n.pending)
+		return
+	}
+	n.pending++
+	message := notice{
+		Kind: e.Kind, SessionID: e.SessionID, Title: clip(e.Title, titleLength), Body: clip(e.Body, bodyLength),
+		URL: strings.TrimSuffix(n.o.PageURL, "/") + "/?session=" + url.QueryEscape(e.SessionID), At: time.Now().UTC(),
+	}
+	n.sending.Go(func() {
+		var channels sync.WaitGroup
+		channels.Go(func() { n.report("the webhook", n.callWebhook(n.stopped, message)) })
+		n.report("a push service", n.push(n.stopped, message))
+		channels.Wait()
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.pending--
+	})
+}
+
+func (n *Notifier) report(to string, err error) {
+	if err != nil {
+		n.o.Log.Warn("a notice did not reach "+to, "err", err)
+	}
+}
+
+// Close lets notices that are under way finish, until ctx ends.
+func (n *Notifier) Close(ctx context.Context) {
+	n.mu.Lock()
+	n.closed = true
+	n.mu.Unlock()
+	defer context.AfterFunc(ctx, n.stop)()
+	n.sending.Wait()
+	n.stop()
+	n.client.CloseIdleConnections()
+}
+
+// refusal is a receiver's HTTP status.
+type refusal int
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("it answered %d %s", int(r), http.StatusText(int(r)))
+}
+
+// deliver repeats a request while the receiver is unreachable or overloaded.
+func (n *Notifier) deliver(ctx context.Context, request func() (*http.Response, error)) error {
+	for try, delay := 1, n.firstDelay; ; try, delay = try+1, delay*4 {
+		err := outcome(request())
+		status, refused := errors.AsType[refusal](err)
+		if err == nil || try == tries || (refused && status < 500 && status != http.StatusTooManyRequests) {
+			return err
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func outcome(response *http.Response, err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err // the address is a secret, and the error is logged
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, 4<<10) // lets the connection be reused
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return refusal(response.StatusCode)
+	}
+	return nil
+}
+
+func clip(text string, length int) string {
+	for i := range text {
+		if length--; length < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}

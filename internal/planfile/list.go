@@ -1,0 +1,136 @@
+package planfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/queue"
+)
+
+// entry is a top-level item, and the unindented lines above it.
+type entry struct {
+	above []line
+	first line
+	body  []string
+}
+
+// entries splits a list. The last entry has no item: it holds what follows the list.
+func entries(text string) []entry {
+	var all []entry
+	var above []line
+	var open *entry // the item that indented lines belong to
+	inset := 0      // the indentation of its lines
+	for l := range lines(text) {
+		switch {
+		case open != nil && (l.kind == blank || l.kind == enclosed):
+			open.body = append(open.body, dedent(l.text, inset))
+		case open != nil && l.indent >= open.first.indent+2:
+			if len(open.body) == 1 || open.body[len(open.body)-1] == "" {
+				inset = min(inset, l.indent)
+			}
+			open.body = append(open.body, dedent(l.text, inset))
+		case l.kind == item:
+			if len(all) > 2*queue.MaxRows+1 {
+				return append(all, entry{}) // too many, whether or not they are ticked
+			}
+			all = append(all, entry{above, l, []string{l.content}})
+			above, open, inset = nil, &all[len(all)-1], max(l.hang, l.indent+4)
+			if l.hang > l.indent && enclosure(l.content) != nil {
+				inset = l.hang
+			}
+		default:
+			if open != nil && open.body[len(open.body)-1] == "" {
+				above = append(above, line{kind: blank})
+			}
+			above, open = append(above, l), nil
+		}
+	}
+	return append(all, entry{above: above})
+}
+
+// commandPattern matches a row that pier or pi runs by name. Prose before it
+// would make it a message, and prose after it would become its arguments.
+var commandPattern = regexp.MustCompile(`^(?i:\[steer\]\s+)?/[\w:.-]+(?:\s|$)`)
+
+// items returns the text of each unticked item, with the prose around it.
+func (p *Plan) items(text string) []string {
+	var rows [][]string // the pieces of each
+	latest := -1        // the last row that can take prose
+	waiting := ""       // prose for the next row that can
+	var attached bool   // the item above is that last row
+	for _, e := range entries(text) {
+		closing, opening := p.divide(e.above, e.body != nil)
+		if latest < 0 {
+			opening = paragraphs(closing, opening)
+		} else if closing != "" {
+			gap := "\n\n"
+			if attached && e.above[0].kind == prose {
+				gap = "\n" // a wrapped line
+			}
+			rows[latest] = append(rows[latest], gap, closing)
+		}
+		waiting = paragraphs(waiting, opening)
+
+		body := tidy(strings.Join(e.body, "\n"))
+		attached = false
+		switch {
+		case body == "":
+		case e.first.ticked:
+			p.Skipped = append(p.Skipped, body)
+		case commandPattern.MatchString(body) || strings.Contains(strings.ToLower(e.first.content), quotedMark):
+			rows = append(rows, []string{body})
+		default:
+			if rest, steer := cutMark(body, steerMark); steer && waiting != "" {
+				waiting, body = steerMark+" "+waiting, rest
+			}
+			latest, attached = len(rows), true
+			rows, waiting = append(rows, []string{paragraphs(waiting, body)}), ""
+		}
+	}
+	if waiting != "" && latest >= 0 {
+		rows[latest] = append(rows[latest], "\n\n", waiting)
+	} else if waiting != "" && len(rows) > 0 {
+		rows = append(rows, []string{waiting})
+	} else if waiting != "" {
+		p.Skipped = append(p.Skipped, waiting) // it went with items that are all done
+	}
+	texts := make([]string, len(rows))
+	for i, pieces := range rows {
+		texts[i] = strings.Join(pieces, "")
+	}
+	return texts
+}
+
+// divide takes the titles out of the lines between two items. What stands
+// before the first title closes the row above, and the rest opens the one below.
+func (p *Plan) divide(between []line, listFollows bool) (closing, opening string) {
+	last := len(between) - 1
+	for last >= 0 && (between[last].kind == blank || between[last].kind == rule) {
+		last--
+	}
+	var before, after []string
+	side := &before
+	for i, l := range between[:last+1] {
+		text := tidy(l.text)
+		alone := i == 0 || between[i-1].kind != prose || isHeading(tidy(between[i-1].text))
+		underlined := alone && i+1 < len(between) && isUnderline(between[i+1])
+		switch {
+		case listFollows && l.kind == prose && (isHeading(text) || underlined || (i == last && alone && isLabel(text))):
+			p.name(text)
+			side = &after
+		case listFollows && l.kind == rule:
+		default:
+			*side = append(*side, l.text)
+		}
+	}
+	return tidy(strings.Join(before, "\n")), tidy(strings.Join(after, "\n"))
+}
+
+func isUnderline(l line) bool {
+	return l.kind == rule && strings.Trim(tidy(l.text), "=-") == ""
+}
+
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}

@@ -1,0 +1,167 @@
+// Package planfile reads and writes plans: text files whose parts become rows.
+//
+// Lines that hold only --- separate rows. Without any, each top-level list item
+// is a row, and without a list the file is one row. Fenced code never splits,
+// and prose is never dropped.
+package planfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/queue"
+)
+
+// The marks with which a row may start.
+const (
+	steerMark  = "[steer]"
+	quotedMark = "[quoted]"
+)
+
+// ErrEmpty refuses a file with nothing in it to run or skip.
+var ErrEmpty = errors.New("the plan is empty")
+
+// Plan is what a file says.
+type Plan struct {
+	// Title is the first heading or label that is part of no row.
+	Title string
+	// Rows is never nil, and each has its lane.
+	Rows []client.PlanRow
+	// Skipped holds the ticked items.
+	Skipped []string
+}
+
+// Parse reads a file's bytes: UTF-8, or UTF-16 with a byte order mark.
+func Parse(file string) (Plan, error) {
+	if len(file) > queue.MaxQueueText {
+		return Plan{}, fmt.Errorf("a plan may hold at most %d MiB", queue.MaxQueueText>>20)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return Plan{}, err
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if err := checkText(text); err != nil {
+		return Plan{}, err
+	}
+	plan := Plan{Rows: []client.PlanRow{}}
+	plan.Title, text = cutFrontMatter(text)
+	var texts []string
+	switch kinds := kindsIn(text); {
+	case kinds[separator]:
+		texts = plan.sections(text)
+	case kinds[item]:
+		texts = plan.items(text)
+	default:
+		texts = []string{tidy(text)}
+	}
+	for _, text := range texts {
+		if row := readMarks(text); row.Text != "" {
+			plan.Rows = append(plan.Rows, row)
+		}
+	}
+	return plan, plan.check()
+}
+
+func checkText(text string) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return fmt.Errorf("line %d is not UTF-8 text: save the plan as plain text in UTF-8", number)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) check() error {
+	if len(p.Rows)+len(p.Skipped) == 0 {
+		return ErrEmpty
+	}
+	if len(p.Rows) > queue.MaxRows || len(p.Skipped) > queue.MaxRows {
+		return fmt.Errorf("a plan may hold at most %d rows", queue.MaxRows)
+	}
+	if i := slices.IndexFunc(p.Rows, func(r client.PlanRow) bool { return len(r.Text) > queue.MaxRowText }); i >= 0 {
+		return fmt.Errorf("row %d is too long: a row may hold at most %d MiB", i+1, queue.MaxRowText>>20)
+	}
+	return nil
+}
+
+// sections splits a text at its separators.
+func (p *Plan) sections(text string) (texts []string) {
+	start := 0
+	add := func(end int) {
+		if section := tidy(text[min(start, end):end]); section != "" {
+			texts = append(texts, section)
+		}
+	}
+	for l := range lines(text) {
+		if l.kind == separator && len(texts) <= queue.MaxRows+1 {
+			add(l.offset)
+			start = l.offset + len(l.text) + 1
+		}
+	}
+	add(len(text))
+	// A heading on its own is the title, unless the rows are written that way.
+	if len(texts) > 1 && isHeading(texts[0]) && !isHeading(texts[1]) {
+		p.name(texts[0])
+		return texts[1:]
+	}
+	return texts
+}
+
+func (p *Plan) name(title string) {
+	if p.Title == "" {
+		p.Title = strings.Trim(title, "#*_:： \t")
+	}
+}
+
+func readMarks(text string) client.PlanRow {
+	row := client.PlanRow{Lane: queue.FollowUp, Text: text}
+	if rest, ok := cutMark(text, steerMark); ok {
+		row.Lane, row.Text = queue.Steer, rest
+	}
+	if rest, ok := cutMark(row.Text, quotedMark); ok {
+		if exact, err := strconv.Unquote(rest); err == nil && utf8.ValidString(exact) {
+			row.Text = exact
+		}
+	}
+	return row
+}
+
+func cutMark(text, mark string) (rest string, ok bool) {
+	if len(text) < len(mark) || !strings.EqualFold(text[:len(mark)], mark) {
+		return text, false
+	}
+	rest = strings.TrimLeftFunc(text[len(mark):], isSpace)
+	return rest, len(rest) < len(text)-len(mark) // or it is a link, [steer](…)
+}
+
+// Format writes rows so that Parse returns the same ones. A row that would read
+// differently, such as one that holds a separator, is quoted.
+func Format(rows []client.PlanRow) string {
+	var file strings.Builder
+	for _, row := range rows {
+		mark := steerMark + " "
+		if row.Lane != queue.Steer {
+			mark, row.Lane = "", queue.FollowUp
+		}
+		part := mark + row.Text + "\n\n---\n"
+		// A row after it shows an open fence, and a heading that became the title.
+		if read, err := Parse(part + "next"); err != nil || len(read.Rows) != 2 || read.Rows[0] != row {
+			part = mark + quotedMark + " " + strconv.Quote(row.Text) + "\n\n---\n"
+		}
+		if file.Len() > 0 {
+			file.WriteByte('\n')
+		}
+		file.WriteString(part)
+	}
+	return file.String()
+}
