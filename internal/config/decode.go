@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
+	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/pier/pier/internal/gate"
@@ -32,7 +33,7 @@ type document struct {
 }
 
 func parseDocument(data []byte) (document, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return document{}, err
 	}
@@ -103,10 +104,14 @@ func (d *decoder) decode(key string, v hujson.Value, into reflect.Value, tag ref
 		}
 		into.SetBool(literal.Bool())
 	case reflect.String:
-		if want := wantedText(literal, tag); want != "" {
+		text := strings.TrimSpace(literal.String())
+		if enum(tag) != nil {
+			text = strings.ToLower(text)
+		}
+		if want := wantedText(text, literal.Kind(), tag); want != "" {
 			mustBe(want)
 		}
-		into.SetString(literal.String())
+		into.SetString(text)
 	default:
 		n, err := strconv.ParseFloat(string(literal), 64)
 		if err != nil || n != math.Trunc(n) || n < float64(minimum(tag)) || n > maxNumber {
@@ -139,6 +144,9 @@ func (d *decoder) rules(key string, array *hujson.Array) (rules []string) {
 		key := fmt.Sprintf("%s[%d]", key, i)
 		if literal, _ := element.Value.(hujson.Literal); literal.Kind() != '"' {
 			d.refuse(element, key, "must be a rule in quotes, not %s", describe(element))
+		} else if i := bytes.IndexFunc(literal, invisible); i >= 0 {
+			r, _ := utf8.DecodeRune(literal[i:])
+			d.refuse(element, key, `holds the invisible character %U: retype it, or write \u%04x if you mean it`, r, r)
 		} else if err := gate.CheckRule(literal.String()); err != nil {
 			d.refuse(element, key, "is wrong: %v", err)
 		} else {
@@ -148,13 +156,18 @@ func (d *decoder) rules(key string, array *hujson.Array) (rules []string) {
 	return rules
 }
 
+// invisible finds what comes along with text copied from a web page. A rule
+// with such a character looks right and matches nothing.
+func invisible(r rune) bool {
+	return r != ' ' && r <= 0xffff && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+}
+
 // wantedText says what a text should have been, or nothing if it is fine.
-func wantedText(literal hujson.Literal, tag reflect.StructTag) string {
-	text := literal.String()
+func wantedText(text string, kind hujson.Kind, tag reflect.StructTag) string {
 	switch choices := enum(tag); {
 	case choices != nil && !slices.Contains(choices, text):
 		return `one of "` + strings.Join(choices, `", "`) + `"`
-	case literal.Kind() != '"':
+	case kind != '"':
 		return "text in quotes"
 	case tag.Get("format") == "uri" && text != "":
 		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
