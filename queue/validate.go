@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -162,11 +163,13 @@ func (p Patch) validate() error {
 	return nil
 }
 
+var imageType = regexp.MustCompile(`^(?i:image)/[\w.+-]{1,127}$`)
+
 func (image Image) validate(name string) error {
 	switch {
 	case image.Type != "image":
 		return refuse(Invalid, `%s.type must be "image"`, name)
-	case !strings.HasPrefix(strings.ToLower(image.MimeType), "image/"):
+	case !imageType.MatchString(image.MimeType):
 		return refuse(Invalid, "%s.mimeType must name an image type, such as image/png", name)
 	case len(image.Data) > base64.StdEncoding.EncodedLen(MaxImageBytes):
 		return refuse(TooLarge, "%s is larger than the limit of %d MiB an image", name, MaxImageBytes>>20)
