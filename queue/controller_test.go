@@ -143,7 +143,8 @@ func TestABrokenStoreIsTriedOnlyWhenAsked(t *testing.T) {
 		writes, failure := 0, errDiskFull
 		c := New(Config{Ports: Ports{Persist: func(context.Context, Delta) error { writes++; return failure }}})
 		c.Park(CauseUser, "")
-		if time.Sleep(time.Hour); writes != 1 {
+		time.Sleep(time.Hour)
+		if synctest.Wait(); writes != 1 {
 			t.Errorf("%d writes, want 1", writes)
 		}
 		if err := c.Flush(t.Context()); codeOf(err) != Storage || writes != 2 {

@@ -51,8 +51,8 @@ type Ack struct {
 	Error     string  `json:"error,omitempty"`
 }
 
-// ErrUncertain, wrapped in the Command port's error, says that the command may
-// have had its effect.
+// ErrUncertain says, when the Command port's error wraps it, that the command
+// may have had its effect.
 var ErrUncertain = errors.New("the outcome is unknown")
 
 // ObservationKind names an event in the life of a run.

@@ -110,12 +110,6 @@ func (s *memoryStore) load() *Saved {
 	return &saved
 }
 
-func (s *memoryStore) lastDelta() Delta {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.deltas[len(s.deltas)-1]
-}
-
 func (s *memoryStore) past() (lines []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
