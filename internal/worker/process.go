@@ -1,0 +1,206 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/worker/family"
+)
+
+// place is what a process keeps for life: extensions see the folder that it started in.
+type place struct {
+	cwd     string
+	trusted bool
+}
+
+// process is a pi of the pool. Whoever took it from the idle list owns its fields.
+type process struct {
+	*pi.Process
+	place
+	mark family.Mark
+
+	file string
+	// seen is the fingerprint of the file as pi left it, or for a spare that of
+	// the resources that pi loaded. While it holds, no rebind is needed.
+	seen uint64
+	// hidden is set for a spare: the content of its file, which is not on disk.
+	hidden []byte
+	reaper *time.Timer
+}
+
+func (w Want) place() place { return place{w.Cwd, w.Trusted} }
+
+// check names what pi would report obscurely, or not at all.
+func (w Want) check() error {
+	if info, err := os.Stat(w.Cwd); err != nil || !info.IsDir() {
+		return fmt.Errorf("the folder %s is missing", w.Cwd)
+	}
+	if _, err := os.Stat(w.File); w.File != "" && err != nil {
+		return fmt.Errorf("open the session's file: %w", err)
+	}
+	return nil
+}
+
+// obtain returns a process bound to the file, by the cheapest way.
+func (p *Pool) obtain(ctx context.Context, want Want) (*process, error) {
+	for {
+		var proc *process
+		var awaited *preparation
+		err := p.until(ctx, func() bool {
+			if proc = p.takeIdle(want); proc != nil {
+				return true
+			}
+			if next := p.preparing; next != nil && next.place == want.place() && (next == awaited || !next.awaited) {
+				awaited, next.awaited = next, true
+				return false
+			}
+			return p.mayStart()
+		})
+		switch {
+		case err != nil:
+			return nil, err
+		case proc == nil:
+			return p.start(ctx, want)
+		case p.reuse(ctx, proc, want.File):
+			return proc, nil
+		}
+	}
+}
+
+// mayStart takes one of the places that start gives back. More starts at once
+// than there are cores would only make each miss its deadline. The lock is held.
+func (p *Pool) mayStart() bool {
+	if p.starting >= runtime.GOMAXPROCS(0) {
+		return false
+	}
+	p.starting++
+	return true
+}
+
+// start starts a process. If the user's pi cannot run the bridge, it turns to the pinned one.
+func (p *Pool) start(ctx context.Context, want Want) (*process, error) {
+	defer p.change(func() { p.starting-- })
+	r, err := p.Runtime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	<-p.swept
+	var proc *process
+	err = p.withFile(want.Cwd, want.File, func(file string) error {
+		if proc, err = p.launch(ctx, r, want.place(), file); errors.Is(err, pi.ErrUnsupported) && !r.Pinned {
+			if r, err = p.fallBack(ctx, r); err == nil {
+				proc, err = p.launch(ctx, r, want.place(), file)
+			}
+		}
+		return err
+	})
+	return proc, err
+}
+
+// withFile calls use with the file, or with a new one that lasts only if use succeeds.
+func (p *Pool) withFile(cwd, file string, use func(file string) error) error {
+	if file != "" {
+		return use(file)
+	}
+	file, err := transcript.Create(transcript.Root(p.setup.Environ), cwd)
+	if err != nil {
+		return fmt.Errorf("create a session file: %w", err)
+	}
+	if err := use(file); err != nil {
+		return errors.Join(err, os.Remove(file))
+	}
+	return nil
+}
+
+func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*process, error) {
+	proc := &process{place: at, mark: p.owner.NewMark(), file: file}
+	cmd := r.Command(p.setup.Environ)
+	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl+C is for pier, which then stops in order
+	args := []string{"--mode", "rpc", "--session", file}
+	if at.trusted {
+		args = append(args, "--approve")
+	}
+	var err error
+	proc.Process, err = pi.Start(cmd, pi.Options{Bridge: p.bridge, Args: args, Patience: p.patience()})
+	if err != nil {
+		return nil, err
+	}
+	proc.mark.Brand(proc.PID())
+	p.change(func() {
+		if !p.spawn(func() { p.bury(proc) }) {
+			err = ErrClosed
+			return
+		}
+		p.all[proc] = true
+		p.starts++
+		p.trim()
+	})
+	ctx, cancel := p.patiently(ctx, "start")
+	defer cancel()
+	if err == nil {
+		err = proc.Ready(ctx)
+	}
+	if version := proc.Info().Version; err == nil && !atLeast(version, OldestVersion) {
+		err = fmt.Errorf("%w: %s is older than %s", pi.ErrUnsupported, version, OldestVersion)
+	}
+	if err != nil {
+		p.stop(proc)
+		return nil, err
+	}
+	p.log.Debug("pi started", "pid", proc.PID(), "cwd", at.cwd)
+	return proc, nil
+}
+
+// bind switches a process to the file, or to a new one.
+func (p *Pool) bind(ctx context.Context, proc *process, file string) error {
+	ctx, cancel := p.patiently(ctx, "open the session")
+	defer cancel()
+	return p.withFile(proc.cwd, file, func(file string) error {
+		err := proc.Bind(ctx, file)
+		if err == nil {
+			proc.dropHidden()
+			proc.file = file
+		}
+		return err
+	})
+}
+
+func (p *Pool) patience() time.Duration { return p.settings().Deadlines.PatienceMs.Duration() }
+
+func (p *Pool) patiently(ctx context.Context, what string) (context.Context, context.CancelFunc) {
+	limit := p.patience()
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("pi did not %s within %s (deadlines.patienceMs)", what, limit))
+}
+
+// stop returns once pi and the command it was running are gone. A pi that
+// exits in order has signalled that command, and its finished commands' jobs
+// may stay. After any other end the two cannot be told apart, so all go.
+func (p *Pool) stop(proc *process) {
+	proc.Stop()
+	if code := proc.ExitCode(); code != 0 && code != 128+int(syscall.SIGTERM) {
+		p.endFamilies(proc.mark.Is)
+	}
+}
+
+// bury forgets a process once it has ended, for whatever reason.
+func (p *Pool) bury(proc *process) {
+	proc.ExitCode()
+	p.stop(proc)
+	p.log.Debug("pi ended", "pid", proc.PID(), "status", proc.ExitCode())
+	p.change(func() {
+		delete(p.all, proc)
+		if slices.Contains(p.idle, proc) {
+			p.wake(proc)
+			proc.dropHidden()
+		}
+	})
+}

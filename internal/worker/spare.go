@@ -1,0 +1,168 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// spareDelay keeps the making of the next spare from slowing the run that took the last.
+const spareDelay = 200 * time.Millisecond
+
+// demand says where a person was last about to start a session, and when.
+type demand struct {
+	cwd   string
+	at    time.Time
+	timer *time.Timer
+}
+
+// preparation is a spare in the making.
+type preparation struct {
+	place
+	awaited bool // a session will take it, so others should not wait for it
+}
+
+// Warm says that a person may soon start a session in the folder. From now
+// until workers.idleMs have passed, one spare process waits there, bound to a
+// new session. Warm does not wait for it.
+func (p *Pool) Warm(cwd string) {
+	p.change(func() {
+		p.demand.cwd, p.demand.at = cwd, time.Now()
+		p.prepareSpare()
+	})
+}
+
+// prepareSpareSoon is called with the lock held.
+func (p *Pool) prepareSpareSoon() {
+	switch {
+	case p.demand.cwd == "":
+	case p.demand.timer == nil:
+		p.demand.timer = time.AfterFunc(spareDelay, func() { p.change(p.prepareSpare) })
+	default:
+		p.demand.timer.Reset(spareDelay)
+	}
+}
+
+// prepareSpare begins to make the spare, if one is wanted and there is room. The lock is held.
+func (p *Pool) prepareSpare() {
+	want, since, limits := Want{Cwd: p.demand.cwd}, p.demand.at, p.settings().Workers
+	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool { return proc.place != want.place() })
+	if p.life.Err() != nil || p.preparing != nil || time.Since(since) >= limits.IdleMs.Duration() ||
+		slices.ContainsFunc(here, (*process).isSpare) {
+		return
+	}
+	for _, proc := range slices.Clone(p.idle) {
+		if proc.isSpare() {
+			p.retire(proc)
+		}
+	}
+	// The process that worked last stays with its session, whose next prompt is the likeliest.
+	var proc *process
+	switch {
+	case len(here) > 1:
+		proc = here[0]
+		p.wake(proc)
+	case p.turns+len(p.idle) >= limits.Max || !p.mayStart():
+		return
+	}
+	p.preparing = &preparation{place: want.place()}
+	p.spawn(func() {
+		spare, err := p.makeSpare(proc, want)
+		p.change(func() {
+			p.preparing = nil
+			if err != nil {
+				p.log.Debug("no spare pi", "error", err) // the session that needs one will be told why
+				return
+			}
+			if p.demand.cwd == want.Cwd {
+				since = p.demand.at
+			}
+			p.rest(spare, since)
+			p.prepareSpareSoon()
+		})
+	})
+}
+
+// makeSpare turns an idle process, or a new one, into the spare.
+func (p *Pool) makeSpare(proc *process, want Want) (_ *process, err error) {
+	resources := p.resources(want.Cwd)
+	if proc == nil {
+		if proc, err = p.start(p.life, want); err != nil {
+			return nil, err
+		}
+	} else if !p.reuse(p.life, proc, "") {
+		return nil, errors.New("the idle one could not be used again")
+	}
+	proc.seen = resources
+	if err = proc.hide(); err == nil && !proc.Info().HasModel {
+		err = errors.New("pi has no model")
+	}
+	if err != nil {
+		p.dismiss(proc)
+		return nil, err
+	}
+	return proc, nil
+}
+
+func (proc *process) isSpare() bool { return proc.hidden != nil }
+func (proc *process) isUsed() bool  { return !proc.isSpare() }
+
+// hide takes the spare's file off the disk, where "pi --continue" would take
+// it for the latest session and a crash would leave it. pi opens it for each write.
+func (proc *process) hide() (err error) {
+	proc.hidden, err = os.ReadFile(proc.file)
+	return errors.Join(err, os.Remove(proc.file))
+}
+
+// reveal puts the file back, durably. It fails if an extension has written meanwhile.
+func (proc *process) reveal() error {
+	file, err := os.OpenFile(proc.file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(proc.hidden)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(proc.file))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
+		return err
+	}
+	proc.hidden = nil
+	return nil
+}
+
+// dropHidden removes whatever an extension wrote to a spare's file, once pi has left it.
+func (proc *process) dropHidden() {
+	if proc.isSpare() {
+		_ = os.Remove(proc.file) // as a rule there is none
+		proc.hidden = nil
+	}
+}
+
+// resources returns a fingerprint of what pi reads when it opens a session in the folder.
+func (p *Pool) resources(cwd string) uint64 {
+	var paths []string
+	add := func(dir string, names ...string) {
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	home := getenv(p.setup.Environ, "HOME")
+	agentDir := cmp.Or(getenv(p.setup.Environ, "PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent"))
+	for _, dir := range []string{agentDir, filepath.Join(cwd, ".pi")} {
+		add(dir, "settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md", "extensions", "skills", "prompts")
+	}
+	add(agentDir, "models.json", "trust.json", "AGENTS.md")
+	add(home, ".agents/skills")
+	for dir, below := cwd, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		add(dir, "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".agents/skills")
+	}
+	return fingerprint(paths...)
+}

@@ -1,0 +1,58 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/pier/pier/internal/pi"
+)
+
+// Worker is one loan of a process. It ends with Release or Discard, of which
+// only the first call counts, and must end even if the process has.
+type Worker struct {
+	*pi.Process
+	// File is the session file that pi writes.
+	File string
+
+	pool     *Pool
+	proc     *process
+	returned sync.Once
+}
+
+// Renew binds pi to a new session file.
+func (w *Worker) Renew(ctx context.Context) error {
+	err := w.pool.bind(ctx, w.proc, "")
+	if err == nil {
+		w.File = w.proc.file
+	}
+	return err
+}
+
+// Release gives back a pi that has no run under way, and detaches its listener.
+func (w *Worker) Release() {
+	w.returned.Do(func() {
+		w.Listen(nil)
+		info := w.Info()
+		// A pi without a model would not notice a later login.
+		if w.Err() != nil || !info.HasModel {
+			w.discard()
+			return
+		}
+		// An extension may have moved pi to another session.
+		w.proc.file, w.proc.seen = info.SessionFile, fingerprint(info.SessionFile)
+		w.pool.change(func() {
+			w.pool.turns--
+			w.pool.rest(w.proc, time.Now())
+			w.pool.prepareSpareSoon()
+		})
+	})
+}
+
+// Discard ends pi, and returns once it and the command it was running are gone.
+func (w *Worker) Discard() { w.returned.Do(w.discard) }
+
+func (w *Worker) discard() {
+	w.pool.stop(w.proc)
+	w.pool.change(func() { w.pool.turns-- })
+}
