@@ -60,7 +60,6 @@ type follower struct {
 	yield         func(Frame, error) bool
 
 	lastEventID string
-	archived    bool
 	wait        backoff
 }
 
@@ -90,9 +89,6 @@ func (f *follower) connect(ctx context.Context) error {
 			return err
 		}
 	}
-	if f.archived && f.untilArchived {
-		return errOver
-	}
 	return io.ErrUnexpectedEOF
 }
 
@@ -102,10 +98,9 @@ func (f *follower) deliver(event sse.Event) error {
 		if err != nil {
 			return err
 		}
-		if p := frame.Payload; p != nil && p.Snapshot != nil {
-			f.archived = p.Snapshot.Status == StatusArchived
-		}
-		if !f.yield(frame, nil) {
+		p := frame.Payload
+		archived := p != nil && p.Snapshot != nil && p.Snapshot.Status == StatusArchived
+		if !f.yield(frame, nil) || (archived && f.untilArchived) {
 			return errOver
 		}
 	}

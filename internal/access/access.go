@@ -2,7 +2,7 @@
 //
 // A program shows the token. A browser trades the token, or a one-time pairing
 // code, for a cookie of its own, which makes it a device that can be revoked.
-// The database holds only keyed hashes of codes and cookies, so changing the
+// Codes and cookies are known by hashes keyed with the token, so changing the
 // token signs every device out.
 package access
 

@@ -95,10 +95,8 @@ func (g *Guard) redeem(ctx context.Context, secret string) error {
 	return err
 }
 
-// SignOut revokes the device that made r, and returns a cookie that erases its own.
-func (g *Guard) SignOut(r *http.Request) (*http.Cookie, error) {
-	return g.newCookie(r, "", -time.Second), g.Revoke(r.Context(), DeviceID(r.Context()))
-}
+// Erasure returns a cookie that makes the browser drop the one it has.
+func (g *Guard) Erasure(r *http.Request) *http.Cookie { return g.newCookie(r, "", -time.Second) }
 
 // Revoke signs a device out. One that is not signed in is left so.
 func (g *Guard) Revoke(ctx context.Context, id string) error { return g.store.Delete(ctx, devices, id) }

@@ -34,6 +34,7 @@ const (
 type Feed struct {
 	sessionID string
 	epoch     string // tells this feed's positions from those of any other
+	relay     bool   // the log starts with the state
 
 	mu      sync.Mutex
 	log     []*event // nil where bulky state was replaced

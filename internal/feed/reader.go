@@ -70,8 +70,11 @@ func (r *reader) take(batch []delivery) (_ []delivery, more, ended bool) {
 	f := r.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !r.placed || r.next < f.first || r.next > f.end() {
-		return r.restart(batch), false, f.closed
+	switch lost := r.next < f.first || r.next > f.end(); {
+	case f.relay && lost:
+		return batch, false, true
+	case lost || !r.placed:
+		batch = r.restart(batch)
 	}
 	for size := 0; r.next < f.end() && size < batchBytes; {
 		e := f.log[r.next-f.first]
@@ -92,8 +95,9 @@ func (r *reader) restart(batch []delivery) []delivery {
 	if r.placed || r.resumed {
 		events = append(events, encode(f.sessionID, client.Frame{Payload: &client.Control{Control: client.ControlReset}}))
 	}
-	events = append(events, f.present()...)
-	r.next, r.placed = f.end(), true
+	if r.placed = true; !f.relay {
+		events, r.next = append(events, f.present()...), f.end()
+	}
 	for i, e := range events {
 		mark := r.mark()
 		if left := len(events) - 1 - i; left > 0 {

@@ -36,8 +36,9 @@ func Serve(ctx context.Context, w http.ResponseWriter, r *http.Request, feeds ..
 	silence := time.NewTicker(heartbeat)
 	defer silence.Stop()
 	for {
+		last := ctx.Err() != nil // asked first, so that this round has all that came before
 		more, ended := s.send()
-		if s.out.flush() != nil || ended || ctx.Err() != nil {
+		if s.out.flush() != nil || ended || last {
 			return
 		}
 		if more {
@@ -48,7 +49,7 @@ func Serve(ctx context.Context, w http.ResponseWriter, r *http.Request, feeds ..
 		case <-wake:
 		case <-silence.C:
 			s.out.text(": alive\n\n")
-		case <-ctx.Done(): // one more round sends the last words
+		case <-ctx.Done():
 		}
 	}
 }

@@ -38,7 +38,7 @@ type wire struct {
 }
 
 func newWire(w http.ResponseWriter, r *http.Request) *wire {
-	accepted := r.Header.Get("Accept-Encoding")
+	accepted := strings.Join(r.Header.Values("Accept-Encoding"), ",")
 	out := &wire{w: w, control: http.NewResponseController(w)}
 	out.gzip = strings.Contains(accepted, "gzip") && !slices.Contains(strings.Split(strings.ReplaceAll(accepted, " ", ""), ","), "gzip;q=0")
 

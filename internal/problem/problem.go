@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"github.com/pier/pier/client"
 )
@@ -52,9 +53,12 @@ func (p *Problem) Error() string { return p.Body.Message }
 // GetStatus returns the HTTP status, under the name that huma asks for.
 func (p *Problem) GetStatus() int { return p.Body.Status }
 
-// Write answers a request with the problem.
+// Write answers a request with the problem. It states the length, so that a
+// flush completes the reply.
 func (p *Problem) Write(w http.ResponseWriter) {
+	body, _ := json.Marshal(p) // strings always encode
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
 	w.WriteHeader(p.Body.Status)
-	_ = json.NewEncoder(w).Encode(p) // fails only if the client has left
+	_, _ = w.Write(append(body, '\n')) // fails only if the client has left
 }
