@@ -15,9 +15,12 @@ type entry struct {
 	body  []string
 }
 
-// entries splits a list. The last entry has no item: it holds what follows the list.
-func entries(text string) []entry {
-	var all []entry
+// maxItems leaves room for as many ticked items as rows.
+const maxItems = 2 * queue.MaxRows
+
+// entries splits a list, unless it is too long. The last entry has no item: it
+// holds what follows the list.
+func entries(text string) (all []entry, ok bool) {
 	var above []line
 	var open *entry // the item that indented lines belong to
 	inset := 0      // the indentation of its lines
@@ -31,8 +34,8 @@ func entries(text string) []entry {
 			}
 			open.body = append(open.body, dedent(l.text, inset))
 		case l.kind == item:
-			if len(all) > 2*queue.MaxRows+1 {
-				return append(all, entry{}) // too many, whether or not they are ticked
+			if len(all) == maxItems {
+				return nil, false
 			}
 			all = append(all, entry{above, l, []string{l.content}})
 			above, open, inset = nil, &all[len(all)-1], max(l.hang, l.indent+4)
@@ -46,7 +49,7 @@ func entries(text string) []entry {
 			above, open = append(above, l), nil
 		}
 	}
-	return append(all, entry{above: above})
+	return append(all, entry{above: above}), true
 }
 
 // commandPattern matches a row that pier or pi runs by name. Prose before it
@@ -54,12 +57,12 @@ func entries(text string) []entry {
 var commandPattern = regexp.MustCompile(`^(?i:\[steer\]\s+)?/[\w:.-]+(?:\s|$)`)
 
 // items returns the text of each unticked item, with the prose around it.
-func (p *Plan) items(text string) []string {
+func (p *Plan) items(all []entry) []string {
 	var rows [][]string // the pieces of each
 	latest := -1        // the last row that can take prose
 	waiting := ""       // prose for the next row that can
 	var attached bool   // the item above is that last row
-	for _, e := range entries(text) {
+	for _, e := range all {
 		closing, opening := p.divide(e.above, e.body != nil)
 		if latest < 0 {
 			opening = paragraphs(closing, opening)

@@ -29,6 +29,8 @@ const (
 // ErrEmpty refuses a file with nothing in it to run or skip.
 var ErrEmpty = errors.New("the plan is empty")
 
+var errTooMany = fmt.Errorf("a plan may hold at most %d rows", queue.MaxRows)
+
 // Plan is what a file says.
 type Plan struct {
 	// Title is the first heading or label that is part of no row.
@@ -59,7 +61,11 @@ func Parse(file string) (Plan, error) {
 	case kinds[separator]:
 		texts = plan.sections(text)
 	case kinds[item]:
-		texts = plan.items(text)
+		all, ok := entries(text)
+		if !ok {
+			return Plan{}, errTooMany
+		}
+		texts = plan.items(all)
 	default:
 		texts = []string{tidy(text)}
 	}
@@ -85,8 +91,8 @@ func (p *Plan) check() error {
 	if len(p.Rows)+len(p.Skipped) == 0 {
 		return ErrEmpty
 	}
-	if len(p.Rows) > queue.MaxRows || len(p.Skipped) > queue.MaxRows {
-		return fmt.Errorf("a plan may hold at most %d rows", queue.MaxRows)
+	if len(p.Rows) > queue.MaxRows {
+		return errTooMany
 	}
 	if i := slices.IndexFunc(p.Rows, func(r client.PlanRow) bool { return len(r.Text) > queue.MaxRowText }); i >= 0 {
 		return fmt.Errorf("row %d is too long: a row may hold at most %d MiB", i+1, queue.MaxRowText>>20)

@@ -1,0 +1,220 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/ecdh"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"math/big"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/store/storetest"
+)
+
+var (
+	b64   = base64.RawURLEncoding
+	event = Event{NeedsYou, "s 1", "Night <!channel>", "git push"}
+)
+
+const link = "https://example.test/pi/?session=s+1"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+type received struct {
+	header http.Header
+	body   []byte
+}
+
+// receiver answers with each status in turn, and then with 201.
+func receiver(t *testing.T, statuses ...int) (string, chan received) {
+	requests := make(chan received, 16)
+	var count atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests <- received{r.Header, must(io.ReadAll(r.Body))}
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(append(statuses, http.StatusCreated)[min(int(count.Add(1))-1, len(statuses))])
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, requests
+}
+
+func notifier(t *testing.T, webhook string) (*Notifier, *bytes.Buffer) {
+	var log bytes.Buffer
+	n := New(Options{
+		Store: storetest.SQLite(t), Webhook: func() string { return webhook }, PageURL: "https://example.test/pi/",
+		Log: slog.New(slog.NewTextHandler(&log, nil)),
+	})
+	n.firstDelay = time.Millisecond
+	t.Cleanup(func() { n.Close(context.Background()) })
+	return n, &log
+}
+
+func sendAndWait(n *Notifier, e Event) {
+	n.Send(e)
+	n.sending.Wait()
+}
+
+type browser struct {
+	key  *ecdh.PrivateKey
+	auth []byte
+}
+
+func newBrowser() browser {
+	return browser{must(ecdh.P256().GenerateKey(rand.Reader)), []byte(rand.Text()[:16])}
+}
+
+func (b browser) at(endpoint string) client.PushSubscription {
+	return client.PushSubscription{
+		PushEndpoint: client.PushEndpoint{Endpoint: endpoint},
+		Keys:         map[string]string{"p256dh": b64.EncodeToString(b.key.PublicKey().Bytes()), "auth": b64.EncodeToString(b.auth)},
+	}
+}
+
+// decrypt follows RFC 8291, section 3.4.
+func (b browser) decrypt(body []byte) []byte {
+	salt, sender, sealed := body[:16], body[21:86], body[86:]
+	shared := must(b.key.ECDH(must(ecdh.P256().NewPublicKey(sender))))
+	secret := must(hkdf.Key(sha256.New, shared, b.auth, "WebPush: info\x00"+string(b.key.PublicKey().Bytes())+string(sender), 32))
+	key := must(hkdf.Key(sha256.New, secret, salt, "Content-Encoding: aes128gcm\x00", 16))
+	nonce := must(hkdf.Key(sha256.New, secret, salt, "Content-Encoding: nonce\x00", 12))
+	padded := must(must(cipher.NewGCM(must(aes.NewCipher(key)))).Open(nil, nonce, sealed, nil))
+	return bytes.TrimSuffix(bytes.TrimRight(padded, "\x00"), []byte{2})
+}
+
+// signedBy checks an Authorization header as RFC 8292 has a push service do.
+func signedBy(header, publicKey, audience string) bool {
+	token, key, _ := strings.Cut(strings.TrimPrefix(header, "vapid t="), ", k=")
+	parts := strings.Split(token, ".")
+	digest, signature := sha256.Sum256([]byte(parts[0]+"."+parts[1])), must(b64.DecodeString(parts[2]))
+	signer := must(ecdsa.ParseUncompressedPublicKey(elliptic.P256(), must(b64.DecodeString(publicKey))))
+	return key == publicKey && bytes.Contains(must(b64.DecodeString(parts[1])), []byte(`"aud":"`+audience+`"`)) &&
+		ecdsa.Verify(signer, digest[:], new(big.Int).SetBytes(signature[:32]), new(big.Int).SetBytes(signature[32:]))
+}
+
+func subscribe(t *testing.T, n *Notifier, device string, s client.PushSubscription) {
+	t.Helper()
+	if err := n.Subscribe(t.Context(), device, s); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEachBrowserCanReadItsPush(t *testing.T) {
+	n, _ := notifier(t, "")
+	publicKey := must(n.PublicKey(t.Context()))
+	for range 2 {
+		service, requests := receiver(t)
+		b := newBrowser()
+		subscribe(t, n, "", b.at(service+"/id"))
+		// JSON spends six bytes on each of these, and a push holds 4,096.
+		sendAndWait(n, Event{NeedsYou, "s 1", strings.Repeat("<", 5000), strings.Repeat("\x01", 5000)})
+		if len(requests) != 1 {
+			t.Fatalf("%d pushes arrived", len(requests))
+		}
+		r := <-requests
+		var got notice
+		if err := json.Unmarshal(b.decrypt(r.body), &got); err != nil || got.URL != link || got.Kind != NeedsYou || !strings.HasSuffix(got.Title, "<…") {
+			t.Errorf("got %+v, %v", got, err)
+		}
+		if !signedBy(r.header.Get("Authorization"), publicKey, service) || r.header.Get("Urgency") != "high" || len(r.body) > 4096 {
+			t.Errorf("got %d bytes with %v", len(r.body), r.header)
+		}
+	}
+}
+
+func TestSubscriptionsEnd(t *testing.T) {
+	n, _ := notifier(t, "")
+	gone, toGone := receiver(t, http.StatusGone)
+	revoked, toRevoked := receiver(t)
+	kept, toKept := receiver(t)
+	subscribe(t, n, "phone", newBrowser().at(gone))
+	subscribe(t, n, "lost", newBrowser().at(revoked))
+	subscribe(t, n, "desk", newBrowser().at(kept))
+	if err := n.Forget(t.Context(), "lost"); err != nil {
+		t.Fatal(err)
+	}
+	sendAndWait(n, event)
+	sendAndWait(n, event)
+	if len(toGone) != 1 || len(toRevoked) != 0 || len(toKept) != 2 {
+		t.Errorf("pushes: %d to the expired, %d to the revoked, %d to the other", len(toGone), len(toRevoked), len(toKept))
+	}
+}
+
+func TestBadSubscriptions(t *testing.T) {
+	n, _ := notifier(t, "")
+	badKey, badAuth := newBrowser().at("https://push.test/1"), newBrowser().at("https://push.test/1")
+	badKey.Keys["p256dh"], badAuth.Keys["auth"] = "AAAA", ""
+	for want, s := range map[string]client.PushSubscription{"endpoint": newBrowser().at("http://push.test/1"), "p256dh": badKey, "auth": badAuth} {
+		if err := n.Subscribe(t.Context(), "", s); !errors.Is(err, ErrSubscription) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a refusal of %s", err, want)
+		}
+	}
+}
+
+func TestWebhook(t *testing.T) {
+	address, requests := receiver(t)
+	n, _ := notifier(t, address)
+	n.Send(event)
+	n.Close(t.Context())
+	if len(requests) != 1 {
+		t.Fatalf("%d requests had arrived when Close returned", len(requests))
+	}
+	var got struct{ Kind, SessionID, Title, URL, Text string }
+	if err := json.Unmarshal((<-requests).body, &got); err != nil || got.Kind != "needs-you" || got.SessionID != "s 1" ||
+		got.Title != event.Title || got.URL != link || got.Text != "Needs you: Night &lt;!channel&gt;\ngit push\n"+link {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestRetries(t *testing.T) {
+	for _, c := range []struct {
+		statuses []int
+		requests int
+		logged   string
+	}{{[]int{503, 429}, 3, ""}, {[]int{500, 500, 500}, 3, "500"}, {[]int{400}, 1, "400"}, {[]int{302}, 1, "302"}} {
+		address, requests := receiver(t, c.statuses...)
+		n, log := notifier(t, address)
+		sendAndWait(n, event)
+		if len(requests) != c.requests || (log.Len() == 0) != (c.logged == "") || !strings.Contains(log.String(), c.logged) {
+			t.Errorf("after %v: %d requests, and the log %q", c.statuses, len(requests), log)
+		}
+	}
+}
+
+func TestAStalledReceiverBlocksNothingAndLeaksNothing(t *testing.T) {
+	release := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
+	defer server.Close()
+	defer close(release)
+	n, log := notifier(t, server.URL+"/secret")
+	for range maxPending + 1 {
+		n.Send(event)
+	}
+	ended, end := context.WithCancel(t.Context())
+	end()
+	n.Close(ended)
+	if text := log.String(); !strings.Contains(text, "dropped") || strings.Contains(text, "secret") || strings.Contains(text, event.Body) {
+		t.Errorf("the log is %.500s", text)
+	}
+}

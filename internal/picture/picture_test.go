@@ -1,0 +1,178 @@
+package picture
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/jpeg"
+	"image/png"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/image/bmp"
+
+	"github.com/pier/pier/queue"
+)
+
+// quarters is red and green above, blue and white below.
+func quarters(width, height int) image.Image {
+	img := image.NewRGBA(image.Rect(0, 0, width, height))
+	for i, c := range []color.RGBA{{255, 0, 0, 255}, {0, 255, 0, 255}, {0, 0, 255, 255}, {255, 255, 255, 255}} {
+		area := image.Rect(0, 0, width/2, height/2).Add(image.Pt(i%2*width/2, i/2*height/2))
+		draw.Draw(img, area, image.NewUniform(c), image.Point{}, draw.Src)
+	}
+	return img
+}
+
+// corners names the colours of an image's quarters in reading order.
+func corners(img image.Image) (names string) {
+	size := img.Bounds().Size()
+	for i := range 4 {
+		r, g, b, _ := img.At(size.X/4+i%2*size.X/2, size.Y/4+i/2*size.Y/2).RGBA()
+		names += string("KBGCRMYW"[r>>15<<2|g>>15<<1|b>>15])
+	}
+	return names
+}
+
+func exif(order binary.AppendByteOrder, value uint16) []byte {
+	tiff := order.AppendUint32(order.AppendUint16([]byte(map[bool]string{true: "II", false: "MM"}[order == binary.LittleEndian]), 42), 8)
+	tiff = order.AppendUint16(tiff, 2)
+	for _, tag := range []uint16{0x0100, 0x0112} {
+		tiff = order.AppendUint16(order.AppendUint16(order.AppendUint32(order.AppendUint16(order.AppendUint16(tiff, tag), 3), 1), value), 0)
+	}
+	return tiff
+}
+
+func photo(t testing.TB, img image.Image, tiff []byte) []byte {
+	var out bytes.Buffer
+	if err := jpeg.Encode(&out, img, nil); err != nil {
+		t.Fatal(err)
+	}
+	head := binary.BigEndian.AppendUint16([]byte{0xFF, 0xD8, 0xFF, 0xE1}, uint16(2+len(exifPrefix)+len(tiff)))
+	return slices.Concat(head, []byte(exifPrefix), tiff, out.Bytes()[2:])
+}
+
+func drawing(t testing.TB, img image.Image) []byte {
+	var out bytes.Buffer
+	if err := (&png.Encoder{CompressionLevel: png.NoCompression}).Encode(&out, img); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func pngChunk(kind string, data []byte) []byte {
+	body := append([]byte(kind), data...)
+	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), body...), crc32.ChecksumIEEE(body))
+}
+
+func attached(data []byte) queue.Image {
+	return queue.Image{Type: "image", Data: base64.StdEncoding.EncodeToString(data), MimeType: "image/whatever"}
+}
+
+// fitted also checks the size and the media type of the result.
+func fitted(t *testing.T, data []byte) (image.Image, string) {
+	t.Helper()
+	out, err := Fit(attached(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	img, format, err := image.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(out.Data)))
+	if err != nil || out.MimeType != "image/"+format || len(out.Data) > 9<<19 {
+		t.Fatalf("a %s of %d bytes called %s: %v", format, len(out.Data), out.MimeType, err)
+	}
+	return img, format
+}
+
+func TestAPhotoEndsScaledAndUpright(t *testing.T) {
+	img, format := fitted(t, photo(t, quarters(4832, 2756), exif(binary.BigEndian, 6)))
+	if size := img.Bounds().Size(); size != image.Pt(1141, 2000) || corners(img) != "BRWG" || format != "jpeg" {
+		t.Errorf("got a %s of %v with corners %s", format, size, corners(img))
+	}
+}
+
+func TestEveryOrientation(t *testing.T) {
+	const afterHeader = 33
+	for value, want := range []string{"RGBW", "RGBW", "GRWB", "WBGR", "BWRG", "RBGW", "BRWG", "WGBR", "GWRB", "RGBW"} {
+		plain := drawing(t, quarters(64, 32))
+		for _, data := range [][]byte{
+			photo(t, quarters(64, 32), exif(binary.LittleEndian, uint16(value))),
+			slices.Insert(plain, afterHeader, pngChunk("eXIf", exif(binary.BigEndian, uint16(value)))...),
+		} {
+			if img, format := fitted(t, data); corners(img) != want {
+				t.Errorf("%s with orientation %d: got %s, want %s", format, value, corners(img), want)
+			}
+		}
+	}
+}
+
+func TestAFitImageKeepsItsBytes(t *testing.T) {
+	in := attached(drawing(t, quarters(2000, 8)))
+	if out, err := Fit(in); err != nil || out.Data != in.Data || out.MimeType != "image/png" {
+		t.Errorf("got %s, same bytes %t, %v", out.MimeType, out.Data == in.Data, err)
+	}
+}
+
+func TestFormats(t *testing.T) {
+	var bitmap bytes.Buffer
+	if err := bmp.Encode(&bitmap, quarters(8, 8)); err != nil {
+		t.Fatal(err)
+	}
+	noise := image.NewNRGBA(image.Rect(0, 0, 1100, 1100))
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
+	for name, c := range map[string]struct {
+		data   []byte
+		format string
+		size   image.Point
+	}{
+		"a bitmap":          {bitmap.Bytes(), "png", image.Pt(8, 8)},
+		"a wide screenshot": {drawing(t, quarters(9000, 2)), "png", image.Pt(2000, 1)},
+		"a heavy drawing":   {drawing(t, noise), "jpeg", image.Pt(1100, 1100)},
+	} {
+		if img, format := fitted(t, c.data); format != c.format || img.Bounds().Size() != c.size {
+			t.Errorf("%s became a %s of %v", name, format, img.Bounds().Size())
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	whole := drawing(t, quarters(64, 64))
+	huge := slices.Concat(whole[:8], pngChunk("IHDR", []byte{0, 1, 0, 0, 0, 1, 0, 0, 8, 2, 0, 0, 0}), whole[33:])
+	for want, in := range map[string]queue.Image{
+		"not base64":         {Data: "*"},
+		"not a PNG":          attached([]byte("BMW is not a bitmap")),
+		"damaged":            attached(whole[:len(whole)/2]),
+		"65536×65536 pixels": attached(huge),
+	} {
+		if _, err := Fit(in); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func FuzzOrientation(f *testing.F) {
+	f.Add(photo(f, quarters(2, 2), exif(binary.BigEndian, 6)))
+	f.Add(append([]byte("RIFF\x00\x00\x00\x00WEBPEXIF\x30\x00\x00\x00"), exif(binary.LittleEndian, 3)...))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, kind := range []string{"image/jpeg", "image/png", "image/webp"} {
+			if got := orientationOf(data, kind); got != upright && !bytes.Contains(bytes.ToLower(data), []byte("exif")) {
+				t.Errorf("%s without Exif is turned: %+v", kind, got)
+			}
+		}
+	})
+}
+
+func BenchmarkFitPhoto(b *testing.B) {
+	in := attached(photo(b, quarters(4832, 2756), exif(binary.BigEndian, 6)))
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := Fit(in); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
