@@ -72,7 +72,7 @@ func NewPool(o Options) *Pool {
 	dataDir, _ := filepath.Abs(o.DataDir) // fails only without a working folder, as would all else
 	p := &Pool{
 		setup:  Setup{Pi: o.Pi, CacheDir: o.CacheDir, Environ: o.Environ, Progress: o.Progress},
-		bridge: filepath.Join(dataDir, "bridge"), settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		bridge: BridgeDir(dataDir), settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		owner: family.OwnerOf(dataDir), swept: make(chan struct{}), changed: make(chan struct{}), all: map[*process]bool{},
 	}
 	if p.settings == nil {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // The versions of pi that pier is tested on.
@@ -52,6 +54,33 @@ func (r Runtime) Command(environ []string) *exec.Cmd {
 	})
 	return cmd
 }
+
+// Package returns the folder of pi's npm package. It is empty for a wrapper.
+func (r Runtime) Package() string {
+	path, _ := filepath.EvalSymlinks(r.Pi) // empty if pi is gone
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if strings.HasSuffix(manifest(dir, "name"), "/pi-coding-agent") {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Version returns pi's version without starting it. It is empty for a wrapper.
+func (r Runtime) Version() string {
+	if dir := r.Package(); dir != "" {
+		return manifest(dir, "version")
+	}
+	return ""
+}
+
+func manifest(dir, field string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, "package.json")) // most folders have none
+	return gjson.GetBytes(data, field).Str
+}
+
+// BridgeDir returns where in a data folder the bridge's files go.
+func BridgeDir(dataDir string) string { return filepath.Join(dataDir, "bridge") }
 
 // Find returns the user's choice of pi, else the one on PATH, else the pinned one.
 func (s Setup) Find(ctx context.Context) (Runtime, error) {
