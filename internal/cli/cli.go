@@ -21,6 +21,8 @@ import (
 
 // commands lists pier's commands, in the order of its help.
 type commands struct {
+	Pi      piCommand      `cmd:"" passthrough:"" help:"Run pi itself, with the gate, plans and ask. Every argument goes to pi."`
+	Migrate migrateCommand `cmd:"" help:"Move the data folder into PostgreSQL, for several machines."`
 }
 
 // exitCode, returned by a command, ends pier with that status and no message.

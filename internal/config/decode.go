@@ -144,7 +144,7 @@ func (d *decoder) rules(key string, array *hujson.Array) (rules []string) {
 		key := fmt.Sprintf("%s[%d]", key, i)
 		if literal, _ := element.Value.(hujson.Literal); literal.Kind() != '"' {
 			d.refuse(element, key, "must be a rule in quotes, not %s", describe(element))
-		} else if i := bytes.IndexFunc(literal, invisible); i >= 0 {
+		} else if i := indexInvisible(literal); i >= 0 {
 			r, _ := utf8.DecodeRune(literal[i:])
 			d.refuse(element, key, `holds the invisible character %U: retype it, or write \u%04x if you mean it`, r, r)
 		} else if err := gate.CheckRule(literal.String()); err != nil {
@@ -156,10 +156,14 @@ func (d *decoder) rules(key string, array *hujson.Array) (rules []string) {
 	return rules
 }
 
-// invisible finds what comes along with text copied from a web page. A rule
-// with such a character looks right and matches nothing.
-func invisible(r rune) bool {
-	return r != ' ' && r <= 0xffff && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r))
+// indexInvisible finds what comes along with text copied from a web page, and
+// makes a rule that looks right match nothing. In a rule over commands, the
+// gate takes any space as a plain one.
+func indexInvisible(rule hujson.Literal) int {
+	exact := bytes.HasSuffix(rule, []byte(`)"`))
+	return bytes.IndexFunc(rule, func(r rune) bool {
+		return r <= 0xffff && unicode.Is(unicode.Cf, r) || exact && r != ' ' && unicode.IsSpace(r)
+	})
 }
 
 // wantedText says what a text should have been, or nothing if it is fine.

@@ -1,0 +1,141 @@
+package standalone_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/standalone/rpctest"
+)
+
+func TestPrintAndJSONModesRefuseAtOnce(t *testing.T) {
+	onBothVersions(t, func(t *testing.T, w *pitest.World) {
+		rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 500000}`)
+		const script = "!bash mkdir allowed\n!bash touch deferred\n" + `!tool ask {"question": "Which?"}` + "\n" + enterPlan + exitPlan
+		for _, args := range [][]string{{"--print"}, {"--mode", "json"}} {
+			cmd := rpctest.Command(t, w, args...)
+			cmd.Stdin = strings.NewReader(script)
+			output, err := cmd.Output()
+			must(t, err)
+			if text := string(output); args[0] == "--print" && text != "done\n" || strings.Contains(text, "extension_ui_request") {
+				t.Errorf("%s printed %s", args, text)
+			}
+			requests := w.Model.Requests()
+			if results := strings.Join(requests[len(requests)-1].Texts("tool"), "\n"); strings.Count(results, "no human to ask") != 3 {
+				t.Errorf("%s: the model was told\n%s", args, results)
+			}
+		}
+		wantFile(t, w, "allowed", true)
+		wantFile(t, w, "deferred", false)
+	})
+}
+
+func TestArgumentsAndExitStatusArePis(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	wrapper := filepath.Join(w.Home, "wrapper")
+	pitest.WriteFile(t, wrapper, "#!/bin/sh\nexec "+pitest.Binary(t)+` pi "$@"`)
+	for _, c := range []struct {
+		args, env, says string
+		status          int
+	}{
+		{args: "--help", says: "pi - AI coding assistant"},
+		{args: "list", says: "No packages installed"},
+		{args: "--print -- --mode rpc", says: "rpc"},
+		{args: "--mode rpc --provider nowhere --model none", says: "nowhere", status: 1},
+		{args: "--print hello", env: "PIER_MODE=lax", says: `PIER_MODE: unknown mode "lax"`, status: 2},
+		{args: "--print hello", env: "PIER_PI=" + wrapper, says: "set PIER_PI to the real pi", status: 1},
+	} {
+		cmd := rpctest.Command(t, w, strings.Fields(c.args)...)
+		cmd.Env = append(cmd.Env, strings.Fields(c.env)...)
+		output, _ := cmd.CombinedOutput()
+		if status := cmd.ProcessState.ExitCode(); status != c.status || !strings.Contains(string(output), c.says) {
+			t.Errorf("%s %s: status %d: %s", c.env, c.args, status, output)
+		}
+	}
+}
+
+// screen is a terminal of tmux's, on a server of its own.
+type screen struct {
+	t      *testing.T
+	socket string
+}
+
+func openScreen(t *testing.T, cmd *exec.Cmd) screen {
+	dir, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a socket's path must be short
+	must(t, err)
+	s := screen{t, filepath.Join(dir, "socket")}
+	start := exec.Command("tmux", append([]string{"-S", s.socket, "-f", os.DevNull, "new-session", "-d", "-x", "160", "-y", "60"}, cmd.Args...)...)
+	start.Dir, start.Env = cmd.Dir, cmd.Env
+	if output, err := start.CombinedOutput(); err != nil {
+		t.Fatalf("tmux: %v: %s", err, output)
+	}
+	t.Cleanup(func() {
+		_, _ = s.tmux("kill-server") // it has ended by itself, unless the test failed
+		_ = os.RemoveAll(dir)
+	})
+	return s
+}
+
+func (s screen) tmux(args ...string) (string, error) {
+	output, err := exec.Command("tmux", append([]string{"-S", s.socket}, args...)...).Output()
+	return string(output), err
+}
+
+func (s screen) press(keys ...string) {
+	s.t.Helper()
+	_, err := s.tmux(append([]string{"send-keys"}, keys...)...)
+	must(s.t, err)
+}
+
+// await returns the screen once it shows the text. An empty text waits for the program to end.
+func (s screen) await(text string) string {
+	s.t.Helper()
+	for ctx := pitest.Context(s.t); ; time.Sleep(25 * time.Millisecond) {
+		shown, err := s.tmux("capture-pane", "-p")
+		switch {
+		case text == "" && err != nil, text != "" && strings.Contains(shown, text):
+			return shown
+		case err != nil || ctx.Err() != nil:
+			s.t.Fatalf("the screen never showed %q (%v):\n%s", text, err, shown)
+		}
+	}
+}
+
+func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
+	onBothVersions(t, func(t *testing.T, w *pitest.World) {
+		// Headless, these settings would refuse everything before a key could be pressed.
+		rpctest.Configure(t, w, `"unattended": {"gateTimeoutMs": 0, "dialogTimeoutMs": 1}`)
+		cmd := rpctest.Command(t, w, "!bash touch denied\n!bash touch always\n!bash touch always\n"+
+			`!tool ask {"question": "Which \u001b[2Jport?", "options": ["80"]}`+"\n"+enterPlan+exitPlan)
+		cmd.Env = append(cmd.Env, "PIER_MODE=ask")
+		s := openScreen(t, cmd)
+
+		wantText(t, s.await("remember: touch denied"), "Allow bash?", "Mode: ask")
+		s.press("Escape")
+		s.await("remember: touch always")
+		s.press("Down", "Down", "Enter")
+		s.await("Which \ufffd[2Jport?")
+		s.press("Down", "Enter")
+		s.await("submit")
+		s.press("8080", "Enter")
+		wantText(t, s.await("Approve this plan?"), "Keep planning")
+		s.press("Enter")
+		s.await("The plan is approved")
+
+		requests := w.Model.Requests()
+		wantText(t, strings.Join(requests[len(requests)-1].Texts("tool"), "\n"), "denied by the human at the host", "answered: 8080")
+		wantFile(t, w, "denied", false)
+		wantFile(t, w, "always", true)
+		settings, err := os.ReadFile(rpctest.ConfigPath(w))
+		must(t, err)
+		wantText(t, string(settings), `"ask": {"allow": ["touch always"]}`)
+
+		s.press("C-d")
+		s.await("")
+	})
+}

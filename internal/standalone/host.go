@@ -1,0 +1,234 @@
+package standalone
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/worker"
+)
+
+// host runs one pi process.
+type host struct {
+	Options
+	runtime worker.Runtime
+	bridge  string
+	stream  *stream // nil unless pi is in RPC mode
+
+	process *pi.Process
+	started chan struct{} // closed once process is set
+	// session is nil until the first handshake.
+	session atomic.Pointer[session]
+	// failure is why pier ended pi, if it did.
+	failure atomic.Pointer[error]
+
+	// These belong to the listener.
+	conversation string
+	warned       []string
+}
+
+func newHost(o Options, runtime worker.Runtime) *host {
+	return &host{Options: o, runtime: runtime, bridge: filepath.Join(o.DataDir, "pi", "bridge"), started: make(chan struct{})}
+}
+
+func (h *host) command(cwd string) *exec.Cmd {
+	cmd := h.runtime.Command(h.Setup.Environ)
+	cmd.Dir = cwd
+	return cmd
+}
+
+func (h *host) run() (status int, err error) {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+	if err := h.start(); err != nil {
+		return 0, err
+	}
+	h.wait(signals)
+	if s := h.session.Load(); s != nil {
+		err = s.close()
+	}
+	if failure := h.failure.Load(); failure != nil {
+		return 0, errors.Join(*failure, err)
+	}
+	// pi's own complaints have reached standard error already.
+	for _, reason := range []error{pi.ErrUnsupported, pi.ErrNoBridge} {
+		if errors.Is(h.process.Err(), reason) {
+			return 0, errors.Join(reason, err)
+		}
+	}
+	return h.process.ExitCode(), err
+}
+
+func (h *host) start() (err error) {
+	rpc, cmd := isRPC(h.Args), h.command("")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = h.Stdin, h.Stdout, h.Stderr
+	if rpc {
+		h.stream = newStream(h.Stdout, func() { h.endWithin(0) })
+	}
+	h.process, err = pi.Start(cmd, pi.Options{
+		Bridge: h.bridge, Args: h.Args, Attached: !rpc, Control: rpc, Listen: h.listen, Patience: h.patience(),
+	})
+	if err != nil {
+		return err
+	}
+	close(h.started)
+	// In the terminal, pi may first ask the person something. In print mode, it first reads its input.
+	if limit := h.patience(); rpc {
+		time.AfterFunc(limit, func() {
+			if h.session.Load() == nil {
+				h.fail(fmt.Errorf("pi did not start within %s (deadlines.patienceMs)", limit))
+			}
+		})
+	}
+	return nil
+}
+
+// wait passes signals to pi until it has ended and its last record is written.
+func (h *host) wait(signals <-chan os.Signal) {
+	var giveUp <-chan time.Time
+	for {
+		select {
+		case <-h.process.Done():
+			return
+		case received := <-signals:
+			_ = h.process.Signal(received) // fails only if pi is gone
+			// In the terminal, Ctrl+C may be meant for an editor that pi has opened.
+			if received == syscall.SIGTERM || received == syscall.SIGHUP || h.stream != nil {
+				if s := h.session.Load(); s != nil {
+					s.board.CancelAll()
+				}
+				giveUp = time.After(h.patience())
+			}
+		case <-giveUp: // pi is stuck, or the client no longer reads
+			h.process.Stop()
+			return
+		}
+	}
+}
+
+// endWithin gives pi some time to exit by itself.
+func (h *host) endWithin(limit time.Duration) { time.AfterFunc(limit, h.process.Stop) }
+
+func (h *host) fail(reason error) {
+	h.failure.CompareAndSwap(nil, &reason)
+	h.process.Stop()
+}
+
+func (h *host) listen(e pi.Event) {
+	<-h.started
+	s := h.session.Load()
+	switch {
+	case e.Type == pi.EventHandshake:
+		if err := h.greet(s); err != nil {
+			h.fail(err)
+		}
+	case e.Hook != nil && s == nil:
+		e.Hook.Block("pi is still starting, so no tool may run yet.")
+	case e.Hook != nil && (e.Hook.Kind == pi.HookToolCall || e.Hook.Kind == pi.HookOwnTool):
+		h.warn()
+		go s.approver.Handle(e.Hook)
+	case s == nil:
+		h.stream.pass(e)
+	case e.Type == uiRequest && s.approver.Relay(h.process, e.Raw): // the board writes it, with a time limit
+	default:
+		if e.Hook == nil {
+			h.stream.pass(e)
+		}
+		s.queue.handle(e)
+	}
+}
+
+// greet follows pi to the conversation that it has loaded.
+func (h *host) greet(previous *session) error {
+	info := h.process.Info()
+	defer h.warn()
+	if info.SessionID == h.conversation {
+		return nil
+	}
+	h.conversation = info.SessionID
+	var from approval.State
+	if previous != nil {
+		if previous.queue != nil && previous.queue.follow(info) {
+			return nil
+		}
+		from = previous.approver.State()
+		if err := previous.close(); err != nil {
+			return err
+		}
+	}
+	next, err := h.openSession(info, from)
+	if err != nil {
+		return err
+	}
+	h.session.Store(next)
+	if previous == nil && h.stream != nil {
+		go h.readInput()
+	}
+	return nil
+}
+
+// warn tells the user, once each, of settings that are not in force and of
+// dialogs that could not be shown.
+func (h *host) warn() {
+	info := h.process.Info()
+	var warnings []string
+	if problem := h.Config.Problem(); problem != nil {
+		warnings = append(warnings, problem.Error())
+	}
+	if c, err := h.Config.For(info.Cwd); err != nil {
+		warnings = append(warnings, "no tool runs until this is repaired: "+err.Error())
+	} else {
+		warnings = append(warnings, c.Notes...)
+	}
+	for _, title := range info.StartupDialogs {
+		warnings = append(warnings, fmt.Sprintf("an extension asked %q before anybody could answer, so it was cancelled", title))
+	}
+	for _, warning := range warnings {
+		switch text := "pier: " + printable(warning); {
+		case slices.Contains(h.warned, warning):
+		case pi.IsHeadless(info.Mode):
+			fmt.Fprintln(h.Stderr, text)
+		default:
+			h.process.Notify(text, "warning")
+		}
+	}
+	h.warned = warnings
+}
+
+// settings returns the folder's settings, or the user's if the folder's are broken.
+func (h *host) settings() *config.Config {
+	if c, err := h.Config.For(h.process.Info().Cwd); err == nil {
+		return c
+	}
+	return h.Config.Get()
+}
+
+func (h *host) patience() time.Duration { return h.Config.Get().Deadlines.PatienceMs.Duration() }
+
+func (h *host) gateEnv() gate.Env {
+	info := h.process.Info()
+	env := gate.Env{
+		Cwd: info.Cwd, Home: os.Getenv("HOME"), Temp: []string{os.TempDir(), "/tmp"}, OldPi: info.Old,
+		Protected: []string{h.DataDir, h.Config.Path(), h.Setup.CacheDir, datadir.Default(), config.DefaultPath()},
+	}
+	if server, err := datadir.Running(h.DataDir); err == nil {
+		if address, err := url.Parse(server.URL); err == nil {
+			env.OwnAddrs = []string{address.Host}
+		}
+	}
+	return env
+}

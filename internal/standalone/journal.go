@@ -1,0 +1,133 @@
+package standalone
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval"
+)
+
+const journalSuffix = ".jsonl"
+
+// journal is a session's record of verdicts and changes of mode: a file of JSON
+// lines, made by the first of them. With no folder it keeps nothing.
+type journal struct {
+	dir string
+	// id is pi's id of the conversation that the session began with.
+	id string
+
+	mu sync.Mutex
+}
+
+// entry is one line of a journal.
+type entry struct {
+	Verdict *client.TraceEntry `json:"verdict,omitempty"`
+	State   *approval.State    `json:"state,omitempty"`
+}
+
+// findJournal returns the journal of the session that a conversation belongs to.
+func findJournal(dir, conversation string) *journal {
+	j := &journal{dir: dir, id: conversation}
+	if target, err := os.Readlink(j.path(journalSuffix)); err == nil {
+		j.id, _ = url.PathUnescape(strings.TrimSuffix(target, journalSuffix)) // extend escaped it
+	}
+	return j
+}
+
+// path names one of the session's files. The id comes from a file that anyone may have written.
+func (j *journal) path(suffix string) string {
+	if j.dir == "" {
+		return ""
+	}
+	return filepath.Join(j.dir, url.PathEscape(j.id)+suffix)
+}
+
+// extend makes another conversation part of the session.
+func (j *journal) extend(conversation string) error {
+	if j.dir == "" {
+		return nil
+	}
+	link := (&journal{dir: j.dir, id: conversation}).path(journalSuffix)
+	if err := os.Symlink(filepath.Base(j.path(journalSuffix)), link); err != nil {
+		return err
+	}
+	return syncPath(j.dir)
+}
+
+// state returns the last state that was saved, if any.
+func (j *journal) state() (state approval.State, err error) {
+	f, err := os.Open(j.path(journalSuffix))
+	if errors.Is(err, fs.ErrNotExist) {
+		return state, nil
+	} else if err != nil {
+		return state, err
+	}
+	defer f.Close()
+	for lines := bufio.NewReader(f); err == nil; {
+		var line []byte
+		line, err = lines.ReadBytes('\n')
+		// A line that a crash cut short was never acknowledged.
+		if e := (entry{}); bytes.HasPrefix(line, []byte(`{"state"`)) && json.Unmarshal(line, &e) == nil && e.State != nil {
+			state = *e.State
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return state, err
+}
+
+func (j *journal) save(state approval.State) error  { return j.add(entry{State: &state}) }
+func (j *journal) record(d approval.Decision) error { return j.add(entry{Verdict: &d.Entry}) }
+
+// add returns once the entry is on disk.
+func (j *journal) add(e entry) error {
+	line, err := json.Marshal(e)
+	if err != nil || j.dir == "" {
+		return err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := os.MkdirAll(j.dir, 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(j.path(journalSuffix), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	size, err := f.Seek(0, io.SeekEnd)
+	last := []byte{'\n'}
+	switch {
+	case err == nil && size == 0:
+		err = syncPath(j.dir)
+	case err == nil:
+		_, err = f.ReadAt(last, size-1)
+	}
+	if err != nil {
+		return err
+	}
+	if last[0] != '\n' { // a cut line must not swallow this one
+		line = append([]byte{'\n'}, line...)
+	}
+	_, err = f.Write(append(line, '\n'))
+	return errors.Join(err, f.Sync())
+}
+
+func syncPath(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}

@@ -1,0 +1,108 @@
+package standalone
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/queue"
+)
+
+var errQueueTaken = errors.New("another `pier pi` has this session's queue open")
+
+// shelf keeps one session's queue in a database of its own. Most clients never
+// use the queue, so the database is made by the first request that changes it.
+type shelf struct {
+	id, path string
+
+	mu    sync.Mutex
+	lock  *flock.Flock
+	store *store.Store // nil until there is something to keep
+}
+
+// open takes the database for this process alone, and returns what it holds.
+func (s *shelf) open(ctx context.Context) (*queue.Saved, error) {
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.path + ".lock")
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, errQueueTaken
+	}
+	db, err := store.Open(ctx, store.Options{Path: s.path})
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	loaded, err := db.Load(ctx, s.id)
+	if errors.Is(err, store.ErrNotFound) {
+		err = db.Create(ctx, store.Session{Session: client.Session{SessionID: s.id}})
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close(), lock.Close())
+	}
+	s.lock, s.store = lock, db
+	return loaded.Queue, nil
+}
+
+// load returns the stored queue, or nil if there is none.
+func (s *shelf) load(ctx context.Context) (*queue.Saved, error) {
+	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open(ctx)
+}
+
+// persist is the queue's Persist port.
+func (s *shelf) persist(ctx context.Context, d queue.Delta) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		if len(d.Receipts) == 0 {
+			return nil // no request has changed it
+		}
+		if saved, err := s.open(ctx); err != nil {
+			return err
+		} else if saved != nil {
+			return errors.Join(errors.New("another `pier pi` has changed this session's queue: open the session again"), s.release())
+		}
+	}
+	d.From = 0 // the lock is the fence, and the first revisions were not stored
+	return s.store.Commit(ctx, store.Write{SessionID: s.id, Queue: &d})
+}
+
+// recall is the queue's Recall port.
+func (s *shelf) recall(ctx context.Context, requestID string) (queue.Receipt, bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		return queue.Receipt{}, false, nil
+	}
+	return s.store.Receipt(ctx, s.id, requestID)
+}
+
+// close drops old history and lets go of the database.
+func (s *shelf) close(ctx context.Context, keep store.Retention) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		return nil
+	}
+	return errors.Join(s.store.Prune(ctx, keep), s.release())
+}
+
+func (s *shelf) release() error {
+	err := errors.Join(s.store.Close(), s.lock.Close())
+	s.store = nil
+	return err
+}

@@ -1,0 +1,78 @@
+// Package standalone is `pier pi`: one pi on the caller's own standard streams,
+// with the gate, the plan tools and `ask`.
+//
+// In the terminal, print and JSON modes pi keeps the streams, and pier only
+// answers its hooks. In RPC mode pier stands between pi and the client. It
+// passes every line on, adds its own dialogs in pi's shape, and serves a queue
+// through /queue-steer-control.
+package standalone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/worker"
+)
+
+// Options says what to run.
+type Options struct {
+	// Args are pi's.
+	Args    []string
+	Setup   worker.Setup
+	DataDir string
+	Config  *config.Source
+	// Mode is the mode that the user chose for this run, if any.
+	Mode gate.Mode
+
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Run runs pi to its end and returns its exit status. An error means that pier
+// could not start pi, or had to end it.
+func Run(ctx context.Context, o Options) (status int, err error) {
+	// The bridge removes this variable, so only pier's direct child still has it.
+	if slices.ContainsFunc(o.Setup.Environ, func(pair string) bool { return strings.HasPrefix(pair, "PIER_BRIDGE=") }) {
+		return 0, errors.New("the pi that pier found runs `pier pi` in turn: set PIER_PI to the real pi")
+	}
+	if o.DataDir, err = filepath.Abs(o.DataDir); err != nil {
+		return 0, err
+	}
+	runtime, err := o.Setup.Find(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if isSubcommand(o.Args, func() bool { return isCurrent(runtime.Command(o.Setup.Environ)) }) {
+		cmd := runtime.Command(o.Setup.Environ)
+		return 0, syscall.Exec(cmd.Path, append(cmd.Args, o.Args...), cmd.Env)
+	}
+	status, err = newHost(o, runtime).run()
+	if !errors.Is(err, pi.ErrUnsupported) || runtime.Pinned {
+		return status, err
+	}
+	// Outside RPC mode, that pi may have used up a prompt that was piped to it.
+	if input, _ := o.Stdin.Stat(); !isRPC(o.Args) && (input == nil || input.Mode()&os.ModeCharDevice == 0) {
+		return 0, fmt.Errorf("%w: set PIER_PI to pi %s", err, worker.PinnedVersion)
+	}
+	fmt.Fprintf(o.Stderr, "pier: %s cannot run pier's bridge, so pier uses its own pi %s\n", runtime.Pi, worker.PinnedVersion)
+	if runtime, err = o.Setup.Pinned(ctx); err != nil {
+		return 0, err
+	}
+	return newHost(o, runtime).run()
+}
+
+// isCurrent reports whether a pi says that it is version 1.0 or later.
+func isCurrent(cmd *exec.Cmd) bool {
+	cmd.Args = append(cmd.Args, "--version")
+	version, err := cmd.Output()
+	return err == nil && len(version) > 0 && '1' <= version[0] && version[0] <= '9'
+}
