@@ -254,14 +254,17 @@ func TestALoginIsNoticedAtTheNextPrompt(t *testing.T) {
 	if err := os.RemoveAll(world.AgentDir); err != nil {
 		t.Fatal(err)
 	}
-	pool := world.Pool(t)
-	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-	if w.Info().HasModel {
-		t.Fatal("pi has a model without any settings")
+	pool := world.Pool(t, func(c *config.Config) { c.Workers.Max = 1 })
+	if err := pool.Probe(pitest.Context(t), world.Cwd); !errors.Is(err, worker.ErrNoModel) || len(sessionFiles(world)) != 0 {
+		t.Fatalf("without any settings, Probe = %v and leaves %q", err, sessionFiles(world))
 	}
+	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
 	w.Release()
 	if err := world.Model.WriteAgentDir(world.AgentDir); err != nil {
 		t.Fatal(err)
 	}
 	wantHistory(t, world, acquire(t, pool, worker.Want{Cwd: world.Cwd, File: w.File}), "now")
+	if err := pool.Probe(pitest.Context(t), world.Cwd); err != nil {
+		t.Errorf("Probe = %v", err)
+	}
 }

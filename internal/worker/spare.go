@@ -2,12 +2,16 @@ package worker
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 )
+
+// ErrNoModel means that pi has credentials for no model.
+var ErrNoModel = errors.New("pi has no model: log in first")
 
 // spareDelay keeps the making of the next spare from slowing the run that took the last.
 const spareDelay = 200 * time.Millisecond
@@ -23,6 +27,7 @@ type demand struct {
 type preparation struct {
 	place
 	awaited bool // a session will take it, so others should not wait for it
+	err     error
 }
 
 // Warm says that a person may soon start a session in the folder. From now
@@ -33,6 +38,31 @@ func (p *Pool) Warm(cwd string) {
 		p.demand.cwd, p.demand.at = cwd, time.Now()
 		p.prepareSpare()
 	})
+}
+
+// Probe is Warm, and waits to learn whether pi can work: it returns nil,
+// ErrNoModel, or why pi does not start.
+func (p *Pool) Probe(ctx context.Context, cwd string) error {
+	ctx, cancel := p.within(ctx)
+	defer cancel()
+	p.Warm(cwd)
+	var trial *preparation
+	var outcome error
+	err := p.until(ctx, func() bool {
+		for proc := range p.all {
+			if proc.Info().HasModel {
+				return true
+			}
+		}
+		if trial == nil && p.preparing == nil && p.mayStart() {
+			p.prepare(nil) // though there is no room for it, so it will not stay
+		}
+		if trial = cmp.Or(trial, p.preparing); trial != nil {
+			outcome = trial.err
+		}
+		return trial != nil && trial != p.preparing
+	})
+	return cmp.Or(err, outcome)
 }
 
 // prepareSpareSoon is called with the lock held.
@@ -48,9 +78,9 @@ func (p *Pool) prepareSpareSoon() {
 
 // prepareSpare begins to make the spare, if one is wanted and there is room. The lock is held.
 func (p *Pool) prepareSpare() {
-	want, since, limits := Want{Cwd: p.demand.cwd}, p.demand.at, p.settings().Workers
-	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool { return proc.place != want.place() })
-	if p.life.Err() != nil || p.preparing != nil || time.Since(since) >= limits.IdleMs.Duration() ||
+	limits := p.settings().Workers
+	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool { return proc.place != place{cwd: p.demand.cwd} })
+	if p.life.Err() != nil || p.preparing != nil || time.Since(p.demand.at) >= limits.IdleMs.Duration() ||
 		slices.ContainsFunc(here, (*process).isSpare) {
 		return
 	}
@@ -59,19 +89,23 @@ func (p *Pool) prepareSpare() {
 			p.retire(proc)
 		}
 	}
-	// The process that worked last stays with its session, whose next prompt is the likeliest.
-	var proc *process
 	switch {
-	case len(here) > 1:
-		proc = here[0]
-		p.wake(proc)
-	case p.turns+len(p.idle) >= limits.Max || !p.mayStart():
-		return
+	case len(here) > 1: // the last to work stays with its session, whose next prompt is the likeliest
+		p.wake(here[0])
+		p.prepare(here[0])
+	case p.turns+len(p.idle) < limits.Max && p.mayStart():
+		p.prepare(nil)
 	}
+}
+
+// prepare makes the spare in the background. The lock is held.
+func (p *Pool) prepare(proc *process) {
+	want, since := Want{Cwd: p.demand.cwd}, p.demand.at
 	p.preparing = &preparation{place: want.place()}
 	p.spawn(func() {
 		spare, err := p.makeSpare(proc, want)
 		p.change(func() {
+			p.preparing.err = err
 			p.preparing = nil
 			if err != nil {
 				p.log.Debug("no spare pi", "error", err) // the session that needs one will be told why
@@ -98,7 +132,7 @@ func (p *Pool) makeSpare(proc *process, want Want) (_ *process, err error) {
 	}
 	proc.seen = resources
 	if err = proc.hide(); err == nil && !proc.Info().HasModel {
-		err = errors.New("pi has no model")
+		err = ErrNoModel
 	}
 	if err != nil {
 		p.dismiss(proc)
