@@ -34,7 +34,7 @@ type Member struct {
 
 // Enter adds a member for a term.
 func (l *Leases) Enter(ctx context.Context, m Member, term time.Duration) error {
-	return l.run(ctx, `INSERT INTO nodes (id, url, process, expires_at) VALUES ($1, $2, $3, clock_timestamp() + $4)`, m.ID, m.URL, l.db.process, term)
+	return l.db.control.run(ctx, `INSERT INTO nodes (id, url, process, expires_at) VALUES ($1, $2, $3, clock_timestamp() + $4)`, m.ID, m.URL, l.db.process, term)
 }
 
 // Renew starts a member's term anew, or returns ErrFenced if it has run out.
@@ -49,7 +49,7 @@ func (l *Leases) Renew(ctx context.Context, memberID string, term time.Duration)
 
 // Leave removes a member, which orphans the sessions that it still holds.
 func (l *Leases) Leave(ctx context.Context, memberID string) error {
-	return l.run(ctx, `DELETE FROM nodes WHERE id = $1`, memberID)
+	return l.db.control.run(ctx, `DELETE FROM nodes WHERE id = $1`, memberID)
 }
 
 // Members removes those whose term has run out, and returns the rest.
@@ -69,12 +69,12 @@ func (l *Leases) Members(ctx context.Context) ([]Member, error) {
 		return live, err
 	}
 	// A node that froze while it sent a transaction would hold its locks for ever.
-	if err := l.run(ctx, `SELECT pg_terminate_backend(a.pid) FROM nodes n JOIN pg_stat_activity a ON a.application_name = n.process
+	if err := l.db.control.run(ctx, `SELECT pg_terminate_backend(a.pid) FROM nodes n JOIN pg_stat_activity a ON a.application_name = n.process
 		WHERE n.expires_at <= clock_timestamp() AND a.xact_start < n.expires_at AND a.pid <> pg_backend_pid()`); err != nil {
 		return nil, err
 	}
 	// The row's lock puts this in order with a late renewal: one of them fails.
-	return live, l.run(ctx, `DELETE FROM nodes WHERE expires_at <= clock_timestamp()`)
+	return live, l.db.control.run(ctx, `DELETE FROM nodes WHERE expires_at <= clock_timestamp()`)
 }
 
 // Acquire gives a member a session under a fence that was never used before. It
@@ -91,31 +91,27 @@ func (l *Leases) Acquire(ctx context.Context, sessionID, memberID string) (fence
 
 // Release frees a session, unless it has since been orphaned or acquired again.
 func (l *Leases) Release(ctx context.Context, sessionID string, fence int64) error {
-	return l.db.query(ctx, `DELETE FROM leases WHERE session_id = $1 AND fence = $2 AND node_id IS NOT NULL`, []any{sessionID, fence}, nil)
+	return l.db.run(ctx, `DELETE FROM leases WHERE session_id = $1 AND fence = $2 AND node_id IS NOT NULL`, sessionID, fence)
 }
 
 // Whereabouts is what decides which node serves a session.
 type Whereabouts struct {
 	SessionID, Cwd string
 	// Owner is the zero value if the session is free or an orphan.
-	Owner Member
+	Owner Member `json:"-"`
 }
 
 // Locate returns a session's whereabouts, or ErrNotFound.
 func (l *Leases) Locate(ctx context.Context, sessionID string) (Whereabouts, error) {
-	w := Whereabouts{SessionID: sessionID}
-	err := one(ctx, l.db, `SELECT s.cwd, COALESCE(n.id, ''), COALESCE(n.url, '') FROM sessions s
+	var w Whereabouts
+	err := one(ctx, l.db, `SELECT s.document, COALESCE(n.id, ''), COALESCE(n.url, '') FROM sessions s
 		LEFT JOIN leases l ON l.session_id = s.id LEFT JOIN nodes n ON n.id = l.node_id WHERE s.id = $1`,
-		[]any{sessionID}, asText(&w.Cwd), &w.Owner.ID, &w.Owner.URL)
+		[]any{sessionID}, asJSON(&w), &w.Owner.ID, &w.Owner.URL)
 	return w, err
 }
 
 // Orphans returns the sessions whose owner went without releasing them.
 func (l *Leases) Orphans(ctx context.Context) ([]Whereabouts, error) {
-	return all(ctx, l.db.control, `SELECT s.id, s.cwd FROM leases l JOIN sessions s ON s.id = l.session_id WHERE l.node_id IS NULL`, nil,
-		func(r row, w *Whereabouts) error { return r.Scan(&w.SessionID, asText(&w.Cwd)) })
-}
-
-func (l *Leases) run(ctx context.Context, sql string, args ...any) error {
-	return l.db.control.query(ctx, sql, args, func(row) error { return nil })
+	return all(ctx, l.db.control, `SELECT s.document FROM leases l JOIN sessions s ON s.id = l.session_id WHERE l.node_id IS NULL`, nil,
+		func(r row, w *Whereabouts) error { return r.Scan(asJSON(w)) })
 }

@@ -52,8 +52,11 @@ func openPostgres(ctx context.Context, address string, changed func(string)) (*p
 	config.ConnConfig.ConnectTimeout = patience
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		// A server that is tuned not to wait for its disk must still wait for ours.
-		_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false)
-			WHERE current_setting('synchronous_commit') = 'off'`)
+		// And it must soon notice a connection that died in the middle of a write,
+		// which holds locks.
+		_, err := conn.Exec(ctx, `
+			SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+			SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`)
 		return err
 	}
 	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
@@ -92,7 +95,7 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 	if err := locker.SessionLock(ctx, holder); err != nil {
 		return err
 	}
-	migrations, err := goose.NewProvider(goose.DialectPostgres, db, schema(), goose.WithTableName("pier_schema"))
+	migrations, err := goose.NewProvider(goose.DialectPostgres, db, schema(), goose.WithTableName(versionTable))
 	if err != nil {
 		return err
 	}
@@ -104,6 +107,18 @@ func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
 func (db *postgres) transact(statements []statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience+time.Duration(size(statements)/slowestLink)*time.Second)
 	defer cancel()
+	err := sendBatch(ctx, db.writer, statements)
+	if _, blamed := errors.AsType[*statementError](err); blamed {
+		return err
+	}
+	return db.writer.explain(ctx, err)
+}
+
+type batcher interface {
+	SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
+}
+
+func sendBatch(ctx context.Context, to batcher, statements []statement) error {
 	var batch pgx.Batch
 	for _, s := range statements {
 		if s.refusal != nil {
@@ -111,7 +126,7 @@ func (db *postgres) transact(statements []statement) error {
 		}
 		batch.Queue(s.sql, storable(s.args)...)
 	}
-	results := db.writer.SendBatch(ctx, &batch)
+	results := to.SendBatch(ctx, &batch)
 	for i, s := range statements {
 		_, err := results.Exec()
 		if err == nil {
@@ -120,14 +135,14 @@ func (db *postgres) transact(statements []statement) error {
 		results.Close()
 		switch failure, _ := errors.AsType[*pgconn.PgError](err); {
 		case failure == nil || failure.SeverityUnlocalized != "ERROR":
-			return db.writer.explain(ctx, err)
+			return err
 		case failure.Code == codeRefused:
 			return &statementError{i, s.refusal}
 		default:
 			return &statementError{i, err}
 		}
 	}
-	return db.writer.explain(ctx, results.Close())
+	return results.Close()
 }
 
 func (db *postgres) close() error {
@@ -160,6 +175,11 @@ func (p pool) query(ctx context.Context, sql string, args []any, visit func(row)
 		}
 	}
 	return p.explain(ctx, rows.Err())
+}
+
+// run is for a statement whose rows do not matter.
+func (p pool) run(ctx context.Context, sql string, args ...any) error {
+	return p.query(ctx, sql, args, func(row) error { return nil })
 }
 
 // explain words a failure. One that broke a connection has probably broken the

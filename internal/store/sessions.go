@@ -28,7 +28,7 @@ type Session struct {
 func (s *Store) Create(ctx context.Context, sessions ...Session) error {
 	var w script
 	for _, session := range sessions {
-		w.require(ErrExists, `INSERT INTO sessions (id, cwd, status, archived, updated_at, document)
+		w.require(ErrExists, `INSERT INTO sessions (id, folder, status, archived, updated_at, document)
 			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING 1`, w.sessionColumns(session.SessionID, &session)...)
 		w.exec(`INSERT INTO queues (session_id) VALUES ($1)`, session.SessionID)
 		w.rememberFiles(session.Files)
@@ -42,13 +42,13 @@ func (s *Store) Create(ctx context.Context, sessions ...Session) error {
 }
 
 func (w *script) updateSession(id string, session *Session) {
-	w.require(ErrNotFound, `UPDATE sessions SET cwd = $2, status = $3, archived = $4, updated_at = $5, document = $6
+	w.require(ErrNotFound, `UPDATE sessions SET folder = $2, status = $3, archived = $4, updated_at = $5, document = $6
 		WHERE id = $1 RETURNING 1`, w.sessionColumns(id, session)...)
 	w.rememberFiles(session.Files)
 }
 
 func (w *script) sessionColumns(id string, s *Session) []any {
-	return []any{id, []byte(s.Cwd), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(s)}
+	return []any{id, digest(s.Cwd), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(s)}
 }
 
 func (w *script) rememberFiles(files []string) {
@@ -126,7 +126,7 @@ func (q Query) sql(limit int) (sql string, args []any, err error) {
 		sql += `status IN (` + strings.Join(statuses, ", ") + `) AND (status = 'archived') = ` + bind(q.Archived)
 	}
 	if q.Cwd != "" {
-		sql += ` AND cwd = ` + bind([]byte(q.Cwd))
+		sql += ` AND folder = ` + bind(digest(q.Cwd))
 	}
 	if q.Cursor != "" {
 		digits, id, _ := strings.Cut(q.Cursor, "_")

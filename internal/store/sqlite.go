@@ -55,7 +55,7 @@ func openSQLite(ctx context.Context, path string) (database, error) {
 
 	db := &sqlite{pool: pool, writes: map[string]*sql.Stmt{}}
 	migrations, err := goose.NewProvider(goose.DialectSQLite3, pool, schema(),
-		goose.WithExcludeNames([]string{"002_cluster.postgres.sql"}))
+		goose.WithTableName(versionTable), goose.WithExcludeNames([]string{"002_cluster.postgres.sql"}))
 	if err == nil {
 		err = migrate(ctx, migrations)
 	}

@@ -92,6 +92,9 @@ func (s *Store) Close() (err error) {
 	return err
 }
 
+// versionTable lists the migrations that were applied.
+const versionTable = "pier_schema"
+
 //go:embed schema/*.sql
 var schemaFiles embed.FS
 

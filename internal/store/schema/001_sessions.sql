@@ -2,15 +2,17 @@
 -- PostgreSQL's TEXT refuses NUL and invalid UTF-8. Times are Unix microseconds.
 
 -- +goose Up
+-- folder is a digest of the path, which may be too long for an index.
 CREATE TABLE sessions (
     id         TEXT PRIMARY KEY,
-    cwd        BYTEA NOT NULL,
+    folder     BYTEA NOT NULL,
     status     TEXT NOT NULL,
     archived   BOOLEAN NOT NULL,
     updated_at BIGINT NOT NULL,
     document   BYTEA NOT NULL
 );
 CREATE INDEX sessions_by_time ON sessions (archived, updated_at, id);
+CREATE INDEX sessions_by_folder ON sessions (folder, archived, updated_at, id);
 CREATE INDEX sessions_by_status ON sessions (status);
 
 CREATE TABLE session_files (

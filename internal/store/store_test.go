@@ -1,0 +1,143 @@
+package store_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/store/storetest"
+)
+
+func TestWritesShareASyncAndFailAlone(t *testing.T) {
+	conform(t, func(t *testing.T, f *fixture) {
+		const writers = 32
+		for i := range writers {
+			f.own(fmt.Sprint(i))
+		}
+		var transactions atomic.Int32
+		f.Intercept(func() {
+			transactions.Add(1)
+			time.Sleep(50 * time.Millisecond) // a slow disk
+		})
+		results := make([]error, writers)
+		var writing sync.WaitGroup
+		for i := range writers {
+			w := enqueue(1, "row")
+			if i%16 == 7 {
+				w = enqueue(5, "at the wrong revision")
+			}
+			writing.Go(func() { results[i] = f.try(fmt.Sprint(i), w) })
+		}
+		writing.Wait()
+		for i, err := range results {
+			if i%16 == 7 {
+				refused(t, err, store.ErrFenced)
+			} else {
+				check(t, err)
+			}
+		}
+		equal(t, f.count("queue_rows"), "30")
+		if n := transactions.Load(); n > writers/2 {
+			t.Errorf("%d writes took %d transactions", writers, n)
+		}
+	})
+}
+
+func TestWriteGivenUpBeforeItsTurnNeverRuns(t *testing.T) {
+	conform(t, func(t *testing.T, f *fixture) {
+		entered, proceed := make(chan struct{}, 2), make(chan struct{})
+		f.Intercept(func() {
+			entered <- struct{}{}
+			<-proceed
+		})
+		first := make(chan error)
+		go func() { first <- f.Create(t.Context(), session("first", 0)) }()
+		<-entered
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		refused(t, f.Create(ctx, session("late", 0)), context.DeadlineExceeded)
+		close(proceed)
+		check(t, <-first)
+		f.reopen()
+		equal(t, f.list(store.Query{}), []string{"first"})
+	})
+}
+
+func TestClosedStoreAcknowledgesNothing(t *testing.T) {
+	conform(t, func(t *testing.T, f *fixture) {
+		check(t, f.Close())
+		if f.Create(t.Context(), session("a", 0)) == nil {
+			t.Fatal("the write succeeded")
+		}
+	})
+}
+
+func TestNewerSchemaIsRefused(t *testing.T) {
+	conform(t, func(t *testing.T, f *fixture) {
+		check(t, f.Exec(t.Context(), `INSERT INTO pier_schema (version_id, is_applied) VALUES (999, TRUE)`))
+		if _, err := store.Open(t.Context(), f.options); err == nil || !strings.Contains(err.Error(), "upgrade pier") {
+			t.Fatalf("got the error %v", err)
+		}
+	})
+}
+
+func TestSQLiteIsPrivateAndSyncs(t *testing.T) {
+	f := newFixture(t, emptySQLite(t))
+	f.own("a")
+	files := must(filepath.Glob(f.options.Path + "*"))
+	equal(t, each(files, func(file string) string { return must(os.Stat(file)).Mode().String() }), []string{"-rw-------", "-rw-------", "-rw-------"})
+	// The writer's own connection is the one that matters.
+	check(t, f.Exec(t.Context(), `CREATE TABLE seen AS SELECT journal_mode || synchronous AS setting FROM pragma_journal_mode, pragma_synchronous`))
+	equal(t, must(f.Ask(t.Context(), `SELECT setting FROM seen`)), "wal2")
+}
+
+func TestFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
+	o, content := emptySQLite(t), strings.Repeat("notes\n", 1000)
+	check(t, os.WriteFile(o.Path, []byte(content), 0o600))
+	if _, err := store.Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), o.Path) {
+		t.Fatalf("got the error %v", err)
+	}
+	equal(t, string(must(os.ReadFile(o.Path))), content)
+}
+
+func TestPostgresSyncsWhateverItIsTold(t *testing.T) {
+	s := storetest.Open(t, store.Options{URL: storetest.PostgresURL(t) + "&synchronous_commit=off"})
+	equal(t, must(s.Ask(t.Context(), `SHOW synchronous_commit`)), "on")
+}
+
+func TestNodesStartTogether(t *testing.T) {
+	t.Parallel()
+	o := emptyPostgres(t)
+	var starting sync.WaitGroup
+	for i := range 6 {
+		starting.Go(func() {
+			s, err := store.Open(t.Context(), o)
+			if err == nil {
+				defer s.Close()
+				err = s.Create(t.Context(), session(fmt.Sprint(i), 0))
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	starting.Wait()
+	equal(t, newFixture(t, o).count("sessions"), "6")
+}
+
+func TestErrorsHoldNoPassword(t *testing.T) {
+	good := storetest.PostgresURL(t)
+	wrong := "postgres://pier:hunter2" + good[strings.Index(good, "@"):]
+	for _, url := range []string{wrong, wrong + "&connect_timeout=soon", strings.Replace(wrong, "/test", "x/test", 1)} {
+		if _, err := store.Open(t.Context(), store.Options{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got the error %v", err)
+		}
+	}
+}
