@@ -28,10 +28,11 @@ const recheck = 2 * time.Second
 
 // Guard checks credentials.
 type Guard struct {
-	store  *store.Store
-	site   *Site
-	token  string
-	cookie string // its name; cookies ignore ports, so two servers must not share one
+	store   *store.Store
+	site    *Site
+	token   string
+	cookie  string // its name; cookies ignore ports, so two servers must not share one
+	devices string // the store's bucket of this token's devices, by id
 }
 
 // New returns a guard for token. If that is empty it uses the database's own,
@@ -45,7 +46,8 @@ func New(ctx context.Context, db *store.Store, site *Site, token string) (*Guard
 		token = string(stored)
 	}
 	g := &Guard{store: db, site: site, token: token}
-	g.cookie = "pier_" + g.hash("cookie", "")[:8]
+	tag := g.hash("tag", "")[:8]
+	g.cookie, g.devices = "pier_"+tag, "devices "+tag
 	return g, nil
 }
 
@@ -89,7 +91,7 @@ func (g *Guard) serveDevice(w http.ResponseWriter, r *http.Request, id string, n
 		problem.New(http.StatusForbidden, client.CodeForbidden, "pier does not take requests from other sites").Write(w)
 		return
 	}
-	if _, err := g.store.Get(r.Context(), devices, id); errors.Is(err, store.ErrNotFound) {
+	if _, err := g.store.Get(r.Context(), g.devices, id); errors.Is(err, store.ErrNotFound) {
 		refuse(w, "this device was signed out: run `pier pair` for a new link")
 		return
 	} else if err != nil {
@@ -111,7 +113,7 @@ func (g *Guard) awaitRevoked(ctx context.Context, id string) {
 		case <-ctx.Done():
 			return
 		case <-tick:
-			if _, err := g.store.Get(ctx, devices, id); errors.Is(err, store.ErrNotFound) {
+			if _, err := g.store.Get(ctx, g.devices, id); errors.Is(err, store.ErrNotFound) {
 				return
 			}
 		}

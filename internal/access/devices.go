@@ -16,11 +16,8 @@ import (
 	"github.com/pier/pier/internal/store"
 )
 
-// The store's buckets.
-const (
-	devices = "devices" // device id: client.Device
-	codes   = "codes"   // hash of a pairing code: when it expires
-)
+// codes is the store's bucket of when each pairing code expires, by its hash.
+const codes = "codes"
 
 const (
 	codeLife   = 10 * time.Minute
@@ -76,11 +73,11 @@ func (g *Guard) SignIn(r *http.Request, secret string) (*http.Cookie, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.newCookie(r, value, cookieLife), g.store.Put(ctx, devices, device.ID, record)
+	return g.newCookie(r, value, cookieLife), g.store.Put(ctx, g.devices, device.ID, record)
 }
 
 func (g *Guard) known(ctx context.Context, cookie string) bool {
-	_, err := g.store.Get(ctx, devices, g.deviceID(cookie))
+	_, err := g.store.Get(ctx, g.devices, g.deviceID(cookie))
 	return err == nil
 }
 
@@ -99,11 +96,13 @@ func (g *Guard) redeem(ctx context.Context, secret string) error {
 func (g *Guard) Erasure(r *http.Request) *http.Cookie { return g.newCookie(r, "", -time.Second) }
 
 // Revoke signs a device out. One that is not signed in is left so.
-func (g *Guard) Revoke(ctx context.Context, id string) error { return g.store.Delete(ctx, devices, id) }
+func (g *Guard) Revoke(ctx context.Context, id string) error {
+	return g.store.Delete(ctx, g.devices, id)
+}
 
 // Devices lists the devices, oldest first.
 func (g *Guard) Devices(ctx context.Context) ([]client.Device, error) {
-	records, err := g.store.List(ctx, devices)
+	records, err := g.store.List(ctx, g.devices)
 	if err != nil {
 		return nil, err
 	}
