@@ -40,6 +40,9 @@ var (
 	rulePattern   = regexp.MustCompile(`^(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,}|={3,})$`)
 	fencePattern  = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
 
+	// A plan piped from another program may come coloured, bullets and all.
+	colourPattern = regexp.MustCompile(`\x1b\[[\d;]*m`)
+
 	headingPattern = regexp.MustCompile(`^#{1,6}[\t\p{Zs}][^\n]*$`)
 	labelPattern   = regexp.MustCompile(`[:：][*_]*$`)
 

@@ -51,6 +51,7 @@ func Parse(file string) (Plan, error) {
 		return Plan{}, err
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = colourPattern.ReplaceAllLiteralString(text, "")
 	if err := checkText(text); err != nil {
 		return Plan{}, err
 	}

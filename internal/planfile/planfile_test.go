@@ -49,6 +49,7 @@ var examples = []struct {
 	{name: "not items", file: "-v is a flag\n*so* is this\n1.5 is a number\n[x](y)", rows: rows{"-v is a flag\n*so* is this\n1.5 is a number\n[x](y)"}},
 	{name: "boxes", file: "- [ ] a\n- [x] b\n  - [ ] b1\n1. [X] c\n[ ] d\n☐ e\n☑ f\n- [] g", rows: rows{"a", "d", "e", "g"}, skipped: rows{"b\n- [ ] b1", "c", "f"}},
 	{name: "all ticked", file: "- [x] a\n\nThanks", skipped: rows{"a", "Thanks"}},
+	{name: "colours", file: "\x1b[32m- a\x1b[0m\n- b", rows: rows{"a", "b"}},
 	{name: "empty items", file: "- a\n-\n- [ ]\n- b", rows: rows{"a", "b"}},
 	{name: "nesting", file: "1. a\n  - a1\n    - a2\n\n  more\n2. b\n\t- [x] b1", rows: rows{"a\n- a1\n  - a2\n\nmore", "b\n- [x] b1"}},
 	{name: "an indented list", file: "    - a\n      - a1\n    - b", rows: rows{"a\n- a1", "b"}},

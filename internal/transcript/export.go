@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -56,25 +55,15 @@ func exportLines(w io.Writer, f file) error {
 	})
 }
 
-// exportMarkdown reads the path twice, to hold one message at a time.
 func exportMarkdown(w io.Writer, f file) error {
-	var offsets []int64
-	err := f.ancestry(leaf, func(l line) bool {
-		offsets = append(offsets, l.offset)
-		return true
-	})
-	if err != nil || len(offsets) == 0 {
+	offsets, err := f.lineage(leaf)
+	if err != nil {
 		return err
 	}
-	slices.Reverse(offsets)
-	return forwards(f, offsets[0], func(l line) bool {
-		if l.offset == offsets[0] {
-			offsets = offsets[1:]
-			if message, visible := l.convert("", whole); visible {
-				writeMessage(w, message)
-			}
+	return f.linesAt(offsets, func(l line) {
+		if message, visible := l.convert("", whole); visible {
+			writeMessage(w, message)
 		}
-		return len(offsets) > 0
 	})
 }
 

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -95,7 +94,7 @@ func (f file) header() (h header, err error) {
 // Create writes a file that holds only a header, named and placed as pi would.
 // pi stores the first message at once in such a file, and late in its own.
 func Create(root Folder, cwd string) (string, error) {
-	return create(root, header{Version: formatVersion, Cwd: cwd}, bytes.NewReader(nil))
+	return create(root, header{Version: formatVersion, Cwd: cwd}, func(io.Writer) error { return nil })
 }
 
 // Fork copies the conversation that holds an entry, up to and including it,
@@ -120,23 +119,20 @@ func fork(root Folder, path, entryID string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var parts []io.Reader
-	err = f.ancestry(position{f.size, entryID}, func(l line) bool {
-		parts = append(parts, strings.NewReader("\n"), io.NewSectionReader(f, l.offset, int64(len(l.data))))
-		return true
-	})
+	offsets, err := f.lineage(position{f.size, entryID})
 	if err != nil {
 		return "", err
 	}
-	if len(parts) == 0 && entryID != "" {
+	if len(offsets) == 0 && entryID != "" {
 		return "", ErrNotFound
 	}
-	slices.Reverse(parts)
-	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, io.MultiReader(parts...))
+	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, func(w io.Writer) error {
+		return f.linesAt(offsets, func(l line) { fmt.Fprintf(w, "%s\n", l.data) })
+	})
 }
 
 // create makes the file appear whole or not at all, and durably.
-func create(root Folder, h header, entries io.Reader) (string, error) {
+func create(root Folder, h header, writeEntries func(io.Writer) error) (string, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
 		return "", err
@@ -151,9 +147,9 @@ func create(root Folder, h header, entries io.Reader) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, strings.NewReplacer(":", "-", ".", "-").Replace(h.Timestamp)+"_"+h.ID+".jsonl")
-	w := bufio.NewWriter(f)
+	w := bufio.NewWriterSize(f, blockSize) // keeps the first error for Flush
 	if err = json.NewEncoder(w).Encode(h); err == nil {
-		_, err = io.Copy(w, entries)
+		err = writeEntries(w)
 	}
 	if err = errors.Join(err, w.Flush(), f.Sync(), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)

@@ -16,6 +16,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -137,5 +138,29 @@ func (f file) ancestry(from position, visit func(line) bool) error {
 		want = l.get("parentId").Str
 		// The oldest files have no ids: every entry continues the one before.
 		return visit(l) && (want != "" || !id.Exists())
+	})
+}
+
+// lineage returns the offsets of the entries from the root to a position. With
+// linesAt it reads a conversation in order, holding one entry at a time.
+func (f file) lineage(to position) (offsets []int64, err error) {
+	err = f.ancestry(to, func(l line) bool {
+		offsets = append(offsets, l.offset)
+		return true
+	})
+	slices.Reverse(offsets)
+	return offsets, err
+}
+
+func (f file) linesAt(offsets []int64, visit func(line)) error {
+	if len(offsets) == 0 {
+		return nil
+	}
+	return forwards(f, offsets[0], func(l line) bool {
+		if l.offset == offsets[0] {
+			offsets = offsets[1:]
+			visit(l)
+		}
+		return len(offsets) > 0
 	})
 }
