@@ -41,6 +41,10 @@ type Config struct {
 	Delivered func(rowID string) bool
 	// Unfinished says that the restart cut a run, so that even an empty queue is paused.
 	Unfinished bool
+	// Carried is the Brief of an owner that put the queue down at Saved's
+	// revision, with nothing under way. That is no restart: the queue goes on as
+	// it was, paused or not.
+	Carried *Brief
 	// EditTimeout says how long an edit session may lie untouched before it ends
 	// by holding its rows. Without it there is no limit.
 	EditTimeout func() time.Duration

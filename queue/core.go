@@ -58,6 +58,8 @@ func newCore(cfg Config) *core {
 		}
 	}
 	switch {
+	case cfg.Carried != nil && (cfg.Carried.Paused || q.uncertain == 0):
+		q.carry(*cfg.Carried)
 	case q.uncertain > 0:
 		first := q.items[slices.IndexFunc(q.items, func(it *item) bool { return it.uncertain })]
 		q.park(CauseUncertain, uncertainReason(first.Row, "the host restarted during its delivery"))
@@ -101,7 +103,7 @@ func (q *core) brief() Brief {
 	return Brief{
 		Revision: q.revision, Rows: len(q.items), InFlight: q.flight != nil, Uncertain: q.uncertain > 0,
 		Paused: q.paused(), PauseCause: shown.cause, PauseReason: shown.reason,
-		ErrorHold: q.held(), GracefulPausePending: q.gracefulPending,
+		ErrorHold: q.held(), Editing: q.edit != nil, GracefulPausePending: q.gracefulPending,
 	}
 }
 

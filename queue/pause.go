@@ -52,6 +52,17 @@ func (q *core) park(cause Cause, reason string) {
 	}
 }
 
+// carry takes over the pauses of an earlier owner, which is no change.
+func (p *pauses) carry(b Brief) {
+	shown := pause{b.PauseCause, b.PauseReason}
+	if b.ErrorHold {
+		p.errorHold = pause{CauseError, b.PauseReason}
+	}
+	if shown != p.errorHold {
+		p.plain = shown
+	}
+}
+
 // parkAndTell is park for news that a person must read before resuming: it
 // replaces the reason even where it leaves the cause.
 func (q *core) parkAndTell(cause Cause, reason string) {

@@ -54,7 +54,7 @@ type Brief struct {
 	Revision int64
 	Rows     int
 
-	Paused, ErrorHold, InFlight, Uncertain, GracefulPausePending bool
+	Paused, ErrorHold, InFlight, Uncertain, Editing, GracefulPausePending bool
 
 	PauseCause  Cause
 	PauseReason string

@@ -105,9 +105,11 @@ func (s *Store) Sessions(ctx context.Context, q Query) (list []Session, next str
 	if err != nil || len(list) <= limit {
 		return list, "", err
 	}
-	last := list[limit-1]
-	return list[:limit], fmt.Sprintf("%d_%s", last.UpdatedAt.UnixMicro(), last.SessionID), nil
+	return list[:limit], CursorAfter(list[limit-1]), nil
 }
+
+// CursorAfter returns the cursor of the list that follows a session.
+func CursorAfter(s Session) string { return fmt.Sprintf("%d_%s", s.UpdatedAt.UnixMicro(), s.SessionID) }
 
 func (q Query) sql(limit int) (sql string, args []any, err error) {
 	bind := func(value any) string {

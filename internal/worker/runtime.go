@@ -49,10 +49,15 @@ func (r Runtime) Command(environ []string) *exec.Cmd {
 	if r.Node != "" {
 		cmd = exec.Command(r.Node, r.Pi)
 	}
-	cmd.Env = slices.DeleteFunc(append([]string{}, environ...), func(pair string) bool {
+	cmd.Env = WithoutSecrets(environ)
+	return cmd
+}
+
+// WithoutSecrets returns an environment for what the agent may have written.
+func WithoutSecrets(environ []string) []string {
+	return slices.DeleteFunc(append([]string{}, environ...), func(pair string) bool {
 		return strings.HasPrefix(pair, "PIER_TOKEN=") || strings.HasPrefix(pair, "PIER_DB=")
 	})
-	return cmd
 }
 
 // Package returns the folder of pi's npm package. It is empty for a wrapper.

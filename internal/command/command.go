@@ -1,0 +1,142 @@
+// Package command runs command rows to completion. A command succeeds only
+// when its effect is real, and none of its text reaches the model.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/queue"
+)
+
+// Host is the session that a command acts on.
+type Host interface {
+	// WithPi lends the session's idle pi to use, starting it if need be.
+	WithPi(ctx context.Context, use func(*pi.Process) error) error
+	// NewConversation gives the session an empty conversation with the same
+	// model and thinking level.
+	NewConversation(ctx context.Context) error
+	// Peers returns the sessions that an await may concern, this one included,
+	// and a channel that is ready once they may have changed.
+	Peers(ctx context.Context) (peers []Peer, changed <-chan struct{}, err error)
+	// Waiting reports what a wait row waits for.
+	Waiting(client.Wait)
+}
+
+// Runner runs the command rows of one session.
+type Runner struct {
+	Host      Host
+	SessionID string
+	Cwd       string
+	// Environ is the environment of /verify.
+	Environ []string
+
+	VerifyLimit, WaitLimit time.Duration
+}
+
+// own lists the commands that pier adds. The user's pi may have the same names.
+var own = []string{"await", "verify", "sleep"}
+
+// Catalog describes the command rows, for completion.
+func Catalog() []client.Command {
+	describe := func(name, description string) client.Command {
+		return client.Command{Name: name, Description: description, Source: "pier"}
+	}
+	return []client.Command{
+		describe("verify", "Run a shell command, and park the queue unless it succeeds"),
+		describe("compact", "Summarise the conversation to free context"),
+		describe("new", "Start a fresh conversation and keep the queue"),
+		describe("model", "Switch to another model"),
+		describe("thinking", "Set the thinking level"),
+		describe("sleep", "Wait for a time, such as 30m"),
+		describe("await", "Wait for another session, or all others in this folder"),
+		describe("reload", "Reload pi's extensions, skills and templates"),
+		describe("fabric await", "Wait for Fabric peers to settle"),
+		describe("fabric prewalk", "Ask Fabric for a prewalk"),
+	}
+}
+
+// Run runs one command and returns what it printed. An error says, for a
+// person, why the row is rejected.
+func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err error) {
+	if c.Scope == "" && slices.Contains(own, c.Name) {
+		if err := r.Host.WithPi(ctx, func(p *pi.Process) error { return checkUnambiguous(ctx, p, c.Name) }); err != nil {
+			return "", err
+		}
+	}
+	if c.Waits() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.WaitLimit, fmt.Errorf("the wait reached its limit of %s", r.WaitLimit))
+		defer cancel()
+	}
+	switch c.Name {
+	case "verify":
+		return r.verify(ctx, c.Args)
+	case "sleep":
+		err = r.sleep(ctx, c.Args)
+	case "await":
+		err = r.await(ctx, c.Args)
+	case "new":
+		err = r.Host.NewConversation(ctx)
+	default:
+		err = r.Host.WithPi(ctx, func(p *pi.Process) error { return r.runInPi(ctx, p, c) })
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return "", err
+}
+
+func (r Runner) runInPi(ctx context.Context, p *pi.Process, c queue.Command) error {
+	switch c.Name {
+	case "compact":
+		return r.compact(ctx, p, c.Args)
+	case "reload":
+		return p.Reload(ctx)
+	case "model":
+		return SetModel(ctx, p, c.Args)
+	case "thinking":
+		return SetThinking(ctx, p, c.Args)
+	case "fabric prewalk":
+		return p.Fabric(ctx, "prewalk", c.Args)
+	case "fabric await":
+		r.Host.Waiting(client.Wait{For: "row", Reason: "Waiting for Fabric peers to settle."})
+		return p.Fabric(ctx, "await", c.Args)
+	}
+	return fmt.Errorf("/%s is not supported here", c.Name)
+}
+
+func (r Runner) compact(ctx context.Context, p *pi.Process, instructions string) error {
+	fields := map[string]any{}
+	if instructions != "" {
+		fields["customInstructions"] = instructions
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.VerifyLimit)
+	defer cancel()
+	_, err := p.Call(ctx, "compact", fields)
+	if ctx.Err() != nil {
+		// pi would go on compacting, and refuse the next prompt meanwhile.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortLimit)
+		defer cancel()
+		return errors.Join(err, p.Abort(ctx))
+	}
+	return err
+}
+
+const abortLimit = 10 * time.Second
+
+func checkUnambiguous(ctx context.Context, p *pi.Process, name string) error {
+	commands, err := PiCommands(ctx, p)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(commands, func(c client.Command) bool { return c.Name == name }) {
+		return fmt.Errorf("/%[1]s is ambiguous, because your pi has a command of that name: write /pier:%[1]s or /pi:%[1]s", name)
+	}
+	return nil
+}

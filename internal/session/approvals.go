@@ -1,0 +1,200 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/queue"
+)
+
+func (s *Session) newApprover() *approval.Approver {
+	m := s.manager
+	return approval.New(approval.Options{
+		Config: m.Config, Board: s.board, State: s.record.Approval, Host: approval.Headless,
+		Env: func() gate.Env {
+			env := m.Gate
+			env.Cwd, env.OldPi = s.cwd, s.oldPi.Load()
+			return env
+		},
+		Save:   s.saveApproval,
+		Record: s.recordVerdict,
+		Check: func() error {
+			if !s.lease.Valid() || s.life.Err() != nil {
+				return errors.New("this pier no longer owns the session")
+			}
+			return nil
+		},
+		Silence: func(inARow int) { s.update(func() { s.silences = inARow }) },
+		Review:  s.reviewPlan,
+	})
+}
+
+func (s *Session) reviewPlan(ctx context.Context, r approval.Review) (string, error) {
+	runtime, err := s.manager.Pool.Runtime(ctx)
+	if err != nil {
+		return "", err
+	}
+	cmd := runtime.Command(s.manager.Environ)
+	cmd.Dir = s.cwd
+	return r.Run(ctx, cmd, worker.BridgeDir(s.manager.DataDir))
+}
+
+func (s *Session) saveApproval(state approval.State) error {
+	before := s.approver.State()
+	s.setApproval(state)
+	err := s.save(s.life, store.Write{})
+	if err != nil {
+		s.setApproval(before)
+	}
+	return err
+}
+
+func (s *Session) setApproval(state approval.State) {
+	mode := s.manager.modeIn(s.cwd, state.Mode)
+	s.update(func() { s.record.Approval, s.record.Mode, s.record.Grants = state, string(mode), state.Grants })
+}
+
+// recordVerdict stores a verdict before pi hears it.
+func (s *Session) recordVerdict(d approval.Decision) error {
+	d.Entry.RowID = s.review.RowID()
+	if d.Allowed() {
+		s.review.Allowed(d.ReadOnly, d.Writes)
+	} else {
+		s.review.Denied()
+	}
+	return s.trace(s.life, d)
+}
+
+func (s *Session) trace(ctx context.Context, decisions ...approval.Decision) error {
+	var w store.Write
+	denied := 0
+	for _, d := range decisions {
+		w.Trace = append(w.Trace, store.Verdict{TraceEntry: d.Entry, Detail: d.Detail, Call: d.Call, Inbox: d.Unattended})
+		if d.Unattended {
+			denied++
+		}
+	}
+	return s.saveInbox(ctx, w, denied)
+}
+
+// saveInbox makes a write that adds so many denials to the inbox.
+func (s *Session) saveInbox(ctx context.Context, w store.Write, added int) error {
+	count := func(n int) {
+		if n != 0 {
+			s.update(func() { s.record.Denied, s.record.InboxStamp = max(0, s.record.Denied+n), s.record.InboxStamp+1 })
+		}
+	}
+	count(added)
+	err := s.save(ctx, w)
+	if err != nil {
+		count(-added)
+	}
+	return err
+}
+
+// dialogsChanged stores the open dialogs before anybody is shown the change, so
+// that the inbox of every node agrees with the stream.
+func (s *Session) dialogsChanged(opened *client.Dialog, closedID string) {
+	s.update(func() {
+		s.record.InboxStamp++
+		s.journal.dialogsStale = true
+		if opened != nil {
+			s.record.Dialogs++
+		} else {
+			s.record.Dialogs--
+		}
+	})
+	_ = s.save(s.life, store.Write{}) // tried again in the background
+	if opened == nil {
+		s.hideDialog(closedID)
+		s.nudge()
+		return
+	}
+	s.showDialog(*opened)
+	s.notify(notify.NeedsYou, opened.Title+"\n"+opened.Preview)
+}
+
+// Dialogs returns the open dialogs, oldest first.
+func (s *Session) Dialogs() []client.Dialog { return s.board.Open() }
+
+// Answer replies to an open dialog.
+func (s *Session) Answer(answer client.Answer) error {
+	if err := s.writable(); err != nil {
+		return err
+	}
+	return s.board.Answer(answer)
+}
+
+// pass lets one denied call through, in the run of the message that asks for it.
+type pass struct {
+	Text string `json:"text"`
+	Call string `json:"call"`
+}
+
+// Retry allows a denied call once, asks the model to make it again, and lifts
+// the pause that its denial caused. A second retry of one call adds nothing.
+func (s *Session) Retry(ctx context.Context, traceID string) (rowID string, err error) {
+	s.edits.Lock()
+	defer s.edits.Unlock()
+	v, err := s.verdict(ctx, traceID)
+	if err != nil {
+		return "", err
+	}
+	if v.Kind != string(gate.Deny) || v.Call == "" {
+		return "", invalid("traceId", "only a call that was asked about and denied can be retried; change the mode or the rules for this one")
+	}
+	p := pass{Call: v.Call, Text: fmt.Sprintf(
+		"I now allow this %s call, once. Make it again exactly as before, then go on with the work.\n\n%s", v.Tool, v.Preview)}
+	var before []pass
+	s.update(func() { before, s.record.Passes = s.record.Passes, append(slices.Clip(s.record.Passes), p) })
+	ids, replayed, err := s.queue.Submit(ctx, "retry "+traceID, s.placed(Message, queue.Submission{Lane: queue.Steer, Text: p.Text}))
+	if replayed || err != nil {
+		s.update(func() { s.record.Passes = s.record.Passes[:min(len(before), len(s.record.Passes))] })
+	}
+	if err != nil {
+		return "", err
+	}
+	s.approver.ResetSilence()
+	s.update(func() {
+		if q := s.queue.Brief(); !replayed && q.PauseCause == queue.CauseUnattended && !q.Uncertain && !q.ErrorHold {
+			s.record.Unfinished = s.record.Unfinished && s.work != nil
+			s.queue.Unpark()
+		}
+	})
+	return ids[0], s.dismiss(ctx, v)
+}
+
+// Dismiss takes a denial out of the inbox.
+func (s *Session) Dismiss(ctx context.Context, traceID string) error {
+	s.edits.Lock()
+	defer s.edits.Unlock()
+	v, err := s.verdict(ctx, traceID)
+	if err != nil {
+		return err
+	}
+	return s.dismiss(ctx, v)
+}
+
+func (s *Session) dismiss(ctx context.Context, v store.Verdict) error {
+	if !v.Inbox {
+		return nil
+	}
+	return s.saveInbox(ctx, store.Write{Dismiss: []string{v.ID}}, -1)
+}
+
+func (s *Session) verdict(ctx context.Context, traceID string) (store.Verdict, error) {
+	v, err := s.manager.Store.Verdict(ctx, s.id, traceID)
+	if errors.Is(err, store.ErrNotFound) {
+		return v, invalid("traceId", "this session's trace has no entry %q", traceID)
+	}
+	return v, cmp.Or(s.writable(), storageError(err))
+}

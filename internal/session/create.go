@@ -1,0 +1,149 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/workspace"
+)
+
+// IDFor returns the id of the session that a request creates. It follows from
+// the idempotency key, if there is one, so that a repeat finds the same session.
+func IDFor(idempotencyKey string) string {
+	sum := sha256.Sum256([]byte(cmp.Or(idempotencyKey, rand.Text())))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Create stores a new session, or returns the one that already has the id.
+func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (client.Session, error) {
+	if existing, err := m.Get(ctx, id); !errors.Is(err, ErrNotFound) {
+		return existing, err
+	}
+	if !filepath.IsAbs(n.Cwd) {
+		return client.Session{}, invalid("cwd", "the folder must be an absolute path, and %q is not", n.Cwd)
+	}
+	if info, err := os.Stat(n.Cwd); err != nil || !info.IsDir() {
+		return client.Session{}, invalid("cwd", "this machine has no folder %s", n.Cwd)
+	}
+	r := record{Session: client.Session{
+		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
+		Model: n.Model, Thinking: n.Thinking, Budget: n.Budget,
+	}}
+	settings, err := m.Config.For(r.Cwd)
+	if err != nil {
+		return client.Session{}, invalid("cwd", "%v", err)
+	}
+	if r.Approval.Mode, err = gate.ParseMode(cmp.Or(n.Mode, string(settings.Mode))); err != nil {
+		return client.Session{}, invalid("mode", "%v", err)
+	}
+	if err := m.checkModel(ctx, &r); err != nil {
+		return client.Session{}, err
+	}
+	if n.Worktree {
+		if r.Cwd, err = workspace.Worktree(ctx, r.Cwd, id[:8]); err != nil {
+			return client.Session{}, invalid("worktree", "%v", err)
+		}
+	}
+	m.Pool.Warm(r.Cwd)
+	return m.add(ctx, r)
+}
+
+// checkModel refuses a model or thinking level that pi does not have. If no pi
+// is free to say, the session's first run does.
+func (m *Manager) checkModel(ctx context.Context, r *record) error {
+	if r.Model == "" && r.Thinking == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, m.Config.Get().Deadlines.PatienceMs.Duration())
+	defer cancel()
+	w, err := m.Pool.Acquire(ctx, worker.Want{Cwd: r.Cwd, Waiting: func(int) { cancel() }})
+	if err != nil {
+		return nil //nolint:nilerr // the choice is not known to be wrong
+	}
+	file := w.File
+	defer os.Remove(file) // it never had a message
+	defer w.Release()
+	state, err := command.Choose(ctx, w.Process, r.Model, r.Thinking)
+	if _, wrong := errors.AsType[*command.ChoiceError](err); wrong {
+		return asInvalid(err)
+	}
+	r.setModel(state)
+	return nil
+}
+
+func (m *Manager) add(ctx context.Context, r record) (client.Session, error) {
+	r.CreatedAt = time.Now()
+	r.UpdatedAt, r.Mode = r.CreatedAt, string(m.modeIn(r.Cwd, r.Approval.Mode))
+	err := m.Store.Create(ctx, r.encode())
+	if errors.Is(err, store.ErrExists) {
+		return m.Get(ctx, r.SessionID)
+	}
+	return r.Session, storageError(err)
+}
+
+// modeIn returns the mode in force in a folder, which may have tightened it.
+func (m *Manager) modeIn(cwd string, chosen gate.Mode) gate.Mode {
+	if settings, err := m.Config.For(cwd); err == nil {
+		return settings.Limit(chosen)
+	}
+	return chosen
+}
+
+// Fork starts a session from another's conversation, up to and including an
+// entry, or whole. The queue and the session's allow rules stay behind.
+func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork client.Session, err error) {
+	if existing, err := m.Get(ctx, newID); !errors.Is(err, ErrNotFound) {
+		return existing, err
+	}
+	stored, err := m.stored(ctx, fromID)
+	if err != nil {
+		return fork, err
+	}
+	files, err := m.filesOf(ctx, stored)
+	if err != nil {
+		return fork, err
+	}
+	from, err := decodeRecord(stored)
+	if err != nil {
+		return fork, storageError(err)
+	}
+	r := record{Session: client.Session{
+		SessionID: newID, Cwd: from.Cwd, Title: strings.TrimSpace(from.Title + " (fork)"), Status: client.StatusDone,
+		Model: from.Model, Thinking: from.Thinking, Trusted: from.Trusted,
+	}}
+	r.Approval.Mode, r.Approval.BeforePlan, r.Ran = from.Approval.Mode, from.Approval.BeforePlan, true
+	err = m.directory.Claim(func() error {
+		file, err := transcript.Fork(m.root, files, entryID)
+		if errors.Is(err, transcript.ErrNotFound) {
+			return invalid("messageId", "%v", err)
+		} else if err != nil {
+			return storageError(err)
+		}
+		r.addFile(file)
+		fork, err = m.add(ctx, r)
+		return err
+	})
+	if err != nil || !m.Store.Shared() {
+		return fork, err
+	}
+	s, release, err := m.Open(ctx, newID) // only its owner can mirror the new file
+	if err != nil {
+		return fork, err
+	}
+	defer release()
+	return fork, s.flush(ctx)
+}

@@ -1,0 +1,131 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/mirror"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/throttle"
+	"github.com/pier/pier/queue"
+)
+
+// What nobody waits for is stored after saveDelay, clear of the delivery that
+// caused it, and then at most every saveEvery.
+const (
+	saveDelay = 25 * time.Millisecond
+	saveEvery = 200 * time.Millisecond
+	// commitLimit turns a store that hangs into one that fails.
+	commitLimit = 30 * time.Second
+)
+
+// journal tracks what the store has yet to hear. Whatever waits rides on the
+// next commit, whoever makes it.
+type journal struct {
+	soon *throttle.Throttle
+
+	committing sync.Mutex
+	stored     record
+	mirrored   int64 // of stored.SessionFile
+	closed     bool
+
+	// These belong to Session.mu.
+	runs         []client.Run
+	dialogsStale bool
+}
+
+// persist is the queue's Persist port.
+func (s *Session) persist(ctx context.Context, delta queue.Delta) error {
+	return s.commit(ctx, store.Write{Queue: &delta})
+}
+
+// save stores all that has changed, with whatever the write holds.
+func (s *Session) save(ctx context.Context, w store.Write) error {
+	return storageError(s.commit(ctx, w))
+}
+
+// flush returns once the queue and the record are stored.
+func (s *Session) flush(ctx context.Context) error {
+	if err := s.queue.Flush(ctx); err != nil {
+		return err
+	}
+	return s.save(ctx, store.Write{})
+}
+
+func (s *Session) saveInBackground() time.Duration {
+	if err := s.commit(s.life, store.Write{}); err != nil && s.life.Err() == nil {
+		s.log.Warn("the session's record could not be stored", "err", err)
+		s.journal.soon.Trigger()
+		return 5 * time.Second
+	}
+	return saveEvery
+}
+
+func (s *Session) saveRun(run client.Run) {
+	s.update(func() {
+		same := func(other client.Run) bool { return other.RowID == run.RowID }
+		s.journal.runs = append(slices.DeleteFunc(s.journal.runs, same), run)
+	})
+}
+
+func (s *Session) commit(ctx context.Context, w store.Write) error {
+	j := &s.journal
+	j.committing.Lock()
+	defer j.committing.Unlock()
+	if j.closed {
+		return ErrClosing
+	}
+
+	s.mu.Lock()
+	now, dialogsStale := s.describe(), j.dialogsStale
+	w.Runs, j.runs, j.dialogsStale = j.runs, nil, false
+	s.mu.Unlock()
+	if dialogsStale {
+		w.Dialogs = new(s.board.Open())
+	}
+	if w.Queue != nil && w.Dialogs == nil && now.essence() == j.stored.essence() && now.SessionFile == j.stored.SessionFile {
+		now = j.stored // spares an enqueue the cost of a record
+	} else if !reflect.DeepEqual(now, j.stored) {
+		w.Session = new(now.encode())
+	}
+
+	mirrored, err := s.addMirror(&w, now.SessionFile)
+	if err == nil && !reflect.ValueOf(w).IsZero() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitLimit)
+		defer cancel()
+		w.SessionID, w.Fence = s.id, s.lease.Fence()
+		err = s.manager.Store.Commit(ctx, w)
+	}
+	if err == nil {
+		j.stored, j.mirrored = now, mirrored
+		return nil
+	}
+	s.mu.Lock()
+	j.runs, j.dialogsStale = append(w.Runs, j.runs...), j.dialogsStale || dialogsStale
+	s.mu.Unlock()
+	if errors.Is(err, store.ErrFenced) {
+		s.end()
+	}
+	return err
+}
+
+// addMirror adds what pi has written since the last commit. So in a cluster a
+// row retires in the very transaction that stores its message.
+func (s *Session) addMirror(w *store.Write, file string) (mirrored int64, err error) {
+	if !s.manager.Store.Shared() || file == "" {
+		return 0, nil
+	}
+	if file == s.journal.stored.SessionFile {
+		mirrored = s.journal.mirrored
+	}
+	chunk, err := mirror.Grown(file, mirrored)
+	if len(chunk.Data) > 0 {
+		w.Mirror = []store.Chunk{chunk}
+	}
+	return mirrored + int64(len(chunk.Data)), err
+}

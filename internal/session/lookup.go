@@ -1,0 +1,71 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/store"
+)
+
+// List returns a page of sessions. It opens none, and starts no pi.
+func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.SessionPage, error) {
+	page, err := m.directory.List(ctx, q)
+	if errors.Is(err, store.ErrCursor) {
+		return page, invalid("cursor", "%v", err)
+	}
+	for i, listed := range page.Sessions {
+		if s := m.opened(listed.SessionID); s != nil {
+			page.Sessions[i] = s.Info()
+			page.Sessions[i].Snippet = listed.Snippet
+		}
+	}
+	return page, storageError(err)
+}
+
+// Get describes a session without opening it.
+func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
+	if s := m.opened(id); s != nil {
+		return s.Info(), nil
+	}
+	stored, err := m.Store.Session(ctx, id)
+	return stored.Session, lookupError(err)
+}
+
+// Files returns the paths, on this machine, of a session's conversations, oldest first.
+func (m *Manager) Files(ctx context.Context, id string) ([]string, error) {
+	stored, err := m.stored(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return m.filesOf(ctx, stored)
+}
+
+// stored returns a session's record, from memory if the session is open.
+func (m *Manager) stored(ctx context.Context, id string) (store.Session, error) {
+	if s := m.opened(id); s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.describe().encode(), nil
+	}
+	stored, err := m.Store.Session(ctx, id)
+	return stored, lookupError(err)
+}
+
+func (m *Manager) filesOf(ctx context.Context, stored store.Session) ([]string, error) {
+	if !m.Store.Shared() {
+		return stored.Files, nil
+	}
+	files := slices.Clone(stored.Files)
+	for i, file := range files {
+		if i == len(files)-1 && m.Owns(stored.SessionID) {
+			break // pi is writing this one here
+		}
+		var err error
+		if files[i], err = m.mirror.Copy(ctx, file); err != nil {
+			return nil, storageError(err)
+		}
+	}
+	return files, nil
+}

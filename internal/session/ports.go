@@ -1,0 +1,89 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/chunks"
+	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/driver"
+	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/queue"
+)
+
+// ports are the session's side of its queue.
+func (s *Session) ports() queue.Ports {
+	return queue.Ports{
+		Persist: s.persist,
+		Recall: func(ctx context.Context, requestID string) (queue.Receipt, bool, error) {
+			return s.manager.Store.Receipt(ctx, s.id, requestID)
+		},
+		Send:          s.deliver,
+		Command:       s.runCommand,
+		GracefulPause: s.pauseGracefully,
+		Skip: func() {
+			s.update(func() { s.record.Unfinished = s.record.Unfinished && s.work != nil && s.work.kind != continueRun })
+		},
+	}
+}
+
+func (s *Session) queueChanged(acks []queue.Ack) {
+	s.nudge()
+	s.changed()
+	for _, ack := range acks {
+		s.publishChunks(chunks.Data("data-pier-dispatch", ack))
+	}
+}
+
+func (s *Session) deliver(ctx context.Context, batch queue.Batch) ([]queue.Ack, error) {
+	if b := s.binding(); b != nil && s.lease.Valid() {
+		return b.driver.Send(ctx, batch)
+	}
+	// The conductor had expected a command at the head, and tries again with a pi.
+	return driver.Answer(batch, queue.Returned, nil), nil
+}
+
+// runCommand runs a command row, and keeps a record of it for the review.
+func (s *Session) runCommand(ctx context.Context, row queue.Row, c queue.Command) error {
+	run := client.Run{RowID: row.ID, Text: chunks.Preview(row.Text, runText), Outcome: review.Running, StartedAt: time.Now()}
+	s.saveRun(run)
+	s.update(func() {
+		s.record.Ran = true
+		if c.Name == "await" {
+			s.record.awaits = &c.Args
+		}
+		if s.work != nil && s.work.started.IsZero() && !c.Waits() {
+			s.work.started = run.StartedAt
+		}
+	})
+	limits := s.settings().Deadlines
+	runner := command.Runner{
+		Host: commandHost{s}, SessionID: s.id, Cwd: s.cwd, Environ: worker.WithoutSecrets(s.manager.Environ),
+		VerifyLimit: limits.VerifyMs.Duration(), WaitLimit: limits.WaitMs.Duration(),
+	}
+	var err error
+	if s.lease.Valid() {
+		run.Detail, err = runner.Run(ctx, c)
+	} else {
+		err = ErrClosing
+	}
+	s.update(func() { s.wait, s.record.awaits = nil, nil })
+
+	run.Outcome, run.DurationMs = review.Done, time.Since(run.StartedAt).Milliseconds()
+	if err != nil {
+		run.Outcome, run.Detail = review.Failed, err.Error()
+		if ctx.Err() != nil {
+			run.Outcome = review.Stopped
+		}
+	}
+	s.saveRun(run)
+	// A new model or conversation is stored before the row that made it retires.
+	if saveErr := s.save(ctx, store.Write{}); err == nil && saveErr != nil {
+		return errors.Join(queue.ErrUncertain, saveErr)
+	}
+	return err
+}

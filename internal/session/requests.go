@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/queue"
+)
+
+// Via says how a prompt was sent.
+type Via int
+
+// The ways to send a prompt.
+const (
+	// Message runs now if the session is idle, even if it is parked.
+	Message Via = iota
+	// Steer goes before the first follow-up.
+	Steer
+	// FollowUp goes last.
+	FollowUp
+)
+
+// Send adds a prompt to the queue, and returns its row once that is stored. The
+// caller has put any attachments into its text and images.
+func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.Prompt) (rowID string, err error) {
+	if err := s.writable(); err != nil {
+		return "", err
+	}
+	row := queue.Submission{Lane: queue.Steer, Text: p.Message, Images: p.Images}
+	if via == FollowUp || via == Message && p.StreamingBehavior == string(queue.FollowUp) {
+		row.Lane = queue.FollowUp
+	}
+	if strings.TrimSpace(row.Text) == "" && len(row.Images) == 0 {
+		return "", invalid("message", "the message is empty")
+	}
+	ids, _, err := s.queue.Submit(ctx, requestID, s.placed(via, row))
+	if err != nil {
+		return "", err
+	}
+	s.approver.ResetSilence()
+	return ids[0], nil
+}
+
+// placed says where a prompt goes at this moment.
+func (s *Session) placed(via Via, row queue.Submission) queue.Submission {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q := s.queue.Brief()
+	_, ready := s.queue.Ready(queue.Idle)
+	switch {
+	case via == Message && !s.busy(q):
+		row.Place, row.Express = queue.First, true
+	case row.Lane == queue.Steer:
+		// In a parked queue, only a row that a person has just sent is ready.
+		row.Place, row.Express = queue.BeforeFollowUps, q.Paused && (s.talking || ready)
+	}
+	return row
+}
+
+// Do serves a request of the queue's wire.
+func (s *Session) Do(ctx context.Context, r queue.Request, withSnapshot bool) (queue.Reply, error) {
+	if err := s.writable(); err != nil && r.Operation.Type != queue.OpSnapshot {
+		return queue.Reply{}, err
+	}
+	do := s.queue.DoBrief
+	if withSnapshot {
+		do = s.queue.Do
+	}
+	reply := do(ctx, r)
+	switch op := r.Operation.Type; {
+	case !reply.OK || op == queue.OpEnqueue:
+		return reply, nil
+	case op == queue.OpResume || op == queue.OpSkip:
+		s.approver.ResetSilence()
+	case op == queue.OpPause || op == queue.OpGracefulPause:
+		s.update(func() { s.talking = false })
+	}
+	s.reconsider()
+	return reply, nil
+}
+
+// Queue returns the whole queue.
+func (s *Session) Queue() queue.Snapshot { return s.queue.Snapshot() }
+
+// Row returns one row of the queue.
+func (s *Session) Row(id string) (queue.Row, bool) { return s.queue.Row(id) }
+
+// Stage adds rows at the end, all or none. If paused, none of them starts.
+func (s *Session) Stage(ctx context.Context, requestID string, rows []queue.Submission, paused bool) (ids []string, err error) {
+	if err := s.writable(); err != nil {
+		return nil, err
+	}
+	park := paused && !s.queue.Brief().Paused
+	if park {
+		s.queue.Park(queue.CauseUser, "The rows are staged. Resume to run them.")
+	}
+	ids, replayed, err := s.queue.Submit(ctx, requestID, rows...)
+	if refusal, ok := errors.AsType[*queue.Error](err); park && (replayed || ok && refusal.Code != queue.Storage) {
+		s.queue.Unpark() // a request that added nothing changes nothing
+	}
+	return ids, err
+}
+
+// Requeue adds rows of the history to the queue again, under new ids.
+func (s *Session) Requeue(ctx context.Context, requestID string, rowIDs []string) ([]string, error) {
+	rows := make([]queue.Submission, len(rowIDs))
+	for i, id := range rowIDs {
+		past, err := s.manager.Store.PastRow(ctx, s.id, id)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, invalid("rowIds", "the history has no row %q", id)
+		} else if err != nil {
+			return nil, storageError(err)
+		}
+		rows[i] = queue.Submission{Lane: past.Lane, Text: past.Text, Images: past.Images, Paused: past.Paused}
+	}
+	return s.Stage(ctx, requestID, rows, false)
+}
+
+// Clear takes back every row that is not in flight.
+func (s *Session) Clear(ctx context.Context, requestID string) (client.Retrieved, error) {
+	if err := s.writable(); err != nil {
+		return client.Retrieved{}, err
+	}
+	rows, err := s.queue.Retrieve(ctx, requestID)
+	s.reconsider()
+	taken := client.Retrieved{Steering: []string{}, FollowUp: []string{}}
+	for _, row := range rows {
+		if row.Lane == queue.Steer {
+			taken.Steering = append(taken.Steering, row.Text)
+		} else {
+			taken.FollowUp = append(taken.FollowUp, row.Text)
+		}
+		taken.Images, taken.RowIDs = append(taken.Images, row.Images...), append(taken.RowIDs, row.ID)
+	}
+	return taken, err
+}

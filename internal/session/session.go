@@ -1,0 +1,127 @@
+package session
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/cluster"
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/queue"
+)
+
+// Session is an open session. It is safe for concurrent use.
+type Session struct {
+	id, cwd string
+	manager *Manager
+	lease   *cluster.Lease
+	log     *slog.Logger
+
+	queue    *queue.Controller
+	board    *dialog.Board
+	approver *approval.Approver
+	review   *review.Recorder
+	journal  journal
+	stream   stream
+
+	// life ends when the session is closed, and conducted once its conductor has gone.
+	life      context.Context
+	end       context.CancelFunc
+	wake      chan struct{}
+	conducted chan struct{}
+
+	edits sync.Mutex // one change of settings or of the inbox at a time
+	// borrowing is held while a pi is being bound or let go. It is a channel so
+	// that the wait for it can be given up.
+	borrowing chan struct{}
+	oldPi     atomic.Bool
+
+	mu     sync.Mutex
+	record record
+	bound  *binding
+	work   *work
+	// tunedPID is a pi that is known to have the record's model for this file.
+	tunedPID int
+	tools    []string // of the latest pi
+	wait     *client.Wait
+	outage   outage
+	// talking means that the work under way was sent to a parked queue.
+	talking bool
+	// silences counts the unanswered dialogs in a row, until they have parked the queue.
+	silences int
+	// wrappingUp means that work has ended, and its record is not yet stored.
+	wrappingUp bool
+	closing    bool
+}
+
+// Info describes the session as it is now.
+func (s *Session) Info() client.Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info := s.describe().Session
+	if s.wrappingUp && !isActive(info.Status) && !s.record.archived {
+		// Whoever sees the session at rest can read all that it did.
+		info.Status, info.Busy = client.StatusRunning, true
+	}
+	return info
+}
+
+// describe returns the record with its derived fields. The caller holds mu.
+func (s *Session) describe() record {
+	r := s.record
+	r.Queue = s.queue.Brief()
+	r.derive(s.busy(r.Queue), s.wait, s.outage)
+	return r
+}
+
+// busy reports whether work is under way or about to start. The caller holds mu.
+func (s *Session) busy(q queue.Brief) bool {
+	_, ready := s.queue.Ready(queue.Idle)
+	return s.work != nil || ready || q.InFlight || s.record.Unfinished && !q.Paused
+}
+
+// update changes the session under its lock, and sees to it that the store and
+// the stream hear of it soon.
+func (s *Session) update(change func()) {
+	s.mu.Lock()
+	change()
+	s.mu.Unlock()
+	s.changed()
+}
+
+// changed takes no lock of the session's, because the queue calls it too.
+func (s *Session) changed() {
+	s.journal.soon.Trigger()
+	s.stream.changed()
+}
+
+func (s *Session) nudge() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// writable refuses changes to a session that is archived or being closed.
+func (s *Session) writable() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closing:
+		return ErrClosing
+	case s.record.archived:
+		return ErrArchived
+	}
+	return nil
+}
+
+// settings are the user's. Those that a folder may tighten are the approver's concern.
+func (s *Session) settings() *config.Config { return s.manager.Config.Get() }
+
+func (s *Session) patience() time.Duration { return s.settings().Deadlines.PatienceMs.Duration() }

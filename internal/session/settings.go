@@ -1,0 +1,167 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
+)
+
+// Update applies a patch. One that is refused has changed nothing.
+func (s *Session) Update(ctx context.Context, patch client.SessionPatch) (client.Session, error) {
+	s.edits.Lock()
+	defer s.edits.Unlock()
+	if err := s.writable(); err != nil && (patch.Archived == nil || !errors.Is(err, ErrArchived)) {
+		return client.Session{}, err
+	}
+	if err := checkPatch(patch); err != nil {
+		return client.Session{}, err
+	}
+	// The model goes first, as the last thing that can be refused.
+	for _, apply := range []func(context.Context, client.SessionPatch) error{s.patchModel, s.patchApproval, s.patchRecord} {
+		if err := apply(ctx, patch); err != nil {
+			return client.Session{}, err
+		}
+	}
+	s.publish()
+	return s.Info(), nil
+}
+
+func checkPatch(patch client.SessionPatch) error {
+	if patch.Mode != nil {
+		if _, err := gate.ParseMode(*patch.Mode); err != nil {
+			return invalid("mode", "%v", err)
+		}
+	}
+	if patch.Grants != nil {
+		if _, err := gate.Compile(gate.Rules{Allow: *patch.Grants}); err != nil {
+			return invalid("grants", "%v", err)
+		}
+	}
+	return nil
+}
+
+func (s *Session) patchModel(ctx context.Context, patch client.SessionPatch) error {
+	model, thinking := valueOf(patch.Model), valueOf(patch.Thinking)
+	if model == "" && thinking == "" {
+		return nil
+	}
+	// The present choice may be why no pi can be tuned, so it must not stand in the way.
+	var before client.Session
+	s.update(func() {
+		if before = s.record.Session; model != "" && s.bound == nil {
+			s.record.Model, s.record.Thinking = "", ""
+		}
+	})
+	err := s.askPi(ctx, func(ctx context.Context, p *pi.Process) error {
+		state, err := command.Choose(ctx, p, model, thinking)
+		if err == nil {
+			s.update(func() { s.record.setModel(state) })
+		}
+		return err
+	})
+	if err != nil {
+		s.update(func() { s.record.Model, s.record.Thinking, s.tunedPID = before.Model, before.Thinking, 0 })
+	}
+	return asInvalid(err)
+}
+
+func valueOf(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return strings.TrimSpace(*text)
+}
+
+// asInvalid reports a wrong choice of model or thinking level as bad input.
+func asInvalid(err error) error {
+	if choice, ok := errors.AsType[*command.ChoiceError](err); ok {
+		field, _, _ := strings.Cut(choice.What, " ")
+		return invalid(field, "%v", choice)
+	}
+	return err
+}
+
+func (s *Session) patchApproval(_ context.Context, patch client.SessionPatch) error {
+	if patch.Mode != nil {
+		if err := s.approver.SetMode(gate.Mode(*patch.Mode)); err != nil {
+			return err
+		}
+	}
+	if patch.Grants != nil {
+		if err := s.approver.SetGrants(*patch.Grants); err != nil {
+			return err
+		}
+	}
+	if patch.Mode != nil || patch.Grants != nil {
+		s.recountUnknownTools()
+	}
+	return nil
+}
+
+func (s *Session) recountUnknownTools() {
+	s.mu.Lock()
+	tools := s.tools
+	s.mu.Unlock()
+	if tools == nil {
+		tools = s.Info().UnknownTools // no pi has been met since the session was opened
+	}
+	unknown := s.approver.UnknownTools(tools)
+	s.update(func() { s.record.UnknownTools = unknown })
+}
+
+func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) error {
+	if patch.Archived != nil && *patch.Archived {
+		if err := s.Abort(ctx); err != nil && !errors.Is(err, ErrArchived) {
+			return err
+		}
+	}
+	s.update(func() {
+		if patch.Title != nil {
+			s.record.Title = valueOf(patch.Title)
+		}
+		if patch.Trusted != nil {
+			s.record.Trusted = *patch.Trusted
+			s.record.SkippedResources = s.record.SkippedResources && !*patch.Trusted
+		}
+		if patch.Budget != nil {
+			s.record.Budget = *patch.Budget
+			s.resetBudget()
+		}
+		if patch.Archived != nil {
+			s.record.archived = *patch.Archived
+		}
+	})
+	s.nudge()
+	return s.flush(ctx)
+}
+
+// Catalog asks the session's pi what it offers.
+func (s *Session) Catalog(ctx context.Context) (catalog client.Catalog, err error) {
+	if err := s.writable(); err != nil {
+		return catalog, err
+	}
+	err = s.askPi(ctx, func(ctx context.Context, p *pi.Process) (err error) {
+		catalog, err = command.Offered(ctx, p)
+		return err
+	})
+	return catalog, err
+}
+
+// askPi is withPi for a request, which must not wait long for a worker.
+func (s *Session) askPi(ctx context.Context, use func(context.Context, *pi.Process) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*s.patience(), errors.New("every worker is busy, or pi is slow to start; try again"))
+	defer cancel()
+	return s.withPi(ctx, func(p *pi.Process) error { return use(ctx, p) })
+}
+
+// Warm says that a person is about to write, so that a pi can be ready for it.
+func (s *Session) Warm() {
+	if s.writable() == nil {
+		s.manager.Pool.Warm(s.cwd)
+	}
+}
