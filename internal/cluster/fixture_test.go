@@ -20,6 +20,9 @@ import (
 // longLease is for the nodes whose term a test never lets run out.
 const longLease = time.Hour
 
+// everywhere is a folder that every node has. Each also has /only/NAME.
+const everywhere = "/project"
+
 // testNode serves /ID by taking that session, and replies with its own name.
 type testNode struct {
 	*Node
@@ -38,7 +41,8 @@ func startNode(t testing.TB, name, database string, lease time.Duration) *testNo
 	var err error
 	n.Node, err = Join(t.Context(), Options{
 		Store: storetest.Open(t, store.Options{URL: n.link.URL}), Advertise: "http://" + n.server.Listener.Addr().String(),
-		Lease: func() time.Duration { return lease }, Room: func() bool { return !n.full.Load() }, Log: slog.New(slog.DiscardHandler),
+		HasFolder: func(path string) bool { return path == everywhere || path == "/only/"+name },
+		Lease:     func() time.Duration { return lease }, Room: func() bool { return !n.full.Load() }, Log: slog.New(slog.DiscardHandler),
 	})
 	check(t, err)
 	n.Orphans(func(id string) { n.adopted <- id })
@@ -85,7 +89,7 @@ func (n *testNode) create(id, cwd string) {
 
 // own creates a session and takes it, as soon as the node has a term.
 func (n *testNode) own(id string) *Lease {
-	n.create(id, n.t.TempDir())
+	n.create(id, everywhere)
 	return n.take(id)
 }
 

@@ -40,7 +40,7 @@ func TestTermThatLapsedNeverComesBack(t *testing.T) {
 func TestOneOwnerAtATime(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, longLease)
-	a.create("s", t.TempDir())
+	a.create("s", everywhere)
 	var owners atomic.Int32
 	var racers sync.WaitGroup
 	for _, n := range []*testNode{a, b} {
@@ -128,9 +128,9 @@ func TestReleaseThatFailedIsRepeated(t *testing.T) {
 
 func TestOrphanGoesFirstToTheNodeThatSuitsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		orphans := []store.Whereabouts{{SessionID: "here", Cwd: t.TempDir()}, {SessionID: "not here", Cwd: "/no/such/folder"}}
+		orphans := []store.Whereabouts{{SessionID: "here", Cwd: everywhere}, {SessionID: "not here", Cwd: "/no/such/folder"}}
 		for room, want := range map[bool]string{true: "map[here:0s not here:1s]", false: "map[here:500ms not here:1s]"} {
-			n := &Node{Options: Options{Room: func() bool { return room }}}
+			n := &Node{Options: Options{HasFolder: func(path string) bool { return path == everywhere }, Room: func() bool { return room }}}
 			var due map[string]time.Time
 			adopted := make(chan string, len(orphans))
 			began, after := time.Now(), map[string]time.Duration{}

@@ -37,6 +37,8 @@ type Options struct {
 	Advertise string
 	// Lease is the length of a term.
 	Lease func() time.Duration
+	// HasFolder reports whether a session could work in a folder here.
+	HasFolder func(path string) bool
 	// Room reports whether a run could start here without waiting.
 	Room func() bool
 	Log  *slog.Logger

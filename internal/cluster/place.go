@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"time"
 
@@ -28,7 +27,7 @@ const (
 )
 
 func (n *Node) fitness(cwd string) fitness {
-	if info, err := os.Stat(cwd); err != nil || !info.IsDir() {
+	if !n.HasFolder(cwd) {
 		return lacksFolder
 	} else if !n.Room() {
 		return full

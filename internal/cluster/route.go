@@ -99,7 +99,7 @@ func (n *Node) ask(r *http.Request, body []byte, target Target) (*http.Response,
 	}
 	if reply.StatusCode == http.StatusMisdirectedRequest {
 		reply.Body.Close()
-		return nil, errMoved
+		return nil, fmt.Errorf("%w: the node at %s is not its owner; check each node's --advertise", errMoved, to.URL)
 	}
 	return reply, nil
 }

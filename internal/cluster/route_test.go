@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -31,24 +30,32 @@ func TestRequestReachesTheOwnerWithoutCredentials(t *testing.T) {
 func TestSessionGoesWhereThereIsRoom(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, longLease)
-	folder := t.TempDir()
-	create := "/?cwd=" + url.QueryEscape(folder)
-	a.create("s", folder)
+	create := "/?cwd=" + everywhere
+	a.create("s", everywhere)
 	begins(t, a.post(create, ""), "200 a")
 	a.full.Store(true)
 	begins(t, a.post(create, ""), "200 b")
 	begins(t, a.post("/s", " first"), "200 b first")
-	begins(t, a.post("/?cwd=/no/such/folder", ""), "200 a")
 	b.full.Store(true)
 	begins(t, a.post(create, ""), "200 a")
 	a.full.Store(false)
 	begins(t, a.post("/s", " second"), "200 b second")
 }
 
+func TestSessionGoesWhereItsFolderIs(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, longLease)
+	b.full.Store(true)
+	a.create("s", "/only/b")
+	begins(t, a.post("/s", ""), "200 b")
+	begins(t, a.post("/?cwd=/only/b", ""), "200 b")
+	begins(t, a.post("/?cwd=/nowhere", ""), "200 a")
+}
+
 func TestRequestThatLosesARaceFollowsTheWinner(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, longLease)
-	a.create("s", t.TempDir())
+	a.create("s", everywhere)
 	a.serveWith(func(w http.ResponseWriter, _ *http.Request) {
 		b.take("s")
 		http.Error(w, "elsewhere", http.StatusMisdirectedRequest)

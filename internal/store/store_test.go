@@ -133,8 +133,8 @@ func TestNodesStartTogether(t *testing.T) {
 }
 
 func TestErrorsHoldNoPassword(t *testing.T) {
-	good := storetest.PostgresURL(t)
-	wrong := "postgres://pier:hunter2" + good[strings.Index(good, "@"):]
+	_, server, _ := strings.Cut(storetest.PostgresURL(t), "@")
+	wrong := "postgres://pier:hunter2@" + server
 	for _, url := range []string{wrong, wrong + "&connect_timeout=soon", strings.Replace(wrong, "/test", "x/test", 1)} {
 		if _, err := store.Open(t.Context(), store.Options{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got the error %v", err)

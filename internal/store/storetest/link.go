@@ -29,8 +29,9 @@ type Link struct {
 	// URL names the database by way of the link.
 	URL string
 
-	mu     sync.Mutex
-	silent bool // the link is stalled
+	mu      sync.Mutex
+	silent  bool // the link is stalled
+	carried int
 	// intact ends the connections that were made during it.
 	intact context.Context
 	snap   context.CancelFunc
@@ -100,12 +101,20 @@ type valve struct {
 func (v valve) Write(data []byte) (int, error) {
 	v.link.mu.Lock()
 	silent := v.link.silent
+	v.link.carried += len(data)
 	v.link.mu.Unlock()
 	if silent {
 		<-v.intact.Done()
 		return 0, net.ErrClosed
 	}
 	return v.to.Write(data)
+}
+
+// Carried returns how many bytes have entered the link, at either end.
+func (l *Link) Carried() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.carried
 }
 
 // Cut closes every connection, and each new one.
