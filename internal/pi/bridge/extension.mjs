@@ -34,7 +34,8 @@ function gateTools(api, host) {
   api.on("tool_call", async ({ toolName: tool, toolCallId, input }, { signal }) => {
     const own = host.loaded?.ownTools?.includes(tool);
     const answer = await host.channel.ask({ kind: "tool_call", tool, toolCallId, input, own }, signal);
-    if (!answer?.allow) return { block: true, reason: answer?.text ?? "The call was cancelled before it was approved." };
+    if (!answer?.allow)
+      return { block: true, reason: answer?.text ?? "The call was cancelled before it was approved." };
     // Other extensions' handlers run after this one. What was approved is what runs.
     deepFreeze(Object.assign(input, answer.pinned));
     return undefined;
@@ -86,7 +87,11 @@ function serveQueueControl(api, host) {
   const unsubscribe = api.events.on("queue-steer:control:v1", async (/** @type {any} */ envelope) => {
     const sessionId = host.loaded?.context.sessionManager.getSessionId();
     if (envelope?.version !== 1 || !sessionId || envelope.sessionId !== sessionId || envelope.claim() === false) return;
-    const answer = await host.channel.ask({ kind: "control", request: JSON.stringify(envelope.request), fromBus: true });
+    const answer = await host.channel.ask({
+      kind: "control",
+      request: JSON.stringify(envelope.request),
+      fromBus: true,
+    });
     if (answer?.text) envelope.respond(JSON.parse(answer.text));
   });
   api.on("session_shutdown", () => unsubscribe());

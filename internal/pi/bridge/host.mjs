@@ -96,7 +96,10 @@ export class Host {
       deliver: ({ messages, lane }) => this.#ready().session.deliver(messages, lane),
       // Without content the message starts a turn and tells the model nothing.
       continue: () =>
-        this.#ready().api.sendMessage({ customType: "pier-continue", content: [], display: false }, { triggerTurn: true }),
+        this.#ready().api.sendMessage(
+          { customType: "pier-continue", content: [], display: false },
+          { triggerTurn: true },
+        ),
       reload: () => this.#ready().session.reload(),
       fabric: ({ request, selector }, signal) => this.#fabric(request, selector, signal),
       notify: ({ text, level }) => this.#ready().context.ui.notify(text, level),
@@ -127,7 +130,13 @@ export class Host {
       const update = (progress) =>
         signal.aborted || context.ui.setStatus("fabric", typeof progress === "string" ? progress : undefined);
       const waiting = request === "await" && { selector: selector || undefined, signal, update };
-      api.events.emit(FABRIC_EVENTS[request], { version: 1, context: session.commandContext(), claim, respond, ...waiting });
+      api.events.emit(FABRIC_EVENTS[request], {
+        version: 1,
+        context: session.commandContext(),
+        claim,
+        respond,
+        ...waiting,
+      });
       if (!claimed) reject(new Error(`no extension answers /fabric ${request}; is pi-fabric installed?`));
       signal.addEventListener("abort", () => reject(new Error("cancelled")));
     });

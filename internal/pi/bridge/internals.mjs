@@ -41,7 +41,7 @@ export function observeSessions(sessionClass, observer) {
   if (!sessionClass || !bind) return;
   /** @type {WeakMap<AgentSession, Session>} */
   const known = new WeakMap();
-  /** @type {(this: AgentSession, ...args: Parameters<typeof bind>) => Promise<void>} */
+  /** @type {(this: AgentSession, ...args: Parameters<AgentSession["bindExtensions"]>) => Promise<void>} */
   async function bindExtensions(bindings) {
     if (!known.has(this) && hasInternals(this)) known.set(this, new Session(this, observer));
     const session = known.get(this);

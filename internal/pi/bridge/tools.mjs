@@ -1,3 +1,4 @@
+/** @type {{ name: string, label: string, description: string, parameters: object }[]} */
 const TOOLS = [
   {
     name: "enter_plan_mode",
@@ -20,12 +21,17 @@ const TOOLS = [
   {
     name: "ask",
     label: "Ask",
-    description: "Ask the user one question that you cannot settle yourself. They may be away, and silence is not a yes.",
+    description:
+      "Ask the user one question that you cannot settle yourself. They may be away, and silence is not a yes.",
     parameters: {
       type: "object",
       properties: {
         question: { type: "string" },
-        options: { type: "array", items: { type: "string" }, description: "Answers to choose from; omit for free text" },
+        options: {
+          type: "array",
+          items: { type: "string" },
+          description: "Answers to choose from; omit for free text",
+        },
       },
       required: ["question"],
     },
@@ -49,7 +55,8 @@ export function registerTools(api, channel) {
       async execute(toolCallId, input, signal, onUpdate) {
         const hook = { kind: "own_tool", tool: tool.name, toolCallId, input, own: true };
         const answer = await channel.ask(hook, signal, (text) => onUpdate?.(textResult(text)));
-        if (!answer || answer.isError) throw new Error(answer?.text ?? "The call was cancelled before it was answered.");
+        if (!answer || answer.isError)
+          throw new Error(answer?.text ?? "The call was cancelled before it was answered.");
         return textResult(answer.text ?? "");
       },
     });
