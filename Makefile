@@ -1,0 +1,48 @@
+# Every target installs what it needs: Node and pi go to .cache, web packages to
+# web/node_modules, and Chromium, nginx and tmux come from the system's packages.
+
+# Node 22, for the targets that run npm.
+NODE = PATH="$$(go run ./internal/pitest/testenv install):$$PATH"
+LINTER = .cache/lint/bin/golangci-lint
+
+.PHONY: test test-go test-web lint web bench soak dist programs
+
+test: test-go test-web
+
+test-go: programs
+	go run ./internal/pitest/testenv install >/dev/null
+	go test -race -timeout 20m ./...
+
+test-web: programs web/node_modules
+	$(NODE) npm --prefix web test
+
+lint: $(LINTER) web/node_modules
+	$(LINTER) run ./...
+	go mod tidy -diff
+	GOOS=darwin go vet ./cmd/...
+	$(NODE) npm --prefix web run check
+
+# web rebuilds the bundle that is committed and embedded.
+web: web/node_modules
+	$(NODE) npm --prefix web run build
+
+bench: programs web/node_modules
+	go run ./internal/bench
+	$(NODE) npm --prefix web run bench
+
+soak:
+	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 ./internal/proof/crash
+	PIER_SOAK_FAULTS=200 go test -v -count=1 -timeout 0 ./internal/proof/cluster
+
+dist:
+	scripts/dist
+
+programs:
+	scripts/install-programs
+
+web/node_modules: web/package-lock.json
+	$(NODE) npm --prefix web ci
+	touch $@
+
+$(LINTER):
+	scripts/install-linter $(@D)
