@@ -19,7 +19,7 @@ func isRPC(args []string) (rpc bool) {
 // isSubcommand reports whether the arguments name one of pi's own commands,
 // which start no agent. pi knows them only in first place, so the bridge's
 // flag would turn them into a prompt. Before 1.0, "mcp" is a prompt anyway.
-func isSubcommand(args []string, isCurrent func() bool) bool {
+func isSubcommand(args []string, version func() string) bool {
 	commands := []string{"install", "remove", "uninstall", "update", "list", "config", "auth"}
-	return len(args) > 0 && (slices.Contains(commands, args[0]) || args[0] == "mcp" && isCurrent())
+	return len(args) > 0 && (slices.Contains(commands, args[0]) || args[0] == "mcp" && version() >= "1")
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -41,7 +40,7 @@ type host struct {
 }
 
 func newHost(o Options, runtime worker.Runtime) *host {
-	return &host{Options: o, runtime: runtime, bridge: filepath.Join(o.DataDir, "pi", "bridge"), started: make(chan struct{})}
+	return &host{Options: o, runtime: runtime, bridge: worker.BridgeDir(o.DataDir), started: make(chan struct{})}
 }
 
 func (h *host) command(cwd string) *exec.Cmd {

@@ -93,7 +93,6 @@ func openQueue(h *host, j *journal, file string) (*ownedQueue, error) {
 }
 
 func prepare(_ context.Context, row queue.Row) (_ queue.Row, err error) {
-	row.Text = command.ForPi(row.Text)
 	for i := range row.Images {
 		if row.Images[i], err = picture.Fit(row.Images[i]); err != nil {
 			return row, err
@@ -173,7 +172,7 @@ func (q *ownedQueue) pump() {
 		// A failure of either parks the queue, with its reason.
 		if continuing {
 			q.setCut(false)
-			_ = q.driver.Continue(q.life)
+			q.driver.Continue(q.life)
 		} else {
 			_, _ = q.controller.Dispatch(q.life, queue.Idle)
 		}

@@ -173,8 +173,8 @@ func TestPauseAndAbortLoseNoRow(t *testing.T) {
 		until(t, c, "rows.#", "0")
 		w.Request(t, "third")
 		wantPrompts(t, w, first, first, second, "third")
-		if files, _ := os.ReadDir(w.DataDir + "/pi"); len(files) != 1 {
-			t.Errorf("beside the bridge, --no-session left %v", files)
+		if files, _ := os.ReadDir(w.DataDir + "/pi"); len(files) != 0 {
+			t.Errorf("--no-session left %v", files)
 		}
 	})
 }

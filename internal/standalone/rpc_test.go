@@ -1,9 +1,7 @@
 package standalone_test
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,17 +23,11 @@ const (
 	exitPlan       = `!tool exit_plan_mode {"plan": "Rename the widget."}` + "\n"
 )
 
-var wantText = rpctest.WantText
-
-func onBothVersions(t *testing.T, test func(*testing.T, *pitest.World)) {
-	t.Parallel()
-	for name, world := range map[string]func(testing.TB) *pitest.World{"pinned": pitest.New, "oldest": pitest.NewOld} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, world(t))
-		})
-	}
-}
+var (
+	onBothVersions = rpctest.OnBothVersions
+	wantText       = rpctest.WantText
+	wantFile       = rpctest.WantFile
+)
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -44,21 +36,12 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func wantFile(t *testing.T, w *pitest.World, name string, exists bool) {
-	t.Helper()
-	if _, err := os.Stat(filepath.Join(w.Cwd, name)); errors.Is(err, fs.ErrNotExist) == exists {
-		t.Errorf("%s: want it to exist: %t, got %v", name, exists, err)
-	}
-}
-
 func TestPisOwnClientTakesItForPi(t *testing.T) {
 	onBothVersions(t, func(t *testing.T, w *pitest.World) {
 		rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 100}`)
 		testdata, err := filepath.Abs("testdata")
 		must(t, err)
-		script, err := filepath.EvalSymlinks(w.Runtime.Pi)
-		must(t, err)
-		sdk := script[:strings.LastIndex(script, "/dist/")] + "/dist/index.js"
+		sdk := filepath.Join(w.Runtime.Package(), "dist", "index.js")
 		cmd := rpctest.Command(t, w)
 		cmd.Env = append(cmd.Env, "PIER_BINARY="+cmd.Path)
 		cmd.Path, cmd.Args = w.Runtime.Node, []string{"node", testdata + "/client.mjs", sdk, testdata + "/launch.mjs"}
@@ -68,16 +51,21 @@ func TestPisOwnClientTakesItForPi(t *testing.T) {
 	})
 }
 
+// connect starts pi in RPC mode, through pier or alone.
+func connect(t testing.TB, w *pitest.World, through bool) *rpctest.Client {
+	cmd := rpctest.Command(t, w, "--mode", "rpc")
+	if !through {
+		cmd.Path, cmd.Args = w.Runtime.Node, []string{"node", w.Runtime.Pi, "--mode", "rpc"}
+	}
+	return rpctest.Connect(t, cmd)
+}
+
 // The same input, odd lines and native queues included, gives the same records as pi alone.
 func TestNativeTrafficPassesUnchanged(t *testing.T) {
 	t.Parallel()
 	outline := func(through bool) (lines []string) {
 		w := pitest.New(t)
-		cmd := rpctest.Command(t, w, "--mode", "rpc")
-		if !through {
-			cmd.Path, cmd.Args = w.Runtime.Pi, []string{"pi", "--mode", "rpc"}
-		}
-		c := rpctest.Connect(t, cmd)
+		c := connect(t, w, through)
 		for _, line := range []string{"not JSON", "", `{"type": "prompt"`, `{"id": 7, "type": "nonsense"}` + "\r"} {
 			_, err := io.WriteString(c.Input, line+"\n")
 			must(t, err)

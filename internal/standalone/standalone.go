@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,7 +50,7 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if isSubcommand(o.Args, func() bool { return isCurrent(runtime.Command(o.Setup.Environ)) }) {
+	if isSubcommand(o.Args, runtime.Version) {
 		cmd := runtime.Command(o.Setup.Environ)
 		return 0, syscall.Exec(cmd.Path, append(cmd.Args, o.Args...), cmd.Env)
 	}
@@ -68,11 +67,4 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 		return 0, err
 	}
 	return newHost(o, runtime).run()
-}
-
-// isCurrent reports whether a pi says that it is version 1.0 or later.
-func isCurrent(cmd *exec.Cmd) bool {
-	cmd.Args = append(cmd.Args, "--version")
-	version, err := cmd.Output()
-	return err == nil && len(version) > 0 && '1' <= version[0] && version[0] <= '9'
 }

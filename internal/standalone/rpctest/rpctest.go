@@ -228,13 +228,3 @@ func meets(record gjson.Result, conditions []string) bool {
 		return have != want && (condition[i] == '=' || !strings.Contains(have, want))
 	})
 }
-
-// WantText fails the test unless the text has every phrase.
-func WantText(t testing.TB, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("%q lacks %q", text, phrase)
-		}
-	}
-}
