@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/picture"
