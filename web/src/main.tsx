@@ -1,3 +1,19 @@
+import { effect } from "@preact/signals";
 import { render } from "preact";
+import { applyLanguage, language } from "./i18n";
+import { followRoute } from "./session/open";
+import { App } from "./shell/app";
+import { followServer } from "./state/server";
+import { theme } from "./state/theme";
+import "./styles/index.css";
 
-render(<h1>pier</h1>, document.body);
+// The requests leave before anything is drawn.
+followRoute();
+followServer();
+
+effect(() => {
+  document.documentElement.dataset.theme = theme.value;
+});
+
+// Without its translations the page is still of use, in English.
+applyLanguage(language.value).finally(() => render(<App />, document.body));

@@ -1,0 +1,79 @@
+import { signal } from "@preact/signals";
+import { t } from "../i18n";
+
+export const signedIn = signal(true);
+
+/** A refusal by the server, or, with status 0, no answer at all. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+/** Addresses are relative to the page, so that it works under any sub-path. */
+export function apiUrl(path: string, query: Query = {}): string {
+  const url = new URL(`api/${path}`, document.baseURI);
+  for (const [name, value] of Object.entries(query)) {
+    if (value) url.searchParams.set(name, String(value));
+  }
+  return url.href;
+}
+
+export const sessionPath = (id: string, ...parts: string[]) =>
+  ["sessions", id, ...parts].map(encodeURIComponent).join("/");
+
+/** `crypto.randomUUID` is missing where the page is served over plain HTTP. */
+export const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
+
+const answerDeadlineMs = 90_000;
+const uploadDeadlineMs = 600_000;
+
+async function call<T>(url: string, init: RequestInit): Promise<T> {
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(url, { signal: AbortSignal.timeout(answerDeadlineMs), ...init });
+    text = await response.text();
+  } catch {
+    throw new ApiError(0, t("pier cannot be reached."));
+  }
+  // A proxy's error pages are not JSON.
+  const body = text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : undefined;
+  if (response.ok) return body;
+  if (response.status === 401) signedIn.value = false;
+  // The queue's wire gives its error as a string; every other route, as an object.
+  throw new ApiError(response.status, body?.error?.message ?? body?.error ?? `HTTP ${response.status}`);
+}
+
+const json = (method: string, body: unknown, headers = {}): RequestInit => ({
+  method,
+  body: JSON.stringify(body),
+  headers: { "Content-Type": "application/json", ...headers },
+});
+
+export const get = <T>(path: string, query?: Query) => call<T>(apiUrl(path, query), {});
+export const patch = <T>(path: string, body: unknown) => call<T>(apiUrl(path), json("PATCH", body));
+export const remove = (path: string) => call<unknown>(apiUrl(path), { method: "DELETE" });
+
+/** Repeating a post under the same key takes effect once. */
+export const post = <T>(path: string, body: unknown = {}, key?: string) =>
+  call<T>(apiUrl(path), json("POST", body, key ? { "Idempotency-Key": key } : {}));
+
+export async function upload(file: File): Promise<string> {
+  const body = new FormData();
+  body.set("file", file);
+  const init = { method: "POST", body, signal: AbortSignal.timeout(uploadDeadlineMs) };
+  return (await call<{ attachmentId: string }>(apiUrl("attachments"), init)).attachmentId;
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+export const isMissing = (error: unknown) => error instanceof ApiError && error.status === 404;
+
+/** Whether a failed request may have taken effect all the same. */
+export const outcomeUnknown = (error: unknown) =>
+  !(error instanceof ApiError && error.status >= 400 && error.status < 500);

@@ -1,0 +1,44 @@
+import type { components } from "./schema";
+
+type Schemas = components["schemas"];
+
+export type Accepted = Schemas["Accepted"];
+export type Answer = Schemas["Answer"];
+export type Catalog = Schemas["Catalog"];
+export type Chunk = Schemas["Chunk"];
+export type Control = Schemas["Control"];
+export type Created = Schemas["Created"];
+export type Denial = Schemas["Denial"];
+export type DeviceList = Schemas["DeviceList"];
+export type Dialog = Schemas["Dialog"];
+export type FileChange = Schemas["FileChange"];
+export type FileList = Schemas["FileList"];
+export type FolderDiff = Schemas["FolderDiff"];
+export type Folder = Schemas["Folder"];
+export type Frame = Schemas["Frame"];
+export type HistoryPage = Schemas["HistoryPage"];
+export type ImageRef = Schemas["ImageRef"];
+export type Inbox = Schemas["Inbox"];
+export type Info = Schemas["Info"];
+export type Message = Schemas["Message"];
+export type MessagePage = Schemas["MessagePage"];
+export type NewSession = Schemas["NewSession"];
+export type Operation = Schemas["Operation"];
+export type Pairing = Schemas["Pairing"];
+export type Part = Schemas["Part"];
+export type Prompt = Schemas["Prompt"];
+export type QueueView = Schemas["QueueView"];
+export type Retrieved = Schemas["Retrieved"];
+export type Row = Schemas["Row"];
+export type RowView = Schemas["RowView"];
+export type Run = Schemas["Run"];
+export type RunPage = Schemas["RunPage"];
+export type Session = Schemas["Session"];
+export type SessionPage = Schemas["SessionPage"];
+export type SessionPatch = Schemas["SessionPatch"];
+export type Staged = Schemas["Staged"];
+export type Trace = Schemas["Trace"];
+export type TraceEntry = Schemas["TraceEntry"];
+
+export type Lane = "steer" | "followUp";
+export type Mode = Session["mode"];

@@ -1,0 +1,153 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { stop } from "../session/actions";
+import type { OpenSession } from "../session/open";
+import { attempt } from "../state/notices";
+import { Button, FileButton, IconButton } from "../ui/button";
+import { GrowingTextarea } from "../ui/growing-textarea";
+import { hasTouch, press } from "../ui/keys";
+import { Attachments, useDroppedFiles } from "./attachments";
+import { useCompletion } from "./completion";
+import { type Deliver, type Draft, sentBefore, type Via } from "./draft";
+
+interface Props {
+  draft: Draft;
+  deliver: Deliver;
+  /** Absent when the first message will create it. */
+  session?: OpenSession;
+  /** Shown below the box. */
+  children?: ComponentChildren;
+}
+
+export function Composer({ draft, deliver, session, children }: Props) {
+  const field = useRef<HTMLTextAreaElement>(null);
+  const [caret, setCaret] = useState(0);
+  const text = draft.text.value;
+  const busy = session?.busy.value ?? false;
+  const paused = session?.queue.view.value?.paused ?? false;
+
+  function replace(from: number, to: number, replacement: string) {
+    if (!field.current) return;
+    field.current.setRangeText(replacement, from, to, "end");
+    onInput();
+  }
+  function onInput() {
+    draft.type(field.current?.value ?? "");
+    setCaret(field.current?.selectionStart ?? 0);
+  }
+  const completion = useCompletion(session, text, caret, replace);
+  useDroppedFiles(draft);
+  useLayoutEffect(() => {
+    if (!hasTouch()) field.current?.focus();
+  }, []);
+
+  function send(via: Via) {
+    draft.send(via, deliver);
+    if (!hasTouch()) field.current?.focus();
+  }
+  const sendNow = () => send(busy ? "steer" : "messages");
+  const followUp = () => send(busy || paused ? "follow_up" : "messages");
+  const retrieve = () => Boolean(session?.queue.retrievable) && session?.queue.retrieve();
+
+  const onKeyDown = (event: KeyboardEvent) =>
+    press(event, {
+      Enter: () => !hasTouch() && sendNow(), // a phone's keyboard has no Shift+Enter
+      "Mod+Enter": sendNow,
+      "Alt+Enter": followUp,
+      Escape: retrieve,
+      "Alt+ArrowUp": retrieve,
+      ArrowUp: () => recall(draft, caret, 1),
+      ArrowDown: () => recall(draft, caret, -1),
+      ...completion?.keys,
+    });
+
+  function onPaste(event: ClipboardEvent) {
+    // Office programs offer a picture of the text beside the text.
+    const data = event.clipboardData;
+    if (!data?.files.length || (data.types.includes("text/html") && data.getData("text/plain"))) return;
+    event.preventDefault();
+    draft.attach([...data.files]);
+  }
+
+  const attach = (files: File[]) => draft.attach(files);
+  return (
+    <div class="composer">
+      <Notice draft={draft} />
+      <div class="composer-box">
+        {completion?.list}
+        <Attachments draft={draft} />
+        <GrowingTextarea
+          field={field}
+          data-pier-composer
+          aria-label={t("Message")}
+          aria-autocomplete="list"
+          placeholder={busy ? t("Steer this run, or queue a follow-up") : t("Give pi a task")}
+          value={text}
+          onInput={() => {
+            onInput();
+            session?.warm();
+          }}
+          onClick={onInput}
+          onKeyUp={(event) => setCaret(event.currentTarget.selectionStart)}
+          onKeyDown={onKeyDown}
+          onPaste={onPaste}
+          {...completion?.field}
+        />
+        <div class="composer-bar">
+          <FileButton icon="attach" label={t("Attach files")} multiple onPick={attach} />
+          {hasTouch() && (
+            <FileButton
+              icon="camera"
+              label={t("Take a photo")}
+              accept="image/*"
+              capture="environment"
+              onPick={attach}
+            />
+          )}
+          <div class="actions">
+            {session && (busy || session.status.value === "running" || session.status.value === "waiting") && (
+              <Button kind="danger" icon="stop" onClick={() => attempt(stop(session.id))}>
+                {t("Stop")}
+              </Button>
+            )}
+            {(busy || paused) && (
+              <Button title="Alt+Enter" disabled={draft.isEmpty} onClick={followUp}>
+                {t("Follow-up")}
+              </Button>
+            )}
+            <Button kind="primary" title="Enter" disabled={draft.isEmpty} onClick={sendNow}>
+              {busy ? t("Steer") : t("Send")}
+            </Button>
+          </div>
+        </div>
+      </div>
+      <div class="composer-foot">{children}</div>
+    </div>
+  );
+}
+
+function Notice({ draft }: { draft: Draft }) {
+  if (!draft.notice.value) return null;
+  return (
+    <div class="composer-notice" role="alert" data-pi-queue-notice>
+      <span>{draft.notice.value}</span>
+      <IconButton
+        icon="close"
+        label={t("Dismiss")}
+        onClick={() => {
+          draft.notice.value = undefined;
+        }}
+      />
+    </div>
+  );
+}
+
+/** Steps through what was sent before, but only from an empty composer or the edge of an unchanged entry. */
+function recall(draft: Draft, caret: number, by: 1 | -1) {
+  const [text, entries] = [draft.text.value, ["", ...sentBefore()]];
+  const at = entries.indexOf(text);
+  const next = entries[at + by];
+  const linesBeyond = (by > 0 ? text.slice(0, caret) : text.slice(caret)).includes("\n");
+  return at >= 0 && !linesBeyond && next !== undefined && draft.type(next);
+}

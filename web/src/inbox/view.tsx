@@ -1,0 +1,45 @@
+import { t } from "../i18n";
+import { PageHeader } from "../shell/header";
+import { inbox, inboxCount } from "../state/server";
+import { Link } from "../ui/button";
+import { DenialCard, DialogCard } from "./cards";
+
+/** What needs a person: in one session, or in all, each with a link to its own. */
+export function Cards({ sessionId }: { sessionId?: string }) {
+  const { dialogs, denials, titles } = inbox.value;
+  const wanted = (item: { sessionId: string }) => !sessionId || item.sessionId === sessionId;
+  const origin = (id: string) =>
+    !sessionId && (
+      <Link class="origin clip" to={{ session: id }}>
+        {titles[id] || t("Untitled session")}
+      </Link>
+    );
+  return (
+    <div class="cards">
+      {dialogs.filter(wanted).map((dialog) => (
+        <DialogCard key={dialog.id} dialog={dialog} origin={origin(dialog.sessionId)} />
+      ))}
+      {denials.filter(wanted).map((denial) => (
+        <DenialCard key={denial.id} denial={denial} origin={origin(denial.sessionId)} />
+      ))}
+    </div>
+  );
+}
+
+export function InboxView() {
+  return (
+    <>
+      <PageHeader title={t("Inbox")} />
+      <div class="scroller">
+        <div class="column">
+          {inboxCount.value === 0 && (
+            <p class="placeholder">
+              {t("Nothing needs you. Approvals, plans and questions from every session appear here.")}
+            </p>
+          )}
+          <Cards />
+        </div>
+      </div>
+    </>
+  );
+}

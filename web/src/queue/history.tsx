@@ -1,0 +1,47 @@
+import { get } from "../api/http";
+import type { HistoryPage } from "../api/types";
+import { t } from "../i18n";
+import { attempt } from "../state/notices";
+import { dateTime } from "../text/format";
+import { Button } from "../ui/button";
+import { Images } from "../ui/images";
+import { Pages } from "../ui/load";
+import { Modal } from "../ui/modal";
+import type { Queue } from "./model";
+
+const fates = {
+  delivered: "Delivered",
+  completed: "Done",
+  removed: "Removed",
+  retrieved: "Taken back",
+  merged: "Joined",
+} as const;
+
+export function History({ queue, onClose }: { queue: Queue; onClose(): void }) {
+  return (
+    <Modal title={t("History")} onClose={onClose}>
+      <Pages read={(before) => get<HistoryPage>(queue.path("history"), { before })}>
+        {(pages) => {
+          const rows = pages.flatMap((page) => page.rows);
+          if (rows.length === 0) return <p class="placeholder">{t("No row has left the queue yet.")}</p>;
+          return (
+            <ul class="items">
+              {rows.map((row) => (
+                <li key={row.id}>
+                  <div>
+                    <p class="clamp verbatim">{row.text}</p>
+                    <Images images={row.images} />
+                    <small>
+                      {t(fates[row.fate])} · {dateTime(row.at)}
+                    </small>
+                  </div>
+                  <Button onClick={() => attempt(queue.requeue([row.id]).finally(onClose))}>{t("Queue again")}</Button>
+                </li>
+              ))}
+            </ul>
+          );
+        }}
+      </Pages>
+    </Modal>
+  );
+}

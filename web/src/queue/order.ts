@@ -1,0 +1,59 @@
+import type { QueueRow } from "./model";
+
+/** A drafted move. It names a neighbour, because indexes shift as rows are delivered. */
+export interface Move {
+  id: string;
+  /** The row that it follows. Without one it is first. */
+  after?: string;
+}
+
+/** Applies moves in turn, and returns the rows' order and the index that each move came to. */
+export function arrange(committed: QueueRow[], moves: Move[]) {
+  const rows = [...committed];
+  const steps: { id: string; index: number }[] = [];
+  const locked = rows.findLastIndex((row) => row.inFlight) + 1;
+  for (const { id, after } of moves) {
+    const from = rows.findIndex((row) => row.id === id);
+    if (from < locked) continue;
+    const moved = rows.splice(from, 1);
+    const index = Math.max(locked, rows.findIndex((row) => row.id === after) + 1);
+    rows.splice(index, 0, ...moved);
+    steps.push({ id, index });
+  }
+  return { rows, steps };
+}
+
+export interface Stretch {
+  key: string;
+  lane: QueueRow["lane"];
+  rows: QueueRow[];
+}
+
+/**
+ * Splits rows into stretches of one lane. A stretch keeps the key that one of its rows had before,
+ * the favoured row's if it can, so that a field being typed in outlives changes around it.
+ */
+export function stretches(rows: QueueRow[], before: Stretch[], favoured?: string): Stretch[] {
+  const result: Stretch[] = [];
+  for (const row of rows) {
+    const last = result.at(-1);
+    if (last?.lane === row.lane) last.rows.push(row);
+    else result.push({ key: "", lane: row.lane, rows: [row] });
+  }
+  const keyOf = new Map(before.flatMap(({ key, rows }) => rows.map(({ id }) => [id, key])));
+  const taken = new Set<string>();
+  const claim = (stretch: Stretch, key?: string) => {
+    if (stretch.key || !key || taken.has(key)) return;
+    stretch.key = key;
+    taken.add(key);
+  };
+  for (const stretch of result)
+    if (stretch.rows.some(({ id }) => id === favoured)) claim(stretch, keyOf.get(favoured ?? ""));
+  for (const stretch of result) {
+    for (const { id } of stretch.rows) claim(stretch, keyOf.get(id));
+    claim(stretch, String(++keysMade));
+  }
+  return result;
+}
+
+let keysMade = 0;

@@ -1,0 +1,104 @@
+// Why the queue is not moving, and what to do next.
+import type { Operation, Session } from "../api/types";
+import { type Phrase, t } from "../i18n";
+import type { OpenSession } from "../session/open";
+import { attempt } from "../state/notices";
+import { timeLeft } from "../text/format";
+import { Banner } from "../ui/banner";
+import { Button } from "../ui/button";
+import { useLasting } from "../ui/lasting";
+import { changesTo } from "./changes";
+
+const pauses: Record<string, [title: Phrase, tone?: "warn" | "bad"]> = {
+  stop: ["Stopped"],
+  restore: ["Paused after a restart", "warn"],
+  error: ["The run failed", "bad"],
+  uncertain: ["A row may already have run", "warn"],
+  rejected: ["A row failed", "bad"],
+  storage: ["The queue could not be saved", "bad"],
+  conflict: ["Another program wrote to this session", "bad"],
+  unattended: ["Nobody answered", "warn"],
+  budget: ["The budget is spent", "warn"],
+};
+
+export function QueueState({ session }: { session: OpenSession }) {
+  const view = session.queue.view.value;
+  const wait = session.info.value?.wait;
+  const rows = session.queue.rows.value;
+  if (!view) return null;
+  const action = (type: Operation["type"], label: string, kind?: "primary") => (
+    <Button kind={kind} onClick={() => attempt(session.queue.do({ type }))}>
+      {label}
+    </Button>
+  );
+
+  if (view.gracefulPausePending) return <Banner icon="clock" title={t("Pausing after the current tool…")} />;
+  if (wait?.for === "retry") {
+    return (
+      <Banner tone="warn" icon="clock" title={t("The model is unavailable")} detail={<Waiting wait={wait} />}>
+        {view.paused && action("resume", t("Retry now"), "primary")}
+        {view.paused && action("skip", t("Skip this run"))}
+      </Banner>
+    );
+  }
+  if (view.paused) {
+    const [title, tone] = pauses[view.pauseCause ?? ""] ?? ["Paused"];
+    const uncertain = rows.find((row) => row.uncertain);
+    const detail = view.pauseCause === "user" && !view.unfinished ? t("Rows wait until you resume.") : view.pauseReason;
+    return (
+      <Banner tone={tone} icon={tone ? "warning" : "pause"} title={t(title)} detail={detail}>
+        {action("resume", t("Resume"), "primary")}
+        {view.unfinished && action("skip", t("Skip this run"))}
+        {uncertain && <Button onClick={changesTo(session, uncertain).remove}>{t("It ran: remove it")}</Button>}
+      </Banner>
+    );
+  }
+  if (wait?.for === "row" || wait?.for === "worker") {
+    return (
+      <Banner icon="clock" title={t("Waiting")} detail={<Waiting wait={wait} />}>
+        {wait.for === "row" && action("cancel-gate", t("Stop waiting"))}
+      </Banner>
+    );
+  }
+  const [head] = rows;
+  if (!head?.paused) return null;
+  return (
+    <Banner icon="pause" title={t("The next row is held")} detail={t("The rows behind it wait too.")}>
+      <Button onClick={changesTo(session, head).toggleHold}>{t("Release")}</Button>
+    </Banner>
+  );
+}
+
+function Waiting({ wait }: { wait: NonNullable<Session["wait"]> }) {
+  const left = wait.until && timeLeft(wait.until);
+  return (
+    <>
+      {wait.reason}
+      {left && `\n${wait.for === "retry" ? t("Next try in {0}", left) : t("{0} left", left)}`}
+    </>
+  );
+}
+
+export function EditBar({ session: { edit, queue } }: { session: OpenSession }) {
+  const state = edit.state.value;
+  // The stream and the replies to this page's own requests arrive in either order.
+  const elsewhere = useLasting(Boolean(queue.view.value?.editing) && !edit.attached.value, 300);
+  if (!state && !elsewhere) return null;
+  let text = t("Editing {0} row|rows", Object.keys(state?.drafts ?? {}).length);
+  if (!edit.attached.value) text = t("This edit was interrupted. You can still save it.");
+  if (elsewhere) text = t("The queue is being edited elsewhere.");
+  return (
+    <div class="edit-bar">
+      <span role="status">{text}</span>
+      <div class="actions">
+        {elsewhere && <Button onClick={() => attempt(edit.endOther())}>{t("End that edit")}</Button>}
+        {state && <Button onClick={() => attempt(edit.cancel())}>{t("Cancel")}</Button>}
+        {state && (
+          <Button kind="primary" disabled={elsewhere} onClick={() => attempt(edit.save())}>
+            {t("Save")}
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,152 @@
+import { computed, signal } from "@preact/signals";
+import { get, isMissing, post, sessionPath } from "../api/http";
+import { type Listener, listen, watch } from "../api/link";
+import type { Catalog, Control, Frame, Session } from "../api/types";
+import { type Draft, draftFor } from "../composer/draft";
+import { Edit } from "../queue/edit";
+import { Queue } from "../queue/model";
+import { notify } from "../state/notices";
+import { refresher } from "../state/refresher";
+import { route } from "../state/route";
+import { refreshInbox } from "../state/server";
+import { withoutColours } from "../text/format";
+import { Transcript } from "../transcript/model";
+
+/** The requests of pi's extensions that need no answer. */
+interface ExtensionRequest {
+  method: string;
+  message?: string;
+  notifyType?: string;
+  statusKey?: string;
+  statusText?: string;
+  widgetKey?: string;
+  widgetLines?: string[];
+  text?: string;
+}
+
+const warmEveryMs = 60_000;
+
+/** The session on screen. Each has its own state, so nothing of one can show in another. */
+export class OpenSession implements Listener {
+  readonly info = signal<Session>();
+  readonly missing = signal(false);
+  readonly busy = computed(() => this.info.value?.busy ?? false);
+  readonly status = computed(() => this.info.value?.status);
+  /** Text that extensions keep on show, by their key. */
+  readonly widgets = signal<Record<string, string | undefined>>({});
+
+  readonly transcript: Transcript;
+  readonly draft: Draft;
+  readonly queue: Queue;
+  readonly edit: Edit;
+
+  private reports = 0;
+  private wasBusy = false;
+  private warmedAt = 0;
+
+  constructor(readonly id: string) {
+    this.transcript = new Transcript(id);
+    this.draft = draftFor(id);
+    this.queue = new Queue(id, this.draft);
+    this.edit = new Edit(this.queue, this.draft);
+    this.opened(false);
+  }
+
+  path = (...parts: string[]) => sessionPath(this.id, ...parts);
+
+  catalog = () => get<Catalog>(this.path("catalog"));
+
+  /** Lets pi start while the person types. If this fails, the first message starts it. */
+  warm() {
+    if (this.busy.value || Date.now() - this.warmedAt < warmEveryMs) return;
+    this.warmedAt = Date.now();
+    post(this.path("warm")).catch(() => {});
+  }
+
+  private readonly readInfo = refresher(async () => {
+    const before = this.reports;
+    try {
+      const info = await get<Session>(this.path());
+      if (this.reports === before) this.info.value = info; // otherwise the stream has said something newer
+    } catch (error) {
+      this.missing.value = isMissing(error);
+    }
+  });
+
+  private report(info: Session) {
+    this.reports++;
+    this.info.value = info;
+  }
+
+  opened(resumed: boolean) {
+    if (resumed) return;
+    this.transcript.refresh();
+    this.readInfo();
+  }
+
+  frame({ sessionId, chunk, payload }: Frame) {
+    if (payload?.session) {
+      if (payload.session.sessionId === this.id) this.report(payload.session);
+    } else if (sessionId === this.id) {
+      if (chunk) this.transcript.apply(chunk);
+      if (payload) this.control(payload);
+    }
+  }
+
+  private control(payload: Control) {
+    switch (payload.control) {
+      case "session-state":
+        return payload.snapshot && this.changeState(payload.snapshot);
+      case "queue":
+        this.queue.apply(payload);
+        return this.edit.reconcile();
+      case "extension-ui":
+        return this.serveExtension(payload.request as ExtensionRequest);
+      case "extension-ui-closed":
+        return refreshInbox();
+      case "error":
+        return notify({ text: payload.message ?? "", error: true });
+      case "reset":
+        this.transcript.settle();
+        return this.opened(false);
+    }
+  }
+
+  private changeState(info: Session) {
+    this.report(info);
+    if (!info.busy) this.transcript.settle();
+    if (!info.busy && this.wasBusy) this.transcript.refresh();
+    this.wasBusy = info.busy;
+  }
+
+  private serveExtension(request: ExtensionRequest) {
+    const show = (key: string, text?: string) => {
+      this.widgets.value = { ...this.widgets.value, [key]: text && withoutColours(text) };
+    };
+    switch (request.method) {
+      case "notify":
+        return notify({ text: withoutColours(request.message ?? ""), error: request.notifyType === "error" });
+      case "setStatus":
+        return show(`status:${request.statusKey}`, request.statusText);
+      case "setWidget":
+        return show(`widget:${request.widgetKey}`, request.widgetLines?.join("\n"));
+      case "set_editor_text":
+        return this.draft.append(request.text ?? "");
+      default:
+        return refreshInbox(); // a dialog
+    }
+  }
+}
+
+export const openSession = signal<OpenSession>();
+
+export function followRoute() {
+  let stop: (() => void) | undefined;
+  computed(() => route.value.session).subscribe((id) => {
+    stop?.();
+    const session = id ? new OpenSession(id) : undefined;
+    stop = session && listen(session);
+    openSession.value = session;
+    watch(id);
+  });
+}

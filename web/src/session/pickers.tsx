@@ -1,0 +1,110 @@
+import { useState } from "preact/hooks";
+import type { Mode, Session, SessionPatch } from "../api/types";
+import { type Phrase, t } from "../i18n";
+import { attempt } from "../state/notices";
+import { dollars } from "../text/format";
+import { Await, useLoad } from "../ui/load";
+import { Menu, MenuItem } from "../ui/menu";
+import { update } from "./actions";
+import type { OpenSession } from "./open";
+
+const modes: Record<Mode, [name: Phrase, meaning: Phrase]> = {
+  plan: ["Plan", "Reads only, until you approve a plan."],
+  ask: ["Ask", "Asks before every change."],
+  auto: ["Auto", "Asks only before what is hard to undo."],
+  open: ["Open", "Asks only where your own rules say so."],
+};
+
+export function ModePicker({ mode, onPick }: { mode?: Mode; onPick(mode: Mode): unknown }) {
+  return (
+    <Menu label={t("Mode")} face={mode ? t(modes[mode][0]) : t("Default mode")}>
+      {Object.entries(modes).map(([id, [name, meaning]]) => (
+        <MenuItem key={id} label={t(name)} hint={t(meaning)} chosen={id === mode} onPick={() => onPick(id as Mode)} />
+      ))}
+    </Menu>
+  );
+}
+
+interface ChoicesProps {
+  session: OpenSession;
+  chosen?: string;
+  onPick(value: string): unknown;
+}
+
+const filteredFrom = 8;
+
+function Models({ session, chosen, onPick }: ChoicesProps) {
+  const [filter, setFilter] = useState("");
+  return (
+    <Await loaded={useLoad(session.catalog, [])}>
+      {({ models }) => (
+        <>
+          {models.length === 0 && <p class="placeholder">{t("pi has no model")}</p>}
+          {models.length >= filteredFrom && (
+            <input
+              aria-label={t("Search")}
+              placeholder={t("Search")}
+              onInput={(event) => setFilter(event.currentTarget.value)}
+            />
+          )}
+          {models
+            .filter(({ id, name }) => `${id} ${name}`.toLowerCase().includes(filter.trim().toLowerCase()))
+            .map(({ id, name }) => (
+              <MenuItem key={id} label={name || id} hint={id} chosen={id === chosen} onPick={() => onPick(id)} />
+            ))}
+        </>
+      )}
+    </Await>
+  );
+}
+
+function ThinkingLevels({ session, chosen, onPick }: ChoicesProps) {
+  return (
+    <Await loaded={useLoad(session.catalog, [])}>
+      {({ thinkingLevels }) =>
+        thinkingLevels.map((level) => (
+          <MenuItem key={level} label={level} chosen={level === chosen} onPick={() => onPick(level)} />
+        ))
+      }
+    </Await>
+  );
+}
+
+export function Pickers({ session }: { session: OpenSession }) {
+  const info = session.info.value;
+  if (!info) return null;
+  const change = (patch: SessionPatch) => attempt(update(session.id, patch));
+  return (
+    <>
+      <ModePicker mode={info.mode} onPick={(mode) => change({ mode })} />
+      <Menu label={t("Model")} face={info.model.slice(info.model.indexOf("/") + 1) || t("Default model")}>
+        <Models session={session} chosen={info.model} onPick={(model) => change({ model })} />
+      </Menu>
+      <Menu label={t("Thinking level")} face={info.thinking || t("Thinking")}>
+        <ThinkingLevels session={session} chosen={info.thinking} onPick={(thinking) => change({ thinking })} />
+      </Menu>
+      <Usage stats={info.stats} />
+    </>
+  );
+}
+
+function Usage({ stats: { contextTokens, contextWindow, cost } }: Pick<Session, "stats">) {
+  const context = t("Context: {0} of {1} tokens", contextTokens, contextWindow);
+  return (
+    <span class="usage">
+      {contextWindow > 0 && (
+        <span title={context}>
+          <meter
+            aria-label={context}
+            value={contextTokens}
+            max={contextWindow}
+            high={contextWindow * 0.8}
+            optimum={0}
+          />
+          {Math.round((100 * contextTokens) / contextWindow)}%
+        </span>
+      )}
+      <span title={t("Cost")}>{dollars(cost)}</span>
+    </span>
+  );
+}

@@ -1,0 +1,50 @@
+import { get, post } from "../api/http";
+import { t } from "../i18n";
+import { Button } from "../ui/button";
+import { useAction, useLoad } from "../ui/load";
+
+const supported = "serviceWorker" in navigator && "PushManager" in window;
+
+async function subscription() {
+  const registration = await navigator.serviceWorker.getRegistration();
+  // Another program's worker may cover this path.
+  return registration?.scope === new URL(".", document.baseURI).href
+    ? registration.pushManager.getSubscription()
+    : null;
+}
+
+async function turnOn() {
+  if ((await Notification.requestPermission()) !== "granted")
+    throw new Error(t("The browser does not allow notifications from this page."));
+  await navigator.serviceWorker.register("sw.js");
+  const { pushManager } = await navigator.serviceWorker.ready;
+  const { key } = await get<{ key: string }>("push/key");
+  const made = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
+  try {
+    await post("push/subscribe", made);
+  } catch (error) {
+    await made.unsubscribe(); // or the page would show them as on
+    throw error;
+  }
+}
+
+async function turnOff(made: PushSubscription) {
+  await post("push/unsubscribe", { endpoint: made.endpoint });
+  await made.unsubscribe();
+}
+
+export function Push() {
+  const made = useLoad(() => (supported ? subscription() : undefined), []);
+  const [busy, run] = useAction();
+  if (!supported)
+    return <p class="quiet-text">{t("Notifications need HTTPS. On an iPhone, also add pier to the Home Screen.")}</p>;
+  const toggle = () => run(() => (made.value ? turnOff(made.value) : turnOn()).finally(made.reload));
+  return (
+    <div class="setting">
+      <span>{t("Tell this device when a session needs you, parks or is done.")}</span>
+      <Button disabled={busy} onClick={toggle}>
+        {made.value ? t("Turn off") : t("Turn on")}
+      </Button>
+    </div>
+  );
+}

@@ -1,0 +1,40 @@
+import { useEffect } from "preact/hooks";
+import { signedIn } from "../api/http";
+import { InboxView } from "../inbox/view";
+import { openSession } from "../session/open";
+import { SessionView } from "../session/view";
+import { drawerOpen, route } from "../state/route";
+import { lazy } from "../ui/lazy";
+import { Notices } from "../ui/notices";
+import { Conditions } from "./conditions";
+import { Home } from "./home";
+import { onShortcut } from "./shortcuts";
+import { Sidebar } from "./sidebar";
+import { SignIn } from "./sign-in";
+
+const Settings = lazy(async () => (await import("../settings/view")).Settings);
+
+export function App() {
+  useEffect(() => {
+    addEventListener("keydown", onShortcut);
+    return () => removeEventListener("keydown", onShortcut);
+  }, []);
+  if (!signedIn.value) return <SignIn />;
+  return (
+    <div class={`app ${drawerOpen.value ? "drawer-open" : ""}`}>
+      <Sidebar />
+      <main inert={drawerOpen.value}>
+        <Conditions />
+        <Page />
+        <Notices />
+      </main>
+    </div>
+  );
+}
+
+function Page() {
+  const session = openSession.value;
+  if (session) return <SessionView key={session.id} session={session} />;
+  if (route.value.view === "inbox") return <InboxView />;
+  return route.value.view === "settings" ? <Settings /> : <Home />;
+}

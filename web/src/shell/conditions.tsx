@@ -1,0 +1,30 @@
+import { offline, reconnect } from "../api/link";
+import { t } from "../i18n";
+import { info } from "../state/server";
+import { Banner } from "../ui/banner";
+import { Button } from "../ui/button";
+
+/** What is amiss with the server or the link to it, whichever page is open. */
+export function Conditions() {
+  const { setup, noModel, configError } = info.value ?? {};
+  return (
+    <div class="conditions">
+      {offline.value && (
+        <Banner tone="warn" title={t("Connection lost. Reconnecting…")}>
+          <Button onClick={reconnect}>{t("Try again")}</Button>
+        </Banner>
+      )}
+      {setup && <Banner icon="clock" title={t("pi is not ready")} detail={setup} />}
+      {noModel && (
+        <Banner
+          tone="warn"
+          title={t("pi has no model")}
+          detail={t(
+            "Run “pier pi” in a terminal and type /login, or set a provider's API key. “pier demo” needs neither.",
+          )}
+        />
+      )}
+      {configError && <Banner tone="bad" title={t("The settings file has an error")} detail={configError} />}
+    </div>
+  );
+}

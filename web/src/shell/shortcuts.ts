@@ -1,0 +1,38 @@
+import { stop } from "../session/actions";
+import { openSession } from "../session/open";
+import { attempt } from "../state/notices";
+import { drawerOpen, navigate, route } from "../state/route";
+import { sessions } from "../state/server";
+import { focus, focusComposer, type Keymap, press } from "../ui/keys";
+
+function search() {
+  drawerOpen.value = matchMedia("(max-width: 820px)").matches;
+  requestAnimationFrame(() => focus("[type=search]"));
+}
+
+function stepSession(by: number) {
+  const next = sessions.value[sessions.value.findIndex(({ sessionId }) => sessionId === route.value.session) + by];
+  if (next) navigate({ session: next.sessionId });
+}
+
+const anywhere: Keymap = {
+  "Mod+k": search,
+  "Mod+.": () => Boolean(route.value.session) && attempt(stop(route.value.session ?? "")),
+  "Mod+j": () => focus("[data-pi-queue] [data-focus]:not([tabindex='-1'])"),
+};
+
+const outsideFields: Keymap = {
+  c: focusComposer,
+  n: () => navigate({}),
+  i: () => navigate({ view: "inbox" }),
+  r: () => openSession.value && navigate({ ...route.value, view: route.value.view ? undefined : "review" }),
+  j: () => stepSession(1),
+  k: () => stepSession(-1),
+  "Shift+?": () => navigate({ view: "settings" }),
+};
+
+export function onShortcut(event: KeyboardEvent) {
+  const within = (selector: string) => event.target instanceof Element && event.target.closest(selector);
+  if (within("dialog")) return;
+  press(event, within("input, textarea, select, [popover]") ? anywhere : { ...anywhere, ...outsideFields });
+}

@@ -1,0 +1,33 @@
+import { signal } from "@preact/signals";
+import { messageOf } from "../api/http";
+
+export interface Notice {
+  text: string;
+  error?: boolean;
+  undo?: () => Promise<unknown>;
+}
+
+export const notices = signal<Notice[]>([]);
+
+const shownAtOnce = 3;
+const lifeMs = 12_000;
+
+export function dismiss(notice: Notice) {
+  notices.value = notices.value.filter((other) => other !== notice);
+}
+
+export function notify(notice: Notice) {
+  notices.value = [...notices.value.filter((other) => other.text !== notice.text), notice].slice(-shownAtOnce);
+  setTimeout(dismiss, lifeMs, notice);
+}
+
+/** Awaits something that a person asked for, and tells them if it fails. */
+export async function attempt(action: Promise<unknown>): Promise<boolean> {
+  try {
+    await action;
+    return true;
+  } catch (error) {
+    notify({ text: messageOf(error), error: true });
+    return false;
+  }
+}

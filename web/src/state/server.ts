@@ -1,0 +1,84 @@
+// What the server says of itself and of all sessions, kept live.
+import { computed, signal } from "@preact/signals";
+import { get } from "../api/http";
+import { listen } from "../api/link";
+import type { Inbox, Info, Session, SessionPage } from "../api/types";
+import { refresher } from "./refresher";
+
+export const info = signal<Info>();
+export const inbox = signal<Inbox>({ dialogs: [], denials: [], titles: {} });
+export const inboxCount = computed(() => inbox.value.dialogs.length + inbox.value.denials.length);
+
+export const known = signal<ReadonlyMap<string, Session>>(new Map());
+export const olderCursor = signal<string>();
+
+/** The unarchived sessions, newest first. */
+export const sessions = computed(() =>
+  [...known.value.values()]
+    .filter((session) => session.status !== "archived")
+    .sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt)),
+);
+
+export const refreshInbox = refresher(async () => {
+  inbox.value = await get<Inbox>("inbox");
+});
+
+let infoTimer: ReturnType<typeof setTimeout> | undefined;
+
+export const refreshInfo = refresher(async () => {
+  info.value = await get<Info>("info");
+  // The stream does not report when these pass.
+  const { setup, noModel, configError } = info.value;
+  clearTimeout(infoTimer);
+  if (setup || noModel || configError) infoTimer = setTimeout(refreshInfo, 2000);
+});
+
+/** Entries that arrived while a page was being read, and are newer than it. */
+const overtaking = new Set<Session[]>();
+
+export function remember(session: Session) {
+  if (session.inboxStamp !== (known.value.get(session.sessionId)?.inboxStamp ?? 0)) refreshInbox();
+  known.value = new Map(known.value).set(session.sessionId, session);
+  for (const entries of overtaking) entries.push(session);
+}
+
+export async function loadSessions(cursor?: string) {
+  const newer: Session[] = [];
+  overtaking.add(newer);
+  try {
+    const page = await get<SessionPage>("sessions", { limit: 60, cursor });
+    // A first page replaces the span of time that it covers: what it lacks was archived.
+    const oldest = page.nextCursor ? Date.parse(page.sessions.at(-1)?.updatedAt ?? "") : 0;
+    const kept = [...known.value.values()].filter((session) => cursor || Date.parse(session.updatedAt) < oldest);
+    known.value = new Map([...kept, ...page.sessions, ...newer].map((session) => [session.sessionId, session]));
+    if (cursor || kept.length === 0) olderCursor.value = page.nextCursor;
+  } finally {
+    overtaking.delete(newer);
+  }
+}
+
+const refreshSessions = refresher(loadSessions);
+
+function refreshAll() {
+  refreshInfo();
+  refreshSessions();
+  refreshInbox();
+}
+
+export function followServer() {
+  refreshAll();
+  addEventListener("focus", refreshInfo);
+  listen({
+    opened: refreshAll,
+    frame({ payload, sessionId }) {
+      if (payload?.session) remember(payload.session);
+      else if (payload?.control === "reset" && !sessionId) refreshAll();
+    },
+  });
+}
+
+/** A path on the server, with ~ for its home folder. */
+export function shortPath(path: string): string {
+  const home = info.value?.home;
+  return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

@@ -1,0 +1,50 @@
+import { signal } from "@preact/signals";
+import type { Session } from "../api/types";
+import { language, t } from "../i18n";
+
+function clock(everyMs: number) {
+  const now = signal(Date.now());
+  setInterval(() => {
+    now.value = Date.now();
+  }, everyMs);
+  return now;
+}
+
+const second = clock(1000);
+const halfMinute = clock(30_000);
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 60) return t("{0}s", seconds);
+  if (seconds < 3600) return t("{0}m {1}s", Math.floor(seconds / 60), seconds % 60);
+  return t("{0}h {1}m", Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60);
+}
+
+/** The time left until a moment. A component that calls this ticks. */
+export const timeLeft = (moment: string) => duration(Date.parse(moment) - Math.max(second.value, Date.now()));
+
+export function ago(moment: string): string {
+  const minutes = Math.floor((halfMinute.value - Date.parse(moment)) / 60_000);
+  if (minutes < 1) return t("now");
+  if (minutes < 60) return t("{0}m", minutes);
+  if (minutes < 24 * 60) return t("{0}h", Math.floor(minutes / 60));
+  return t("{0}d", Math.floor(minutes / (24 * 60)));
+}
+
+export const dateTime = (moment: string) =>
+  new Date(moment).toLocaleString(language.value, { dateStyle: "medium", timeStyle: "short" });
+
+export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+
+export const baseName = (path: string) => path.split("/").findLast(Boolean) ?? "/";
+
+export const titleOf = (session?: Session) => session?.title || t("Untitled session");
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+const terminalCodes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
+
+export const withoutColours = (text: string) => text.replace(terminalCodes, "");
+
+/** Spells out characters that are invisible or reorder text, so that what is approved is what was read. */
+export const revealed = (text: string) =>
+  text.replace(/\r(?!\n)|[^\P{Cc}\n\t\r]|\p{Cf}/gu, (c) => `‹U+${c.codePointAt(0)?.toString(16).toUpperCase()}›`);

@@ -1,0 +1,118 @@
+import type { Message } from "../api/types";
+import { t } from "../i18n";
+import { fork } from "../session/actions";
+import { attempt } from "../state/notices";
+import { withoutColours } from "../text/format";
+import { Markdown } from "../text/markdown";
+import { CopyButton, IconButton } from "../ui/button";
+import { Fold } from "../ui/fold";
+import { Images } from "../ui/images";
+import { memo } from "../ui/memo";
+import type { Transcript } from "./model";
+import { imagesOf, ShowAll, textOf } from "./parts";
+import { ToolCall } from "./tool";
+
+interface Props {
+  transcript: Transcript;
+  message: Message;
+  /** The result of each part that is a finished tool call. */
+  results: (Message | undefined)[];
+  streaming: boolean;
+}
+
+export const MessageView = memo(
+  (props: Props) => {
+    const { transcript, message } = props;
+    const text = textOf(message);
+    const spoken = message.role === "user" || (message.role === "assistant" && message.stopReason !== "toolUse");
+    return (
+      <article class="message" data-role={message.role}>
+        <Body {...props} />
+        {message.role !== "toolResult" && <ShowAll transcript={transcript} message={message} />}
+        {spoken && (
+          <div class="message-actions">
+            {!props.streaming && text && <CopyButton text={text} />}
+            {!props.streaming && (
+              <IconButton
+                icon="fork"
+                label={t("Fork from here")}
+                onClick={() => attempt(transcript.entryId(message).then((id) => fork(transcript.sessionId, id)))}
+              />
+            )}
+          </div>
+        )}
+      </article>
+    );
+  },
+  (a, b) => a.message === b.message && a.results.every((result, i) => result === b.results[i]),
+);
+
+function Body(props: Props) {
+  const { transcript, message } = props;
+  const text = textOf(message);
+  switch (message.role) {
+    case "user":
+      return (
+        <div class="bubble">
+          <Images images={imagesOf(message)} />
+          <p class="verbatim" dir="auto">
+            {text}
+          </p>
+        </div>
+      );
+    case "assistant":
+      return <Reply {...props} />;
+    case "toolResult":
+      return <ToolCall transcript={transcript} call={{ type: "toolCall", name: message.toolName }} result={message} />;
+    case "bashExecution":
+      return (
+        <pre class="output" tabIndex={0}>
+          {withoutColours(text)}
+        </pre>
+      );
+    case "compactionSummary":
+    case "branchSummary":
+      return (
+        <Fold class="aside" summary={t("Summary of earlier work")}>
+          <Markdown text={text} />
+        </Fold>
+      );
+    default:
+      return (
+        <div class="note">
+          <Markdown text={text} />
+          <Images images={imagesOf(message)} />
+        </div>
+      );
+  }
+}
+
+function Reply({ transcript, message, results, streaming }: Props) {
+  return (
+    <>
+      {message.content.map((part, i) => {
+        const growing = streaming && i === message.content.length - 1;
+        if (part.type === "toolCall")
+          return <ToolCall key={i} transcript={transcript} call={part} result={results[i]} />;
+        if (part.text) return <Markdown key={i} text={part.text} streaming={growing} />;
+        if (!part.thinking) return null;
+        const glimpse = growing ? part.thinking.slice(-80) : part.thinking.slice(0, 160);
+        const summary = (
+          <>
+            <b>{t("Thinking")}</b>
+            <span class="clip">{glimpse.replaceAll("*", "")}</span>
+          </>
+        );
+        return (
+          <Fold key={i} class="aside" summary={summary}>
+            <Markdown text={part.thinking} streaming={growing} />
+          </Fold>
+        );
+      })}
+      <Images images={imagesOf(message)} />
+      {message.stopReason === "error" && <p class="ending bad">{message.errorMessage || t("The model failed.")}</p>}
+      {message.stopReason === "aborted" && <p class="ending">{t("Stopped")}</p>}
+      {message.stopReason === "length" && <p class="ending">{t("The reply reached the model's length limit.")}</p>}
+    </>
+  );
+}

@@ -1,0 +1,169 @@
+import { batch, type Signal, signal } from "@preact/signals";
+import { get, messageOf, sessionPath } from "../api/http";
+import type { Chunk, Message, MessagePage, Part } from "../api/types";
+import { t } from "../i18n";
+import { refresher } from "../state/refresher";
+
+/** What the stream has said of a tool call whose result is not yet a message. */
+export interface Progress {
+  output: string;
+  state: "running" | "done" | "failed";
+}
+
+const pageSize = 40;
+/** A tab that is open all day drops what lies further up than this. It can be paged back in. */
+const mostKept = 400;
+/** Deltas arrive faster than anyone reads, so they are drawn this often. */
+const drawEveryMs = 40;
+
+/** A session's messages: pages from its file, merged by key with what the stream says. */
+export class Transcript {
+  readonly messages = signal<Message[]>([]);
+  /** The assistant's message that is being written. */
+  readonly reply = signal<Message>();
+  readonly olderCursor = signal<string>();
+  readonly loaded = signal(false);
+  readonly error = signal<string>();
+  /** Whether the reader is at the end, and wants to stay there. */
+  readonly following = signal(true);
+
+  private readonly calls = new Map<string, Signal<Progress | undefined>>();
+  private writing?: { key: string; parts: Map<string, Part> };
+  private drawing?: ReturnType<typeof setTimeout>;
+  private paging = false;
+
+  constructor(readonly sessionId: string) {}
+
+  progress(callId: string): Signal<Progress | undefined> {
+    const progress = this.calls.get(callId) ?? signal<Progress>();
+    this.calls.set(callId, progress);
+    return progress;
+  }
+
+  private page(before?: string) {
+    return get<MessagePage>(sessionPath(this.sessionId, "messages"), { limit: pageSize, before });
+  }
+
+  readonly refresh = refresher(async () => {
+    try {
+      this.merge(await this.page());
+    } catch (error) {
+      if (!this.loaded.value) this.error.value = messageOf(error);
+    }
+  });
+
+  private merge(page: MessagePage) {
+    const present = this.messages.value;
+    const paged = new Set(page.messages.map((message) => message.key));
+    const overlap = present.findIndex((message) => message.key === page.messages[0]?.key);
+    const keepOlder = overlap > 0 && !(this.following.value && present.length > mostKept);
+    const stored = new Map(present.filter((message) => message.id).map((message) => [message.key, message]));
+    const newest = page.messages.at(-1)?.timestamp ?? 0;
+    const unwritten = present.filter((m) => !m.id && !paged.has(m.key) && m.timestamp >= newest);
+    batch(() => {
+      this.messages.value = [
+        ...(keepOlder ? present.slice(0, overlap) : []),
+        ...page.messages.map((message) => stored.get(message.key) ?? message),
+        ...unwritten,
+      ];
+      if (!keepOlder) this.olderCursor.value = page.nextCursor;
+      if (this.writing && paged.has(this.writing.key)) this.endReply();
+      this.loaded.value = true;
+      this.error.value = undefined;
+    });
+  }
+
+  async loadOlder() {
+    const cursor = this.olderCursor.value;
+    if (!cursor || this.paging) return;
+    this.paging = true;
+    try {
+      const page = await this.page(cursor);
+      if (cursor !== this.olderCursor.value) return;
+      const paged = new Set(page.messages.map((message) => message.key));
+      batch(() => {
+        this.messages.value = [...page.messages, ...this.messages.value.filter(({ key }) => !paged.has(key))];
+        this.olderCursor.value = page.nextCursor;
+      });
+    } finally {
+      this.paging = false;
+    }
+  }
+
+  /** Returns the id of a message's entry in pi's file, which the stream does not give. */
+  async entryId({ key, id }: Message): Promise<string> {
+    const find = () => this.messages.value.find((message) => message.key === key)?.id;
+    if (!id && !find()) await this.refresh();
+    let cursor: string | undefined;
+    let found = id ?? find();
+    while (!found) {
+      const page: MessagePage = await this.page(cursor);
+      found = page.messages.find((message) => message.key === key)?.id;
+      cursor = page.nextCursor;
+      if (!found && !cursor) throw new Error(t("pi has not yet saved this message."));
+    }
+    return found;
+  }
+
+  /** Replaces a message that was cut with all of it. */
+  async expand(cut: Message) {
+    const whole = await get<Message>(sessionPath(this.sessionId, "messages", await this.entryId(cut)));
+    this.messages.value = this.messages.value.map((message) => (message.key === cut.key ? whole : message));
+  }
+
+  apply(chunk: Chunk) {
+    switch (chunk.type) {
+      case "start":
+        this.writing = { key: chunk.messageId ?? "", parts: new Map() };
+        break;
+      case "text-delta":
+        return this.write(chunk, "text");
+      case "reasoning-delta":
+        return this.write(chunk, "thinking");
+      case "tool-input-available":
+        return this.report(chunk, { output: "", state: "running" });
+      case "tool-output-available":
+        return this.report(chunk, { output: chunk.output ?? "", state: chunk.preliminary ? "running" : "done" });
+      case "tool-output-error":
+        return this.report(chunk, { output: chunk.errorText ?? "", state: "failed" });
+      case "data-pier-message":
+        return this.add(chunk.data as Message);
+    }
+  }
+
+  /** Nothing runs any more, so whatever was under way is either in the file or lost. */
+  settle() {
+    this.endReply();
+    for (const progress of this.calls.values()) progress.value = undefined;
+  }
+
+  private report({ toolCallId = "" }: Chunk, progress: Progress) {
+    this.progress(toolCallId).value = progress;
+  }
+
+  private write({ id = "", delta = "" }: Chunk, type: "text" | "thinking") {
+    const parts = this.writing?.parts;
+    parts?.set(id, { type, [type]: (parts.get(id)?.[type] ?? "") + delta });
+    this.drawing ??= setTimeout(() => {
+      this.drawing = undefined;
+      if (!this.writing) return;
+      const { key, parts } = this.writing;
+      this.reply.value = { key, role: "assistant", content: [...parts.values()], timestamp: 0 };
+    }, drawEveryMs);
+  }
+
+  private endReply() {
+    this.writing = undefined;
+    this.reply.value = undefined;
+  }
+
+  private add(message: Message) {
+    if (message.role === "assistant") this.endReply();
+    const present = this.messages.value;
+    if (present.some(({ key }) => key === message.key)) return;
+    this.messages.value = [...present, message];
+    // An image has no address until pi has written it. Regular pages also give messages their ids.
+    const unwritten = present.length - 1 - present.findLastIndex(({ id }) => id);
+    if (message.content.some((part) => part.image) || unwritten === pageSize / 2) setTimeout(this.refresh, 200);
+  }
+}

@@ -1,0 +1,16 @@
+import type { Message } from "../api/types";
+import { t } from "../i18n";
+import { attempt } from "../state/notices";
+import type { Transcript } from "./model";
+
+export const textOf = (message: Message) => message.content.flatMap((part) => part.text ?? []).join("\n\n");
+export const imagesOf = (message: Message) => message.content.flatMap((part) => part.image ?? []);
+
+export function ShowAll({ transcript, message }: { transcript: Transcript; message: Message }) {
+  if (!message.truncated) return null;
+  return (
+    <button type="button" class="more" onClick={() => attempt(transcript.expand(message))}>
+      {t("Show all of it")}
+    </button>
+  );
+}

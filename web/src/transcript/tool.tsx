@@ -1,0 +1,85 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Message, Part } from "../api/types";
+import { t } from "../i18n";
+import { Code } from "../text/code";
+import { Diff } from "../text/diff";
+import { withoutColours } from "../text/format";
+import { Markdown } from "../text/markdown";
+import { Fold } from "../ui/fold";
+import { Icon } from "../ui/icon";
+import { Images } from "../ui/images";
+import { memo } from "../ui/memo";
+import type { Transcript } from "./model";
+import { imagesOf, ShowAll, textOf } from "./parts";
+
+type Input = Record<string, unknown>;
+
+const text = (value: unknown) => (typeof value === "string" ? value : undefined);
+const subjectOf = (input: Input) =>
+  text(input.command ?? input.pattern ?? input.path ?? input.question) ?? Object.values(input).find(text);
+const extensionOf = (input: Input) => text(input.path)?.split(".").at(-1);
+
+const outcomes = { running: "Running", done: "Done", failed: "Failed", pending: "No result" } as const;
+
+export const ToolCall = memo(
+  ({ transcript, call, result }: { transcript: Transcript; call: Part; result?: Message }) => {
+    const progress = result ? undefined : transcript.progress(call.id ?? "").value;
+    const state = result ? (result.isError ? "failed" : "done") : (progress?.state ?? "pending");
+    const output = withoutColours(result ? textOf(result) : (progress?.output ?? ""));
+    const input = (call.arguments ?? {}) as Input;
+    const images = result ? imagesOf(result) : [];
+
+    // What opened by itself stays open: closing it would move what is being read.
+    const opened = useRef(false);
+    opened.current ||= Boolean((state === "running" && output) || state === "failed" || result?.diff || images.length);
+
+    const summary = (
+      <>
+        <span class={`outcome ${state}`} role="img" aria-label={t(outcomes[state])}>
+          {state === "done" && <Icon name="check" />}
+          {state === "failed" && <Icon name="close" />}
+        </span>
+        <b>{call.name}</b>
+        <code class="clip">{text(subjectOf(input))?.slice(0, 300)}</code>
+      </>
+    );
+    return (
+      <Fold class="tool" summary={summary} open={opened.current}>
+        {result?.diff ? <Diff text={result.diff} /> : <Arguments name={call.name} input={input} />}
+        {output &&
+          !result?.diff &&
+          (call.name === "read" && state === "done" ? (
+            <Code text={output} language={extensionOf(input)} />
+          ) : (
+            <Output text={output} live={state === "running"} />
+          ))}
+        <Images images={images} />
+        {result && <ShowAll transcript={transcript} message={result} />}
+      </Fold>
+    );
+  },
+);
+
+/** The call's input, unless the summary line has already shown all of it. */
+function Arguments({ name, input }: { name?: string; input: Input }) {
+  const [command, content, plan] = [input.command, input.content, input.plan].map(text);
+  if (name === "bash" && command) return /^.{0,32}$/.test(command) ? null : <Code text={command} language="sh" />;
+  if (name === "write" && content) return <Code text={content} language={extensionOf(input)} />;
+  if (name === "exit_plan_mode" && plan) return <Markdown text={plan} />;
+  if (name === "read" || Object.keys(input).length === 0) return null;
+  return <Code text={JSON.stringify(input, null, 2)} language="json" />;
+}
+
+function Output({ text, live }: { text: string; live: boolean }) {
+  const element = useRef<HTMLPreElement>(null);
+  const box = element.current;
+  const atEnd = box ? box.scrollHeight - box.scrollTop - box.clientHeight < 24 : live;
+  useLayoutEffect(() => {
+    if (atEnd) element.current?.scrollTo(0, element.current.scrollHeight);
+  }, [text]);
+  return (
+    <pre ref={element} class="output" tabIndex={0}>
+      {text}
+    </pre>
+  );
+}

@@ -1,0 +1,230 @@
+import { join } from "node:path";
+import { button, composer, count, done, expect, open, picture, replies, rows, test, type } from "./support/fixtures";
+import { write } from "./support/pier";
+
+const notice = "[data-pi-queue-notice]";
+
+test("while pi works, Enter steers, Alt+Enter follows up and Shift+Enter breaks the line", async ({
+  page,
+  session,
+}) => {
+  await expect(count(page)).toHaveText("0");
+  await expect(page.locator("[data-pi-queue]")).toHaveCount(0);
+  const release = await session.hold();
+  await expect(button(page, "Stop")).toBeVisible();
+  await type(page, "later", "Alt+Enter");
+  await type(page, "first line", "Shift+Enter");
+  await page.keyboard.type("second line");
+  await page.keyboard.press("Enter");
+
+  await expect(count(page)).toHaveText("2");
+  await expect(page.locator('[data-pi-queue-group] [data-pi-queue-item="steering"]')).toHaveText(
+    "first line second line",
+  );
+  await expect(page.locator('[data-pi-queue-group] [data-pi-queue-item="followUp"]')).toHaveText("later");
+  await release();
+  await expect(replies(page).last()).toHaveText("echo: later");
+  expect((await session.delivered()).slice(1)).toEqual(["first line\nsecond line", "later"]);
+  await expect(count(page)).toHaveText("0");
+  await expect(page.locator("[data-pi-queue]")).toHaveCount(0);
+});
+
+for (const key of ["Escape", "Alt+ArrowUp"]) {
+  test(`${key} takes the queue back, steers first, after what is typed`, async ({ page, session }) => {
+    await session.park("one", "> two", "three");
+    await expect(count(page)).toHaveText("3");
+    await type(page, "typed", key);
+    await expect(composer(page)).toHaveValue("typed\ntwo\none\nthree");
+    await expect(count(page)).toHaveText("0");
+
+    await button(page, "Undo").click();
+    await expect(composer(page)).toHaveValue("typed");
+    await expect.poll(session.rows).toEqual(["one", "> two", "three"]);
+  });
+}
+
+test("a failed send or retrieval shows a notice and leaves the composer as it was", async ({ page, session }) => {
+  await session.park("queued");
+  await expect(count(page)).toHaveText("1");
+  await page.route(/\/(messages|clear_queue)$/, (route) => route.abort());
+  await type(page, "precious");
+  await expect(page.locator(notice)).toContainText("was not sent");
+  await expect(composer(page)).toHaveValue("precious");
+  await composer(page).press("Escape");
+  await expect(page.locator(notice)).toContainText("could not be taken back");
+  await expect(composer(page)).toHaveValue("precious");
+  expect(await session.rows()).toEqual(["queued"]);
+});
+
+test("a request whose reply was lost takes effect once, even across a reload", async ({ page, session }) => {
+  const loseReply = (url: RegExp) => page.route(url, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await session.park("first");
+  await expect(count(page)).toHaveText("1");
+  await loseReply(/follow_up$/);
+  await type(page, "once", "Alt+Enter");
+  await expect(page.locator(notice)).toBeVisible();
+  await open(page, session);
+  await expect(composer(page)).toHaveValue("once");
+  const accepted = page.waitForResponse(/follow_up$/);
+  await composer(page).press("Alt+Enter");
+  expect((await accepted).ok()).toBe(true);
+  expect(await session.rows()).toEqual(["first", "once"]);
+
+  await loseReply(/clear_queue$/);
+  await composer(page).press("Escape");
+  await expect(page.locator(notice)).toBeVisible();
+  await expect(count(page)).toHaveText("0");
+  await composer(page).press("Escape");
+  await expect(composer(page)).toHaveValue("first\nonce");
+});
+
+test("drafts survive a reload, and sessions share neither draft nor queue", async ({ page, pier, session }) => {
+  await pier.session({ title: "Other" });
+  await session.park("mine");
+  await composer(page).fill("half a thought");
+  await page.getByRole("link", { name: /^Other/ }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Other");
+  await expect(composer(page)).toHaveValue("");
+  await expect(count(page)).toHaveText("0");
+  await page.goBack();
+  await page.reload();
+  await expect(composer(page)).toHaveValue("half a thought");
+  await expect(rows(page)).toHaveText(["mine"]);
+});
+
+test("keys that belong to an input method send, retrieve and stop nothing", async ({ page, session }) => {
+  await session.hold();
+  await session.post("/follow_up", { message: "stays" });
+  await expect(rows(page)).toHaveText(["stays"]);
+  await composer(page).fill("你好");
+  for (const key of ["Enter", "Escape"]) {
+    await composer(page).dispatchEvent("keydown", { key, isComposing: true });
+    await composer(page).dispatchEvent("compositionend");
+    await composer(page).dispatchEvent("keydown", { key, keyCode: 229 }); // as Safari does
+  }
+  await expect(composer(page)).toHaveValue("你好");
+  await composer(page).press("Alt+Enter");
+  await expect.poll(session.rows).toEqual(["stays", "你好"]);
+  expect((await session.get()).busy).toBe(true);
+});
+
+test("completion gets Enter and Esc before the composer does", async ({ page, pier, session }) => {
+  write(join(pier.world.cwd, "src", "harbour.go"), "");
+  await session.park("stays");
+  await composer(page).pressSequentially("/veri");
+  await expect(page.getByRole("option").first()).toContainText("/verify");
+  await page.keyboard.press("Enter");
+  await expect(composer(page)).toHaveValue("/verify ");
+
+  await composer(page).pressSequentially("@harb");
+  await expect(page.getByRole("option")).toHaveText(["@src/harbour.go"]);
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("listbox")).toBeHidden();
+  await page.keyboard.type("o");
+  await expect(page.getByRole("option")).toHaveText(["@src/harbour.go"]);
+  await page.keyboard.press("Tab");
+  await expect(composer(page)).toHaveValue("/verify @src/harbour.go ");
+  expect(await session.rows()).toEqual(["stays"]);
+});
+
+test("the arrow keys recall what was sent, but never replace typing", async ({ page, session }) => {
+  await type(page, "older");
+  await type(page, "newer");
+  await expect.poll(session.delivered).toEqual(["older", "newer"]);
+  await done(page);
+  for (const [key, text] of [
+    ["ArrowUp", "newer"],
+    ["ArrowUp", "older"],
+    ["ArrowDown", "newer"],
+    ["ArrowDown", ""],
+  ]) {
+    await page.keyboard.press(key);
+    await expect(composer(page)).toHaveValue(text);
+  }
+  await type(page, "fresh", "ArrowUp");
+  await expect(composer(page)).toHaveValue("fresh");
+});
+
+test("pasted, dropped and picked files are queued while busy, and come back with their row", async ({
+  page,
+  session,
+}) => {
+  const release = await session.hold();
+  await expect(button(page, "Stop")).toBeVisible();
+  await composer(page).evaluate(
+    (field, bytes) => {
+      const holding = (file: File) => {
+        const data = new DataTransfer();
+        data.items.add(file);
+        return data;
+      };
+      const image = new File([new Uint8Array(bytes)], "pasted.png", { type: "image/png" });
+      field.dispatchEvent(new ClipboardEvent("paste", { clipboardData: holding(image), bubbles: true }));
+      document.body.dispatchEvent(
+        new DragEvent("drop", { dataTransfer: holding(new File(["high water"], "dropped.txt")), bubbles: true }),
+      );
+    },
+    [...picture.buffer],
+  );
+  await page.locator("input[type=file]").setInputFiles(picture);
+  await expect(page.locator(".attachments li")).toHaveText(["pasted.png", "dropped.txt", "dot.png"]);
+  await type(page, "look", "Alt+Enter");
+  await expect(rows(page).locator("img")).toHaveCount(2);
+
+  await composer(page).press("Escape");
+  await expect(page.locator(".attachments img")).toHaveCount(2);
+  await composer(page).press("Alt+Enter");
+  await expect(rows(page).locator("img")).toHaveCount(2);
+  await release();
+  const sent = page.locator('[data-role="user"]').last();
+  await expect(sent).toContainText("dropped.txt");
+  await expect(sent.locator("img").last()).toHaveJSProperty("naturalWidth", 1);
+});
+
+test("a 4832×2756 photo is scaled, and the session stays usable", async ({ page, session }) => {
+  const photo = await page.evaluate(() => {
+    const canvas = Object.assign(document.createElement("canvas"), { width: 4832, height: 2756 });
+    canvas.getContext("2d")?.fillRect(0, 0, 100, 100);
+    return canvas.toDataURL("image/jpeg").split(",")[1];
+  });
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "photo.jpg", mimeType: "image/jpeg", buffer: Buffer.from(photo, "base64") });
+  await type(page, "what is this?");
+  const shown = page.locator('[data-role="user"] img');
+  const width = () => shown.evaluate((image: HTMLImageElement) => image.naturalWidth);
+  await expect.poll(width).toBeGreaterThan(1000);
+  expect(await width()).toBeLessThanOrEqual(2000);
+  await session.send("again");
+  await expect(replies(page).last()).toHaveText("echo: again");
+});
+
+test("what is over a limit is refused by name, and nothing typed is lost", async ({ page, session }) => {
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "huge.bin", mimeType: "application/zip", buffer: Buffer.alloc((20 << 20) + 1) });
+  await expect(page.locator(notice)).toContainText("huge.bin is larger than 20 MiB");
+  const long = `${"a".repeat(1023)} `.repeat(1025);
+  await type(page, long);
+  await expect(page.locator(notice)).toContainText("1 MiB");
+  expect((await composer(page).inputValue()).length).toBe(long.length);
+  expect(await session.rows()).toEqual([]);
+});
+
+test.describe("on a phone", () => {
+  test.use({ viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true });
+
+  test("Steer, Follow-up, Stop and the camera are on screen, and Enter breaks the line", async ({ page, session }) => {
+    await session.hold();
+    await type(page, "later");
+    await expect(composer(page)).toHaveValue("later\n");
+    await button(page, "Follow-up").tap();
+    await composer(page).fill("now");
+    await button(page, "Steer").tap();
+    await expect.poll(session.rows).toEqual(["> now", "later\n"]);
+    await expect(button(page, "Take a photo")).toBeInViewport({ ratio: 1 });
+    await button(page, "Stop").tap();
+    await expect(button(page, "Resume")).toBeInViewport({ ratio: 1 });
+    await expect(count(page)).toHaveText("2");
+  });
+});

@@ -1,0 +1,213 @@
+// Every state is checked at both widths, one in each theme. With SCREENSHOTS set to a folder, each is also saved there.
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
+import axe from "axe-core";
+import {
+  button,
+  cards,
+  composer,
+  count,
+  done,
+  expect,
+  open,
+  pick,
+  picture,
+  replies,
+  row,
+  rows,
+  say,
+  test,
+  tool,
+} from "./support/fixtures";
+import { write } from "./support/pier";
+
+const looks = [
+  { width: 1280, height: 800, colorScheme: "light" },
+  { width: 390, height: 780, colorScheme: "dark" },
+] as const;
+
+/** The controls that reach past the side of the screen. */
+function cutOff() {
+  return [...document.querySelectorAll("button, a, input, textarea, h1, h2, p, dialog")]
+    .filter((element) => {
+      const { left, right, width } = element.getBoundingClientRect();
+      return width > 0 && (left < 0 || right > innerWidth);
+    })
+    .map((element) => element.outerHTML.slice(0, 200));
+}
+
+/** Checks the page as it is. A menu is placed when it opens, so arrange opens it anew at each width. */
+async function inspect(page: Page, name: string, arrange?: (width: number) => Promise<unknown>) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  for (const { colorScheme, ...size } of looks) {
+    await page.setViewportSize(size);
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await arrange?.(size.width);
+    const findings = await page.evaluate(async () => {
+      const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ["violations"] });
+      return violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+    });
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${size.width}.png`) });
+    expect.soft(findings, `${name} at ${size.width}`).toEqual([]);
+    expect.soft(await page.evaluate(cutOff), `${name} at ${size.width}`).toEqual([]);
+    if (arrange) await page.keyboard.press("Escape");
+  }
+  await page.setViewportSize(looks[0]);
+}
+
+test("at work", async ({ page, pier }) => {
+  const cwd = join(pier.world.home, "tides");
+  write(join(cwd, "tides.js"), "export function height(row) {\n  return parseInt(row.height);\n}\n");
+  execFileSync("git", ["init", "-q"], { cwd, env: pier.world.env });
+  const session = await pier.session({ cwd, title: "Fix the rounding of tide heights" });
+  await open(page, session);
+  await inspect(page, "empty");
+
+  await session.send(
+    "!think The heights lose their decimals, so the parser is the first suspect.",
+    ...say("`parseInt` drops the **decimals**. I will use:\n\n```js\nconst height = Number(row.height); // 4.35\n```"),
+    tool("edit", { path: "tides.js", edits: [{ oldText: "parseInt", newText: "Number" }] }),
+    "!bash ls missing",
+    ...say(
+      "| Port | Height |\n|---|--:|\n| Leith | 4.35 |\n\n- fixed the [parser](https://example.com)\n- kept the format",
+    ),
+  );
+  await done(page);
+  await session.hold();
+  await session.post("/steer", { message: "Keep the public API as it is" });
+  const plan = [
+    "Add a test for negative heights",
+    "/verify npm test",
+    `Update the changelog, and ${"say more ".repeat(30)}`,
+  ];
+  await session.post("/stage", { rows: plan.map((text) => ({ text })) });
+  await page.locator("input[type=file]").setInputFiles(picture);
+  await composer(page).fill("Compare with this chart");
+  await expect(count(page)).toHaveText("4");
+  await inspect(page, "running");
+  await inspect(page, "row-menu", () => button(row(page, "Add a test"), "Row actions").click());
+  await inspect(page, "modes", () => page.getByTitle("Mode", { exact: true }).click());
+  await composer(page).fill("/");
+  await expect(page.getByRole("listbox")).toBeVisible();
+  await inspect(page, "completion");
+  await composer(page).clear();
+
+  await button(page, "Stop").click();
+  await pick(row(page, "/verify"), "Row actions", "Hold");
+  await row(page, "Add a test").locator(".row-text").click();
+  await expect(button(page, "Save")).toBeVisible();
+  await inspect(page, "editing");
+  await button(page, "Cancel").click();
+  await page.getByRole("link", { name: "Review" }).click();
+  await page.locator(".run > .summary").last().click();
+  await expect(page.locator(".verdicts")).toBeVisible();
+  await inspect(page, "review");
+  await pick(page, "Queue actions", "History");
+  await expect(page.locator("dialog li")).toHaveCount(2);
+  await inspect(page, "history");
+});
+
+test("in trouble", async ({ page, session }) => {
+  await session.park("!fail 400", "!fail 503", "Write the release notes");
+  await button(page, "Resume").click();
+  await expect(button(page, "Skip this run")).toBeVisible();
+  await page.route(/messages$/, (route) => route.abort());
+  await composer(page).fill("Try again");
+  await composer(page).press("Enter");
+  await expect(page.locator("[data-pi-queue-notice]")).toBeVisible();
+  await inspect(page, "failed");
+  await button(page, "Skip this run").click();
+  await expect(button(page, "Retry now")).toBeVisible();
+  await pick(rows(page), "Row actions", "Remove");
+  await expect(button(page, "Undo")).toBeVisible();
+  await inspect(page, "retrying");
+  await inspect(page, "plan", async () => {
+    await button(page, "Add a plan").click();
+    await expect(page.getByRole("dialog")).toBeVisible();
+  });
+  await pick(page, "Session actions", "Rename");
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await inspect(page, "options");
+});
+
+test("asking, in English and Chinese", async ({ page, pier }) => {
+  pier.configure({ unattended: { gateTimeoutMs: 0, continue: true } });
+  const session = await pier.session({ title: "Release 2.4", mode: "ask" });
+  await open(page, session);
+  await session.send("!bash mkdir -p build/release");
+  await expect(replies(page).last()).toHaveText("done");
+  pier.configure();
+  await session.send(
+    "!say The notes are ready.",
+    "!bash touch NOTES.md && cp NOTES.md docs/releases/2.4/notes-for-everyone.md",
+  );
+  await session.post("/stage", { rows: Array.from({ length: 40 }, (_, n) => ({ text: `Check port ${n + 1}` })) });
+  await expect(button(page, "Allow")).toBeEnabled();
+  await inspect(page, "approval", async () => {
+    for (const name of ["Allow", "Stop"]) await expect(button(page, name)).toBeInViewport({ ratio: 0.99 });
+    await page.getByRole("region", { name: "Transcript" }).focus();
+  });
+
+  const planner = await pier.session({ title: "Split the parser", mode: "plan" });
+  await planner.send(
+    tool("exit_plan_mode", { plan: "### Split the parser\n\n1. Move `height` to its own file\n2. Add tests" }),
+  );
+  await page.getByRole("link", { name: /^Inbox/ }).click();
+  await expect(cards(page).getByRole("listitem")).toHaveCount(2);
+  await inspect(page, "inbox");
+
+  await page.getByRole("link", { name: "Settings" }).click();
+  await expect(page.getByText("This device")).toBeVisible();
+  await inspect(page, "settings");
+  await button(page, "中文").click();
+  await page.getByRole("link", { name: /^Release/ }).click();
+  await expect(button(page, "允许")).toBeEnabled();
+  await inspect(page, "chinese", async (width) => width < 800 && button(page, "会话").click());
+  await page.reload();
+  await expect(page.locator("html")).toHaveAttribute("lang", "zh-Hans");
+});
+
+test("on arrival", async ({ page, own }) => {
+  rmSync(join(own.world.agentDir, "models.json"));
+  await own.start();
+  await page.goto(own.url);
+  await expect(button(page, "Sign in")).toBeVisible();
+  await inspect(page, "sign-in");
+  await page.goto(`${own.url}/?token=${own.token}`);
+  await expect(page.getByText("pi has no model")).toBeVisible();
+  await inspect(page, "home");
+  await page.getByRole("button", { name: /^Choose a folder/ }).click();
+  await expect(button(page, "Parent folder")).toBeVisible();
+  await inspect(page, "folders");
+  await page.goto(`${own.url}/?view=settings`);
+  await button(page, "Pair a device").click();
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await inspect(page, "pairing");
+  await page.goto(`${own.url}/?session=unknown`);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("No such session");
+});
+
+test("a chosen theme outranks the system's, and shortcuts reach every page", async ({ page, session }) => {
+  await page.getByRole("region", { name: "Transcript" }).focus();
+  await page.keyboard.press("r");
+  await expect(page).toHaveURL(new RegExp(`${session.id}&view=review`));
+  await page.keyboard.press("i");
+  await expect(page).toHaveTitle("Inbox · pier");
+  await page.keyboard.press("Shift+?");
+  await button(page, "Dark").press("Enter");
+  await page.reload();
+  await expect(page.locator("html")).toHaveCSS("background-color", "rgb(21, 25, 27)");
+  await expect(page.locator(".entry")).toHaveCount(1);
+  await page.keyboard.press("j");
+  await expect(composer(page)).toBeFocused();
+  await session.hold();
+  await page.keyboard.press("Control+.");
+  await expect(page.locator(".ending")).toHaveText("Stopped");
+  await page.keyboard.press("Control+k");
+  await expect(page.getByLabel("Search sessions")).toBeFocused();
+});

@@ -1,0 +1,215 @@
+import { button, composer, count, done, expect, open, pick, replies, row, rows, test, type } from "./support/fixtures";
+
+const editor = "[data-pi-queue] textarea";
+
+test("the outline groups each stretch of a lane, indents steers and marks commands", async ({ page, session }) => {
+  await session.park("first", "> a", "> b", "/compact", "second");
+  await expect(rows(page)).toHaveText(["first", "a", "b", "/compact", "second"]);
+  await expect(page.locator("[data-pi-queue-group]")).toHaveText(["first", "ab", "/compactsecond"]);
+  const [run, steer] = await Promise.all([0, 1].map((n) => rows(page).nth(n).boundingBox()));
+  expect(steer?.x).toBeGreaterThan(run?.x ?? Infinity);
+  await expect(row(page, "/compact")).toContainClass("command");
+});
+
+test("rows are moved, indented, held, edited and removed by keyboard alone", async ({ page, session }) => {
+  await session.park("a", "b", "c");
+  await expect(count(page)).toHaveText("3");
+  const focused = page.locator("[data-pi-queue-item]:focus-within");
+  const press = async (key: string, stored: string[]) => {
+    await page.keyboard.press(key);
+    await expect.poll(session.rows).toEqual(stored);
+    await expect(rows(page)).toContainText(stored.map((text) => text.replace("> ", "")));
+  };
+  await page.keyboard.press("Control+j");
+  await page.keyboard.press("End");
+  await press("Alt+ArrowUp", ["a", "c", "b"]);
+  await press("ArrowRight", ["a", "> c", "b"]);
+  await expect(focused).toHaveAttribute("data-pi-queue-item", "steering");
+  await page.keyboard.press("h");
+  await expect(focused).toHaveText("cHeld");
+  await page.keyboard.press("Enter");
+  await expect(page.locator(editor)).toBeFocused();
+  await page.keyboard.type(" more");
+  await press("Enter", ["a", "> c more", "b"]);
+  await expect(focused.locator(".row-text")).toBeFocused();
+  await press("Delete", ["a", "b"]);
+  await expect(focused).toHaveText("b");
+  await button(page, "Undo").click();
+  await expect.poll(session.rows).toEqual(["a", "> c more", "b"]);
+});
+
+test("a row is dragged to its place", async ({ page, session }) => {
+  await session.park("a", "b", "c", "d");
+  await row(page, "d").locator(".handle").dragTo(row(page, "b"));
+  await expect.poll(session.rows).toEqual(["a", "d", "b", "c"]);
+  await row(page, "a").locator(".handle").dragTo(row(page, "c"));
+  await expect(rows(page)).toHaveText(["d", "b", "c", "a"]);
+});
+
+test("changes to several rows are saved or cancelled as one edit", async ({ page, session }) => {
+  await session.park("alpha", "beta", "gamma");
+  async function change() {
+    await button(page, "alpha").click();
+    await page.locator(editor).fill("ALPHA");
+    await pick(row(page, "beta"), "Row actions", "Remove");
+    await pick(row(page, "gamma"), "Row actions", "Move to the top");
+    await pick(
+      rows(page)
+        .first()
+        .filter({ has: page.locator("textarea") }),
+      "Row actions",
+      "Make it a steer",
+    );
+    await expect(rows(page).first()).toHaveAttribute("data-pi-queue-item", "steering");
+    expect(await session.rows()).toEqual(["alpha", "beta", "gamma"]);
+  }
+  await change();
+  await button(page, "Cancel").click();
+  await expect(rows(page)).toHaveText(["alpha", "beta", "gamma"]);
+  expect((await session.get("/queue")).editing).toBeUndefined();
+
+  await change();
+  await button(page, "Save").click();
+  await expect.poll(session.rows).toEqual(["> gamma", "ALPHA"]);
+  await button(page, "Resume").click();
+  await expect.poll(session.delivered).toEqual(["gamma", "ALPHA"]);
+});
+
+test("a long row is edited whole, and its edit survives a reload and the rows ahead of it running", async ({
+  page,
+  session,
+}) => {
+  const long = "word ".repeat(1000);
+  await session.park("> ahead", "also ahead", long);
+  await rows(page).last().locator(".row-text").click();
+  await expect(page.locator(editor)).toHaveValue(long);
+  await page.locator(editor).fill("rewritten");
+  await page.reload();
+  await page.locator(editor).focus();
+  const field = await page.locator(editor).elementHandle();
+  await session.operate({ type: "resume" });
+  await expect(count(page)).toHaveText("1");
+  expect(await field?.evaluate((element) => element === document.activeElement)).toBe(true);
+  await page.keyboard.press("Enter");
+  await expect.poll(session.delivered).toEqual(["ahead", "also ahead", "rewritten"]);
+});
+
+test("two tabs stay in step, and a conflict loses no typing", async ({ page, context, session }) => {
+  const other = await context.newPage();
+  await open(other, session);
+  await session.park("shared");
+  await button(page, "shared").click();
+  await page.locator(editor).fill("from the first tab");
+
+  await button(other, "End that edit").click();
+  await expect(page.getByText("This edit was interrupted")).toBeVisible();
+  await button(other, "shared").click();
+  await other.locator(editor).fill("from the second tab");
+  await button(other, "Save").click();
+  await expect(rows(other)).toHaveText(["from the second tab"]);
+
+  await button(page, "Save").click();
+  await expect(page.locator(".theirs")).toContainText("from the second tab");
+  await expect(page.locator(editor)).toHaveValue("from the first tab");
+  await button(page, "Save").click();
+  await expect(rows(other)).toHaveText(["from the first tab"]);
+
+  await button(page, "from the first tab").click();
+  await page.locator(editor).fill("orphaned");
+  await composer(other).press("Escape");
+  await expect(composer(page)).toHaveValue("orphaned");
+});
+
+test("an edit that was left too long holds its row and can still be saved", async ({ page, pier, session }) => {
+  await session.park("draft");
+  pier.configure({ unattended: { dialogTimeoutMs: 1000 } });
+  await button(page, "draft").click();
+  await page.locator(editor).fill("finished");
+  await expect(page.getByText("This edit was interrupted")).toBeVisible();
+  expect((await session.get("/queue")).rows).toMatchObject([{ text: "draft", paused: true }]);
+  pier.configure();
+  await button(page, "Save").click();
+  await expect
+    .poll(async () => (await session.get("/queue")).rows)
+    .toMatchObject([{ text: "finished", paused: false }]);
+});
+
+test("Stop parks the queue, a message passes the parked rows, and Resume runs them", async ({ page, session }) => {
+  await session.hold();
+  await session.post("/follow_up", { message: "parked" });
+  await button(page, "Stop").click();
+  await expect(page.locator(".queue .banner")).toContainText("Stopped");
+  await expect(button(page, "Stop")).toBeHidden();
+  await type(page, "queued while stopped", "Alt+Enter");
+  await type(page, "at once");
+  await expect(replies(page).last()).toHaveText("echo: at once");
+  await expect(rows(page)).toHaveText(["parked", "queued while stopped"]);
+  await button(page, "Resume").click();
+  await expect(replies(page).last()).toHaveText("echo: queued while stopped");
+});
+
+test("a run is paused after its current tool, and goes on from there", async ({ page, session }) => {
+  const release = await session.hold("!bash echo first", "!say second step");
+  await pick(page, "Queue actions", "Pause after the current tool");
+  await expect(page.getByText("Pausing after the current tool")).toBeVisible();
+  await release();
+  await expect(button(page, "Skip this run")).toBeVisible();
+  await expect(replies(page)).toHaveCount(1);
+  await button(page, "Resume").click();
+  await expect(replies(page).last()).toHaveText("second step");
+});
+
+test("a failure, an outage and a wait each say why and offer the next step", async ({ page, session }) => {
+  const banner = page.locator(".queue .banner");
+  await session.park("!fail 400", "!fail 503 3\n!say recovered", "/verify echo broken; exit 1", "/sleep 1h", "last");
+  await button(page, "Resume").click();
+  await expect(banner).toContainText(/The run failed.*scripted failure/);
+  await button(page, "Skip this run").click();
+  await expect(banner).toContainText(/The model is unavailable.*Next try in/s);
+  await button(page, "Retry now").click();
+  await expect(banner).toContainText(/A row failed.*broken/s);
+  await expect(replies(page).last()).toHaveText("recovered");
+  await pick(row(page, "/verify"), "Row actions", "Remove");
+  await button(page, "Resume").click();
+  await expect(banner).toContainText(/Waiting.*left/s);
+  await button(page, "Stop waiting").click();
+  await expect(row(page, "/sleep")).toContainText("Held");
+  await pick(row(page, "/sleep"), "Row actions", "Remove");
+  await button(page, "Resume").click();
+  await expect(replies(page).last()).toHaveText("echo: last");
+});
+
+test("a plan file is imported paused, and a past row is queued again", async ({ page, session }) => {
+  await button(page, "Add a plan").click();
+  const buffer = Buffer.from("\uFEFF# Today\r\n\r\n- one\r\n- two 潮\r\n", "utf16le");
+  await page.locator("dialog input[type=file]").setInputFiles({ name: "plan.md", mimeType: "text/markdown", buffer });
+  await expect(page.locator("dialog textarea")).toHaveValue(/two/);
+  await button(page, "Add to the queue").click();
+  await expect(rows(page)).toHaveText(["one", "two 潮"]);
+  await button(page, "Resume").click();
+  await done(page);
+  await pick(page, "Queue actions", "History");
+  await button(page.locator("dialog li", { hasText: "one" }), "Queue again").click();
+  await expect.poll(session.delivered).toEqual(["one", "two 潮", "one"]);
+});
+
+test("with 5,000 rows few are drawn, all can be reached, and the composer and Stop stay in view", async ({
+  page,
+  session,
+}) => {
+  await session.hold();
+  await session.post("/stage", { rows: Array.from({ length: 5000 }, (_, n) => ({ text: `row ${n}` })) });
+  await expect(count(page)).toHaveText("5000");
+  for (const width of [1280, 390]) {
+    await page.setViewportSize({ width, height: 780 });
+    await page.keyboard.press("Control+j");
+    await page.keyboard.press("End");
+    await expect(button(page, "row 4999")).toBeFocused();
+    await expect(button(page, "row 4999")).toBeInViewport();
+    expect(await rows(page).count()).toBeLessThan(60);
+    await expect(composer(page)).toBeInViewport({ ratio: 1 });
+    await expect(button(page, "Stop")).toBeInViewport({ ratio: 1 });
+    await page.locator("[data-pi-queue]").evaluate((list) => list.scrollTo(0, 0));
+    await expect(button(page, "row 0")).toBeInViewport();
+  }
+});

@@ -1,0 +1,203 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Route } from "@playwright/test";
+import {
+  button,
+  cards,
+  composer,
+  done,
+  expect,
+  open,
+  pick,
+  replies,
+  rows,
+  say,
+  test,
+  tool,
+  type,
+} from "./support/fixtures";
+import { writeHistory } from "./support/history";
+import { write } from "./support/pier";
+
+test("a reply streams as Markdown, with thinking, coloured code and copy", async ({ page, pier, context, session }) => {
+  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+  const markdown = "# Title\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```js\nconst n = 1;\n```\n\n**still open";
+  await session.send("!think pondering", ...say(markdown), `!hold ${session.id}`);
+  const reply = replies(page);
+  await expect(reply.locator("strong")).toContainText("still open");
+  await expect(reply.getByRole("heading")).toHaveText("Title");
+  await expect(reply.getByRole("cell")).toHaveText(["1", "2"]);
+  await expect(reply.locator(".token-keyword")).toHaveText("const");
+  await reply.getByRole("button", { name: /Thinking/ }).click();
+  await expect(reply.locator(".unfolded")).toHaveText("pondering");
+  await pier.model("POST", `release/${session.id}`);
+  await done(page);
+  await button(reply.locator(".code"), "Copy").click();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("const n = 1;");
+});
+
+test("a tool shows its output while it runs, and an edit its diff", async ({ page, pier, session }) => {
+  write(join(pier.world.cwd, "depth.txt"), "shallow\n");
+  await session.send(
+    `!bash echo early; until test -e ${session.id}; do sleep 0.05; done; echo late`,
+    tool("edit", { path: "depth.txt", edits: [{ oldText: "shallow", newText: "deep" }] }),
+  );
+  await expect(page.locator(".output")).toHaveText("early");
+  await expect(page.getByRole("img", { name: "Running" })).toBeVisible();
+  write(join(pier.world.cwd, session.id), "");
+  await expect(page.locator(".output")).toHaveText("early late");
+  await expect(page.locator(".diff .added")).toContainText("deep");
+});
+
+test("a terminal session of 5,000 messages opens at its end, pages back, and never jumps", async ({ page, own }) => {
+  writeHistory(own.world, 5000);
+  await own.start();
+  await page.goto(`${own.url}/?token=${own.token}`);
+  await page.getByRole("link", { name: /^Question 0/ }).click();
+  await expect(page.getByText("Answer 4999.")).toBeInViewport();
+  const messages = page.locator(".message");
+  const loaded = await messages.count();
+  expect(loaded).toBeLessThan(100);
+
+  // The reader stops at the top. Then an older page arrives above, and a reply below.
+  const held: Route[] = [];
+  await page.route(/before=/, (route) => held.push(route), { times: 1 });
+  const read = page.getByText(`Question ${5000 - loaded}`, { exact: true });
+  await page.getByRole("region", { name: "Transcript" }).evaluate((scroller) => scroller.scrollTo(0, 0));
+  await expect(button(page, "Jump to the latest")).toBeVisible();
+  const top = async () => (await read.boundingBox())?.y ?? Number.NaN;
+  const before = await top();
+  await expect.poll(() => held.length).toBe(1);
+  await held[0].continue();
+  await expect.poll(() => messages.count()).toBeGreaterThan(loaded);
+  await own.api("POST", `sessions/${new URL(page.url()).searchParams.get("session")}/messages`, {
+    message: "!stream 400",
+  });
+  await expect(replies(page).last()).toContainText("398 399");
+  await done(page);
+  expect(Math.abs((await top()) - before)).toBeLessThan(2);
+  await button(page, "Jump to the latest").click();
+  await expect(replies(page).last()).toBeInViewport();
+});
+
+test("markup from outside stays text wherever it is shown", async ({ page, pier }) => {
+  const markup = "<img src=x onerror=alert(1)><u>mark";
+  const cwd = join(pier.world.home, markup);
+  write(join(cwd, `${markup}.txt`), markup);
+  execFileSync("git", ["init", "-q"], { cwd, env: pier.world.env });
+  const session = await pier.session({ cwd, title: markup, mode: "ask" });
+  await open(page, session);
+  const shows = async (...selectors: string[]) => {
+    for (const selector of selectors)
+      await expect(page.locator(selector).filter({ hasText: markup }).first()).toBeAttached();
+    await expect(page.locator('u, img[src="x"], main script, iframe, a[href^="javascript"]')).toHaveCount(0);
+  };
+
+  await session.send(
+    `!think ${markup}`,
+    ...say(
+      `${markup}\n\n<script>alert(1)</script>\n\n[link](javascript:alert(1)) ![remote](http://127.0.0.1:9/pixel.png)\n\n\`\`\`html\n${markup}\n\`\`\``,
+    ),
+    tool("write", { path: `new ${markup}`, content: markup }),
+    `!bash cat *.txt; echo '${markup}'; exit 1`,
+    tool("ask", { question: markup, options: [markup] }),
+    tool("enter_plan_mode", {}),
+    tool("exit_plan_mode", { plan: markup }),
+  );
+  await shows("h1", ".subtitle", ".entry", ".bubble", ".aside", ".markdown p", ".markdown pre", ".tool", ".card pre");
+  await expect(page.locator(".markdown img")).toHaveCount(0);
+  await expect(page.getByRole("link", { name: "Image: remote" })).toBeVisible();
+  await button(page, "Allow").click();
+  await expect(async () => {
+    if (await button(page, "Allow").isVisible()) await button(page, "Allow").click({ timeout: 1000 });
+    await expect(cards(page).getByRole("heading")).toHaveText(markup, { timeout: 500 });
+  }).toPass();
+  await shows(".output", ".options button");
+  await button(cards(page), markup).click();
+  await shows(".card .markdown");
+  await page.getByRole("button", { name: /^Approve/ }).click();
+  await done(page);
+
+  await session.park(`/verify echo '${markup}'; exit 1`, markup);
+  await button(page, "Resume").click();
+  await expect(rows(page)).toHaveCount(2);
+  await shows("[data-pi-queue-item]", ".banner p");
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: markup, mimeType: "text/plain", buffer: Buffer.from(markup) });
+  await composer(page).pressSequentially("@mark");
+  await shows(".attachments li", "[role=option]");
+  await pick(page, "Queue actions", "History");
+  await shows("dialog li");
+  await page.keyboard.press("Escape");
+  await page.getByRole("link", { name: "Review" }).click();
+  await page.locator(".run > .summary").last().click();
+  await shows(".run-summary", ".path", ".diff", ".verdicts");
+  await page.getByLabel("Search sessions").fill("onerror");
+  await shows(".entry");
+});
+
+test("a session is started in a chosen folder's new worktree, and reviewed", async ({ page, pier }) => {
+  const cwd = join(pier.world.home, "lighthouse");
+  write(join(cwd, "lamp.txt"), "off\n");
+  const script = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm first";
+  execFileSync("sh", ["-c", script], { cwd, env: pier.world.env });
+  await page.goto(`${pier.url}/?token=${pier.token}`);
+  await page.getByRole("button", { name: /^Choose a folder/ }).click();
+  await page.getByLabel("Folder", { exact: true }).fill(join(pier.world.home, "missing"));
+  await expect(page.locator("dialog [role=alert]")).toContainText("missing");
+  await page.getByLabel("Folder", { exact: true }).fill(pier.world.home);
+  await button(page, "lighthouse").click();
+  await button(page, "Use this folder").click();
+  await page.getByLabel("In a new git worktree").check();
+  await type(page, "!usage 100000\n!bash echo on > lamp.txt");
+  await done(page);
+  expect(readFileSync(join(cwd, "lamp.txt"), "utf8")).toBe("off\n");
+
+  await page.getByRole("link", { name: "Review" }).click();
+  const run = page.locator(".run");
+  await expect(run).toContainText(/Done.*\$0\.3\d.*1 file \+1 −1.*1 allowed/);
+  await run.getByRole("button").click();
+  await expect(run.locator(".added")).toHaveText("+on");
+  await expect(run.locator(".verdicts li")).toContainText(/Allowed.*echo on > lamp.txt/);
+  await expect(page.locator(".column > .ledger > .file")).toContainText("lamp.txt");
+});
+
+test("a session is renamed, found, tuned, forked, exported, archived and restored", async ({ page, session }) => {
+  await session.park("about cormorants", "about gulls");
+  await button(page, "Resume").click();
+  await done(page);
+  await expect(page.locator(".usage")).toHaveText(/^\d+%\$0\.\d+$/);
+  await pick(page, "Thinking level", "high");
+  await expect.poll(session.get).toMatchObject({ thinking: "high" });
+  await pick(page, "Model", "Scripted beta");
+  await expect.poll(session.get).toMatchObject({ model: "scripted/beta" });
+  await pick(page, "Session actions", "Rename");
+  await page.getByLabel("Name", { exact: true }).fill("Birds");
+  await page.getByLabel("Pause after spending").fill("2.5");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveTitle("Birds · pier");
+  expect((await session.get()).budget).toEqual({ cost: 2.5 });
+
+  const download = page.waitForEvent("download");
+  await pick(page, "Session actions", "Export");
+  expect(readFileSync(await (await download).path(), "utf8")).toContain("echo: about gulls");
+
+  await button(replies(page).first(), "Fork from here").click();
+  await expect(page).not.toHaveURL(new RegExp(session.id));
+  await expect(replies(page)).toHaveText(["echo: about cormorants"]);
+
+  await page.getByLabel("Search sessions").fill("gulls");
+  await expect(page.locator(".entry")).toHaveText([/^Birds.*gulls/]);
+  await page.locator(".entry").click();
+  await expect(page).toHaveTitle("Birds · pier");
+  await pick(page, "Session actions", "Archive");
+  await expect(page.getByText("No session matches.")).toBeVisible();
+  await button(page, "Show archived sessions").click();
+  await page.locator(".entry", { hasText: "Birds" }).click();
+  await expect(replies(page)).toHaveCount(2);
+  await button(page, "Restore").click();
+  await type(page, "back");
+  await expect(replies(page).last()).toHaveText("echo: back");
+});
