@@ -35,6 +35,9 @@ func TestDelivery(t *testing.T) {
 			path := filepath.Join(s.world.AgentDir, "settings.json")
 			before, _ := os.ReadFile(path)
 			s.send(pi.Prompt, "a", "b")
+			s.until("stamp on standard output", func(e pi.Event) bool {
+				return e.Type == "message_end" && gjson.GetBytes(e.Raw, "message.pierRow").Str == "a"
+			})
 			turn := s.hook(pi.HookTurnEnd)
 			s.send(pi.Steer, "c", "d")
 			turn.Release()
@@ -85,6 +88,23 @@ func TestDelivery(t *testing.T) {
 			turn.Release()
 			s.settle()
 			s.wantRequests("first")
+		},
+	}, {
+		name: "an extension's subagent is not taken for the session",
+		extension: `import { createAgentSession, DefaultResourceLoader, SessionManager } from "@earendil-works/pi-coding-agent";
+			export default (pi) => pi.registerCommand("subagent", { handler: async (_, { cwd }) => {
+				const resourceLoader = new DefaultResourceLoader({ cwd, agentDir: cwd });
+				await resourceLoader.reload();
+				const { session } = await createAgentSession({ cwd, resourceLoader, sessionManager: SessionManager.inMemory() });
+				await session.bindExtensions({});
+				await session.prompt("aside");
+			} });`,
+		run: func(s *session) {
+			s.send(pi.Prompt, "/subagent")
+			s.send(pi.Prompt, "main")
+			s.settle()
+			s.wantRequests("aside", "main")
+			s.wantStored("main=main")
 		},
 	}, {
 		name: "a halted run sends nothing more, and continues without a word",

@@ -34,12 +34,18 @@ const uiRequest = "extension_ui_request"
 // cancelled. What extensions show meanwhile is kept for the next listener.
 func (p *Process) Listen(listener func(Event)) { p.events.listen(listener) }
 
+// Running reports whether pi has begun a run that it has not settled.
+func (p *Process) Running() bool { return p.running.Load() }
+
 // receive routes one line. It runs on a reader, so it never waits for the listener.
 func (p *Process) receive(line []byte) {
 	kind := gjson.GetBytes(line, "type").Str
 	if kind == uiRequest && gjson.GetBytes(line, "statusKey").Str == "pier-bridge" {
 		line = []byte(gjson.GetBytes(line, "statusText").Str)
 		kind = gjson.GetBytes(line, "type").Str
+	}
+	if kind == "agent_start" || kind == "agent_settled" {
+		p.running.Store(kind == "agent_start")
 	}
 	switch kind {
 	case "handshake":

@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -59,6 +60,8 @@ type Process struct {
 	life   context.Context
 	done   chan struct{}
 	events *mailbox
+
+	running atomic.Bool
 
 	mu         sync.Mutex
 	cause      error // why pier ended it, if it did

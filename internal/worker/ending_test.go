@@ -73,6 +73,19 @@ func TestTheCommandOfAKilledPiEnds(t *testing.T) {
 	}
 }
 
+func TestAPiReleasedInMidRunIsEnded(t *testing.T) {
+	t.Parallel()
+	world := pitest.New(t)
+	w := acquire(t, world.Pool(t), worker.Want{Cwd: world.Cwd})
+	begin(t, w, longCommand)
+	command := pidIn(t, world.Cwd, "command")
+	w.Release()
+	if w.Err() == nil {
+		t.Error("pi runs on")
+	}
+	eventually(t, "the command to end", func() bool { return !isAlive(command) })
+}
+
 // A frozen pi cannot notice that its pier is gone, so the first pool stands for a killed one.
 func TestWhatAnEarlierPierLeftIsGoneBeforeASessionReopens(t *testing.T) {
 	t.Parallel()

@@ -90,7 +90,7 @@ func (p *Pool) takeIdle(want Want) *process {
 // it ends the process; a fresh start will then say what is wrong.
 func (p *Pool) reuse(ctx context.Context, proc *process, file string) bool {
 	switch {
-	case proc.Err() != nil:
+	case proc.Err() != nil || proc.Running(): // an extension may start a run by itself
 	case file == proc.file && proc.seen == fingerprint(file):
 		return true
 	case file == "" && proc.isSpare() && proc.seen == p.resources(proc.cwd) && proc.reveal() == nil:

@@ -45,16 +45,12 @@ func TestOneProcessServesTheSessionsOfAFolder(t *testing.T) {
 
 		again := acquire(t, pool, worker.Want{Cwd: world.Cwd, File: a.File})
 		wantHistory(t, world, again, "a2", "a1")
-		if err := again.Renew(pitest.Context(t)); err != nil {
-			t.Fatal(err)
-		}
-		wantHistory(t, world, again, "c1")
 		again.Release()
 
 		if got, want := pool.Stats(), (worker.Stats{Idle: 1, Starts: 1}); got != want {
 			t.Errorf("stats = %+v, want %+v", got, want)
 		}
-		if got, want := sessionFiles(world), []string{a.File, b.File, again.File}; !slices.Equal(got, want) {
+		if got, want := sessionFiles(world), []string{a.File, b.File}; !slices.Equal(got, want) {
 			t.Errorf("files = %q, want %q", got, want)
 		}
 	})

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"context"
 	"sync"
 	"time"
 
@@ -20,22 +19,13 @@ type Worker struct {
 	returned sync.Once
 }
 
-// Renew binds pi to a new session file.
-func (w *Worker) Renew(ctx context.Context) error {
-	err := w.pool.bind(ctx, w.proc, "")
-	if err == nil {
-		w.File = w.proc.file
-	}
-	return err
-}
-
-// Release gives back a pi that has no run under way, and detaches its listener.
+// Release gives pi back and detaches its listener. A pi in mid-run is ended.
 func (w *Worker) Release() {
 	w.returned.Do(func() {
 		w.Listen(nil)
 		info := w.Info()
 		// A pi without a model would not notice a later login.
-		if w.Err() != nil || !info.HasModel {
+		if w.Err() != nil || w.Running() || !info.HasModel {
 			w.discard()
 			return
 		}

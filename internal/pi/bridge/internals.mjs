@@ -3,7 +3,7 @@
 // An extension is never given pi's AgentSession, yet only there can a message be
 // told from another extension's, a batch be made to reach one request, and a
 // session be stopped from running tools after the bridge has failed to load.
-// So one method of the exported class is wrapped, to meet each session.
+// So two methods of the exported class are wrapped, to meet each session.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { describe } from "./channel.mjs";
@@ -20,7 +20,7 @@ import { describe } from "./channel.mjs";
  * @property {(disposition: Disposition) => void} resolve
  *
  * @typedef {object} Observer
- * @property {(session: Session, ui?: ExtensionUIContext, mode?: string) => void} starting precedes session_start
+ * @property {(session: Session, ui?: ExtensionUIContext) => void} starting precedes session_start
  * @property {() => void} started follows every extension's session_start
  * @property {() => boolean} gated whether the bridge is loaded
  */
@@ -37,19 +37,30 @@ const tickets = new WeakMap();
  * @param {Observer} observer
  */
 export function observeSessions(sessionClass, observer) {
-  const bind = sessionClass?.prototype.bindExtensions;
-  if (!sessionClass || !bind) return;
-  /** @type {WeakMap<AgentSession, Session>} */
+  if (!sessionClass) return;
+  const { bindExtensions, subscribe } = sessionClass.prototype;
+  /** @type {WeakMap<AgentSession, Session | undefined>} */
   const known = new WeakMap();
-  /** @type {(this: AgentSession, ...args: Parameters<AgentSession["bindExtensions"]>) => Promise<void>} */
-  async function bindExtensions(bindings) {
-    if (!known.has(this) && hasInternals(this)) known.set(this, new Session(this, observer));
-    const session = known.get(this);
-    if (session) observer.starting(session, bindings.uiContext, bindings.mode);
-    await bind?.call(this, bindings);
-    observer.started();
-  }
-  Reflect.set(sessionClass.prototype, "bindExtensions", bindExtensions);
+  /** @param {AgentSession} inner */
+  const meet = (inner) => {
+    // pi ends one session before it makes the next. One beside it is an extension's subagent.
+    if (!known.has(inner) && !observer.gated() && hasInternals(inner)) {
+      known.set(inner, undefined); // the constructor subscribes too
+      known.set(inner, new Session(inner, observer));
+    }
+    return known.get(inner);
+  };
+  // The stamp must be in place before pi's own listener writes the event out.
+  sessionClass.prototype.subscribe = function (listener) {
+    meet(this);
+    return subscribe.call(this, listener);
+  };
+  sessionClass.prototype.bindExtensions = async function (bindings) {
+    const session = meet(this);
+    if (session) observer.starting(session, bindings.uiContext);
+    await bindExtensions.call(this, bindings);
+    if (session) observer.started();
+  };
 }
 
 /** @param {AgentSession} session */
