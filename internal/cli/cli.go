@@ -21,8 +21,43 @@ import (
 
 // commands lists pier's commands, in the order of its help.
 type commands struct {
-	Pi      piCommand      `cmd:"" passthrough:"" help:"Run pi itself, with the gate, plans and ask. Every argument goes to pi."`
-	Migrate migrateCommand `cmd:"" help:"Move the data folder into PostgreSQL, for several machines."`
+	Serve      serveCmd          `cmd:"" default:"withargs" help:"Serve the page and the API. This is the default command."`
+	Demo       demoCmd           `cmd:"" help:"Serve a scratch project with a scripted model, so that no API key is needed."`
+	Run        runCommand        `cmd:"" help:"Run a plan file to its end. It needs no server."`
+	Pi         piCommand         `cmd:"" passthrough:"" help:"Run pi itself, with the gate, plans and ask. Every argument goes to pi."`
+	Migrate    migrateCommand    `cmd:"" help:"Move the data folder into PostgreSQL, for several machines."`
+	Backup     backupCommand     `cmd:"" help:"Copy pier's database, even while it runs."`
+	Pair       pairCommand       `cmd:"" help:"Show a one-time link and QR code that sign a device in."`
+	Devices    devicesCommand    `cmd:"" help:"List or revoke the browsers that are signed in."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes pier's commands in a shell."`
+	Complete   completeCommand   `cmd:"" hidden:""`
+
+	New     newCommand     `cmd:"" group:"Sessions" help:"Start a session in this folder."`
+	Ls      lsCommand      `cmd:"" group:"Sessions" help:"List or search sessions."`
+	Status  statusCommand  `cmd:"" group:"Sessions" help:"Describe a session."`
+	Send    sendCommand    `cmd:"" group:"Sessions" help:"Send a message."`
+	Steer   steerCommand   `cmd:"" group:"Sessions" help:"Redirect the run under way."`
+	Queue   queueCommand   `cmd:"" group:"Sessions" help:"Show and change the queue."`
+	Watch   watchCommand   `cmd:"" group:"Sessions" help:"Show a session's work as it happens."`
+	Stop    stopCommand    `cmd:"" group:"Sessions" help:"Stop the run and park the queue. No row is lost."`
+	Set     setCommand     `cmd:"" group:"Sessions" help:"Change a session's mode, model, budget and the like."`
+	Models  modelsCommand  `cmd:"" group:"Sessions" help:"List the models that a session can use."`
+	Rename  renameCommand  `cmd:"" group:"Sessions" help:"Change a session's title."`
+	Fork    forkCommand    `cmd:"" group:"Sessions" help:"Copy a conversation into a new session."`
+	Archive archiveCommand `cmd:"" group:"Sessions" help:"Stop a session and put it away."`
+
+	Inbox   inboxCommand   `cmd:"" group:"Approvals" help:"Show what needs you, across sessions."`
+	Approve approveCommand `cmd:"" group:"Approvals" help:"Say yes to a tool call or a plan."`
+	Deny    denyCommand    `cmd:"" group:"Approvals" help:"Say no to a question."`
+	Answer  answerCommand  `cmd:"" group:"Approvals" help:"Answer a question with a text or an option."`
+	Retry   retryCommand   `cmd:"" group:"Approvals" help:"Allow once a call that was denied because nobody answered."`
+	Dismiss dismissCommand `cmd:"" group:"Approvals" help:"Take such a call out of the inbox."`
+	Trace   traceCommand   `cmd:"" group:"Approvals" help:"Show the gate's verdicts."`
+
+	Review   reviewCommand   `cmd:"" group:"Results" help:"Show each row's outcome, cost and changed files."`
+	Diff     diffCommand     `cmd:"" group:"Results" help:"Show the uncommitted work in a session's folder."`
+	Messages messagesCommand `cmd:"" group:"Results" help:"List the messages of a transcript."`
+	Export   exportCommand   `cmd:"" group:"Results" help:"Print a whole transcript."`
 }
 
 // exitCode, returned by a command, ends pier with that status and no message.
@@ -52,7 +87,7 @@ func Main(args []string) int {
 		kong.Description("Queue work for the pi coding agent, walk away, and steer or approve from anywhere."),
 		kong.DefaultEnvars("PIER"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Vars{"dataDir": datadir.Default()},
+		kong.Vars{"listen": defaultListen, "dataDir": datadir.Default()},
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Bind(con),
 	)

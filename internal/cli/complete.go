@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/follow"
+)
+
+type completionCommand struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (*completionCommand) Help() string {
+	return `Add one of these to your shell's start-up file.
+
+    eval "$(pier completion bash)"
+    eval "$(pier completion zsh)"
+    pier completion fish | source`
+}
+
+// Each script passes the words up to the cursor, and offers files if pier has nothing.
+var completionScripts = map[string]string{
+	"bash": `_pier() {
+  local IFS=$'\n'
+  COMPREPLY=($(pier complete -- "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
+}
+complete -o default -F _pier pier`,
+	"zsh": `_pier() {
+  local -a found=(${(f)"$(pier complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  if (( $#found )); then compadd -a found; else _files; fi
+}
+compdef _pier pier`,
+	"fish": `function __pier
+  set -l word (commandline -ct)
+  set -l found (pier complete -- (commandline -opc)[2..] "$word" 2>/dev/null)
+  if set -q found[1]; printf '%s\n' $found; else; __fish_complete_path "$word"; end
+end
+complete -c pier -f -a '(__pier)'`,
+}
+
+func (c *completionCommand) Run(con *console) error {
+	_, err := fmt.Fprintln(con.out, completionScripts[c.Shell])
+	return err
+}
+
+// completeCommand prints what the last of the words may become.
+type completeCommand struct {
+	Words []string `arg:""`
+}
+
+func (c *completeCommand) Run(ctx context.Context, con *console, parsed *kong.Context) error {
+	typed, last := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	for _, word := range candidates(ctx, parsed.Model.Node, typed, last) {
+		if word != "" && strings.HasPrefix(word, last) {
+			fmt.Fprintln(con.out, word)
+		}
+	}
+	return nil
+}
+
+func candidates(ctx context.Context, node *kong.Node, typed []string, last string) (words []string) {
+	var awaited *kong.Value // by the flag before the cursor
+	arguments := 0
+	for _, word := range typed {
+		child := slices.IndexFunc(node.Children, func(n *kong.Node) bool { return n.Name == word })
+		switch {
+		case awaited != nil && word == "=": // bash splits --flag=value
+		case awaited != nil:
+			awaited = nil
+		case strings.HasPrefix(word, "-"):
+			for _, flag := range flagsOf(node) {
+				if (word == "--"+flag.Name || word == "-"+string(flag.Short)) && !flag.IsBool() {
+					awaited = flag.Value
+				}
+			}
+		case child >= 0:
+			node = node.Children[child]
+		default:
+			arguments++
+		}
+	}
+	switch {
+	case awaited != nil && awaited.Name == "session":
+		return sessionIDs(ctx)
+	case awaited != nil:
+		return awaited.EnumSlice()
+	case strings.HasPrefix(last, "-"):
+		for _, flag := range flagsOf(node) {
+			words = append(words, "--"+flag.Name)
+		}
+	case arguments < len(node.Positional):
+		return node.Positional[arguments].EnumSlice()
+	}
+	for _, child := range node.Children {
+		if !child.Hidden {
+			words = append(words, child.Name)
+		}
+	}
+	return words
+}
+
+func flagsOf(node *kong.Node) []*kong.Flag {
+	if node.DefaultCmd != nil {
+		node = node.DefaultCmd
+	}
+	return slices.Concat(node.AllFlags(true)...)
+}
+
+// sessionIDs gives up soon and silently: a key press is waiting.
+func sessionIDs(ctx context.Context) (ids []string) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	flags := clientFlags{dataFlag{cmp.Or(os.Getenv("PIER_DATA_DIR"), datadir.Default())}, os.Getenv("PIER_URL"), os.Getenv("PIER_TOKEN")}
+	c, err := flags.connect()
+	if err != nil {
+		return nil
+	}
+	page, _ := c.Sessions(ctx, client.SessionQuery{})
+	for _, s := range page.Sessions {
+		ids = append(ids, follow.ShortID(s.SessionID))
+	}
+	return ids
+}

@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/terminal"
+)
+
+// inboxFlags belong to the commands that act on the inbox, which spans sessions.
+type inboxFlags struct {
+	Session string `short:"s" placeholder:"SESSION" help:"Only this session's part of the inbox."`
+	clientFlags
+}
+
+func (f inboxFlags) read(ctx context.Context) (*client.Client, client.Inbox, error) {
+	c, err := f.connect()
+	if err != nil {
+		return nil, client.Inbox{}, err
+	}
+	inbox, err := c.Inbox(ctx)
+	if err != nil || f.Session == "" {
+		return c, inbox, err
+	}
+	id, err := findSession(ctx, c, f.Session)
+	inbox.Dialogs = slices.DeleteFunc(inbox.Dialogs, func(d client.Dialog) bool { return d.SessionID != id })
+	inbox.Denials = slices.DeleteFunc(inbox.Denials, func(d client.Denial) bool { return d.SessionID != id })
+	return c, inbox, err
+}
+
+// pick returns the one item whose id starts so. An empty start fits any. list
+// is the command that shows the items.
+func pick[T any](items []T, start, kind, list string, id func(T) string) (item T, err error) {
+	items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !startsWith(id(item), start) })
+	switch {
+	case len(items) == 1:
+		return items[0], nil
+	case len(items) > 1:
+		return item, usagef("there are %d %ss: name one by its id, from `%s`", len(items), kind, list)
+	case start == "":
+		return item, fmt.Errorf("there is no %s: see `%s`", kind, list)
+	}
+	return item, fmt.Errorf("no %s has the id %q: see `%s`", kind, start, list)
+}
+
+func pickDialog(inbox client.Inbox, start string) (client.Dialog, error) {
+	return pick(inbox.Dialogs, start, "open question", "pier inbox", func(d client.Dialog) string { return d.ID })
+}
+
+func pickDenial(inbox client.Inbox, start string) (client.Denial, error) {
+	return pick(inbox.Denials, start, "denied call", "pier inbox", func(d client.Denial) string { return d.ID })
+}
+
+func subjectOf(d client.Dialog) string { return cmp.Or(d.Preview, d.Title) }
+
+type inboxCommand struct {
+	ID string `arg:"" optional:"" help:"Show this entry in full."`
+	jsonFlag
+	inboxFlags
+}
+
+func (*inboxCommand) Help() string {
+	return `Open questions take approve, deny or answer. Calls that were denied because nobody answered take retry or dismiss.
+
+    pier inbox
+    pier inbox K4TQ`
+}
+
+func (i *inboxCommand) Run(ctx context.Context, con *console) error {
+	c, inbox, err := i.read(ctx)
+	switch {
+	case err != nil:
+		return err
+	case i.ID != "":
+		return i.showEntry(ctx, con, c, inbox)
+	case i.JSON:
+		return terminal.NewScreen(con.out).JSON(inbox)
+	}
+	session := func(id string) string { return terminal.Line(cmp.Or(inbox.Titles[id], follow.ShortID(id)), 24) }
+	var rows [][]string
+	for _, d := range inbox.Dialogs {
+		rows = append(rows, []string{follow.ShortID(d.ID), d.Kind, terminal.Duration(time.Until(d.ExpiresAt)) + " left", session(d.SessionID), subjectOf(d)})
+	}
+	for _, d := range inbox.Denials {
+		rows = append(rows, []string{follow.ShortID(d.ID), "denied", age(d.At) + " ago", session(d.SessionID), d.Preview})
+	}
+	return table(con, i.jsonFlag, rows, "Nothing needs you.", "ID KIND TIME SESSION SUBJECT", slices.Clone)
+}
+
+func (i *inboxCommand) showEntry(ctx context.Context, con *console, c *client.Client, inbox client.Inbox) error {
+	if denial, err := pickDenial(inbox, i.ID); err == nil {
+		return i.show(con, denial, func(s *terminal.Screen) {
+			s.Printf(terminal.Yellow, "A call of %s was denied: %s", denial.Tool, denial.Reason)
+			s.Print(terminal.Plain, cmp.Or(denial.Detail, denial.Preview))
+			con.note("Answer with: pier retry %s, or pier dismiss %[1]s", follow.ShortID(denial.ID))
+		})
+	}
+	d, err := pickDialog(inbox, i.ID)
+	if err == nil {
+		d, err = c.Dialog(ctx, d.SessionID, d.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return i.show(con, d, func(s *terminal.Screen) {
+		follow.ShowDialog(s, d)
+		con.note("Answer with: %s", follow.Commands(d))
+	})
+}
+
+// entryFlags belong to the commands that settle one entry of the inbox.
+type entryFlags struct {
+	ID string `arg:"" optional:"" help:"The start of its id. Not needed if there is only one."`
+	inboxFlags
+}
+
+func (f entryFlags) reply(ctx context.Context, con *console, done string, choose func(client.Dialog) (client.Answer, error)) error {
+	c, inbox, err := f.read(ctx)
+	if err != nil {
+		return err
+	}
+	d, err := pickDialog(inbox, f.ID)
+	if denial, missing := pickDenial(inbox, f.ID); err != nil && missing == nil && f.ID != "" {
+		return fmt.Errorf("that call was denied when its time ran out: `pier retry %s` allows it once", follow.ShortID(denial.ID))
+	} else if err != nil {
+		return err
+	}
+	answer, err := choose(d)
+	if err != nil {
+		return usageError{err}
+	}
+	answer.ID = d.ID
+	if err := c.Answer(ctx, d.SessionID, answer); err != nil {
+		return err
+	}
+	terminal.NewScreen(con.out).Brief(terminal.Plain, done+": ", subjectOf(d))
+	return nil
+}
+
+type approveCommand struct {
+	Remember string `enum:",session,always" default:"" placeholder:"session|always" help:"Allow calls like it for the session, or always."`
+	entryFlags
+}
+
+func (*approveCommand) Help() string {
+	return `    pier approve
+    pier approve K4TQ --remember session`
+}
+
+func (c *approveCommand) Run(ctx context.Context, con *console) error {
+	return c.reply(ctx, con, "Approved", func(d client.Dialog) (client.Answer, error) {
+		switch {
+		case d.Kind == dialog.KindGate:
+			return client.Answer{Confirmed: new(true), Remember: c.Remember}, nil
+		case d.Method == dialog.Confirm:
+			return client.Answer{Confirmed: new(true)}, nil
+		case d.Kind == dialog.KindPlan && len(d.Options) > 0:
+			return client.Answer{Value: &d.Options[0]}, nil
+		}
+		return client.Answer{}, errors.New("that is no yes-or-no question: use " + follow.Commands(d))
+	})
+}
+
+type denyCommand struct{ entryFlags }
+
+func (c *denyCommand) Run(ctx context.Context, con *console) error {
+	return c.reply(ctx, con, "Denied", func(d client.Dialog) (client.Answer, error) {
+		if d.Method == dialog.Confirm {
+			return client.Answer{Confirmed: new(false)}, nil
+		}
+		return client.Answer{Cancelled: true}, nil
+	})
+}
+
+type answerCommand struct {
+	ID     string   `arg:"" help:"The start of the question's id."`
+	Answer []string `arg:"" help:"The text, an option's number, or - for standard input."`
+	inboxFlags
+}
+
+func (*answerCommand) Help() string {
+	return `    pier answer K4TQ 2
+    pier answer K4TQ "Use the staging database"`
+}
+
+func (c *answerCommand) Run(ctx context.Context, con *console) error {
+	text, err := con.text(c.Answer)
+	if err != nil {
+		return err
+	}
+	return entryFlags{c.ID, c.inboxFlags}.reply(ctx, con, "Answered", func(d client.Dialog) (client.Answer, error) {
+		return follow.Interpret(d, text)
+	})
+}
+
+func (f entryFlags) settleDenial(ctx context.Context, con *console, done string, settle func(*client.Client, context.Context, string, string) error) error {
+	c, inbox, err := f.read(ctx)
+	if err != nil {
+		return err
+	}
+	d, err := pickDenial(inbox, f.ID)
+	if err != nil {
+		return err
+	}
+	if err := settle(c, ctx, d.SessionID, d.ID); err != nil {
+		return err
+	}
+	terminal.NewScreen(con.out).Brief(terminal.Plain, done+": ", d.Preview)
+	return nil
+}
+
+type (
+	retryCommand   struct{ entryFlags }
+	dismissCommand struct{ entryFlags }
+)
+
+func (c *retryCommand) Run(ctx context.Context, con *console) error {
+	return c.settleDenial(ctx, con, "Allowed once", (*client.Client).Retry)
+}
+
+func (c *dismissCommand) Run(ctx context.Context, con *console) error {
+	return c.settleDenial(ctx, con, "Dismissed", (*client.Client).Dismiss)
+}

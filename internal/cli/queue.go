@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/queue"
+)
+
+type queueCommand struct {
+	List    queueList    `cmd:"" default:"withargs" help:"Show the rows in the order in which they run."`
+	Add     queueAdd     `cmd:"" help:"Add a follow-up, or the rows of a plan file."`
+	Edit    queueEdit    `cmd:"" help:"Rewrite a row in your editor."`
+	Move    queueMove    `cmd:"" help:"Move a row to another position."`
+	Lane    queueLane    `cmd:"" help:"Make a row a steer or a follow-up."`
+	Hold    queueHold    `cmd:"" help:"Keep rows, and all behind them, from running."`
+	Release queueRelease `cmd:"" help:"Let held rows run."`
+	Remove  queueRemove  `cmd:"" aliases:"rm" help:"Remove rows. They stay in the history."`
+	Pause   queuePause   `cmd:"" help:"Park the queue once the running tools finish."`
+	Resume  queueResume  `cmd:"" help:"Go on, first finishing a run that was cut."`
+	Skip    queueSkip    `cmd:"" help:"Go on with the next row, leaving a cut run as it is."`
+	Cancel  queueCancel  `cmd:"" help:"Cancel the /sleep, /await or /verify row under way."`
+	Join    queueJoin    `cmd:"" help:"Join the waiting messages into one row."`
+	Batch   queueBatch   `cmd:"" help:"Choose whether a lane's rows go one at a time or all at once."`
+	Clear   queueClear   `cmd:"" help:"Take out every waiting row. They stay in the history."`
+	Export  queueExport  `cmd:"" help:"Print the rows as a plan file."`
+	History queueHistory `cmd:"" help:"Show the rows that have left the queue."`
+	Requeue queueRequeue `cmd:"" help:"Queue rows of the history again."`
+}
+
+func (*queueCommand) Help() string {
+	return `A row is named by its id, such as follow-up-7, or by that number alone.
+
+    pier queue add "Write the tests"
+    pier queue add /verify go test ./...
+    pier queue move 7 1
+    pier queue export > rest.md`
+}
+
+var laneNames = map[string]queue.Lane{"steer": queue.Steer, "follow-up": queue.FollowUp}
+
+func laneName(lane queue.Lane) string {
+	if lane == queue.Steer {
+		return "steer"
+	}
+	return "follow-up"
+}
+
+type queueList struct {
+	jsonFlag
+	sessionFlags
+}
+
+func (c *queueList) Run(ctx context.Context, con *console) error {
+	return c.with(ctx, func(t target) error {
+		q, err := t.Queue(ctx, t.id)
+		if err != nil {
+			return err
+		}
+		if c.JSON {
+			return terminal.NewScreen(con.out).JSON(q)
+		}
+		err = table(con, c.jsonFlag, q.Rows, "The queue is empty.", "ROW LANE STATE TEXT", func(row queue.Row) []string {
+			if len(row.Images) > 0 {
+				row.Text = "(" + terminal.Count(len(row.Images), "image") + ") " + row.Text
+			}
+			return []string{row.ID, laneName(row.Lane), rowState(q, row), row.Text}
+		})
+		if q.Paused {
+			con.note("%s", q.PauseReason)
+		}
+		return err
+	})
+}
+
+func rowState(q queue.Snapshot, row queue.Row) string {
+	switch {
+	case q.InFlight != nil && slices.Contains(q.InFlight.RowIDs, row.ID):
+		return "running"
+	case slices.Contains(q.UncertainRowIDs, row.ID):
+		return "uncertain"
+	case q.Editing != nil && q.Editing.SelectedID == row.ID:
+		return "editing"
+	case row.Paused:
+		return "held"
+	}
+	return "waiting"
+}
+
+type queueAdd struct {
+	File string `short:"f" placeholder:"PLAN" help:"Add the rows of a plan file, or of - for standard input."`
+	messageFlags
+}
+
+func (*queueAdd) Help() string {
+	return `Put -- before a text that has flags of its own.
+
+    pier queue add "Write the tests"
+    pier queue add -- /verify go test -race ./...
+    pier queue add --file plan.md`
+}
+
+func (c *queueAdd) Run(ctx context.Context, con *console) error {
+	if c.File == "" {
+		return c.deliver(ctx, con, (*client.Client).FollowUp)
+	}
+	if len(c.Message)+len(c.Attach) > 0 {
+		return usagef("give either --file or a message")
+	}
+	plan, err := con.plan(c.File)
+	if err != nil {
+		return err
+	}
+	return c.with(ctx, func(t target) error {
+		start := func() ([]queue.Row, error) { return t.stage(ctx, plan.Rows) }
+		if c.Wait {
+			return c.await(ctx, con, t, start)
+		}
+		rows, err := start()
+		if err != nil {
+			return err
+		}
+		ids := make([]string, len(rows))
+		for i, row := range rows {
+			ids[i] = row.ID
+		}
+		return c.showStaged(con, client.Staged{OK: true, RowIDs: ids, Skipped: plan.Skipped})
+	})
+}
+
+func (f jsonFlag) showStaged(con *console, staged client.Staged) error {
+	return f.show(con, staged, func(s *terminal.Screen) {
+		for _, id := range staged.RowIDs {
+			s.Print(terminal.Plain, id)
+		}
+	})
+}
+
+// plan reads a plan file, and reports its ticked items.
+func (con *console) plan(path string) (planfile.Plan, error) {
+	data, err := con.read(path, queue.MaxQueueText)
+	if err != nil {
+		return planfile.Plan{}, err
+	}
+	plan, err := planfile.Parse(string(data))
+	if err != nil {
+		return plan, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, item := range plan.Skipped {
+		terminal.NewScreen(con.err).Brief(terminal.Faint, "Skipped, as it is ticked: ", item)
+	}
+	return plan, nil
+}
+
+// stage adds a plan's rows, and returns their ids and texts.
+func (t target) stage(ctx context.Context, rows []client.PlanRow) (added []queue.Row, err error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	staged, err := t.Stage(ctx, t.id, client.Plan{Rows: rows})
+	for i, id := range staged.RowIDs[:min(len(rows), len(staged.RowIDs))] {
+		added = append(added, queue.Row{ID: id, Text: rows[i].Text})
+	}
+	return added, err
+}
+
+type queueClear struct {
+	jsonFlag
+	sessionFlags
+}
+
+func (c *queueClear) Run(ctx context.Context, con *console) error {
+	return c.with(ctx, func(t target) error {
+		taken, err := t.ClearQueue(ctx, t.id)
+		if err != nil {
+			return err
+		}
+		return c.show(con, taken, func(s *terminal.Screen) {
+			if s.Printf(terminal.Plain, "Took out %s.", terminal.Count(len(taken.RowIDs), "row")); len(taken.RowIDs) > 0 {
+				con.note("To undo: pier queue requeue -s %s %s", follow.ShortID(t.id), strings.Join(taken.RowIDs, " "))
+			}
+		})
+	})
+}
+
+type queueExport struct{ sessionFlags }
+
+func (c *queueExport) Run(ctx context.Context, con *console) error {
+	return c.with(ctx, func(t target) error {
+		q, err := t.Queue(ctx, t.id)
+		if err != nil {
+			return err
+		}
+		var rows []client.PlanRow
+		for _, row := range q.Rows {
+			if len(row.Images) > 0 || row.Paused {
+				con.note("A plan file keeps no images and no holds, so %s is not whole in it.", row.ID)
+			}
+			if row.Text != "" {
+				rows = append(rows, client.PlanRow{Lane: row.Lane, Text: row.Text})
+			}
+		}
+		return terminal.NewScreen(con.out).Document(planfile.Format(rows))
+	})
+}

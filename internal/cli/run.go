@@ -1,0 +1,238 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/queue"
+)
+
+type runCommand struct {
+	File    string `arg:"" optional:"" help:"The plan file, or - for standard input."`
+	DryRun  bool   `help:"Only show the rows."`
+	Session string `short:"s" placeholder:"SESSION" help:"Resume this session, adding the plan if there is one."`
+	Skip    bool   `help:"With --session, go on with the next row instead of the run that was cut."`
+	choiceFlags
+	jsonFlag
+	hostFlags
+	DB    string `placeholder:"URL" help:"The PostgreSQL database, if pier's state is not in the data folder."`
+	URL   string `placeholder:"URL" help:"Run on this server."`
+	Token string `placeholder:"TOKEN" help:"That server's token. Prefer the variable, which other users cannot see."`
+}
+
+func (*runCommand) Help() string {
+	return `It uses the running server, or hosts the session itself. Ctrl-C pauses, a second one stops, and no row is lost. It exits with 0 when all has run, 1 on an error, 2 on wrong usage and 3 when parked.
+
+    pier run plan.md
+    pier run --dry-run plan.md
+    pier run --max-cost 5 --max-time 8h plan.md
+    pier run --session 3f9c2a1b`
+}
+
+func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
+	if r.File == "" && (r.Session == "" || r.DryRun) {
+		return usagef("name a plan file, or - for standard input (see `pier run --help`)")
+	}
+	j := &job{runCommand: r, con: con, key: rand.Text(), since: time.Now()}
+	if j.choices, err = r.session(); err != nil {
+		return err
+	}
+	if r.File != "" {
+		if j.plan, err = con.plan(r.File); err != nil {
+			return err
+		}
+	}
+	if r.DryRun {
+		n := 0
+		return table(con, r.jsonFlag, j.plan.Rows, "Every item is ticked.", "# LANE TEXT", func(row client.PlanRow) []string {
+			n++
+			return []string{strconv.Itoa(n), laneName(row.Lane), row.Text}
+		})
+	}
+	if len(j.plan.Rows) == 0 && r.Session == "" {
+		return j.summarize(client.Session{Status: client.StatusDone}, []client.Run{})
+	}
+	return j.run(ctx)
+}
+
+// job is one run of a plan. Its calls carry keys, so that it can take up the
+// same session again when its server goes away.
+type job struct {
+	*runCommand
+	con     *console
+	plan    planfile.Plan
+	choices client.NewSession
+	key     string
+	since   time.Time
+
+	follower *follow.Follower
+	id       string
+	started  bool
+	cutRow   string // whose run was under way before this job
+}
+
+func (j *job) run(ctx context.Context) error {
+	signals := make(chan os.Signal, 3)
+	for {
+		h, err := j.host(ctx, j.con)
+		if err != nil {
+			return err
+		}
+		if j.follower == nil {
+			if h.own == nil && j.Config+j.Pi != "" {
+				j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
+			}
+			signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+			j.follower = follow.New(j.following(j.con, signals))
+		}
+		err = j.runOn(ctx, h.Client)
+		if errors.Is(err, follow.ErrLeft) {
+			j.con.note("Continue with: pier run --session %s", follow.ShortID(j.id))
+			err, signals = exitParked, nil
+		} else if j.lost(h, err) {
+			continue
+		}
+		return cmp.Or(h.close(ctx, j.con, j.id, signals), err)
+	}
+}
+
+// lost reports whether an error came from a local server that has gone or moved.
+func (j *job) lost(h host, err error) bool {
+	if _, finished := errors.AsType[exitCode](err); err == nil || finished || h.own != nil || j.URL != "" {
+		return false
+	}
+	now, err := datadir.Running(j.DataDir)
+	return errors.Is(err, datadir.ErrNoServer) || (err == nil && now != h.address)
+}
+
+func (j *job) runOn(ctx context.Context, c *client.Client) (err error) {
+	if j.id == "" {
+		if j.id, err = j.open(client.WithKey(ctx, j.key+"-create"), c); err != nil {
+			return err
+		}
+		if j.JSON {
+			_ = terminal.NewScreen(j.con.out).JSON(map[string]string{"type": "session", "sessionId": j.id})
+		}
+	}
+	t := target{c, j.id}
+	s, err := j.follower.Follow(ctx, c, j.id, func() ([]queue.Row, error) { return j.start(ctx, t) })
+	if err != nil {
+		return err
+	}
+	begun := j.follower.Begun()
+	runs, err := t.runs(ctx, len(begun)+1)
+	if err != nil {
+		return err
+	}
+	return j.summarize(s, slices.DeleteFunc(runs, func(r client.Run) bool { return !begun[r.RowID] && r.RowID != j.cutRow }))
+}
+
+// open creates the session, or finds it and applies the flags that were given.
+func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
+	if j.Session == "" {
+		j.choices.Title = cmp.Or(j.Title, terminal.Line(j.plan.Title, 100))
+		return c.Create(ctx, j.choices)
+	}
+	id, err := findSession(ctx, c, j.Session)
+	if err != nil {
+		return "", err
+	}
+	patch := client.SessionPatch{
+		Title: unlessZero(j.Title), Mode: unlessZero(j.Mode), Model: unlessZero(j.Model), Thinking: unlessZero(j.Thinking),
+		Budget: unlessZero(j.choices.Budget),
+	}
+	if patch != (client.SessionPatch{}) {
+		if _, err := c.Update(ctx, id, patch); err != nil {
+			return "", err
+		}
+	}
+	last, err := target{c, id}.runs(ctx, 1)
+	if len(last) > 0 && last[0].Outcome != "done" && !j.Skip {
+		j.cutRow = last[0].RowID
+	}
+	return id, err
+}
+
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
+// start never resumes twice: a queue that parked meanwhile stays parked.
+func (j *job) start(ctx context.Context, t target) (rows []queue.Row, err error) {
+	if j.started {
+		return nil, nil
+	}
+	if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows); err == nil && j.Session != "" {
+		op := queue.Operation{Type: queue.OpResume}
+		if j.Skip {
+			op.Type = queue.OpSkip
+		}
+		err = t.operate(client.WithKey(ctx, j.key+"-resume"), op)
+	}
+	j.started = err == nil
+	return rows, err
+}
+
+// summary is the last line of --json.
+type summary struct {
+	Type       string        `json:"type"`
+	SessionID  string        `json:"sessionId,omitempty"`
+	Status     client.Status `json:"status"`
+	Reason     string        `json:"reason,omitempty"`
+	Queued     int           `json:"queued"`
+	DurationMs int64         `json:"durationMs"`
+	Cost       float64       `json:"cost"`
+	Runs       []client.Run  `json:"runs"`
+	Skipped    []string      `json:"skipped,omitempty"`
+}
+
+func (j *job) summarize(s client.Session, runs []client.Run) error {
+	elapsed, exit := time.Since(j.since), exitOf(s)
+	sum := summary{
+		Type: "summary", SessionID: s.SessionID, Status: s.Status, Queued: s.Queued, DurationMs: elapsed.Milliseconds(),
+		Runs: runs, Skipped: j.plan.Skipped,
+	}
+	if exit != nil {
+		sum.Reason = whyNotRunning(s)
+	}
+	cells := make([][]string, len(runs))
+	for i, run := range runs {
+		sum.Cost += run.Cost
+		cells[i] = runCells(run)
+	}
+	return cmp.Or(j.show(j.con, sum, func(screen *terminal.Screen) {
+		if len(runs) > 0 {
+			screen.Print(terminal.Plain, "")
+			screen.Table(strings.Fields(runHeader), cells)
+			screen.Print(terminal.Plain, "")
+		}
+		if exit == nil {
+			screen.Printf(terminal.Green, "Done: %s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
+		} else {
+			screen.Print(terminal.Yellow, whyUnfinished(s))
+		}
+		if s.Denied > 0 {
+			screen.Printf(terminal.Yellow, "Nobody answered for %s. While `pier` runs, see `pier inbox`.", terminal.Count(s.Denied, "call"))
+		}
+		if exit != nil && s.Status != client.StatusArchived {
+			screen.Print(terminal.Plain, "Continue with: pier run --session "+follow.ShortID(s.SessionID))
+		}
+	}), exit)
+}

@@ -1,0 +1,87 @@
+package follow
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/terminal"
+)
+
+func (f *Follower) show(ctx context.Context, c *client.Client, id string, e Event) {
+	// Both screens may be one terminal, where the status line must stay last.
+	if e.Type != Delta || (!f.o.JSON && strings.Contains(e.Text, "\n")) {
+		f.notes.Status("")
+	}
+	if !f.o.JSON {
+		f.print(e)
+	} else if e.Type != Delta {
+		_ = f.out.JSON(e) // a closed output must not end the work
+	}
+	switch e.Type {
+	case Dialog:
+		f.asker.add(ctx, c, id, *e.Dialog)
+	case DialogClosed:
+		f.asker.closed(e.Dialog.ID)
+	}
+}
+
+func (f *Follower) print(e Event) {
+	switch e.Type {
+	case Delta:
+		rest := e.Text
+		for line, more, whole := strings.Cut(rest, "\n"); whole; line, more, whole = strings.Cut(rest, "\n") {
+			f.out.Print(terminal.Plain, f.partial.String()+line+"\n")
+			f.partial.Reset()
+			rest = more
+		}
+		f.partial.WriteString(rest)
+	case Reply:
+		f.endLine()
+	case Row:
+		f.out.Brief(terminal.Bold, fmt.Sprintf("[%d/%d] ", e.N, e.Of), e.Text)
+	case Tool:
+		f.out.Brief(terminal.Faint, "  → ", e.Tool+" "+e.Text)
+	case Failure:
+		f.out.Brief(terminal.Red, "  ✗ ", e.Text)
+	case Status:
+		// A question speaks for itself, and so does the summary of a run that ends here.
+		s := f.tracker.session
+		if e.Status != client.StatusRunning && s.Dialogs == 0 && (f.o.Forever || !f.tracker.settled(s)) {
+			f.out.Print(terminal.Yellow, strings.TrimSuffix(fmt.Sprintf("(%s) %s", e.Status, e.Text), " "))
+		}
+	}
+}
+
+func (f *Follower) endLine() {
+	if f.partial.Len() > 0 {
+		f.notes.Status("")
+		f.out.Print(terminal.Plain, f.partial.String())
+		f.partial.Reset()
+	}
+}
+
+func (f *Follower) showProgress() {
+	if !f.asker.asking() { // or it would erase what is being typed
+		f.notes.Status(f.tracker.progress(time.Since(f.since)))
+	}
+}
+
+// ShowDialog writes a question in full.
+func ShowDialog(screen *terminal.Screen, d client.Dialog) {
+	screen.Print(terminal.Yellow, d.Title)
+	if d.Message != "" && d.Message != d.Detail {
+		screen.Print(terminal.Plain, d.Message)
+	}
+	if d.Detail != "" && !strings.Contains(d.Title, d.Detail) && (d.Message == d.Detail || !strings.Contains(d.Message, d.Detail)) {
+		screen.Print(terminal.Plain, d.Detail)
+	}
+	for i, option := range d.Options {
+		screen.Printf(terminal.Plain, "  %d. %s", i+1, option)
+	}
+}
+
+// ShortID returns enough of a question's id to tell it from the others.
+func ShortID(id string) string { return id[:min(len(id), 8)] }

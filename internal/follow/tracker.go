@@ -1,0 +1,207 @@
+package follow
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/queue"
+)
+
+// The types of Event.
+const (
+	Row          = "row"           // a row begins: RowID, N, Of, Text
+	Delta        = "delta"         // a reply grows: Text
+	Reply        = "reply"         // a reply is whole: Text
+	Tool         = "tool"          // a tool is called: Tool, Text
+	Failure      = "error"         // of a tool, if Tool is set, or of the model or pi: Text
+	Dialog       = "dialog"        // Dialog
+	DialogClosed = "dialog-closed" // Dialog, with only its id
+	Status       = "status"        // Status, and why in Text
+)
+
+// Event is a step of a session's work, in the shape that --json prints.
+type Event struct {
+	Type   string         `json:"type"`
+	RowID  string         `json:"rowId,omitempty"`
+	N      int            `json:"n,omitempty"`
+	Of     int            `json:"of,omitempty"`
+	Tool   string         `json:"tool,omitempty"`
+	Status client.Status  `json:"status,omitempty"`
+	Text   string         `json:"text,omitempty"`
+	Dialog *client.Dialog `json:"dialog,omitempty"`
+}
+
+// tracker boils a stream's frames down to events. The stream joins bursts of
+// queue frames, so a quick row may never show in one: a row begins with
+// whichever sign of it comes first.
+type tracker struct {
+	session  client.Session
+	revision int64             // of the queue that waiting reflects
+	waiting  map[string]string // the texts of rows that have not begun
+	begun    map[string]bool
+	dialogs  map[string]bool
+	held     bool   // the next row waits for a person to release it
+	tool     string // the call under way
+	status   Event
+}
+
+func newTracker() *tracker {
+	return &tracker{waiting: map[string]string{}, begun: map[string]bool{}, dialogs: map[string]bool{}}
+}
+
+// expect counts rows that were in the queue at a revision, or had left it by then.
+func (t *tracker) expect(revision int64, rows []queue.Row) {
+	t.revision = revision
+	for _, row := range rows {
+		if !t.begun[row.ID] {
+			t.waiting[row.ID] = row.Text
+		}
+	}
+}
+
+func (t *tracker) read(frame client.Frame) []Event {
+	if frame.Chunk != nil {
+		return t.chunk(frame.Chunk)
+	}
+	if frame.Payload == nil {
+		return nil
+	}
+	switch p := frame.Payload; {
+	case p.Snapshot != nil:
+		return t.state(p.Snapshot.Session)
+	case p.Queue != nil && p.Queue.Revision >= t.revision:
+		return t.queue(p)
+	case p.Control == client.ControlError:
+		return []Event{{Type: Failure, Text: p.Message}}
+	case p.Control == client.ControlUI:
+		var d client.Dialog // or a notice, which has no deadline
+		if json.Unmarshal(p.Request, &d) == nil && !d.ExpiresAt.IsZero() && !t.dialogs[d.ID] {
+			t.dialogs[d.ID] = true
+			return []Event{{Type: Dialog, Dialog: &d}}
+		}
+	case p.Control == client.ControlUIClosed && t.dialogs[p.ID]:
+		delete(t.dialogs, p.ID)
+		return []Event{{Type: DialogClosed, Dialog: &client.Dialog{ID: p.ID}}}
+	}
+	return nil
+}
+
+func (t *tracker) state(s client.Session) []Event {
+	t.session = s
+	status := Event{Type: Status, Status: s.Status}
+	if s.Status == client.StatusParked {
+		status.Text = s.PauseReason
+	} else if s.Wait != nil {
+		status.Text = s.Wait.Reason
+	}
+	if status == t.status {
+		return nil
+	}
+	t.status = status
+	return []Event{status}
+}
+
+func (t *tracker) queue(p *client.Control) (events []Event) {
+	clear(t.waiting)
+	t.held = len(p.Queue.Rows) > 0 && p.Queue.Rows[0].Paused && p.Queue.Editing == ""
+	previews := map[queue.Lane][]string{queue.Steer: p.Steering, queue.FollowUp: p.FollowUp}
+	for _, row := range p.Queue.Rows {
+		if texts := previews[row.Lane]; len(texts) > 0 {
+			if previews[row.Lane] = texts[1:]; !t.begun[row.ID] {
+				t.waiting[row.ID] = texts[0]
+			}
+		}
+	}
+	for _, row := range p.Queue.Rows {
+		if row.InFlight {
+			events = append(events, t.begin(row.ID, "")...)
+		}
+	}
+	return events
+}
+
+// settled reports whether nothing more happens in the session, and no deadline
+// runs, until a person acts.
+func (t *tracker) settled(s client.Session) bool {
+	if s.Status == client.StatusWaiting {
+		return t.held && !s.Busy && s.Wait != nil && s.Wait.For == "person"
+	}
+	return s.Status != "" && s.Status != client.StatusRunning
+}
+
+func (t *tracker) begin(rowID, text string) []Event {
+	if rowID == "" || t.begun[rowID] {
+		return nil
+	}
+	text = cmp.Or(text, t.waiting[rowID], rowID)
+	t.begun[rowID] = true
+	delete(t.waiting, rowID)
+	return []Event{{Type: Row, RowID: rowID, N: len(t.begun), Of: t.rows(), Text: text}}
+}
+
+func (t *tracker) rows() int { return len(t.begun) + len(t.waiting) }
+
+func (t *tracker) chunk(c *client.Chunk) []Event {
+	switch c.Type {
+	case "text-delta":
+		return []Event{{Type: Delta, Text: c.Delta}}
+	case "tool-input-available":
+		e := Event{Type: Tool, Tool: c.ToolName, Text: subject(c.Input)}
+		t.tool = e.Tool + " " + e.Text
+		return []Event{e}
+	case "data-pier-dispatch":
+		return t.begin(gjson.GetBytes(c.Data, "rowId").Str, "")
+	case "data-pier-message":
+		var m client.Message
+		if json.Unmarshal(c.Data, &m) == nil {
+			return t.message(m)
+		}
+	}
+	return nil
+}
+
+// subject returns what a call is about.
+func subject(input json.RawMessage) string {
+	for _, field := range gjson.GetManyBytes(input, "command", "pattern", "path", "question", "plan") {
+		if field.Str != "" {
+			return field.Str
+		}
+	}
+	return strings.TrimPrefix(string(input), "{}")
+}
+
+func (t *tracker) message(m client.Message) (events []Event) {
+	var text strings.Builder
+	for _, part := range m.Content {
+		text.WriteString(part.Text)
+	}
+	t.tool = ""
+	switch {
+	case m.Role == "user":
+		return t.begin(m.RowID, text.String())
+	case m.Role == "toolResult" && m.IsError:
+		return []Event{{Type: Failure, Tool: m.ToolName, Text: text.String()}}
+	case m.Role == "assistant" && text.Len() > 0:
+		events = append(events, Event{Type: Reply, Text: text.String()})
+	}
+	if m.StopReason == "error" {
+		events = append(events, Event{Type: Failure, Text: m.ErrorMessage})
+	}
+	return events
+}
+
+// progress returns the status line.
+func (t *tracker) progress(elapsed time.Duration) string {
+	parts := []string{terminal.Duration(elapsed), terminal.Dollars(t.session.Stats.Cost), cmp.Or(t.status.Text, t.tool, string(t.session.Status))}
+	if len(t.begun) > 0 {
+		parts = append([]string{fmt.Sprintf("row %d of %d", len(t.begun), t.rows())}, parts...)
+	}
+	return strings.Join(parts, " · ")
+}
