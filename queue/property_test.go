@@ -234,6 +234,9 @@ func (m *machine) compare(t *rapid.T) {
 	if now.Paused != (now.PauseReason != "") {
 		t.Fatalf("paused is %t, and the reason %q", now.Paused, now.PauseReason)
 	}
+	if b := m.core.brief(); b.Rows != len(now.Rows) || b.Editing != (now.Editing != nil) || b.Uncertain != (len(now.UncertainRowIDs) > 0) {
+		t.Fatalf("the brief %+v does not fit the snapshot", b)
+	}
 	m.before = now
 	now.PauseCause, now.PauseReason = "", ""
 	if got, want := describe(now), describe(m.model.snapshot()); got != want {

@@ -291,6 +291,12 @@ func (s *stage) playStorage(l line) {
 		for _, past := range s.store.past() {
 			s.say("history %s", past)
 		}
+	case "reopen":
+		s.report(s.c.Close(context.Background()))
+		left := s.c.Brief()
+		if s.start(Config{Saved: s.store.load(), Carried: &left}); s.c.Brief() != left {
+			s.t.Errorf("put down as %+v, and reopened as %+v", left, s.c.Brief())
+		}
 	case "crash":
 		old := s.c
 		old.mu.Lock()
