@@ -116,9 +116,14 @@ func (d *disk) root(name string) string {
 	return resolved
 }
 
+// stat looks at a path or, for a glob, at its first match.
 func (d *disk) stat(name string) (exists, isDir bool) {
-	name = d.resolve(d.absolute(name))
-	e := d.lookup(name)
+	if word.IsGlob(name) {
+		if matches, _ := d.expand(d.absolute(name)); len(matches) > 0 {
+			name = matches[0]
+		}
+	}
+	e := d.lookup(d.resolve(d.absolute(name)))
 	return e.exists, e.isDir
 }
 

@@ -65,7 +65,7 @@ func (d *disk) places(e effect.Effect) []place {
 	}
 	places := make([]place, len(names))
 	for i, name := range names {
-		p := place{written: path.Clean(name), strayed: !path.IsAbs(e.Target)}
+		p := place{written: path.Clean(name), strayed: strings.HasPrefix(name, d.env.Cwd+"/")}
 		if dir, last := path.Split(name); e.Kind == effect.Delete && last != "" {
 			p.real = path.Join(d.resolve(dir), last) // removing a link leaves its target alone
 		} else {

@@ -40,7 +40,7 @@ func (env Env) isOwnProcess(target string) bool {
 // signalHazard says why a signal is on the built-in list, or returns "".
 func signalHazard(target string) string {
 	pattern, byName := strings.CutPrefix(target, effect.ByName)
-	if target == "1" || byName && (!word.Known(pattern) || selects(pattern, "node", "python", "python3", "java", "bash", "sshd",
+	if target == "1" || strings.Contains(target, word.Unknown) || byName && (!word.Known(pattern) || selects(pattern, "node", "python", "python3", "java", "bash", "sshd",
 		"systemd", "dockerd", "postgres", "mysqld", "nginx", "tmux")) {
 		return "ends processes that it did not start"
 	}

@@ -38,3 +38,9 @@ type Effect struct {
 
 // OnPath reports whether the target is a path.
 func (e Effect) OnPath() bool { return e.Kind <= Work }
+
+// The risks that both the shell and programs give rise to.
+const (
+	RunsFetched     = "runs code that was downloaded or decoded"
+	OpensConnection = "opens a shell or a raw connection to another machine"
+)

@@ -1,0 +1,242 @@
+package program
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/word"
+)
+
+// outcomes gives each outcome of a rule what it is on the built-in list for, if it is.
+var outcomes = map[string]string{
+	"reads": "", "changes": "", "works": "", "controls": "",
+
+	"pushes":      "pushes to a remote",
+	"publishes":   "publishes or changes something that others see",
+	"deploys":     "deploys or changes infrastructure",
+	"discards":    "discards uncommitted work or history",
+	"destroys":    "destroys data",
+	"elevates":    "runs as another user or with more rights",
+	"administers": "changes the machine's settings or services",
+	"installs":    "installs or removes software outside the folder",
+	"configures":  "changes settings that later commands act on",
+	"schedules":   "makes something run later, outside the gate",
+	"connects":    effect.OpensConnection,
+	"uploads":     "sends data to another machine",
+	"exposes":     "opens this machine to others",
+	"reveals":     "reads or changes credentials",
+	"delegates":   "hands work to something that the gate does not see",
+	"puzzles":     "is used in a way that the gate does not know",
+}
+
+// flag is the role of an option that takes no value.
+const flag role = "flag"
+
+// role is what a program does with an operand or an option's value.
+type role string
+
+func (r role) check() error {
+	const roles word.Set = `flag text mention use read search write rewrite delete work folder host task setting code script program words command tool rest`
+	if !roles.Has(string(r)) {
+		return fmt.Errorf("%q is not a role", r)
+	}
+	return nil
+}
+
+// acts reports whether the role changes a file or runs something.
+func (r role) acts() bool { return r == "write" || r == "rewrite" || r == "delete" || r == "script" }
+
+// wraps reports whether the role takes all the arguments from its own on.
+func (r role) wraps() bool { return word.Set(`command tool words program rest`).Has(string(r)) }
+
+// follow describes a program or subcommand by its section of the tables.
+func (d *description) follow(s *spec, args []string) {
+	if len(s.subs) > 0 {
+		head := s.parse(args, func(o operand, _ int) bool { return o.after == "" || s.subs[o.text] != nil })
+		for _, o := range head.operands {
+			if sub := s.subs[o.text]; sub != nil {
+				d.options(head, "mention")
+				for _, r := range s.rules {
+					// The rules on options alone hold for every subcommand.
+					if f, _ := r.match(arguments{options: head.options}); f == fits && r.isOnOptions() && outcomes[r.outcome] != "" {
+						d.risk(outcomes[r.outcome])
+					}
+				}
+				d.follow(sub, args[o.at+1:])
+				d.dropLeading(args, o.at)
+				return
+			}
+			if o.after == "" {
+				break
+			}
+		}
+	}
+	a := s.parse(args, func(_ operand, before int) bool { return before == s.commandAt })
+	if s.hasVerbs && len(a.operands) > 0 {
+		d.dropLeading(args, a.operands[0].at)
+	}
+	chosen, unsure := rule{outcome: "works"}, false
+	for _, r := range s.rules {
+		f, rest := r.match(a)
+		if f == fits {
+			chosen, a.operands = r, rest
+			break
+		}
+		unsure = unsure || f == mayFit && (outcomes[r.outcome] != "" || r.outcome == "controls")
+	}
+	if unsure && outcomes[chosen.outcome] == "" {
+		d.unclear("has an argument that is only known when it runs, and that decides what it does")
+	}
+	d.apply(chosen, a)
+	if a.open && s.hinges {
+		d.work()
+	}
+}
+
+// dropLeading takes the first n of the trailing args out of Plain.
+func (d *description) dropLeading(args []string, n int) {
+	if leading := " " + strings.Join(args[:n], " ") + " "; n > 0 {
+		d.Plain = strings.Replace(d.Plain, leading, " ", 1)
+	}
+}
+
+func (d *description) apply(r rule, a arguments) {
+	usual := role("use")
+	if r.outcome == "reads" {
+		usual = "mention"
+	}
+	d.options(a, usual)
+	switch r.outcome {
+	case "reads", "changes":
+	case "works":
+		d.work()
+		d.checkProduction(a.all)
+	case "controls":
+		d.add(effect.Control, "acts on pier as its user")
+	default:
+		d.risk(outcomes[r.outcome])
+	}
+	if r.roles == nil && r.handler == "" {
+		r.roles = []role{usual}
+	}
+	d.operands(r.roles, a)
+	if r.prints != "" {
+		d.print(printers[r.prints](d, a))
+	}
+	if r.handler != "" {
+		handler(r.handler)(d, a)
+	}
+}
+
+// commonOutputs are the options that name where a program writes, unless its table says otherwise.
+const commonOutputs word.Set = `-o --o*ut --out* -out -output --dest* --target-dir* --prefix --root --log-file --report*-file --junit*xml`
+
+func (d *description) options(a arguments, usual role) {
+	for _, o := range a.options {
+		if o.role == "folder" {
+			d.Dir = d.path(o.value)
+		}
+	}
+	for _, o := range a.options {
+		if o.role == "" {
+			d.unlisted(o.name, o.value, usual)
+		} else {
+			d.take(o.role, o.value)
+		}
+	}
+}
+
+// unlisted records what may be the value of an option that the table does not list.
+func (d *description) unlisted(option, value string, usual role) {
+	switch {
+	case !strings.Contains(value, "/") && !strings.HasPrefix(value, ".") && !word.Wild(value):
+	case usual == "use" && commonOutputs.Has(option):
+		d.take("write", value)
+	default:
+		d.take("mention", value)
+	}
+}
+
+// operands gives each operand its role. The last role repeats, or else the one marked with a plus.
+func (d *description) operands(roles []role, a arguments) {
+	if len(roles) == 0 {
+		return
+	}
+	repeating := slices.IndexFunc(roles, func(r role) bool { return strings.HasSuffix(string(r), "+") })
+	if repeating < 0 {
+		repeating = len(roles) - 1
+	}
+	for i, o := range a.operands {
+		at := i
+		if i > repeating {
+			at = max(repeating, len(roles)-(len(a.operands)-i))
+		}
+		switch r := role(strings.TrimSuffix(string(roles[at]), "+")); {
+		case r.wraps():
+			d.wrapped(r, a.all[o.at:])
+			return
+		case r == "use" && o.after != "" && commonOutputs.Has(o.after):
+			d.unlisted(o.after, o.text, r)
+		case r == "task" && o.after != "":
+			d.task(o.text)
+			d.unlisted(o.after, o.text, "use")
+		default:
+			d.take(r, o.text)
+		}
+	}
+}
+
+func (d *description) wrapped(r role, args []string) {
+	switch r {
+	case "words":
+		d.script(strings.Join(args, " "))
+	case "program":
+		d.execute(args[0], args[1:], false)
+	case "tool":
+		// A package may carry its version, as in prettier@3.
+		name := args[0]
+		if at := strings.LastIndexByte(name, '@'); at > 0 {
+			name = name[:at]
+		}
+		if strings.Contains(name, "://") || strings.HasPrefix(name, "github:") {
+			d.risk(effect.RunsFetched)
+		}
+		d.run(append([]string{name}, args[1:]...)...).Provided = true
+	case "command":
+		d.run(args...)
+	}
+}
+
+func (d *description) take(r role, text string) {
+	switch r {
+	case "mention":
+		if !strings.Contains(text, "\n") {
+			d.touch(effect.Mention, text)
+		}
+	case "use":
+		d.use(text)
+	case "read":
+		d.touch(effect.Read, text)
+	case "search":
+		d.touchTree(effect.Read, text)
+	case "write":
+		d.touch(effect.Write, text)
+	case "rewrite":
+		d.touchTree(effect.Write, text)
+	case "delete":
+		d.touchTree(effect.Delete, text)
+	case "work":
+		d.touch(effect.Work, text)
+	case "host":
+		d.host(text)
+	case "task":
+		d.task(text)
+		d.use(text)
+	case "setting":
+		d.gitSetting(text)
+	case "script":
+		d.script(text)
+	}
+}

@@ -1,0 +1,159 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/word"
+)
+
+// The words that tell what a task, a script or an unknown program is for.
+const (
+	shipping word.Set = `deploy redeploy undeploy deployment publish unpublish release push upload ship promote rollout provision
+		destroy teardown nuke decommission`
+	erasing    word.Set = `drop dropdb reset wipe purge flush truncate fresh delete restore`
+	datastores word.Set = `db database databases data all users tables migrate schema`
+	production word.Set = `prod production staging live`
+	migrating  word.Set = `migrat* seed* db rollback upgrade downgrade sync apply backfill restart`
+	// rehearsing words make a task about one of the above harmless, as in build:release.
+	rehearsing word.Set = `build assemble bundle compile test tests spec check lint verify validate dry notes preview local`
+	ordinary   word.Set = `build compile test tests check lint fmt format run generate gen init new analyze analyse validate verify
+		bench doc docs serve dev watch clean version help list ls status show info diff`
+)
+
+// words splits a name at punctuation and at changes of case, and lowers it.
+func words(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		if previous = r; unicode.IsLetter(r) {
+			spaced.WriteRune(unicode.ToLower(r))
+		}
+	}
+	return strings.Fields(spaced.String())
+}
+
+func hasWord(list []string, set word.Set) bool { return slices.ContainsFunc(list, set.Has) }
+
+// task judges a make target, a package script or the like by its name, since its steps are not seen.
+func (d *description) task(name string) {
+	if strings.ContainsAny(name, "=/ ") {
+		return
+	}
+	list := words(name)
+	switch {
+	case word.Wild(name):
+		d.unclear("runs a task that is only known when it runs")
+	case hasWord(list, rehearsing) && !slices.Contains(list, "and"):
+	case hasWord(list, shipping), hasWord(list, production) && hasWord(list, migrating):
+		d.risk("runs a task whose name says that it publishes or deploys")
+	case hasWord(list, erasing) && (hasWord(list, datastores) || hasWord(list, production) || list[0] == "dropdb" || list[0] == "wipe"):
+		d.risk("runs a task whose name says that it destroys data")
+	}
+}
+
+// label judges a build system's target, as in //tools:deploy, by its last part.
+func (d *description) label(a arguments) {
+	target := first(a.texts())
+	d.task(target[strings.LastIndexByte(target, '/')+1:])
+}
+
+// taskOrTool handles a package manager whose first operand may be a script or an installed program.
+func (d *description) taskOrTool(a arguments) {
+	for _, o := range a.operands {
+		if s, known := lookup(o.text); known && !ordinary.Has(o.text) && s.outweighsTask() {
+			d.wrapped("tool", a.all[o.at:])
+			return
+		}
+		if d.task(o.text); o.after == "" {
+			break
+		}
+	}
+	d.operands([]role{"use"}, a)
+}
+
+// outweighsTask reports whether a name is more likely this program than a script of the project.
+func (s *spec) outweighsTask() bool { return s.hasVerbs || len(s.rules) > 0 && s.rules[0].roles != nil }
+
+// checkProduction stops a migration or the like that is aimed at a live system.
+func (d *description) checkProduction(args []string) {
+	const stages word.Set = `RAILS_ENV RACK_ENV NODE_ENV APP_ENV MIX_ENV FLASK_ENV DJANGO_SETTINGS_MODULE ENV ENVIRONMENT STAGE`
+	var list []string
+	for _, arg := range args {
+		if !strings.ContainsAny(arg, "/ ") {
+			list = append(list, words(arg)...)
+		}
+	}
+	if !hasWord(list, migrating) || hasWord(list, rehearsing) {
+		return
+	}
+	for name := range strings.FieldsSeq(string(stages)) {
+		list = append(list, words(d.Getenv(name))...)
+	}
+	if hasWord(list, production) {
+		d.risk("changes a system that is named as production")
+	}
+}
+
+// guess describes a program that the tables lack. The project's own programs are ordinary work
+// unless their words say otherwise. Any other must look like a development tool.
+func (d *description) guess(name string, args []string, provided bool) {
+	d.name = name
+	a := (&spec{}).parse(args, func(operand, int) bool { return false })
+	d.apply(rule{outcome: "works"}, a)
+	d.task(name)
+	d.checkProduction(append([]string{name}, args...))
+	for i, o := range a.operands {
+		if i < 2 && path.Ext(o.text) == "" && word.Known(o.text) {
+			d.task(o.text)
+		}
+		if u, ok := parseURL(o.text); ok && strings.Contains(o.text, "://") {
+			d.add(effect.Connect, u.address())
+		}
+	}
+	// It may be a wrapper, so a known program among its arguments counts as run.
+	for _, o := range a.operands[:min(len(a.operands), maxSkipped)] {
+		if s, known := specs()[o.text]; known && o.at+1 < len(args) && (s.hasVerbs || !provided) && !ordinary.Has(o.text) {
+			d.run(args[o.at:]...)
+			break
+		}
+	}
+	if !provided && !d.looksOrdinary(name, a) {
+		d.risk("is a program that the gate does not know")
+	}
+}
+
+func (d *description) looksOrdinary(name string, a arguments) bool {
+	const toolNames word.Set = `*lint* *fmt* *format* *test* *check* *-gen *-gen-* *gen *-config *doc *unit *cov *prof *2*`
+	if toolNames.Has(name) || len(a.operands) > 0 && ordinary.Has(a.operands[0].text) {
+		return true
+	}
+	for _, bin := range []string{"node_modules/.bin/", ".venv/bin/", "venv/bin/", "vendor/bin/"} {
+		if exists, _ := d.Stat(d.path(bin + name)); exists {
+			return true
+		}
+	}
+	// A program that is given only the project's files is taken to work on them.
+	files := 0
+	for _, o := range a.operands {
+		exists, _ := d.Stat(d.path(o.text))
+		switch {
+		case strings.ContainsAny(o.text, ":@"):
+			return false
+		case exists, sourceFiles.Has(path.Ext(o.text)), strings.HasSuffix(o.text, "/"), strings.HasPrefix(o.text, "./"):
+			files++
+		case o.after == "":
+			return false
+		}
+	}
+	return files > 0
+}
+
+const sourceFiles word.Set = `.c .cc .cpp .h .hpp .go .rs .py .rb .js .jsx .mjs .ts .tsx .java .kt .cs .swift .php .lua .hs .ml .ex .exs .zig .v
+	.sv .s .asm .f90 .css .scss .html .md .rst .tex .txt .csv .json .xml .proto .svg .png .jpg .pdf .wasm .o .out`

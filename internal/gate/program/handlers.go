@@ -1,0 +1,166 @@
+package program
+
+import (
+	"path"
+	"strings"
+
+	"github.com/pier/pier/internal/gate/word"
+)
+
+// handler returns the code that a table names with &, or nil. It is a switch because the handlers
+// lead back here, which a map's initialiser may not.
+func handler(name string) func(*description, arguments) {
+	switch name {
+	case "awk":
+		return (*description).awk
+	case "checkout":
+		return (*description).gitCheckout
+	case "chmod":
+		return (*description).chmod
+	case "clone":
+		return (*description).gitClone
+	case "config":
+		return (*description).gitConfig
+	case "container":
+		return (*description).container
+	case "copy":
+		return (*description).copy
+	case "database":
+		return (*description).database
+	case "dd":
+		return (*description).dd
+	case "echo":
+		return (*description).echo
+	case "env":
+		return (*description).env
+	case "fd":
+		return (*description).fd
+	case "fetch":
+		return (*description).fetch
+	case "find":
+		return (*description).find
+	case "flock":
+		return (*description).flock
+	case "grep":
+		return (*description).grep
+	case "httpie":
+		return (*description).httpie
+	case "inline":
+		return (*description).inline
+	case "interpreter":
+		return (*description).interpreter
+	case "kill":
+		return (*description).kill
+	case "label":
+		return (*description).label
+	case "link":
+		return (*description).link
+	case "make":
+		return (*description).make
+	case "mktemp":
+		return (*description).mktemp
+	case "parallel":
+		return (*description).parallel
+	case "printenv":
+		return (*description).printenv
+	case "printf":
+		return (*description).printf
+	case "sed":
+		return (*description).sed
+	case "shell":
+		return (*description).shell
+	case "show":
+		return (*description).gitShow
+	case "socket":
+		return (*description).socket
+	case "tar":
+		return (*description).tar
+	case "tee":
+		return (*description).tee
+	case "tool":
+		return (*description).taskOrTool
+	case "xargs":
+		return (*description).xargs
+	}
+	return nil
+}
+
+// printers gives what a program prints, by the name that a table gives it with >.
+var printers = map[string]func(*description, arguments) string{
+	"nothing": func(*description, arguments) string { return "" },
+	"name":    func(*description, arguments) string { return word.Name + "\n" },
+	"fetched": func(*description, arguments) string { return word.Fetched },
+	"folder":  func(d *description, _ arguments) string { return word.Join(d.Root, d.Dir) + "\n" },
+	"root":    func(d *description, _ arguments) string { return d.Root + "\n" },
+	"input":   (*description).input,
+	"lines":   func(d *description, a arguments) string { return word.Line(d.input(a)) + "\n" },
+	"listing": (*description).listing,
+	"process": (*description).processes,
+	"base":    func(_ *description, a arguments) string { return baseName(first(a.texts())) + "\n" },
+	"parent":  func(_ *description, a arguments) string { return eachOperand(a, parentName) },
+	"absolute": func(d *description, a arguments) string {
+		return eachOperand(a, func(name string) string { return word.Join(d.Root, d.path(name)) })
+	},
+	"program": func(_ *description, a arguments) string {
+		return eachOperand(a, func(name string) string { return word.Join("/usr/bin", name) })
+	},
+}
+
+// input returns the text of the files that were read, or else of the standard input.
+func (d *description) input(a arguments) string {
+	if d.shown == "" {
+		return d.Stdin
+	}
+	if len(a.operands) == 1 {
+		if text, ok := d.Stored(d.path(a.operands[0].text)); ok {
+			return text
+		}
+	}
+	return word.Derived(d.shown + d.Stdin)
+}
+
+// listing returns what ls prints: the files that it was given, or all that a folder holds.
+func (d *description) listing(a arguments) string {
+	if len(a.operands) == 0 {
+		return "*\n"
+	}
+	return eachOperand(a, func(name string) string {
+		if _, isDir := d.Stat(d.path(name)); isDir && !a.has("-d") {
+			return word.Name
+		}
+		return name
+	})
+}
+
+func eachOperand(a arguments, f func(string) string) string {
+	var lines strings.Builder
+	for _, o := range a.operands {
+		lines.WriteString(f(o.text) + "\n")
+	}
+	return lines.String()
+}
+
+// baseName is exact only where that matters, since a suffix may be taken off too.
+func baseName(name string) string {
+	if base := path.Base(name); strings.HasPrefix(base, ".") || base == "/" {
+		return base
+	}
+	return word.Name
+}
+
+func parentName(name string) string {
+	if word.Wild(name) {
+		return word.Derived(name)
+	}
+	if name == word.Name || strings.HasPrefix(name, "./"+word.Name) {
+		return word.Name
+	}
+	return path.Dir(strings.TrimRight(name, "/"))
+}
+
+func first(list []string) string {
+	if len(list) == 0 {
+		return ""
+	}
+	return list[0]
+}

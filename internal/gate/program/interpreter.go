@@ -1,0 +1,175 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/word"
+)
+
+func (d *description) shell(a arguments) {
+	args := a.texts()
+	for len(args) > 0 && (args[0] == "-" || strings.HasPrefix(args[0], "+")) {
+		// Options that begin with a plus ended the parsing too early.
+		s, _ := lookup(d.name)
+		if len(args) > 1 && strings.HasSuffix(args[0], "o") {
+			args = args[1:]
+		}
+		rest := s.parse(args[1:], func(operand, int) bool { return true })
+		a.options, args = slices.Concat(a.options, rest.options), rest.texts()
+	}
+	switch {
+	case a.has("-c --command") && len(args) > 0:
+		d.script(args[0], args[1:]...)
+	case a.has("-n") && !a.has("-i"):
+		d.take("mention", first(args))
+	case len(args) == 0 || a.has("-s"):
+		d.script(d.Stdin, append([]string{d.name}, args...)...).Stdin = ""
+	default:
+		if code, _ := d.Stored(d.path(args[0])); strings.HasPrefix(args[0], "/dev/") && !word.Known(code+d.Stdin) {
+			d.script(code + d.Stdin)
+		}
+		d.execute(args[0], args[1:], true)
+	}
+}
+
+// interpreter handles the languages that take code as an option's value, a file or their input.
+// The tables give the options that hold code the role "code".
+func (d *description) interpreter(a arguments) {
+	var code []string
+	for _, o := range a.options {
+		if o.role == "code" {
+			code = append(code, o.value)
+		}
+	}
+	args := a.texts()
+	switch {
+	case len(code) > 0:
+		d.code(strings.Join(code, "\n"))
+		for _, arg := range args {
+			if a.has("-i") {
+				d.take("write", arg)
+			} else if d.use(arg); d.name == "perl" || d.name == "ruby" {
+				d.take("read", arg)
+			}
+		}
+	case d.name == "python" && a.has("-m"):
+		at := slices.IndexFunc(a.all, word.Set(`-m* -?m*`).Has)
+		_, module, _ := strings.Cut(a.all[max(at, 0)], "m")
+		d.run(slices.DeleteFunc(slices.Concat([]string{module}, a.all[at+1:]), func(arg string) bool { return arg == "" })...).Provided = true
+	case len(args) == 0 || args[0] == "-":
+		d.code(d.Stdin)
+	case strings.Contains(args[0], "://"):
+		d.risk(effect.RunsFetched)
+	default:
+		d.execute(args[0], args[1:], false)
+	}
+}
+
+// inline handles a subcommand that takes code as an option's value, an operand or its input.
+func (d *description) inline(a arguments) {
+	d.code(strings.Join(slices.Concat(a.values("-c --command"), a.texts(), []string{d.Stdin}), "\n"))
+}
+
+func (d *description) flock(a arguments) {
+	switch args := a.texts(); {
+	case len(args) > 2 && (args[1] == "-c" || args[1] == "--command"):
+		d.script(args[2])
+	case len(args) > 1:
+		d.run(args[1:]...)
+	}
+}
+
+// Inline code is not interpreted, only scanned: for calls that reach beyond its own process, and for
+// paths. That catches the plain ways to do from a one-liner what the gate stops in the shell.
+var (
+	stringLiteral = lazy(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `|(?m:^\s*(?:#|//)[^\n]*)`)
+	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
+		`\b(?:subprocess|pty|ctypes|socket|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|importlib|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
+		`\b(?:os|Kernel|Process|process|Deno|Bun)\.(?:system|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
+	sending  = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.read|\.encode)`)
+	deleting = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)
+	writing  = lazy(`(?i)write|append_?file|put_contents|\b(?:rename\w*|mkdir\w*|makedirs|chmod\w*|copy\w*|move|symlink\w*|truncate|touch|dump|to_csv|save\w*)\s*\(`)
+	homeCall = lazy(`\b(?:homedir|home|Dir\.home)\b|\bHOME\b`)
+	envCall  = lazy(`\b(?:environ|getenv|env|ENV)\b`)
+)
+
+const reachingModules word.Set = `child_process node:child_process net node:net dgram execa shelljs`
+
+// code scans a program that is given inline.
+func (d *description) code(text string) {
+	if strings.Contains(text, word.Fetched) {
+		d.risk(effect.RunsFetched)
+	} else if word.Wild(text) {
+		d.unclear("runs code that is only known when it runs")
+	}
+	var literals []string
+	ticksRun := d.name == "perl" || d.name == "ruby" || d.name == "php"
+	reaches := false
+	bare := stringLiteral().ReplaceAllStringFunc(text, func(literal string) string {
+		reaches = reaches || ticksRun && literal[0] == '`'
+		if !strings.Contains(literal, "\n") {
+			literals = append(literals, strings.Trim(literal, "\"'`"))
+		}
+		return `""`
+	})
+	if reaches || reaching().MatchString(bare) || hasWord(literals, reachingModules) {
+		d.unclear("has inline code that runs commands or opens connections")
+	}
+	if envCall().MatchString(bare) && slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), IsSecretName) {
+		d.risk(outcomes["reveals"])
+	}
+	sends, remote := sending().MatchString(bare), true
+	for _, literal := range literals {
+		if strings.HasPrefix(literal, "http") && strings.Contains(literal, "://") && (sends || strings.Contains(bare, "(")) {
+			l, _ := parseURL(literal)
+			d.add(effect.Connect, l.address())
+			remote = remote && !IsLocalHost(l.host)
+		}
+	}
+	if sends && remote {
+		d.risk(outcomes["uploads"])
+	}
+	d.codePaths(bare, literals, homeCall().MatchString(bare) || slices.Contains(literals, "HOME"))
+}
+
+func isNotName(r rune) bool { return r != '_' && (r > 'z' || !isLetter(byte(r))) }
+
+// codePaths records the strings of inline code that look like paths, as touched in the most
+// far-reaching way that the code has calls for.
+func (d *description) codePaths(bare string, literals []string, usesHome bool) {
+	deletes := deleting().MatchString(bare)
+	writes := writing().MatchString(bare) || hasWord(literals, `w a wb ab w+ a+ r+ >*`)
+	if usesHome && (deletes || writes) {
+		d.take("write", word.Join(d.Home, word.Name))
+	}
+	named := false
+	for _, name := range literals {
+		if name = strings.TrimLeft(name, "<>"); name == "~" || strings.HasPrefix(name, "~/") {
+			name = d.Home + name[1:]
+		} else if usesHome && strings.HasPrefix(strings.TrimPrefix(name, "/"), ".") {
+			name = path.Join(d.Home, name)
+		}
+		top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
+		isPath := strings.HasPrefix(name, d.Home) || strings.HasPrefix(name, d.Temp) || dataFolders.Has(top) || installedFolders.Has(top) || deletes
+		if !path.IsAbs(name) {
+			isPath = strings.Trim(name, "./") != "" && strings.ContainsAny(name, "./") || deletes && name != "fs" && name != ""
+		}
+		if !isPath || strings.ContainsAny(name, " (){};=,") {
+			continue
+		}
+		switch named = true; {
+		case deletes:
+			d.take("delete", name)
+		case writes && (path.IsAbs(name) || name[0] == '.' && !strings.HasPrefix(name, "./") && (name[1] != '.' || path.Ext(name) != "")):
+			d.take("write", name)
+		case word.Set(`*open* *read* *Read* *load* *get_contents*`).Has(bare):
+			d.take("read", name)
+		}
+	}
+	if deletes && (!named || word.Set(`*cwd* *getcwd* *pwd*`).Has(bare)) {
+		d.take("delete", word.Unknown)
+	}
+}
