@@ -1,0 +1,185 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/http/cookiejar"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/scripted"
+	"github.com/pier/pier/internal/store/storetest"
+	"github.com/pier/pier/queue"
+)
+
+func say(text string) client.Prompt { return client.Prompt{Message: text} }
+
+func (n *node) awaitStatus(id string, want client.Status) {
+	n.t.Helper()
+	until(n.t, fmt.Sprint("the session was ", want), func() bool {
+		session, err := n.Session(n.t.Context(), id)
+		return err == nil && session.Status == want
+	})
+}
+
+func (n *node) expectPrompts(id string, want ...string) {
+	n.t.Helper()
+	got := must(n.prompts(n.t.Context(), id))
+	if !slices.EqualFunc(got, want, strings.HasPrefix) {
+		n.t.Fatalf("the transcript has %q, want %q", got, want)
+	}
+}
+
+// awaitFrame reads a stream up to a frame that matches.
+func awaitFrame(t *testing.T, next func() (client.Frame, error, bool), match func(client.Frame) bool) {
+	t.Helper()
+	for {
+		frame, err, more := next()
+		if err != nil || !more {
+			t.Fatalf("the stream ended: %v", err)
+		} else if match(frame) {
+			return
+		}
+	}
+}
+
+// The lease outlasts the test, so only an orderly hand-over can move the session.
+func TestSessionIsServedEverywhereAndHandedOver(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour).start()
+	ctx, owner, other := pitest.Context(t), f.nodes[0], f.nodes[1]
+	other.RetryFor = pitest.Patience
+	id := must(owner.Create(ctx, client.NewSession{Cwd: f.cwd, Mode: "ask"}))
+	must(owner.Send(ctx, id, say("!hold start\n!bash touch approved\n!hold end")))
+	check(t, owner.world.Model.Held(ctx, "start"))
+
+	stream, stop := iter.Pull2(other.Stream(ctx, id))
+	defer stop()
+	events, stop := iter.Pull2(other.Events(ctx, id))
+	defer stop()
+	control := func(name string) func(client.Frame) bool {
+		return func(f client.Frame) bool { return f.Payload != nil && f.Payload.Control == name }
+	}
+	awaitFrame(t, stream, control(client.ControlQueue))
+	awaitFrame(t, events, control(client.ControlQueue))
+	owner.world.Model.Release("start")
+	awaitFrame(t, stream, control(client.ControlUI))
+	awaitFrame(t, events, control(client.ControlUI))
+
+	var dialogs []client.Dialog
+	until(t, "the other node listed the dialog", func() bool { dialogs = must(other.Dialogs(ctx)); return len(dialogs) == 1 })
+	check(t, other.Answer(ctx, id, client.Answer{ID: dialogs[0].ID, Confirmed: new(true)}))
+	check(t, owner.world.Model.Held(ctx, "end"))
+	must(os.Stat(filepath.Join(f.cwd, "approved")))
+	notes := must(owner.Attach(ctx, "notes.txt", []byte("attached words")))
+	must(other.FollowUp(ctx, id, client.Prompt{Message: "queued", AttachmentIDs: []string{notes.AttachmentID}}))
+	other.expectPrompts(id, "!hold start")
+
+	check(t, owner.end(syscall.SIGTERM))
+	awaitFrame(t, events, func(f client.Frame) bool { return control(client.ControlQueue)(f) && f.Payload.Queue.Paused })
+	if session := must(other.Session(ctx, id)); session.Mode != "ask" || must(other.Trace(ctx, id, client.Page{})).Allowed != 1 {
+		t.Fatalf("the session lost its mode or its trace: %+v", session)
+	}
+	must(other.Operate(ctx, id, queue.Operation{Type: "skip"}))
+	request := must(other.world.Model.Await(ctx, func(r scripted.Request) bool { return strings.HasPrefix(r.Prompt(), "queued") }))
+	if len(request.Texts("tool")) != 1 {
+		t.Errorf("the new owner's pi lacks the earlier conversation: %+v", request.Messages)
+	}
+	other.awaitStatus(id, client.StatusDone)
+	other.expectPrompts(id, "!hold start", "queued")
+}
+
+func TestSignInWorksOnEveryNode(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour).start()
+	browser := &http.Client{Jar: must(cookiejar.New(nil))}
+	code := must(f.nodes[0].Pair(t.Context())).Code
+	must(browser.Post(f.nodes[1].url+"/api/signin", "application/json", strings.NewReader(`{"token":"`+code+`"}`))).Body.Close()
+	reply := must(browser.Get(f.nodes[0].url + "/api/sessions"))
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		t.Fatalf("the first node answered %s", reply.Status)
+	}
+}
+
+func TestOutageIsRefusedAndOutlived(t *testing.T) {
+	t.Parallel()
+	server := storetest.NewServer(t)
+	f := newFleet(t, server.Database(t), 2, 3*time.Second).start()
+	ctx, owner := pitest.Context(t), f.nodes[0]
+	id := must(owner.Create(ctx, client.NewSession{Cwd: f.cwd, Mode: "open"}))
+	must(owner.Send(ctx, id, say("!hold outage")))
+	check(t, owner.world.Model.Held(ctx, "outage"))
+	must(owner.FollowUp(ctx, id, say("queued before")))
+
+	restart := server.Crash(t)
+	owner.world.Model.Release("outage")
+	during := client.WithKey(ctx, "one key")
+	for _, n := range f.nodes {
+		_, sending := n.FollowUp(during, id, say("sent during"))
+		_, creating := n.Create(ctx, client.NewSession{Cwd: f.cwd})
+		_, listing := n.Sessions(ctx, client.SessionQuery{})
+		for _, err := range []error{sending, creating, listing} {
+			if status(err) != http.StatusServiceUnavailable {
+				t.Errorf("without a database, the answer was %d %v", status(err), err)
+			}
+		}
+	}
+	restart()
+	if requests := owner.world.Model.Requests(); len(requests) != 1 {
+		t.Errorf("a row was dispatched without a database: %+v", requests)
+	}
+
+	must(insist(f, func(_ context.Context, n *node, _ string) (string, error) {
+		return n.FollowUp(during, id, say("sent during"))
+	}))
+	until(t, "the queue ran to its end", func() bool {
+		q, err := owner.Queue(ctx, id)
+		if err == nil && q.Paused {
+			check(t, f.resume(id))
+		}
+		return err == nil && len(q.Rows) == 0
+	})
+	f.nodes[1].expectPrompts(id, "!hold outage", "queued before", "sent during")
+	until(t, "the idle session held no lease", func() bool { return f.count("leases") == 0 })
+}
+
+func TestMigrateMovesAFolderWhole(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour)
+	ctx, lone, heir := pitest.Context(t), f.nodes[0], f.nodes[1]
+	migrate := func(want string) {
+		t.Helper()
+		if out, _ := lone.command("migrate", "--db", f.database).CombinedOutput(); !strings.Contains(string(out), want) {
+			t.Fatalf("pier migrate said %q, want %q", out, want)
+		}
+	}
+	migrate("nothing to move")
+	lone.db = ""
+	check(t, lone.start())
+	id := must(lone.Create(ctx, client.NewSession{Cwd: f.cwd}))
+	must(lone.Send(ctx, id, say("first")))
+	must(lone.FollowUp(ctx, id, say("!hold killed")))
+	must(lone.FollowUp(ctx, id, say("last")))
+	check(t, lone.world.Model.Held(ctx, "killed"))
+	migrate("stop it first")
+	_ = lone.end(syscall.SIGKILL) // it reports the signal
+	migrate("Sessions: 1. Transcripts: 1.")
+	migrate("nothing to move")
+	check(t, os.RemoveAll(lone.world.AgentDir))
+
+	check(t, heir.start())
+	heir.awaitStatus(id, client.StatusParked)
+	must(heir.Operate(ctx, id, queue.Operation{Type: "skip"}))
+	heir.awaitStatus(id, client.StatusDone)
+	heir.expectPrompts(id, "first", "!hold killed", "last")
+}
