@@ -1,0 +1,156 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/idempotency"
+	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/session"
+	"github.com/pier/pier/queue"
+)
+
+func (a *API) send(via session.Via) func(exchange, *session.Session, *body[client.Prompt]) (client.Accepted, error) {
+	return func(x exchange, s *session.Session, in *body[client.Prompt]) (client.Accepted, error) {
+		prompt, err := a.prepare(x.Context(), s, in.Body)
+		if err != nil {
+			return client.Accepted{}, err
+		}
+		rowID, err := s.Send(x.Context(), via, requestID(x.Request), prompt)
+		return client.Accepted{OK: true, RowID: rowID}, err
+	}
+}
+
+func stage(x exchange, s *session.Session, in *body[client.Plan]) (client.Staged, error) {
+	plan := planfile.Plan{Rows: in.Body.Rows}
+	if (in.Body.Plan == "") == (len(plan.Rows) == 0) {
+		return client.Staged{}, problem.Invalid("plan", "give either plan or rows")
+	}
+	if in.Body.Plan != "" {
+		var err error
+		if plan, err = planfile.Parse(in.Body.Plan); err != nil {
+			return client.Staged{}, problem.Invalid("plan", "%v", err)
+		}
+	}
+	staged := client.Staged{OK: true, RowIDs: []string{}, Skipped: plan.Skipped}
+	if len(plan.Rows) == 0 { // every item is ticked
+		return staged, nil
+	}
+	rows := make([]queue.Submission, len(plan.Rows))
+	for i, row := range plan.Rows {
+		rows[i] = queue.Submission{Lane: cmp.Or(row.Lane, queue.FollowUp), Text: row.Text}
+	}
+	var err error
+	staged.RowIDs, err = s.Stage(x.Context(), requestID(x.Request), rows, in.Body.Paused)
+	return staged, err
+}
+
+func requeue(x exchange, s *session.Session, in *body[client.RowList]) (client.Staged, error) {
+	for _, id := range in.Body.RowIDs {
+		if !plausibleID(id) {
+			return client.Staged{}, problem.Invalid("rowIds", "rowIds: expected ids such as follow-up-1")
+		}
+	}
+	ids, err := s.Requeue(x.Context(), requestID(x.Request), in.Body.RowIDs)
+	return client.Staged{OK: true, RowIDs: ids}, err
+}
+
+func clearQueue(x exchange, s *session.Session, _ *optional[empty]) (client.Retrieved, error) {
+	return s.Clear(x.Context(), requestID(x.Request))
+}
+
+func getQueue(_ exchange, s *session.Session, _ *nothing) (queue.Snapshot, error) {
+	return s.Queue(), nil
+}
+
+// operate serves the queue's wire format. The request's own id makes a repeat
+// harmless, so only a key that differs from it needs the ledger.
+func (a *API) operate(w http.ResponseWriter, r *http.Request) error {
+	data, err := io.ReadAll(r.Body)
+	if err != nil {
+		return err
+	}
+	request, refusal := queue.ParseRequest(data)
+	if refusal != nil {
+		if err := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)); err != nil {
+			return notJSON(err.Error())
+		}
+	}
+	s, release, err := a.open(r)
+	if err != nil {
+		return err
+	}
+	defer release()
+	serve := func(w http.ResponseWriter, r *http.Request) {
+		reply, err := apply(r, s, request, refusal)
+		if err != nil {
+			a.explain(r, err).Write(w)
+			return
+		}
+		writeJSON(w, queueCodes[reply.Code].status, reply)
+	}
+	if key := r.Header.Get(idempotency.Header); key != "" && key != request.RequestID {
+		a.ledger.Serve(w, r, data, http.HandlerFunc(serve))
+	} else {
+		serve(w, r)
+	}
+	return nil
+}
+
+// apply answers a request, or else the refusal to parse it, in the wire format.
+func apply(r *http.Request, s *session.Session, request queue.Request, refusal error) (queue.Reply, error) {
+	withSnapshot := r.URL.Query().Get("snapshot") != "none"
+	if op := request.Operation; refusal == nil {
+		if refusal = fit(op.Images); refusal == nil && op.Patch != nil && op.Patch.Images != nil {
+			refusal = fit(*op.Patch.Images)
+		}
+	}
+	if refusal == nil {
+		return s.Do(r.Context(), request, withSnapshot)
+	}
+	reply := queue.Reply{Version: queue.Version, RequestID: request.RequestID, Code: queue.Invalid, Error: refusal.Error()}
+	if e, ok := errors.AsType[*queue.Error](refusal); ok {
+		reply.Code = e.Code
+	}
+	if withSnapshot {
+		reply.Snapshot = new(s.Queue())
+	}
+	return reply, nil
+}
+
+func (a *API) getRow(x exchange, _ *nothing) (queue.Row, error) { return a.row(x.Request) }
+
+func (a *API) row(r *http.Request) (queue.Row, error) {
+	s, release, err := a.open(r)
+	if err != nil {
+		return queue.Row{}, err
+	}
+	defer release()
+	if row, ok := s.Row(r.PathValue("row")); ok {
+		return row, nil
+	}
+	return stored(a.Store.PastRow(r.Context(), r.PathValue("id"), r.PathValue("row")))
+}
+
+func (a *API) getRowImage(w http.ResponseWriter, r *http.Request) error {
+	row, err := a.row(r)
+	if err != nil {
+		return err
+	}
+	n, err := strconv.Atoi(r.PathValue("image"))
+	if err != nil || n < 0 || n >= len(row.Images) {
+		return missing("image")
+	}
+	data, err := imageBytes(row.Images[n])
+	if err != nil {
+		return err
+	}
+	return serveImage(w, data)
+}

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/session"
+	"github.com/pier/pier/queue"
+)
+
+func (a *API) routes() *table {
+	t := newTable(a)
+	a.sessionRoutes(t)
+	a.queueRoutes(t)
+	a.transcriptRoutes(t)
+	a.approvalRoutes(t)
+	a.serverRoutes(t)
+	t.seal()
+	return t
+}
+
+var (
+	anImage = shape{answers: content{"image/*": nil}}
+	frames  = content{"text/event-stream": reflect.TypeFor[client.Frame]()}
+)
+
+const lastEventID = "In place of the Last-Event-ID header."
+
+func (a *API) sessionRoutes(t *table) {
+	typed(t, route{"POST /sessions", "createSession", "Create a session", atOwner | creates}, a.createSession)
+	typed(t, route{"GET /sessions", "listSessions", "List or search sessions, newest first", 0}, a.listSessions)
+	typed(t, route{"GET /sessions/{id}", "getSession", "Get a session", 0}, a.getSession)
+	owned(t, route{"PATCH /sessions/{id}", "updateSession", "Change a session's settings", 0}, updateSession)
+	owned(t, route{"DELETE /sessions/{id}", "archiveSession", "Stop a session and archive it", 0}, archiveSession)
+	typed(t, route{"POST /sessions/{id}/fork", "forkSession", "Copy a conversation into a new session", atOwner | creates}, a.forkSession)
+	owned(t, route{"POST /sessions/{id}/warm", "warmSession", "Get a pi ready for a session", selfKeyed}, warmSession)
+	owned(t, route{"POST /sessions/{id}/abort", "abort", "Stop the run and park the queue", 0}, abort)
+	owned(t, route{"GET /sessions/{id}/catalog", "getCatalog", "List the models and commands that pi offers", 0}, getCatalog)
+	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work", atOwner}, a.getDiff)
+	typed(t, route{"GET /sessions/{id}/files", "findFiles", "Find paths in the folder", atOwner}, a.findFiles)
+	t.raw(route{"GET /sessions/{id}/stream", "stream", "Follow a session", atOwner},
+		shape{query: map[string]string{"lastEventId": lastEventID}, answers: frames}, a.stream)
+	t.raw(route{"GET /events", "events", "Follow the session list and several sessions", 0},
+		shape{query: map[string]string{"lastEventId": lastEventID, "session": "A session to follow. May be repeated."}, answers: frames}, a.events)
+}
+
+func (a *API) queueRoutes(t *table) {
+	owned(t, route{"POST /sessions/{id}/messages", "send", "Run a message now, or queue it if the session is busy", selfKeyed}, a.send(session.Message))
+	owned(t, route{"POST /sessions/{id}/steer", "steer", "Queue a message for the next model request", selfKeyed}, a.send(session.Steer))
+	owned(t, route{"POST /sessions/{id}/follow_up", "followUp", "Queue a message last", selfKeyed}, a.send(session.FollowUp))
+	owned(t, route{"POST /sessions/{id}/stage", "stage", "Queue the rows of a plan, all or none", selfKeyed}, stage)
+	owned(t, route{"POST /sessions/{id}/requeue", "requeue", "Queue past rows again", selfKeyed}, requeue)
+	owned(t, route{"POST /sessions/{id}/clear_queue", "clearQueue", "Take back every row that is not in flight", selfKeyed}, clearQueue)
+	owned(t, route{"GET /sessions/{id}/queue", "getQueue", "Get the whole queue", 0}, getQueue)
+	t.raw(route{"POST /sessions/{id}/queue", "operate", "Apply one operation to the queue", atOwner | selfKeyed}, shape{
+		query:    map[string]string{"snapshot": "none leaves the snapshot out."},
+		takes:    content{jsonType: reflect.TypeFor[queue.Request]()},
+		answers:  content{jsonType: reflect.TypeFor[queue.Reply]()},
+		refusals: []int{http.StatusBadRequest, http.StatusConflict},
+	}, a.operate)
+	typed(t, route{"GET /sessions/{id}/queue/rows/{row}", "getRow", "Get a row of the queue or its history", atOwner}, a.getRow)
+	t.raw(route{"GET /sessions/{id}/queue/rows/{row}/images/{image}", "getRowImage", "Get a row's image", atOwner}, anImage, a.getRowImage)
+	typed(t, route{"GET /sessions/{id}/history", "listHistory", "List the rows that left the queue, newest first", 0}, paged(a, a.Store.History))
+	t.raw(route{"POST /attachments", "attach", "Upload a file for use in a message", upload}, shape{
+		query:   map[string]string{"name": "The file's name, if the body is not a form."},
+		takes:   content{"multipart/form-data": nil, "*/*": nil},
+		answers: content{jsonType: reflect.TypeFor[client.Attachment]()},
+	}, a.attach)
+}
+
+func (a *API) transcriptRoutes(t *table) {
+	typed(t, route{"GET /sessions/{id}/messages", "listMessages", "Get a page of the transcript", 0}, a.listMessages)
+	typed(t, route{"GET /sessions/{id}/messages/{message}", "getMessage", "Get a message with nothing cut", 0}, a.getMessage)
+	t.raw(route{"GET /sessions/{id}/messages/{message}/images/{image}", "getMessageImage", "Get a message's image", 0}, anImage, a.getMessageImage)
+	t.raw(route{"GET /sessions/{id}/export", "export", "Download the whole transcript", 0}, shape{
+		query:   map[string]string{"format": "md, the default, or jsonl."},
+		answers: content{"text/markdown": nil, "application/jsonl": nil},
+	}, a.export)
+	typed(t, route{"GET /sessions/{id}/runs", "listRuns", "List the work of each row, newest first", 0}, paged(a, a.Store.Runs))
+	typed(t, route{"GET /sessions/{id}/runs/{row}", "getRun", "Get one row's work, with its diffs", 0}, a.getRun)
+}
+
+func (a *API) approvalRoutes(t *table) {
+	typed(t, route{"GET /inbox", "getInbox", "Get all that needs a person", 0}, a.getInbox)
+	typed(t, route{"GET /dialogs", "listDialogs", "List the open dialogs of all sessions", 0}, a.listDialogs)
+	owned(t, route{"GET /sessions/{id}/dialogs/{dialog}", "getDialog", "Get an open dialog, with its detail", 0}, getDialog)
+	owned(t, route{"POST /sessions/{id}/ui-response", "answer", "Answer a dialog", 0}, answer)
+	owned(t, route{"POST /sessions/{id}/retry", "retry", "Allow a denied call once, and continue", 0}, retry)
+	owned(t, route{"POST /sessions/{id}/dismiss", "dismiss", "Take a denied call out of the inbox", 0}, dismiss)
+	typed(t, route{"GET /sessions/{id}/trace", "getTrace", "Get the gate's verdicts, oldest first", 0}, a.getTrace)
+}
+
+func (a *API) serverRoutes(t *table) {
+	typed(t, route{"GET /info", "getInfo", "Describe the server", 0}, a.getInfo)
+	typed(t, route{"GET /folders", "getFolder", "List a folder on the server", 0}, a.getFolder)
+	typed(t, route{"POST /signin", "signIn", "Trade the token or a pairing code for a cookie", anonymous | selfKeyed}, a.signIn)
+	typed(t, route{"POST /signout", "signOut", "Sign this device out", selfKeyed}, a.signOut)
+	typed(t, route{"POST /pair", "pair", "Make a link that signs one device in", 0}, a.pair)
+	typed(t, route{"GET /devices", "listDevices", "List the devices that are signed in", 0}, a.listDevices)
+	typed(t, route{"DELETE /devices/{device}", "revokeDevice", "Sign a device out", 0}, a.revokeDevice)
+	typed(t, route{"GET /push/key", "getPushKey", "Get the key for Web Push", 0}, a.getPushKey)
+	typed(t, route{"POST /push/subscribe", "subscribe", "Send notices to a browser", 0}, a.subscribe)
+	typed(t, route{"POST /push/unsubscribe", "unsubscribe", "Stop sending notices to a browser", 0}, a.unsubscribe)
+	t.raw(route{"GET /metrics", "getMetrics", "Get metrics for Prometheus", 0}, shape{answers: content{"text/plain": nil}}, a.serveMetrics)
+	t.raw(route{"GET /openapi.json", "describe", "Get this description", 0}, shape{answers: content{jsonType: nil}}, t.serveDescription)
+}

@@ -1,0 +1,82 @@
+package api
+
+import (
+	"cmp"
+	"mime"
+	"net/http"
+	"strconv"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/transcript"
+)
+
+const messagesInPage = 100
+
+func (a *API) files(r *http.Request) ([]string, error) {
+	return a.Sessions.Files(r.Context(), r.PathValue("id"))
+}
+
+func (a *API) listMessages(x exchange, in *client.Page) (client.MessagePage, error) {
+	files, err := a.files(x.Request)
+	if err != nil {
+		return client.MessagePage{}, err
+	}
+	return a.transcripts.Page(x.PathValue("id"), files, in.Before, cmp.Or(in.Limit, messagesInPage))
+}
+
+func (a *API) getMessage(x exchange, _ *nothing) (client.Message, error) {
+	files, err := a.files(x.Request)
+	if err != nil {
+		return client.Message{}, err
+	}
+	return a.transcripts.Message(x.PathValue("id"), files, x.PathValue("message"))
+}
+
+func (a *API) getMessageImage(w http.ResponseWriter, r *http.Request) error {
+	files, err := a.files(r)
+	if err != nil {
+		return err
+	}
+	n, err := strconv.Atoi(r.PathValue("image"))
+	if err != nil || n < 0 {
+		return missing("image")
+	}
+	data, _, err := a.transcripts.Image(files, r.PathValue("message"), n)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Cache-Control", "private, max-age=31536000, immutable") // entries never change
+	return serveImage(w, data)
+}
+
+var exportTypes = map[string]string{"md": "text/markdown; charset=utf-8", "jsonl": "application/jsonl"}
+
+func (a *API) export(w http.ResponseWriter, r *http.Request) error {
+	format := cmp.Or(r.URL.Query().Get("format"), "md")
+	if exportTypes[format] == "" {
+		return problem.Invalid("format", "format must be md or jsonl")
+	}
+	s, err := a.session(r)
+	if err != nil {
+		return err
+	}
+	files, err := a.files(r)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", exportTypes[format])
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.SessionID + "." + format}))
+	if err := transcript.Export(w, s.Title, files, format); err != nil {
+		a.Log.Warn("export cut short", "session", s.SessionID, "error", err)
+		panic(http.ErrAbortHandler) // the only way left to tell the client that the file is not whole
+	}
+	return nil
+}
+
+func (a *API) getRun(x exchange, _ *nothing) (client.Run, error) {
+	if _, err := a.session(x.Request); err != nil {
+		return client.Run{}, err
+	}
+	return stored(a.Store.Run(x.Context(), x.PathValue("id"), x.PathValue("row")))
+}

@@ -1,0 +1,257 @@
+// Package server joins pier's parts into a running server, and takes them
+// apart again in the order that loses nothing.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/access"
+	"github.com/pier/pier/internal/api"
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/session"
+	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/web"
+)
+
+// Options describe a server. Only DataDir is required.
+type Options struct {
+	// Listen is a free port on loopback unless set.
+	Listen string
+	// Config is the settings file, and DB a PostgreSQL URL in place of SQLite.
+	DataDir, CacheDir, Config, Pi, DB string
+	Advertise, PublicURL              string
+	// Token is kept in the database unless set.
+	Token string
+	// Cwd is the folder offered for a first session.
+	Cwd string
+	// Environ is pi's environment: this process's unless set.
+	Environ []string
+	// Warm starts a pi in Cwd at once, which also finds out whether it has a model.
+	Warm bool
+	// Demo labels the model as scripted.
+	Demo    bool
+	Version string
+	// Progress gets the messages for the person who started pier.
+	Progress io.Writer
+	Log      *slog.Logger
+}
+
+// Server is a running pier.
+type Server struct {
+	site   *access.Site
+	guard  *access.Guard
+	failed chan error
+
+	closing sync.Once
+	stops   []func(context.Context) error // run last to first
+}
+
+// After the sessions have stopped, requests and notices get this long to finish.
+const lastWords = 2 * time.Second
+
+// Start returns once the server answers. ctx bounds only the start.
+func Start(ctx context.Context, o Options) (*Server, error) {
+	s := &Server{failed: make(chan error, 1)}
+	if err := o.complete(); err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, o); err != nil {
+		return nil, errors.Join(err, s.Close(context.WithoutCancel(ctx)))
+	}
+	return s, nil
+}
+
+func (o *Options) complete() (err error) {
+	o.Listen = cmp.Or(o.Listen, "127.0.0.1:0")
+	o.CacheDir = cmp.Or(o.CacheDir, datadir.Cache())
+	o.Token = strings.TrimSpace(o.Token)
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if o.Environ == nil {
+		o.Environ = os.Environ()
+	}
+	if o.Progress == nil {
+		o.Progress = io.Discard
+	}
+	for _, dir := range []*string{&o.DataDir, &o.CacheDir, &o.Cwd} {
+		if *dir, err = filepath.Abs(*dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) start(ctx context.Context, o Options) error {
+	settings, err := config.Open(o.Config)
+	if err != nil {
+		return err
+	}
+	lock, err := datadir.Acquire(o.DataDir)
+	if err != nil {
+		return err
+	}
+	s.onClose(lock.Release)
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.Listen)
+	if err != nil {
+		return fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	s.onClose(func() error { _ = listener.Close(); return nil }) // as a rule, Shutdown has closed it
+	addr := listener.Addr().(*net.TCPAddr)
+	if s.site, err = access.NewSite(addr, o.PublicURL, o.Advertise, "http://"+o.Listen); err != nil {
+		return err
+	}
+
+	db, err := store.Open(ctx, store.Options{Path: datadir.Database(o.DataDir), URL: o.DB})
+	if err != nil {
+		return err
+	}
+	s.onClose(db.Close)
+	if s.guard, err = access.New(ctx, db, s.site, o.Token); err != nil {
+		return err
+	}
+
+	notifier := notify.New(notify.Options{
+		Store: db, Webhook: func() string { return settings.Get().Notify.Webhook }, PageURL: s.site.Public() + "/", Log: o.Log,
+	})
+	s.stops = append(s.stops, briefly(func(ctx context.Context) { notifier.Close(ctx) }))
+
+	probe := &probe{cwd: o.Cwd, out: o.Progress}
+	pool := worker.NewPool(worker.Options{
+		Pi: o.Pi, CacheDir: o.CacheDir, DataDir: o.DataDir, Environ: o.Environ, Progress: probe, Settings: settings.Get, Log: o.Log,
+	})
+	probe.pool = pool
+	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())
+	// The node leaves last, as others may then take its sessions at once.
+	s.onClose(func() error { pool.Close(); return node.Close() })
+	if err != nil {
+		return err
+	}
+	if o.Warm {
+		probe.start()
+	}
+
+	sessions := session.NewManager(session.Options{
+		Store: db, Pool: pool, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
+		Gate: gateEnv(o, settings, addr), Notify: notifier.Send, Log: o.Log,
+	})
+	handler := api.New(api.Options{
+		Sessions: sessions, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,
+		Page: web.Handler(), Info: func() client.Info { return describe(o, settings, probe) }, Log: o.Log,
+	})
+	httpServer := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
+	}
+	s.stops = append(s.stops, briefly(func(ctx context.Context) {
+		handler.EndStreams()
+		if httpServer.Shutdown(ctx) != nil {
+			_ = httpServer.Close() // only a slow client is left
+		}
+	}), func(ctx context.Context) error {
+		handler.Drain()
+		return sessions.Close(ctx)
+	})
+	if err := sessions.Recover(ctx); err != nil {
+		return err
+	}
+	node.Orphans(sessions.Adopt)
+	s.onClose(startUpkeep(db, settings, o.Log))
+
+	go func() { s.failed <- httpServer.Serve(listener) }()
+	return lock.Publish(s.URL(), s.Token())
+}
+
+func (s *Server) onClose(stop func() error) {
+	s.stops = append(s.stops, func(context.Context) error { return stop() })
+}
+
+func briefly(stop func(context.Context)) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, lastWords)
+		defer cancel()
+		stop(ctx)
+		return nil
+	}
+}
+
+// Close refuses new requests, parks and stores every session, ends every pi
+// and frees the data folder. If ctx ends first, the sessions are left as after
+// a crash. Only the first call counts.
+func (s *Server) Close(ctx context.Context) (err error) {
+	s.closing.Do(func() {
+		for _, stop := range slices.Backward(s.stops) {
+			err = errors.Join(err, stop(ctx))
+		}
+	})
+	return err
+}
+
+// Failed yields an error once the server has stopped listening.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// URL returns the address for programs on this machine.
+func (s *Server) URL() string { return s.site.Local() }
+
+// PublicURL returns the address for people.
+func (s *Server) PublicURL() string { return s.site.Public() }
+
+// Token returns the token that the server takes.
+func (s *Server) Token() string { return s.guard.Token() }
+
+// Pair returns a link that signs one browser in.
+func (s *Server) Pair(ctx context.Context) (client.Pairing, error) { return s.guard.Pair(ctx) }
+
+func describe(o Options, settings *config.Source, p *probe) client.Info {
+	info := client.Info{Version: o.Version, Demo: o.Demo, Cwd: o.Cwd, Home: getenv(o.Environ, "HOME")}
+	info.Setup, info.NoModel = p.state()
+	if err := settings.Problem(); err != nil {
+		info.ConfigError = err.Error()
+	}
+	return info
+}
+
+// gateEnv tells the gate what is pier's own.
+func gateEnv(o Options, settings *config.Source, addr *net.TCPAddr) gate.Env {
+	env := gate.Env{
+		Home:      getenv(o.Environ, "HOME"),
+		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(getenv(o.Environ, "TMPDIR"), "/tmp")), "/tmp"}),
+		Protected: []string{o.DataDir, o.CacheDir, settings.Path()},
+		OwnAddrs:  []string{addr.String()},
+	}
+	for _, other := range []string{o.PublicURL, o.Advertise} {
+		if u, err := url.Parse(other); err == nil && u.Host != "" {
+			port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+			env.OwnAddrs = append(env.OwnAddrs, net.JoinHostPort(u.Hostname(), port))
+		}
+	}
+	return env
+}
+
+// getenv takes the last setting, as a child process does.
+func getenv(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
