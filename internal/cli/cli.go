@@ -17,6 +17,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/terminal"
 )
 
 // commands lists pier's commands, in the order of its help.
@@ -111,7 +112,7 @@ func report(con *console, err error) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintln(con.err, "pier:", err)
+	fmt.Fprintln(con.err, "pier:", terminal.Clean(err.Error())) // it may quote the agent
 	if _, ok := errors.AsType[usageError](err); ok {
 		return int(exitUsage)
 	}
