@@ -87,7 +87,13 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if err = s.tune(ctx, w.Process); err == nil {
 		b.driver, err = driver.New(driver.Options{
 			SessionID: s.id, Queue: s.queue, Process: w.Process, File: w.File, Patience: s.patience(),
-			AtBoundary: s.atBoundary, Entered: s.entered, Settled: s.settled,
+			AtBoundary: s.atBoundary, Entered: s.entered,
+			Settled: func(result driver.Result) {
+				if result.Failure != "" {
+					w.Doubt()
+				}
+				s.settled(result)
+			},
 		})
 	}
 	if err != nil {

@@ -45,6 +45,9 @@ func (s *Session) listen(b *binding, e pi.Event) {
 	case "message_end":
 		s.account(gjson.GetBytes(e.Raw, "message"))
 	case "compaction_end":
+		if gjson.GetBytes(e.Raw, "errorMessage").Exists() {
+			b.worker.Doubt()
+		}
 		s.compacted(gjson.GetBytes(e.Raw, "result"))
 	}
 	b.driver.Handle(e)

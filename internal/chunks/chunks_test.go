@@ -1,0 +1,42 @@
+package chunks
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/pier/pier/queue"
+)
+
+func TestFramesCarryPreviewsOfLargeCalls(t *testing.T) {
+	huge := strings.Repeat("潮", 1<<20)
+	var translator Translator
+	call := translator.Translate("tool_execution_start", fmt.Appendf(nil, `{"args":{"content":"%s","path":"a.txt"}}`, huge))[0]
+	var input struct{ Content, Path string }
+	if err := json.Unmarshal(call.Input, &input); err != nil || len(call.Input) > maxInput || input.Path != "a.txt" || !strings.HasSuffix(input.Content, "潮…") {
+		t.Errorf("input of %d bytes, path %q, %v", len(call.Input), input.Path, err)
+	}
+	result := *translator.Translate("tool_execution_end", fmt.Appendf(nil, `{"result":{"content":[{"text":"%send"}]}}`, huge))[0].Output
+	if len(result) > maxOutput+len("…") || !strings.HasSuffix(result, "end") || !utf8.ValidString(result) {
+		t.Errorf("output of %d bytes", len(result))
+	}
+}
+
+func TestAFullQueueMakesASmallFrame(t *testing.T) {
+	var snapshot queue.Snapshot
+	text, image := strings.Repeat("x", 10<<10), queue.Image{Data: strings.Repeat("A", 1<<20), MimeType: "image/png"}
+	for i := range queue.MaxRows {
+		snapshot.Rows = append(snapshot.Rows, queue.Row{ID: fmt.Sprint("follow-up-", i), Lane: queue.FollowUp, Text: text})
+	}
+	snapshot.Rows[0].Images = []queue.Image{image}
+	frames, size := QueueFrames(snapshot, false)
+	encoded, _ := json.Marshal(frames)
+	if len(encoded) > 2<<20 || size < len(encoded)/2 {
+		t.Errorf("%d bytes, estimated as %d", len(encoded), size)
+	}
+	if first := frames[1].Payload.Queue.Rows[0]; !first.Truncated || !strings.HasSuffix(first.Images[0].URL, "/follow-up-0/images/0") {
+		t.Errorf("first row: %+v", first)
+	}
+}

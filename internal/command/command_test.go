@@ -1,0 +1,77 @@
+package command
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/queue"
+)
+
+func peer(id, cwd string, status client.Status, awaits ...string) Peer {
+	p := Peer{Session: client.Session{SessionID: id, Title: "Title " + id, Cwd: cwd, Status: status}}
+	if len(awaits) > 0 {
+		p.Awaits = &awaits[0]
+	}
+	return p
+}
+
+func TestWhomAnAwaitWaitsFor(t *testing.T) {
+	const running, waiting, done = client.StatusRunning, client.StatusWaiting, client.StatusDone
+	for name, c := range map[string]struct {
+		selector string
+		others   []Peer
+		want     string // ids, or part of the error
+	}{
+		"the folder's others":     {"", []Peer{peer("b", "/here", running), peer("c", "/there", running), peer("d", "/here", done)}, "b"},
+		"a title in any case":     {"title C", []Peer{peer("b", "/here", running), peer("c", "/there", running)}, "c"},
+		"an id before a prefix":   {"b", []Peer{peer("bb", "/here", running), peer("b", "/here", running)}, "b"},
+		"a prefix of two":         {"b", []Peer{peer("b1", "/here", running), peer("b2", "/here", running)}, "use an id"},
+		"nobody of that name":     {"z", nil, "no session"},
+		"itself":                  {"me", nil, "cannot wait for itself"},
+		"a parked peer":           {"b", []Peer{peer("b", "/here", client.StatusParked)}, "is parked"},
+		"a cycle of three":        {"b", []Peer{peer("b", "/x", waiting, "c"), peer("c", "/y", waiting, "me")}, "neither would ever go on"},
+		"a cycle of other peers":  {"b", []Peer{peer("b", "/x", waiting, "c"), peer("c", "/y", waiting, "b")}, "b"},
+		"two that await a folder": {"", []Peer{peer("b", "/here", waiting, "")}, "neither would ever go on"},
+	} {
+		self := peer("me", "/here", waiting, c.selector)
+		left, err := stillWorking(self, append(c.others, self))
+		got := ""
+		for _, p := range left {
+			got += p.SessionID
+		}
+		if err == nil && got != c.want || err != nil && (len(c.want) < 5 || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("%s: %q, %v; want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestAModelIsNeverGuessed(t *testing.T) {
+	models := []client.Model{{ID: "a/fast"}, {ID: "a/large"}, {ID: "b/large"}}
+	for name, want := range map[string]string{"FAST": "a/fast", "b/large": "b/large", "large": "", "fas": "", "": ""} {
+		got, err := chooseModel(models, name)
+		if got != want || want == "" && !strings.Contains(err.Error(), "b/large") {
+			t.Errorf("%q chose %q, %v; want %q", name, got, err, want)
+		}
+	}
+}
+
+func TestVerify(t *testing.T) {
+	for line, want := range map[string]struct{ output, failure string }{
+		"cat; echo fine":            {"fine\n", ""},
+		"sleep 600 & echo left":     {"left\n", ""},
+		`printf 'a\0\377'; exit 3`:  {"a\uFFFD", "exit status 3\na\uFFFD"},
+		"seq 100000 >&2; echo last": {"100000\nlast\n", ""},
+	} {
+		runner := Runner{Cwd: t.TempDir(), VerifyLimit: time.Minute}
+		output, err := runner.Run(t.Context(), queue.Command{Name: "verify", Scope: "pier", Args: line})
+		if !strings.HasSuffix(output, want.output) || len(output) > outputKept || (err == nil) != (want.failure == "") || err != nil && err.Error() != want.failure {
+			t.Errorf("%s: %.80q, %v", line, output, err)
+		}
+	}
+	_, err := Runner{VerifyLimit: time.Millisecond}.Run(t.Context(), queue.Command{Name: "verify", Scope: "pier", Args: "sleep 600"})
+	if err == nil || !strings.Contains(err.Error(), "no result within 1ms") {
+		t.Errorf("past the limit: %v", err)
+	}
+}

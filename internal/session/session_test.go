@@ -1,0 +1,215 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/queue"
+)
+
+func TestASessionAtRestHasStoredAllThatItDid(t *testing.T) {
+	f := newFixture(t, "")
+	f.check(exec.Command("git", "init", "-q", f.world.Cwd).Run())
+	s, _ := f.create()
+	first := f.send(s, Message, "Write a note\n!bash echo hi > note.txt")
+	f.send(s, FollowUp, "/verify cat note.txt")
+	info := f.awaitStatus(s, client.StatusDone)
+
+	if info.Title != "Write a note" || info.Model != "scripted/alpha" || info.Stats.Tokens == 0 || info.Busy {
+		t.Errorf("session: %+v", info)
+	}
+	runs := must(f.Store.Runs(f.ctx, s.id, "", 10)).Runs
+	if len(runs) != 2 || runs[0].Detail != "hi\n" || runs[0].Outcome != "done" {
+		t.Fatalf("runs: %+v", runs)
+	}
+	if run := runs[1]; run.RowID != first || run.Outcome != "done" || run.Allowed != 1 || len(run.Files) != 1 || run.Files[0].Path != "note.txt" {
+		t.Errorf("the first row's run: %+v", run)
+	}
+	if notice := <-f.notices; notice.Kind != notify.Done || notice.Title != "Write a note" {
+		t.Errorf("notice: %+v", notice)
+	}
+	if busy := f.Pool.Stats().Busy; busy != 0 {
+		t.Errorf("%d workers are still lent", busy)
+	}
+}
+
+func TestUnloadingChangesNothing(t *testing.T) {
+	f := newFixture(t, "")
+	s, release := f.create()
+	f.send(s, Message, "!hold a\n!bash true\n!fail 400")
+	f.send(s, FollowUp, "later")
+	f.world.Model.Release("a")
+	f.awaitStatus(s, client.StatusParked)
+	before := s.Queue()
+	release()
+	<-s.life.Done()
+
+	again, _ := f.open(s.id)
+	if after := again.Queue(); again == s || !before.ErrorHold || !reflect.DeepEqual(before, after) {
+		t.Errorf("before %+v\nafter %+v", before, after)
+	}
+}
+
+func TestAnOrderlyStopLeavesARunToContinue(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	f.send(s, Message, "!hold a\n!say finished")
+	f.send(s, FollowUp, "next")
+	f.check(f.world.Model.Held(f.ctx, "a"))
+	f.restart()
+
+	if info := must(f.Get(f.ctx, s.id)); info.Status != client.StatusParked || info.Queued != 1 {
+		t.Fatalf("after the restart: %+v", info)
+	}
+	f.world.Model.Release("a")
+	s, _ = f.open(s.id)
+	f.operate(s, queue.Operation{Type: queue.OpResume})
+	f.awaitStatus(s, client.StatusDone)
+	if said := f.said(s.id); !slices.Equal(said, []string{"!hold a\n!say finished", "next"}) {
+		t.Errorf("said %q", said)
+	}
+	if run := must(f.Store.Run(f.ctx, s.id, "steer-1")); run.Outcome != "done" || !strings.Contains(run.Detail, "finished") {
+		t.Errorf("the cut run: %+v", run)
+	}
+}
+
+func TestAMessageAfterStopLiftsThePauseOnlyIfNothingIsParked(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	f.check(s.Abort(f.ctx))
+	f.send(s, Message, "!hold a")
+	f.check(f.world.Model.Held(f.ctx, "a"))
+	if s.Queue().Paused {
+		t.Error("an empty queue stayed paused")
+	}
+
+	f.send(s, FollowUp, "parked")
+	f.check(s.Abort(f.ctx))
+	f.send(s, Message, "!hold b\n!bash true")
+	f.send(s, Steer, "joins")
+	f.world.Model.Release("b")
+	f.awaitStatus(s, client.StatusParked)
+	if said := f.said(s.id); !slices.Equal(said, []string{"!hold a", "!hold b\n!bash true", "joins"}) {
+		t.Errorf("said %q", said)
+	}
+}
+
+func TestStopAtAnyMomentLosesAndRepeatsNothing(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	random := rand.New(rand.NewPCG(1, 2))
+	var sent []string
+	for round := range 40 {
+		for range 2 {
+			sent = append(sent, fmt.Sprint("row ", len(sent)))
+			f.send(s, FollowUp, sent[len(sent)-1])
+		}
+		f.operate(s, queue.Operation{Type: queue.OpResume})
+		if round == 0 {
+			f.awaitStatus(s, client.StatusDone) // pi has started
+		}
+		time.Sleep(time.Duration(random.IntN(15000)) * time.Microsecond) // chooses the moment
+		f.check(s.Abort(f.ctx))
+		if q := s.Queue(); s.Info().Busy || q.InFlight != nil || len(q.UncertainRowIDs) > 0 {
+			t.Fatalf("after Stop: %+v\n%+v", s.Info(), q)
+		}
+	}
+	f.operate(s, queue.Operation{Type: queue.OpResume})
+	f.awaitStatus(s, client.StatusDone)
+	if said := f.said(s.id); !slices.Equal(said, sent) {
+		t.Errorf("said %q", said)
+	}
+}
+
+func TestAWaitForAWorkerIsVisibleAndCanBeGivenUp(t *testing.T) {
+	f := newFixture(t, `"workers": {"max": 1},`)
+	first, _ := f.create()
+	f.send(first, Message, "!hold a")
+	f.check(f.world.Model.Held(f.ctx, "a"))
+	second, _ := f.create()
+	f.send(second, Message, "waits")
+	if wait := f.awaitStatus(second, client.StatusWaiting).Wait; wait.For != "worker" {
+		t.Errorf("waits for %+v", wait)
+	}
+	if taken := must(second.Clear(f.ctx, "")); !slices.Equal(taken.Steering, []string{"waits"}) {
+		t.Errorf("took back %+v", taken)
+	}
+	f.awaitStatus(second, client.StatusIdle)
+}
+
+func TestTheModelIsCheckedAndOutlastsANewConversation(t *testing.T) {
+	f := newFixture(t, "")
+	_, err := f.Create(f.ctx, IDFor(""), client.NewSession{Cwd: f.world.Cwd, Model: "gamma"})
+	if refusal, ok := errors.AsType[*InvalidError](err); !ok || refusal.Field != "model" || !strings.Contains(refusal.Message, "scripted/beta") {
+		t.Fatalf("an unknown model: %v", err)
+	}
+	s, _ := f.open(must(f.Create(f.ctx, IDFor(""), client.NewSession{Cwd: f.world.Cwd, Model: "beta"})).SessionID)
+	if _, err := s.Update(f.ctx, client.SessionPatch{Model: new("gamma"), Title: new("changed")}); err == nil || s.Info().Title != "" {
+		t.Errorf("a refused patch gave %v and left %+v", err, s.Info())
+	}
+	for _, text := range []string{"one", "/new", "two"} {
+		f.send(s, FollowUp, text)
+	}
+	if request := f.world.Request(t, "two"); request.Model != "beta" || len(request.Texts("user")) != 1 {
+		t.Errorf("after /new: %+v", request)
+	}
+	f.awaitStatus(s, client.StatusDone)
+	if said := f.said(s.id); !slices.Equal(said, []string{"one", "two"}) {
+		t.Errorf("said %q", said)
+	}
+}
+
+func TestATerminalsSessionIsListedFoundContinuedAndForked(t *testing.T) {
+	f := newFixture(t, "")
+	terminal := f.world.Runtime.Command(f.world.Environ)
+	terminal.Dir, terminal.Args = f.world.Cwd, append(terminal.Args, "-p", "Tides", "The moon pulls")
+	f.check(terminal.Run())
+
+	found := must(f.List(f.ctx, client.SessionQuery{Search: "MOON"})).Sessions
+	if len(found) != 1 || !found[0].Terminal || !strings.Contains(found[0].Snippet, "moon") {
+		t.Fatalf("found %+v", found)
+	}
+	if none := must(f.List(f.ctx, client.SessionQuery{Search: "sun"})).Sessions; len(none) != 0 {
+		t.Errorf("found %+v", none)
+	}
+	fork := must(f.Fork(f.ctx, IDFor(""), found[0].SessionID, ""))
+	s, _ := f.open(found[0].SessionID)
+	f.send(s, Message, "and then")
+	f.awaitStatus(s, client.StatusDone)
+	if original, forked := f.said(s.id), f.said(fork.SessionID); len(original) != 3 || len(forked) != 2 {
+		t.Errorf("the original has %q and the fork %q", original, forked)
+	}
+}
+
+func TestAMissingFolderParksWithItsName(t *testing.T) {
+	f := newFixture(t, "")
+	dir := t.TempDir()
+	s, _ := f.open(must(f.Create(f.ctx, IDFor(""), client.NewSession{Cwd: dir})).SessionID)
+	f.check(os.Remove(dir))
+	f.send(s, Message, "hello")
+	if info := f.awaitStatus(s, client.StatusParked); info.Queued != 1 || !strings.Contains(info.Error, dir) {
+		t.Errorf("%+v", info)
+	}
+}
+
+func TestRetriesSlowDownAndEnd(t *testing.T) {
+	limits := config.Deadlines{RetryFirstMs: 4 * 60_000, RetryForMs: 45 * 60_000}
+	var delays []time.Duration
+	for o := (outage{}).extended(time.Unix(1, 0), limits); o != (outage{}); o = o.extended(o.next, limits) {
+		delays = append(delays, o.delay)
+	}
+	if want := []time.Duration{4 * time.Minute, 8 * time.Minute, 15 * time.Minute, 15 * time.Minute}; !slices.Equal(delays, want) {
+		t.Errorf("delays %v, want %v", delays, want)
+	}
+}
