@@ -1,0 +1,119 @@
+package cli_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/servertest"
+)
+
+// TestScripts runs each script against the real binary, in a world of its own
+// with real pi. Beside testscript's commands there are:
+//
+//	pier ARGS…         run pier
+//	exits N ARGS…      run pier, which must exit with that status
+//	until REGEXP ARGS… run pier until its output matches
+//	keep NAME REGEXP   set a variable to the first group of the last output
+//	serve, crash       start a server, and kill it
+//	configure JSON     write the settings
+//	held KEY           wait until the model reaches "!hold KEY"
+//	release KEY        let it go on
+//	prompts            print the latest user message of each model request
+func TestScripts(t *testing.T) {
+	binary := pitest.Binary(t)
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "script"),
+		Setup: func(env *testscript.Env) error {
+			t := env.T().(testing.TB)
+			w := pitest.New(t)
+			servertest.Configure(t, w, `{}`)
+			env.Vars = append(env.Vars, w.Environ...)
+			env.Setenv("PATH", filepath.Dir(binary)+":"+lastValue(w.Environ, "PATH"))
+			env.Values[stage{}] = &stage{t: t, world: w}
+			return nil
+		},
+		Cmds: map[string]command{
+			"pier": pier, "exits": exits, "until": until, "keep": keep,
+			"serve":     onStage(func(s *stage, _ string) error { s.server = servertest.Spawn(s.t, s.world, "serve"); return nil }),
+			"crash":     onStage(func(s *stage, _ string) error { s.server.Kill(s.t); return nil }),
+			"configure": onStage(func(s *stage, settings string) error { servertest.Configure(s.t, s.world, settings); return nil }),
+			"held":      onStage(func(s *stage, key string) error { return s.world.Model.Held(pitest.Context(s.t), key) }),
+			"release":   onStage(func(s *stage, key string) error { s.world.Model.Release(key); return nil }),
+			"prompts":   prompts,
+		},
+	})
+}
+
+func lastValue(environ []string, name string) (value string) {
+	for _, pair := range environ {
+		if v, ok := strings.CutPrefix(pair, name+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+type command = func(ts *testscript.TestScript, negated bool, args []string)
+
+// stage is what a script acts on.
+type stage struct {
+	t      testing.TB
+	world  *pitest.World
+	server *servertest.Server
+}
+
+func onStage(act func(*stage, string) error) command {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(act(ts.Value(stage{}).(*stage), strings.Join(args, " ")))
+	}
+}
+
+func pier(ts *testscript.TestScript, _ bool, args []string) {
+	exits(ts, false, append([]string{"0"}, args...))
+}
+
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status, err := 0, ts.Exec("pier", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(status) != args[0] {
+		ts.Fatalf("pier exited with %d, not %s", status, args[0])
+	}
+}
+
+func until(ts *testscript.TestScript, _ bool, args []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), pitest.Patience)
+	defer cancel()
+	for pattern := regexp.MustCompile("(?m)" + args[0]); ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		if ts.Exec("pier", args[1:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) {
+			return
+		}
+	}
+	ts.Fatalf("the output never matched %s", args[0])
+}
+
+func keep(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("the output does not match %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+func prompts(ts *testscript.TestScript, _ bool, _ []string) {
+	for _, request := range ts.Value(stage{}).(*stage).world.Model.Requests() {
+		fmt.Fprintln(ts.Stdout(), request.Prompt())
+	}
+}
