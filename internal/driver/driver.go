@@ -68,6 +68,7 @@ type Driver struct {
 type run struct {
 	settled chan struct{}
 	started bool // pi has reported agent_start
+	midTurn bool // a turn has started and not ended
 	pausing bool // halt at the next tool boundary
 	ending  bool // settle has claimed it
 	result  Result

@@ -16,6 +16,7 @@ func (d *Driver) Handle(e pi.Event) {
 	if e.Hook != nil {
 		switch e.Hook.Kind {
 		case pi.HookTurnEnd:
+			d.update(func(r *run) { r.midTurn = false })
 			go d.turnEnded(e.Hook)
 		case pi.HookAgentEnd:
 			go d.agentEnded(e.Hook)
@@ -30,6 +31,8 @@ func (d *Driver) Handle(e pi.Event) {
 		if d.result().Stopped {
 			go d.abort() // the first abort overtook the prompt
 		}
+	case "turn_start":
+		d.update(func(r *run) { r.midTurn = true })
 	case "message_end":
 		if field("message.role").Str != "user" {
 			return
@@ -191,6 +194,9 @@ func (d *Driver) settle(r *run) {
 	claimed := !r.ending
 	r.ending = true
 	result := r.result
+	if r.midTurn && result.Failure == "" { // pi reports no error, as it cannot store that either
+		result.Failure = "pi dropped the run, as it does when it cannot write its session file; check the disk's free space"
+	}
 	d.mu.Unlock()
 	if !claimed {
 		return

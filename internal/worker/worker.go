@@ -2,6 +2,7 @@ package worker
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/internal/pi"
@@ -17,7 +18,13 @@ type Worker struct {
 	pool     *Pool
 	proc     *process
 	returned sync.Once
+	doubted  atomic.Bool
 }
+
+// Doubt makes pi read its file again before its next loan. After a write that
+// failed, pi would append to the torn line, or name a parent that the file
+// lacks, and either cuts off all that was said before.
+func (w *Worker) Doubt() { w.doubted.Store(true) }
 
 // Release gives pi back and detaches its listener. A pi in mid-run is ended.
 func (w *Worker) Release() {
@@ -31,6 +38,9 @@ func (w *Worker) Release() {
 		}
 		// An extension may have moved pi to another session.
 		w.proc.file, w.proc.seen = info.SessionFile, fingerprint(info.SessionFile)
+		if w.doubted.Load() {
+			w.proc.seen = 0
+		}
 		w.pool.change(func() {
 			w.pool.turns--
 			w.pool.rest(w.proc, time.Now())
