@@ -95,7 +95,7 @@ func Connect(t testing.TB, cmd *exec.Cmd) *Client {
 		if status, stderr := c.Close(); t.Failed() {
 			t.Logf("exit status %d: %s", status, stderr)
 			records := c.Records()
-			for _, r := range records[max(0, len(records)-25):] {
+			for _, r := range records[max(0, len(records)-10):] {
 				t.Logf("%.300s", r.Raw)
 			}
 		}
