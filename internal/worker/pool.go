@@ -116,7 +116,7 @@ func (p *Pool) Acquire(ctx context.Context, want Want) (*Worker, error) {
 		return nil, cmp.Or(context.Cause(p.life), err)
 	}
 	p.change(p.prepareSpareSoon)
-	return &Worker{Process: proc.Process, File: proc.file, pool: p, proc: proc}, nil
+	return &Worker{Process: proc.Process, File: proc.file, Kept: proc.kept, pool: p, proc: proc}, nil
 }
 
 // within returns a context that also ends with the pool.

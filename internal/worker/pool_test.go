@@ -67,9 +67,10 @@ func TestAFileIsReloadedOnlyIfItChanged(t *testing.T) {
 	w.Release()
 
 	same := worker.Want{Cwd: world.Cwd, File: w.File}
-	acquire(t, pool, same).Release()
-	if starts, _ := os.ReadFile(filepath.Join(world.Cwd, "starts")); string(starts) != "x" {
-		t.Errorf("pi opened the unchanged session %d times", len(starts))
+	w = acquire(t, pool, same)
+	w.Release()
+	if starts, _ := os.ReadFile(filepath.Join(world.Cwd, "starts")); string(starts) != "x" || !w.Kept {
+		t.Errorf("pi opened the unchanged session %d times; kept: %t", len(starts), w.Kept)
 	}
 
 	terminal := world.Runtime.Command(world.Environ)
@@ -77,7 +78,10 @@ func TestAFileIsReloadedOnlyIfItChanged(t *testing.T) {
 	if output, err := terminal.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	wantHistory(t, world, acquire(t, pool, same), "two", "one", "from the terminal")
+	if w = acquire(t, pool, same); w.Kept {
+		t.Error("a session that was reloaded counts as kept")
+	}
+	wantHistory(t, world, w, "two", "one", "from the terminal")
 }
 
 func TestTrustIsNeverInheritedFromAnotherSession(t *testing.T) {

@@ -31,6 +31,8 @@ type process struct {
 	// seen is the fingerprint of the file as pi left it, or for a spare that of
 	// the resources that pi loaded. While it holds, no rebind is needed.
 	seen uint64
+	// kept means that pi has opened no session since it was last lent.
+	kept bool
 	// hidden is set for a spare: the content of its file, which is not on disk.
 	hidden []byte
 	reaper *time.Timer
@@ -168,7 +170,7 @@ func (p *Pool) bind(ctx context.Context, proc *process, file string) error {
 		err := proc.Bind(ctx, file)
 		if err == nil {
 			proc.dropHidden()
-			proc.file = file
+			proc.file, proc.kept = file, false
 		}
 		return err
 	})

@@ -14,6 +14,8 @@ type Worker struct {
 	*pi.Process
 	// File is the session file that pi writes.
 	File string
+	// Kept means that pi is just as the last loan of this file left it.
+	Kept bool
 
 	pool     *Pool
 	proc     *process
@@ -41,6 +43,7 @@ func (w *Worker) Release() {
 		if w.doubted.Load() {
 			w.proc.seen = 0
 		}
+		w.proc.kept = true
 		w.pool.change(func() {
 			w.pool.turns--
 			w.pool.rest(w.proc, time.Now())

@@ -51,10 +51,12 @@ export function observeSessions(sessionClass, observer) {
     return known.get(inner);
   };
   // The stamp must be in place before pi's own listener writes the event out.
+  /** @type {AgentSession["subscribe"]} */
   sessionClass.prototype.subscribe = function (listener) {
     meet(this);
     return subscribe.call(this, listener);
   };
+  /** @type {AgentSession["bindExtensions"]} */
   sessionClass.prototype.bindExtensions = async function (bindings) {
     const session = meet(this);
     if (session) observer.starting(session, bindings.uiContext);
