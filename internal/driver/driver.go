@@ -148,7 +148,7 @@ func (d *Driver) Send(ctx context.Context, batch queue.Batch) ([]queue.Ack, erro
 	acks := Answer(batch, queue.Pending, nil)
 	dispositions, err := d.Process.Deliver(context.WithoutCancel(ctx), how, messages)
 	if err != nil {
-		d.update(func(r *run) { r.result.Failure = err.Error() })
+		d.fail(err)
 	}
 	for i, disposition := range dispositions {
 		switch {
@@ -198,6 +198,12 @@ func Answer(batch queue.Batch, outcome queue.Outcome, cause error) []queue.Ack {
 	return acks
 }
 
+// fail parks the queue for a failure that no turn will report.
+func (d *Driver) fail(cause error) {
+	d.update(func(r *run) { r.result.Failure = cause.Error() })
+	d.Queue.Park(queue.CauseError, "pi did not take the request. Resume to try again.\n"+cause.Error())
+}
+
 func (d *Driver) result() (result Result) {
 	d.update(func(r *run) { result = r.result })
 	return result
@@ -210,7 +216,7 @@ func (d *Driver) Continue(ctx context.Context) {
 	if ctx.Err() != nil {
 		d.update(func(r *run) { r.result.Halted = true })
 	} else if err := d.Process.Continue(context.WithoutCancel(ctx)); err != nil {
-		d.update(func(r *run) { r.result.Failure = err.Error() })
+		d.fail(err)
 	} else {
 		go d.awaitStart(r)
 		return

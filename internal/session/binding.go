@@ -207,7 +207,7 @@ func (s *Session) letGoIfUnused() {
 	defer func() { <-s.borrowing }()
 	s.mu.Lock()
 	b := s.bound
-	unused := b != nil && b.borrowers == 0 && !b.discarded && s.record.Dialogs == 0 && b.worker.Err() == nil && !b.driver.Running()
+	unused := b != nil && b.borrowers == 0 && !b.discarded && len(s.board.Open()) == 0 && b.worker.Err() == nil && !b.driver.Running()
 	s.mu.Unlock()
 	if unused {
 		s.unbind(b, b.worker.Release)

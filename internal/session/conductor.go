@@ -148,6 +148,10 @@ func (s *Session) perform(w *work) {
 		s.dispatch(w)
 	}
 	_ = b.driver.Wait(context.Background()) // the run ends with its pi, at the latest
+
+	ctx, cancel := context.WithTimeout(w.ctx, s.patience())
+	defer cancel()
+	_ = s.learnModel(ctx, b.worker.Process) // an extension may have changed it; if pi is gone, the record stands
 }
 
 func (s *Session) dispatch(w *work) {

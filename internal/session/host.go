@@ -40,7 +40,7 @@ func (h commandHost) NewConversation(ctx context.Context) error {
 	defer func() { <-h.borrowing }()
 	if b := h.binding(); b != nil {
 		h.board.CancelAll()
-		h.unbind(b, b.worker.Release)
+		h.unbind(b, b.worker.Discard) // it is in use for the old file, or it would have been let go
 	}
 	if err := h.save(ctx, store.Write{}); err != nil { // mirrors the end of the old file
 		return err

@@ -40,8 +40,9 @@ func (s *Session) listen(b *binding, e pi.Event) {
 	case "extension_error":
 		s.publishError("EXTENSION_ERROR", gjson.GetBytes(e.Raw, "error").Str)
 	case "agent_start":
-		s.update(func() { s.record.Unfinished, s.record.Ran, s.tunedPID = true, true, b.worker.PID() })
 		defer s.nudge() // an extension may have started it
+	case "turn_start":
+		s.update(func() { s.record.Unfinished, s.record.Ran, s.tunedPID = true, true, b.worker.PID() })
 	case "message_end":
 		s.account(gjson.GetBytes(e.Raw, "message"))
 	case "compaction_end":
@@ -109,7 +110,7 @@ func (s *Session) settled(result driver.Result) {
 	s.approver.EndRun()
 	outcome, limits := review.Done, s.settings().Deadlines
 	s.update(func() {
-		q, retries := s.queue.Brief(), s.outage
+		retries := s.outage
 		s.outage = outage{}
 		switch {
 		case s.closing && result != driver.Result{}:
@@ -122,8 +123,6 @@ func (s *Session) settled(result driver.Result) {
 			outcome = review.Failed
 			if result.Outage {
 				s.outage = retries.extended(time.Now(), limits)
-			} else if !q.Paused {
-				s.queue.Park(queue.CauseError, "The run failed. Resume to try it again, or skip to the next row.\n"+result.Failure)
 			}
 		default:
 			s.record.Unfinished = false

@@ -25,9 +25,7 @@ func (s *Session) ports() queue.Ports {
 		Send:          s.deliver,
 		Command:       s.runCommand,
 		GracefulPause: s.pauseGracefully,
-		Skip: func() {
-			s.update(func() { s.record.Unfinished = s.record.Unfinished && s.work != nil && s.work.kind != continueRun })
-		},
+		Skip:          func() { s.update(func() { s.record.Unfinished = false }) },
 	}
 }
 

@@ -30,7 +30,7 @@ type memory struct {
 	Queue queue.Brief `json:"queue"`
 	Boot  string      `json:"boot,omitempty"`
 	Ran   bool        `json:"ran,omitempty"`
-	// Unfinished holds from the start of a run until it finishes or a person
+	// Unfinished holds from the start of each turn until the run finishes or a person
 	// gives it up. LastRow is the row that it was working on.
 	Unfinished bool   `json:"unfinished,omitempty"`
 	LastRow    string `json:"lastRow,omitempty"`

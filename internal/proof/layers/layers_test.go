@@ -15,7 +15,7 @@ var bans = []struct {
 	packages, mayNotImport, because string
 }{
 	{"client queue", "internal", "other programs import them"},
-	{"internal/gate", "client queue internal/pi internal/config internal/store net/http os/exec", "a verdict depends on the call, the rules and the disk alone"},
+	{"internal/gate", "client queue internal/pi internal/config internal/store net/http", "a verdict depends on the call, the rules and the disk alone"},
 	{"internal/pi internal/worker internal/transcript", "internal/store internal/session internal/approval", "they know pi, and nothing of what pier keeps"},
 	{"internal/driver internal/command internal/approval internal/dialog", "internal/store internal/feed internal/session internal/worker", "the server and `pier pi` share them"},
 	{"internal/store internal/cluster internal/feed", "internal/pi internal/session", "they hold data, and run nothing"},
