@@ -147,7 +147,7 @@ func TestCrashExpiresAnOpenQuestion(t *testing.T) {
 	q := d.question()
 	d = d.crash()
 	d.wantRefused(q, yes, tooLate)
-	d.wantParked(queue.CauseRestore, 0)
+	d.wantParked(queue.CauseUnattended, 0)
 	d.wantTrace("deny/unattended")
 	if denials := d.denials(); len(denials) != 1 || denials[0].Detail != "touch a" || len(d.dialogs()) != 0 {
 		t.Errorf("the inbox holds %+v and %+v", denials, d.dialogs())
