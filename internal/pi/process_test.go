@@ -39,7 +39,7 @@ func TestHandshakeControlAndStop(t *testing.T) {
 	s, _ := start(t, world, pi.Options{Control: true})
 	info := s.Info()
 	if info.Version != world.Runtime.Version() || info.Old || !pi.IsHeadless(info.Mode) || !info.HasModel ||
-		info.Cwd != world.Cwd || !slices.Equal(info.StartupDialogs, []string{"Sure?"}) {
+		info.Cwd != world.Cwd || slices.Contains(info.Tools, "powershell") || !slices.Equal(info.StartupDialogs, []string{"Sure?"}) {
 		t.Errorf("info = %+v", info)
 	}
 

@@ -10,6 +10,7 @@
 //	!and bash|tool ...  add a parallel call to the one before
 //	!hold KEY           stream a little, then wait for Release(KEY)
 //	!stream N [RATE]    send N deltas, RATE a second
+//	!fill N             send one delta of N bytes
 //	!usage TOKENS       report that many input tokens
 //	!fail STATUS [N]    answer with an HTTP error, always or the first N times
 //	!overflow [N]       report a full context, once or N times

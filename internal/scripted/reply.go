@@ -63,6 +63,8 @@ func (r *reply) perform(ctx context.Context, s step) bool {
 		return r.model.until(ctx, func() bool { return r.model.released[s.args] }) == nil
 	case "stream":
 		return r.stream(ctx, s.number(0, 1), s.number(1, 0))
+	case "fill":
+		r.delta(object{"content": strings.Repeat("x", min(max(s.number(0, 0), 0), 1<<26))})
 	case "usage":
 		r.inputTokens = s.number(0, 0)
 	case "length":

@@ -79,7 +79,7 @@ export class Host {
       sessionFile: context.sessionManager.getSessionFile(),
       sessionId: context.sessionManager.getSessionId(),
       hasModel: context.modelRegistry.getAvailable().length > 0,
-      tools: api.getAllTools().map((tool) => tool.name),
+      tools: usableTools(api),
       skippedResources: !context.isProjectTrusted() && this.#sdk.hasTrustRequiringProjectResources(context.cwd),
       startupDialogs: this.#startupDialogs.splice(0),
     });
@@ -148,4 +148,14 @@ export class Host {
     process.kill(process.pid, "SIGTERM");
     setTimeout(() => process.exit(1), EXIT_GRACE_MS).unref();
   }
+}
+
+/**
+ * An extension's tool may be switched on in mid-run. One of pi's own that is off stays off.
+ * @param {ExtensionAPI} api
+ */
+function usableTools(api) {
+  const active = api.getActiveTools();
+  const usable = api.getAllTools().filter((tool) => tool.sourceInfo.source !== "builtin" || active.includes(tool.name));
+  return usable.map((tool) => tool.name);
 }

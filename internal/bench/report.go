@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"text/tabwriter"
+)
+
+// subject is what is measured.
+type subject string
+
+const (
+	pier  subject = "pier"
+	agegr subject = "agegr"
+	bare  subject = "bare pi"
+)
+
+// row is one figure, taken once a run from each subject.
+type row struct {
+	name, unit string
+	target     target
+	figures    map[subject][]float64
+}
+
+func newRow(name, unit string, t target) *row {
+	return &row{name, unit, t, map[subject][]float64{}}
+}
+
+// target bounds pier's figure by factor × the other's + offset. The zero value bounds nothing.
+type target struct {
+	other          subject
+	factor, offset float64
+	atLeast        bool
+}
+
+func atMost(factor float64, other subject) target { return target{other: other, factor: factor} }
+func under(limit float64) target                  { return target{offset: limit} }
+
+// verdict compares the medians, and says how.
+func (r *row) verdict() string {
+	t := r.target
+	if t == (target{}) || len(r.figures[pier]) == 0 || t.other != "" && len(r.figures[t.other]) == 0 {
+		return ""
+	}
+	bound, rule := t.offset, digits(t.offset)
+	if t.other != "" {
+		bound += t.factor * median(r.figures[t.other])
+		rule = fmt.Sprintf("%s × %s", digits(t.factor), t.other)
+		if t.offset != 0 {
+			rule = fmt.Sprintf("%s + %s", t.other, digits(t.offset))
+		}
+	}
+	sign, met := "≤", median(r.figures[pier]) <= bound
+	if t.atLeast {
+		sign, met = "≥", median(r.figures[pier]) >= bound
+	}
+	if !met {
+		return fmt.Sprintf("%s %s: MISSED", sign, rule)
+	}
+	return fmt.Sprintf("%s %s: met", sign, rule)
+}
+
+// ratios divides pier's figure by the other's, run by run.
+func (r *row) ratios(other subject) (ratios []float64) {
+	for run := range min(len(r.figures[pier]), len(r.figures[other])) {
+		ratios = append(ratios, r.figures[pier][run]/r.figures[other][run])
+	}
+	return ratios
+}
+
+// report writes a Markdown table.
+func report(out io.Writer, rows []*row) {
+	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
+	line := func(cells ...string) {
+		for _, cell := range cells {
+			fmt.Fprintf(table, "| %s\t", cell)
+		}
+		fmt.Fprintln(table, "|")
+	}
+	line("Median (lowest–highest)", "pier", "agegr", "bare pi", "pier ÷ agegr", "pier ÷ bare pi", "Target")
+	line(slices.Repeat([]string{"---"}, 7)...)
+	for _, r := range rows {
+		line(r.name+", "+r.unit, spread(r.figures[pier]), spread(r.figures[agegr]), spread(r.figures[bare]),
+			spread(r.ratios(agegr)), spread(r.ratios(bare)), r.verdict())
+	}
+	_ = table.Flush() // there is nowhere else to report to
+}
+
+func spread(figures []float64) string {
+	if len(figures) == 0 {
+		return ""
+	}
+	low, high := digits(slices.Min(figures)), digits(slices.Max(figures))
+	if low == high {
+		return low
+	}
+	return fmt.Sprintf("%s (%s–%s)", digits(median(figures)), low, high)
+}
+
+// digits rounds to three significant digits, or to a whole number.
+func digits(x float64) string {
+	if math.Abs(x) >= 100 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 3, 64)
+}
+
+func median(figures []float64) float64 { return quantile(figures, 0.5) }
+
+// quantile interpolates between the two nearest figures.
+func quantile(figures []float64, q float64) float64 {
+	sorted := slices.Sorted(slices.Values(figures))
+	below, part := math.Modf(q * float64(len(sorted)-1))
+	low, high := sorted[int(below)], sorted[min(int(below)+1, len(sorted)-1)]
+	return low + part*(high-low)
+}

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/queue"
+)
+
+var (
+	justPier    = []subject{pier}
+	pierAndBare = []subject{pier, bare}
+)
+
+// timings are the other paths that a person waits on.
+func timings() []scenario {
+	return []scenario{calling(), standingIn(), planning(), reopening(), looking(), commanding()}
+}
+
+func plainRow(name string) *row { return newRow(name, "ms", target{}) }
+
+// callTime returns the time from one model request to the next, with a tool call between them.
+func (t *trial) callTime(h host, call string) float64 {
+	const count = 30
+	earlier := len(t.Model.Requests())
+	t.converse(h, strings.Repeat(call+"\n", count))
+	requests := t.Model.Requests()[earlier:]
+	expect(len(requests) == count+1, "%d calls made %d requests", count, len(requests))
+	return typical(count, func(i int) float64 { return ms(requests[i+1].At.Sub(requests[i].At)) })
+}
+
+func calling() scenario {
+	shell, write := plainRow("A turn with a gated shell call"), plainRow("A turn with a gated write")
+	return scenario{"call", pierAndBare, []*row{shell, write}, func(t *trial) {
+		h := t.host()
+		t.converse(h, "warm-up")
+		t.pause()
+		t.record(shell, t.callTime(h, "!bash echo a | wc -l"))
+		t.pause()
+		t.record(write, t.callTime(h, `!tool write {"path":"a.txt","content":"a"}`))
+	}}
+}
+
+func standingIn() scenario {
+	launch, prompt := plainRow("`pier pi`: launch to first model request"), plainRow("`pier pi`: prompt to model request")
+	call := plainRow("`pier pi`: a turn with a gated shell call")
+	return scenario{"pier-pi", pierAndBare, []*row{launch, prompt, call}, func(t *trial) {
+		t.execute(t.tools.pier, "pi", "--print", "earlier")
+		h := t.overRPC(t.Runtime.Node, t.Runtime.Pi)
+		if t.who == pier {
+			h = t.overRPC(t.tools.pier, "pi")
+		}
+		var id string
+		t.record(launch, t.toModel("first", func(prompt string) { id = h.begin(prompt) }))
+		h.settle(id)
+		t.record(prompt, t.promptTime(h, id))
+		t.record(call, t.callTime(h, "!bash echo a | wc -l"))
+	}}
+}
+
+func planning() scenario {
+	whole := plainRow("`pier run` on 50 rows, whole process")
+	return scenario{"run", pierAndBare, []*row{whole}, func(t *trial) {
+		var rows []string
+		for i := range 50 {
+			rows = append(rows, rowText(i))
+		}
+		plan := filepath.Join(t.Home, "plan.md")
+		check(os.WriteFile(plan, []byte("- "+strings.Join(rows, "\n- ")), 0o600))
+		command := []string{t.tools.pier, "run", plan}
+		if t.who == bare {
+			command = slices.Concat([]string{t.Runtime.Node, t.Runtime.Pi, "--print"}, rows)
+		}
+		t.launchOnce()
+		t.record(whole, timed(func() { t.execute(command[0], command[1:]...) }))
+		t.arrival(rows[len(rows)-1])
+	}}
+}
+
+func reopening() scenario {
+	rebind := plainRow("Prompt to model request, rebinding to 5,000 messages")
+	return scenario{"reopen", pierAndBare, []*row{rebind}, func(t *trial) {
+		file := t.writeSession(5000, 100)
+		h := t.host()
+		var send func(prompt string)
+		switch h := h.(type) {
+		case pierServer:
+			long := h.list()[0]
+			send = func(prompt string) { h.prompt(long, prompt) }
+		case *rpcHost:
+			send = func(prompt string) {
+				h.of("0").call(map[string]string{"type": "switch_session", "sessionPath": file})
+				h.prompt("0", prompt)
+			}
+		}
+		t.converse(h, "warm-up")
+		t.pause()
+		t.record(rebind, t.toModel("once more", send))
+	}}
+}
+
+func looking() scenario {
+	search, fork := plainRow("Search 200 sessions, warm"), plainRow("Fork 5,000 messages")
+	export, diff := plainRow("Export 5,000 messages"), plainRow("Diff of 200 changed files")
+	trace, history := plainRow("Trace of 100 calls"), plainRow("History of 1,000 rows, one page")
+	photo := plainRow("A 4832×2756 photo to model request")
+	return scenario{"look", justPier, []*row{search, fork, export, diff, trace, history, photo}, func(t *trial) {
+		for range 199 {
+			t.writeSession(40, 500)
+		}
+		time.Sleep(10 * time.Millisecond) // the long one is to be the newest
+		t.writeSession(5000, 500)
+		t.changeFiles(200)
+		p := t.pier()
+		long, worked := p.list()[0], t.converse(p, "!bash true"+strings.Repeat("\n!and bash true", 99))
+		listed := t.hold(p, "history")
+		enqueue(p, listed, 10, 100)
+		must(p.api.ClearQueue(t.ctx, listed))
+		t.pause()
+		for r, count := range map[*row]func() int{
+			search:  func() int { return len(must(p.api.Sessions(t.ctx, client.SessionQuery{Search: "4998"})).Sessions) },
+			fork:    func() int { return len(must(p.api.Fork(t.ctx, long, ""))) },
+			export:  func() int { return len(must(p.api.Export(t.ctx, long, ""))) },
+			diff:    func() int { return len(must(p.api.Diff(t.ctx, worked)).Files) },
+			trace:   func() int { return len(must(p.api.Trace(t.ctx, worked, client.Page{})).Entries) },
+			history: func() int { return len(must(p.api.History(t.ctx, listed, client.Page{})).Rows) },
+		} {
+			t.record(r, typicalTime(5, func() { expect(count() > 0, "%s: nothing came", r.name) }))
+		}
+		images := []queue.Image{bigPhoto()}
+		t.record(photo, t.toModel("a photo", func(prompt string) {
+			must(p.api.Send(t.ctx, worked, client.Prompt{Message: prompt, Images: images}))
+		}))
+	}}
+}
+
+// changeFiles makes the project a repository in which that many files have changed.
+func (t *trial) changeFiles(count int) {
+	write := func(last string) {
+		for i := range count {
+			check(os.WriteFile(filepath.Join(t.Cwd, fmt.Sprint(i, ".txt")), []byte(strings.Repeat(sentence+"\n", 100)+last), 0o600))
+		}
+	}
+	write("before\n")
+	t.execute("git", "init")
+	t.execute("git", "add", ".")
+	t.execute("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-m", "Begin")
+	write("after\n")
+}
+
+func bigPhoto() queue.Image {
+	photo := image.NewRGBA(image.Rect(0, 0, 4832, 2756))
+	for i := range photo.Pix {
+		x, y := i%photo.Stride, i/photo.Stride
+		photo.Pix[i] = byte(x/128 + y/32 + x*y%13 + i%4*20) // gradients with grain
+	}
+	var file bytes.Buffer
+	check(jpeg.Encode(&file, photo, &jpeg.Options{Quality: 90}))
+	return queue.Image{Type: "image", MimeType: "image/jpeg", Data: base64.StdEncoding.EncodeToString(file.Bytes())}
+}
+
+func commanding() scenario {
+	ls, judge := plainRow("`pier ls`, whole process"), plainRow("`pier gate check`, whole process")
+	return scenario{"command", justPier, []*row{ls, judge}, func(t *trial) {
+		t.converse(t.pier(), "something to list")
+		t.pause()
+		t.record(ls, typicalTime(21, func() { t.execute(t.tools.pier, "ls") }))
+		t.record(judge, typicalTime(21, func() { t.execute(t.tools.pier, "gate", "check", "--", "go test ./... | tee log") }))
+	}}
+}
