@@ -69,6 +69,9 @@ func (d *disk) absolute(name string) string {
 // resolve follows the links in an absolute path as the kernel would, dangling ones too. What does
 // not exist yet is taken as written.
 func (d *disk) resolve(name string) string {
+	if len(name) > maxPath {
+		return "/" + word.Unknown
+	}
 	done, missing := "", 0
 	for links := 0; name != ""; {
 		var step string

@@ -13,7 +13,10 @@ import (
 	"github.com/pier/pier/internal/gate/word"
 )
 
-const maxPreview = 200 // characters
+const (
+	maxPreview    = 200  // characters
+	maxSuggestion = 2000 // bytes of a command that is worth a rule
+)
 
 // Judge decides a call. It never panics: any failure inside it denies.
 func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
@@ -52,6 +55,8 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
 type part struct {
 	shell.Command
 	tool, text, plain string
+	// opener is the allow rule that covers the command, and suggestion is a rule that would.
+	opener, suggestion string
 }
 
 func shown(text string) string { return squeeze(word.Show(text)) }
@@ -95,11 +100,11 @@ func (j *judgement) find(f finding) {
 
 // restrict applies the deny and highConsequence rules that match.
 func (j *judgement) restrict(kind Kind, reason string, matches func(rule) bool) {
-	if i := slices.IndexFunc(j.policy.deny, matches); i >= 0 {
-		j.find(finding{kind, SourceDeny, j.policy.deny[i].text, reason + " a deny rule"})
+	if text := firstMatch(j.policy.deny, matches); text != "" {
+		j.find(finding{kind, SourceDeny, text, reason + " a deny rule"})
 	}
-	if i := slices.IndexFunc(j.policy.high, matches); i >= 0 {
-		j.find(finding{Defer, SourceHighConsequence, j.policy.high[i].text, reason + " a highConsequence rule"})
+	if text := firstMatch(j.policy.high, matches); text != "" {
+		j.find(finding{Defer, SourceHighConsequence, text, reason + " a highConsequence rule"})
 	}
 }
 
@@ -108,6 +113,10 @@ const mayMatch = "may, depending on what it finds when it runs, match"
 func (j *judgement) command(c *part) {
 	j.restrict(Deny, "matches", func(r rule) bool { return r.stops(c) })
 	j.restrict(Defer, mayMatch, func(r rule) bool { return r.mayStop(c) })
+	c.opener = firstMatch(j.policy.allow, func(r rule) bool { return r.opens(c, false) })
+	if word.Known(c.Text) && len(c.text) <= maxSuggestion {
+		c.suggestion = escape(c.text)
+	}
 	for _, e := range c.Effects {
 		if !e.OnPath() {
 			j.action(c, e)
@@ -144,14 +153,14 @@ func (j *judgement) action(c *part, e effect.Effect) {
 	if own != "" {
 		j.find(finding{Deny, SourceSelfProtection, cmp.Or(c.plain, c.tool), own})
 	}
-	suggestion := escape(c.text)
+	opener, suggestion := c.opener, c.suggestion
 	switch {
 	case c.tool != "bash":
 		suggestion = "tool(" + escape(c.tool) + ")"
-	case e.Kind == effect.Unclear || word.Wild(c.Text):
-		suggestion = ""
+	case e.Kind == effect.Unclear:
+		opener, suggestion = firstMatch(j.policy.allow, func(r rule) bool { return r.opens(c, true) }), ""
 	}
-	j.settle(e, hazard, cmp.Or(c.plain, c.tool), suggestion, func(r rule) bool { return r.opens(c) })
+	j.settle(e, hazard, cmp.Or(c.plain, c.tool), suggestion, opener)
 }
 
 // access judges an effect on one path.
@@ -185,25 +194,24 @@ func (j *judgement) access(c *part, e effect.Effect, p place) {
 	switch {
 	case p.wild:
 	case c.Text != "":
-		suggestion = escape(c.text)
+		suggestion = c.suggestion
 	case word.Known(p.real):
 		suggestion = string(about) + "(" + escape(p.real) + ")"
 	}
-	j.settle(e, j.hazard(e, p), cmp.Or(c.plain, name), suggestion, func(r rule) bool {
-		return r.opens(c) || r.concerns(e.Kind) && r.covers(j.disk, p, false)
-	})
+	opener := firstMatch(j.policy.allow, func(r rule) bool { return r.concerns(e.Kind) && r.covers(j.disk, p, false) })
+	j.settle(e, j.hazard(e, p), cmp.Or(c.plain, name), suggestion, cmp.Or(c.opener, opener))
 }
 
 // settle applies the allow rules, the built-in list and the mode to an effect.
-func (j *judgement) settle(e effect.Effect, hazard, what, suggestion string, opens func(rule) bool) {
+func (j *judgement) settle(e effect.Effect, hazard, what, suggestion, opener string) {
 	changes := e.Kind > effect.Read
 	j.readOnly = j.readOnly && !changes
 	if changes && j.mode == Plan {
 		j.find(finding{Deny, SourceMode, "", "plan mode allows only reading until a plan is approved, and `" + preview(what) + "` may change something"})
 		return
 	}
-	if i := slices.IndexFunc(j.policy.allow, opens); i >= 0 {
-		j.find(finding{Allow, SourceAllow, j.policy.allow[i].text, "matches an allow rule"})
+	if opener != "" {
+		j.find(finding{Allow, SourceAllow, opener, "matches an allow rule"})
 		return
 	}
 	switch {

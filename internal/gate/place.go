@@ -57,6 +57,9 @@ func isStream(name string) bool {
 // places returns the effect's path and, if that is a glob, everything it matches now.
 func (d *disk) places(e effect.Effect) []place {
 	name := d.absolute(e.Target)
+	if len(name) > maxPath {
+		name = "/" + word.Unknown
+	}
 	names, complete := []string{name}, true
 	if word.IsGlob(e.Target) && word.Known(name) {
 		var matches []string

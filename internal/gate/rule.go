@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -123,13 +124,14 @@ func (r rule) mayStop(c *part) bool {
 
 // opens reports whether an allow rule covers the command. A rule over a wrapper covers the wrapped
 // command only if it spells out that command's start: "sudo apt *" does, and "timeout *" does not.
-func (r rule) opens(c *part) bool {
+// What is unclear may lie in the options that the plain text leaves out, so that text does not open it.
+func (r rule) opens(c *part, unclear bool) bool {
 	switch {
 	case r.subject == tools:
 		return word.Match(r.glob, c.tool)
 	case r.subject != commands || c.Text == "":
 		return false
-	case r.matchesText(c.text), !c.Local && r.matchesText(c.plain):
+	case r.matchesText(c.text), !c.Local && !unclear && r.matchesText(c.plain):
 		return true
 	}
 	wrapper := shown(c.Wrapper)
@@ -183,6 +185,14 @@ func (r rule) startsBelow(d *disk, p place) bool {
 	base, _ := r.anchor(d, true)
 	exists, _ := d.stat(base)
 	return exists && within(p.real, d.resolve(base))
+}
+
+// firstMatch returns the text of the first of the rules that matches, or "".
+func firstMatch(rules []rule, matches func(rule) bool) string {
+	if i := slices.IndexFunc(rules, matches); i >= 0 {
+		return rules[i].text
+	}
+	return ""
 }
 
 // escape makes a rule's glob that matches only s.

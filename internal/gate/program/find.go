@@ -80,6 +80,10 @@ func (d *description) find(a arguments) {
 				command = command[:end]
 			}
 			for _, name := range found() {
+				if len(command) > maxCommand {
+					d.unclear("runs a command that is too long to follow")
+					break
+				}
 				if run := d.run(substitute(command, name, "{}")...); strings.HasSuffix(arg, "dir") && !strings.HasPrefix(name, "./") {
 					run.Dir = d.path(parentName(name))
 				}
@@ -101,7 +105,10 @@ func (d *description) find(a arguments) {
 	}
 }
 
-const maxFound = 32 // paths that stand for what one search finds
+const (
+	maxFound   = 32  // paths that stand for what one search finds
+	maxCommand = 256 // words of a command that is followed once for each of them
+)
 
 // substitute puts a value in place of the marks in a command.
 func substitute(command []string, value string, marks ...string) []string {

@@ -86,6 +86,9 @@ func (d *description) follow(s *spec, args []string) {
 		}
 		unsure = unsure || f == mayFit && (outcomes[r.outcome] != "" || r.outcome == "controls")
 	}
+	if chosen.patterns == nil {
+		d.checkVerbs(a)
+	}
 	if unsure && outcomes[chosen.outcome] == "" {
 		d.unclear("has an argument that is only known when it runs, and that decides what it does")
 	}

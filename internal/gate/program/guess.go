@@ -81,6 +81,20 @@ func (d *description) taskOrTool(a arguments) {
 // outweighsTask reports whether a name is more likely this program than a script of the project.
 func (s *spec) outweighsTask() bool { return s.hasVerbs || len(s.rules) > 0 && s.rules[0].roles != nil }
 
+// checkVerbs stops a known program on a plain word for shipping that its table has no rule for.
+func (d *description) checkVerbs(a arguments) {
+	for _, o := range a.operands[:min(len(a.operands), 2)] {
+		if ordinary.Has(o.text) {
+			return
+		}
+		if word.Set(`deploy publish upload destroy`).Has(o.text) {
+			if exists, _ := d.Stat(d.path(o.text)); !exists {
+				d.risk(outcomes["deploys"])
+			}
+		}
+	}
+}
+
 // checkProduction stops a migration or the like that is aimed at a live system.
 func (d *description) checkProduction(args []string) {
 	const stages word.Set = `RAILS_ENV RACK_ENV NODE_ENV APP_ENV MIX_ENV FLASK_ENV DJANGO_SETTINGS_MODULE ENV ENVIRONMENT STAGE`

@@ -86,8 +86,8 @@ func (d *description) flock(a arguments) {
 // paths. That catches the plain ways to do from a one-liner what the gate stops in the shell.
 var (
 	stringLiteral = lazy(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `|(?m:^\s*(?:#|//)[^\n]*)`)
-	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
-		`\b(?:subprocess|pty|ctypes|socket|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|importlib|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
+	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|socket|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
+		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|importlib|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
 		`\b(?:os|Kernel|Process|process|Deno|Bun)\.(?:system|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
 	sending  = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.read|\.encode)`)
 	deleting = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)

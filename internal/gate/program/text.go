@@ -51,6 +51,9 @@ var wideField = lazy(`%[-+ 0]*\d{4}`)
 // format returns what printf prints, with a line break for each NUL.
 func format(layout string, args []string) string {
 	given := layout + strings.Join(args, "")
+	if strings.Count(layout, "%") > maxCommand {
+		return word.Derived(given)
+	}
 	var text string
 	for len(text) < maxPrinted && !wideField().MatchString(layout) {
 		part, used, err := expand.Format(&expand.Config{}, layout, append([]string{}, args...))
@@ -124,7 +127,7 @@ func (d *description) programText(a arguments, inline word.Set) (code string, fi
 	} else if !a.has(inline) && len(files) > 0 {
 		code, files = files[0], files[1:]
 	}
-	if word.StartsWild(code) {
+	if word.StartsWild(code) && (d.name != "sed" || !strings.ContainsAny(code, ",pdsqia")) || strings.Contains(code, word.Fetched) {
 		d.unclear("runs a " + d.name + " program that is only known when it runs")
 	}
 	return code, files

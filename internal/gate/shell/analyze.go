@@ -14,6 +14,7 @@ const (
 	maxLine   = 128 << 10 // the longest argument that Linux passes to a shell
 	maxSteps  = 10_000    // statements followed
 	maxText   = 4 << 20   // bytes of expanded words
+	wordCost  = 32        // bytes that each word counts for, beyond its length
 	maxDepth  = 100       // statements and wrappers inside each other
 	maxWorlds = 8         // paths followed apart before they are merged
 	maxPasses = 6         // passes through a loop until its variables settle
@@ -76,11 +77,16 @@ func (a *analysis) leave() { a.depth-- }
 
 // spend counts text against the limit, and returns it if it fits.
 func (a *analysis) spend(text string) string {
-	if a.text += len(text) + 1; a.text > maxText {
-		a.exhausted = true
+	if !a.afford(len(text) + wordCost) {
 		return ""
 	}
 	return text
+}
+
+func (a *analysis) afford(cost int) bool {
+	a.text += cost
+	a.exhausted = a.exhausted || a.text > maxText
+	return a.text <= maxText
 }
 
 // script follows shell code in the present shell.

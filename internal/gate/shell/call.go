@@ -44,7 +44,7 @@ func (a *analysis) call(c *syntax.CallExpr, before world) []world {
 // the outermost command that has this one as its arguments.
 func (a *analysis) launch(run program.Run, w world, wrapper string) world {
 	defer a.leave()
-	if !a.enter() {
+	if !a.enter() || !a.afford(len(run.Args)*wordCost) {
 		return w
 	}
 	result := program.Describe(program.Call{
@@ -56,7 +56,7 @@ func (a *analysis) launch(run program.Run, w world, wrapper string) world {
 	text := a.spend(strings.Join(run.Args, " "))
 	a.commands = append(a.commands, Command{Text: text, Plain: result.Plain, Local: result.Local, Wrapper: wrapper, Effects: result.Effects})
 	for _, e := range result.Effects {
-		if e.Kind == effect.Write {
+		if a.spend(e.Target); e.Kind == effect.Write {
 			a.store(e.Target, result.Saved)
 			for dir := path.Dir(e.Target); len(dir) > 1 && !a.exhausted; dir = path.Dir(dir) {
 				a.store(a.spend(dir), "")

@@ -100,7 +100,9 @@ func (a *analysis) operate(p *syntax.ParamExp, value, operand string, w *world) 
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		return value
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		return trim(value, operand, p.Exp.Op)
+		if len(value) <= maxTrimmed && a.afford(len(value)*len(value)*len(operand)/wordCost) {
+			return trim(value, operand, p.Exp.Op)
+		}
 	case syntax.OtherParamOps:
 		if operand == "P" {
 			a.unclear("expands a variable as a prompt, which can run commands")
@@ -118,7 +120,7 @@ func altered(value string) string {
 }
 
 func trim(value, pattern string, op syntax.ParExpOperator) string {
-	if word.Wild(value) || !word.Known(pattern) || strings.Contains(pattern, "[") || len(value)+len(pattern) > maxTrimmed {
+	if word.Wild(value) || !word.Known(pattern) || strings.Contains(pattern, "[") {
 		return altered(value)
 	}
 	var rests []string // from the shortest match to the longest
