@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"reflect"
+	"strings"
+)
+
+// grammar returns the commands that kong must know to parse args: as a rule only
+// the one they name. Building all of them would take longer than most take to run.
+func grammar(args []string) any {
+	name := "serve"
+	if len(args) > 0 {
+		name = args[0]
+	}
+	for field := range reflect.TypeFor[commands]().Fields() {
+		// Completion describes the other commands.
+		if strings.ToLower(field.Name) == name && field.Type != reflect.TypeFor[completeCommand]() {
+			return reflect.New(reflect.StructOf([]reflect.StructField{field})).Interface()
+		}
+	}
+	return &commands{}
+}
