@@ -22,7 +22,7 @@ type Lease struct {
 	node      *Node
 	term      *term
 	sessionID string
-	fence     int64
+	grant     store.Grant
 	over      context.Context
 	end       context.CancelFunc
 }
@@ -33,15 +33,35 @@ func (n *Node) Acquire(ctx context.Context, sessionID string) (*Lease, error) {
 	if n == nil {
 		return nil, nil
 	}
+	n.mu.Lock()
+	n.acquiring[sessionID] = true
+	n.mu.Unlock()
+	lease, err := n.acquire(ctx, sessionID)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.acquiring, sessionID)
+	if err != nil {
+		n.mayHaveStrays.Store(true)
+		return nil, err
+	}
+	if earlier := n.held[sessionID]; earlier != nil {
+		earlier.end()
+	}
+	n.held[sessionID] = lease
+	return lease, nil
+}
+
+func (n *Node) acquire(ctx context.Context, sessionID string) (*Lease, error) {
 	for {
 		t := n.currentTerm()
 		if !t.valid() {
 			return nil, errLapsed
 		}
-		// A lease that was granted must be known here, or nobody would release it.
-		fence, err := n.leases.Acquire(context.WithoutCancel(ctx), sessionID, t.ID)
+		grant, err := n.leases.Acquire(ctx, sessionID, t.ID)
 		if err == nil {
-			return n.hold(t, sessionID, fence), nil
+			l := &Lease{node: n, term: t, sessionID: sessionID, grant: grant}
+			l.over, l.end = context.WithCancel(t.over)
+			return l, nil
 		} else if !errors.Is(err, store.ErrFenced) {
 			return nil, err
 		}
@@ -52,18 +72,6 @@ func (n *Node) Acquire(ctx context.Context, sessionID string) (*Lease, error) {
 			return nil, &Elsewhere{where.Owner.URL}
 		}
 	}
-}
-
-func (n *Node) hold(t *term, sessionID string, fence int64) *Lease {
-	l := &Lease{node: n, term: t, sessionID: sessionID, fence: fence}
-	l.over, l.end = context.WithCancel(t.over)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if earlier := n.held[sessionID]; earlier != nil {
-		earlier.end()
-	}
-	n.held[sessionID] = l
-	return l
 }
 
 // holds reports whether this node owns a session, without asking the database.
@@ -79,8 +87,11 @@ func (l *Lease) Fence() int64 {
 	if l == nil {
 		return 0
 	}
-	return l.fence
+	return l.grant.Fence
 }
+
+// Inherited reports whether the session was an orphan, whoever asked for it.
+func (l *Lease) Inherited() bool { return l != nil && l.grant.Inherited }
 
 // Valid reports whether the node may still act for the session. Once false, it
 // stays false.
@@ -97,9 +108,14 @@ func (l *Lease) Lost() <-chan struct{} {
 	return l.over.Done()
 }
 
-// Release lets any node take the session. One whose lease was lost is left to
-// become an orphan instead, as its last state may not be stored.
-func (l *Lease) Release() {
+// Release gives up a session whose last state is stored. If the lease was lost, the
+// session is left to become an orphan instead.
+func (l *Lease) Release() { l.giveUp((*store.Leases).Release) }
+
+// Abandon gives up a session that needs another owner, as an orphan.
+func (l *Lease) Abandon() { l.giveUp((*store.Leases).Abandon) }
+
+func (l *Lease) giveUp(tell func(*store.Leases, context.Context, string, int64) error) {
 	if l == nil {
 		return
 	}
@@ -110,16 +126,25 @@ func (l *Lease) Release() {
 		delete(n.held, l.sessionID)
 	}
 	n.mu.Unlock()
-	if valid {
-		n.free(context.Background(), l)
+	if valid && tell(n.leases, context.Background(), l.sessionID, l.grant.Fence) != nil {
+		n.mayHaveStrays.Store(true)
 	}
 }
 
-// free tells the database of a release, or leaves that to the next watch.
-func (n *Node) free(ctx context.Context, l *Lease) {
-	if l.term.valid() && n.leases.Release(ctx, l.sessionID, l.fence) != nil {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.unreleased = append(n.unreleased, l)
+// abandonStrays gives up the leases that the database has under this node's name
+// and the node does not hold: those whose grant or release was lost on the way.
+func (n *Node) abandonStrays(ctx context.Context) error {
+	fences, err := n.leases.Held(ctx, n.currentTerm().ID)
+	if err != nil {
+		return err
 	}
+	for sessionID, fence := range fences {
+		n.mu.Lock()
+		claimed := n.acquiring[sessionID] || n.held[sessionID] != nil && n.held[sessionID].Fence() == fence
+		n.mu.Unlock()
+		if !claimed {
+			err = errors.Join(err, n.leases.Abandon(ctx, sessionID, fence))
+		}
+	}
+	return err
 }

@@ -116,14 +116,29 @@ func TestLeavingHandsOverAtOnce(t *testing.T) {
 	begins(t, receive(t, b.adopted), "held")
 }
 
-func TestReleaseThatFailedIsRepeated(t *testing.T) {
+func TestAbandonedSessionIsAdopted(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, longLease)
-	lease := a.own("s")
+	a.own("s").Abandon()
+	begins(t, receive(t, b.adopted), "s")
+	inherited := b.take("s")
+	inherited.Release()
+	begins(t, fmt.Sprint(inherited.Inherited(), a.take("s").Inherited()), "true false")
+}
+
+func TestLeaseThatNobodyHoldsIsGivenUp(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, longLease)
+	kept, released := a.own("kept"), a.own("released")
+	a.create("granted", everywhere)
+	_, err := a.leases.Acquire(t.Context(), "granted", a.currentTerm().ID) // the reply never reaches the node
+	check(t, err)
 	a.link.Cut()
-	lease.Release()
+	released.Release()
 	a.link.Mend()
-	b.take("s")
+	b.take("released")
+	b.take("granted")
+	eventually(t, func() error { return a.write("kept", kept) })
 }
 
 func TestOrphanGoesFirstToTheNodeThatSuitsIt(t *testing.T) {

@@ -25,6 +25,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/internal/store"
@@ -55,14 +56,15 @@ type Node struct {
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	// mayHaveStrays is set when it is unknown whether a lease was granted or released.
+	mayHaveStrays atomic.Bool
 
-	mu   sync.Mutex
-	term *term
-	held map[string]*Lease
-	// unreleased holds the leases whose release did not reach the database.
-	unreleased []*Lease
-	peers      map[string]*peer // by member id
-	adopt      func(sessionID string)
+	mu        sync.Mutex
+	term      *term
+	held      map[string]*Lease
+	acquiring map[string]bool
+	peers     map[string]*peer // by member id
+	adopt     func(sessionID string)
 }
 
 // Join enters the cluster of the store's database.
@@ -75,7 +77,10 @@ func Join(ctx context.Context, o Options) (*Node, error) {
 		return nil, fmt.Errorf("--advertise %q is not an address such as http://10.0.0.5:3141", o.Advertise)
 	}
 	o.Log = cmp.Or(o.Log, slog.Default())
-	n := &Node{Options: o, leases: o.Store.Leases(), transport: newTransport(), held: map[string]*Lease{}, peers: map[string]*peer{}}
+	n := &Node{
+		Options: o, leases: o.Store.Leases(), transport: newTransport(),
+		held: map[string]*Lease{}, acquiring: map[string]bool{}, peers: map[string]*peer{},
+	}
 	if n.secret, err = o.Store.PutIfAbsent(ctx, "cluster", "secret", []byte(rand.Text())); err != nil {
 		return nil, err
 	}

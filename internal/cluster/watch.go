@@ -51,13 +51,12 @@ func (n *Node) keepWatch(ctx context.Context) {
 		}
 		n.updatePeers(members, asked)
 
-		n.mu.Lock()
-		unreleased, adopt := n.unreleased, n.adopt
-		n.unreleased = nil
-		n.mu.Unlock()
-		for _, l := range unreleased {
-			n.free(ctx, l)
+		if n.mayHaveStrays.Swap(false) && n.abandonStrays(ctx) != nil {
+			n.mayHaveStrays.Store(true)
 		}
+		n.mu.Lock()
+		adopt := n.adopt
+		n.mu.Unlock()
 		if orphans, err := n.leases.Orphans(ctx); err == nil && adopt != nil && n.currentTerm().valid() {
 			due = n.adoptDue(orphans, due, adopt)
 		}

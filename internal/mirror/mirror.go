@@ -64,6 +64,16 @@ func (m *Mirror) Restore(ctx context.Context, file string) (path string, mirrore
 	return path, int64(len(want)), appendTo(path, want[len(have):])
 }
 
+// Supersede ends a file with an empty line, which pi skips. Once that is mirrored,
+// what an earlier owner wrote and never mirrored no longer continues the database's
+// copy, so that Restore on its node sets it aside.
+func Supersede(file string) error {
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return appendTo(file, []byte("\n"))
+}
+
 // Copy returns the path of an up-to-date copy for reading.
 func (m *Mirror) Copy(ctx context.Context, file string) (string, error) {
 	m.copying.Lock()

@@ -150,6 +150,9 @@ func (m *Manager) host(id string, t *tenant) {
 	m.mu.Unlock()
 	close(t.opened)
 	if err == nil {
+		if s.lease.Inherited() { // a request may have come before Adopt
+			s.afterRestart()
+		}
 		owned := m.stay(t)
 		m.mu.Lock()
 		t.leaving = true
@@ -176,8 +179,10 @@ func (m *Manager) load(id string) (*Session, error) {
 		return nil, lookupError(err)
 	}
 	s, err := m.restore(ctx, id, lease)
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) {
 		lease.Release()
+	} else if err != nil {
+		lease.Abandon() // it may have been an orphan, which must stay one
 	}
 	return s, lookupError(err)
 }
@@ -278,12 +283,14 @@ func (m *Manager) Recover(ctx context.Context) error {
 // Adopt takes over a session whose owner went without putting it to rest.
 func (m *Manager) Adopt(id string) {
 	s, release, err := m.Open(context.Background(), id)
-	if _, taken := errors.AsType[*cluster.Elsewhere](err); err != nil && !taken {
+	if _, taken := errors.AsType[*cluster.Elsewhere](err); err != nil && !taken && !errors.Is(err, ErrClosing) {
 		m.Log.Warn("a session could not be taken over", "session", id, "err", err)
 	}
 	if err == nil {
 		defer release()
-		s.afterRestart()
+		if !m.Store.Shared() {
+			s.afterRestart()
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/feed"
+	"github.com/pier/pier/internal/mirror"
 	"github.com/pier/pier/internal/review"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/throttle"
@@ -92,6 +93,13 @@ func (s *Session) queueConfig(saved *queue.Saved) (cfg queue.Config, err error) 
 		cfg.Carried = new(r.Queue)
 	}
 	if r.SessionFile != "" && slices.ContainsFunc(saved.Entries, func(e queue.Entry) bool { return e.Reserved }) {
+		// The row's message may be on a lost node's disk, and must not come back
+		// after this owner has decided the row's fate.
+		if s.manager.Store.Shared() {
+			if err := mirror.Supersede(r.SessionFile); err != nil {
+				return cfg, err
+			}
+		}
 		stamps, err := transcript.Stamps(r.SessionFile)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return cfg, fmt.Errorf("read pi's session file: %w", err)

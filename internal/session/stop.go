@@ -81,9 +81,10 @@ func (s *Session) close(ctx context.Context) error {
 	s.review.Wait()
 	err := s.flush(ctx)
 	s.shutDown(ctx)
-	// A lease that is kept makes an orphan when this node leaves, for another to adopt.
 	if err == nil && !interrupted {
 		s.lease.Release()
+	} else {
+		s.lease.Abandon()
 	}
 	return err
 }
@@ -96,7 +97,7 @@ func (s *Session) abandon() {
 		s.discard(b)
 	}
 	s.shutDown(s.life)
-	s.lease.Release()
+	s.lease.Abandon()
 }
 
 func (s *Session) shutDown(ctx context.Context) {

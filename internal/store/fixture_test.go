@@ -81,7 +81,7 @@ func (f *fixture) own(ids ...string) {
 
 func (f *fixture) acquire(id string) {
 	if f.Shared() {
-		f.fences.Store(id, must(f.Leases().Acquire(f.t.Context(), id, f.member)))
+		f.fences.Store(id, must(f.Leases().Acquire(f.t.Context(), id, f.member)).Fence)
 	}
 }
 

@@ -77,21 +77,46 @@ func (l *Leases) Members(ctx context.Context) ([]Member, error) {
 	return live, l.db.control.run(ctx, `DELETE FROM nodes WHERE expires_at <= clock_timestamp()`)
 }
 
-// Acquire gives a member a session under a fence that was never used before. It
-// returns ErrFenced while another member holds the session.
-func (l *Leases) Acquire(ctx context.Context, sessionID, memberID string) (fence int64, err error) {
+// Grant is a lease as the database gave it.
+type Grant struct {
+	// Fence was never used before.
+	Fence int64
+	// Inherited means that the last owner did not release the session.
+	Inherited bool
+}
+
+// Acquire gives a member a session, or returns ErrFenced while another holds it.
+func (l *Leases) Acquire(ctx context.Context, sessionID, memberID string) (g Grant, err error) {
 	err = one(ctx, l.db, `INSERT INTO leases (session_id, node_id, fence) VALUES ($1, $2, nextval('fences'))
-		ON CONFLICT (session_id) DO UPDATE SET node_id = $2, fence = nextval('fences')
-		WHERE leases.node_id IS NULL OR leases.node_id = $2 RETURNING fence`, []any{sessionID, memberID}, &fence)
+		ON CONFLICT (session_id) DO UPDATE SET node_id = $2, fence = nextval('fences'), inherited = TRUE
+		WHERE leases.node_id IS NULL OR leases.node_id = $2 RETURNING fence, inherited`, []any{sessionID, memberID}, &g.Fence, &g.Inherited)
 	if errors.Is(err, ErrNotFound) {
-		return 0, ErrFenced
+		return g, ErrFenced
 	}
-	return fence, err
+	return g, err
 }
 
 // Release frees a session, unless it has since been orphaned or acquired again.
 func (l *Leases) Release(ctx context.Context, sessionID string, fence int64) error {
 	return l.db.run(ctx, `DELETE FROM leases WHERE session_id = $1 AND fence = $2 AND node_id IS NOT NULL`, sessionID, fence)
+}
+
+// Abandon makes a session an orphan, unless it has since been acquired again.
+func (l *Leases) Abandon(ctx context.Context, sessionID string, fence int64) error {
+	return l.db.run(ctx, `UPDATE leases SET node_id = NULL WHERE session_id = $1 AND fence = $2`, sessionID, fence)
+}
+
+// Held returns the fence of each session that a member holds.
+func (l *Leases) Held(ctx context.Context, memberID string) (map[string]int64, error) {
+	fences := map[string]int64{}
+	err := l.db.query(ctx, `SELECT session_id, fence FROM leases WHERE node_id = $1`, []any{memberID}, func(r row) error {
+		var sessionID string
+		var fence int64
+		err := r.Scan(&sessionID, &fence)
+		fences[sessionID] = fence
+		return err
+	})
+	return fences, err
 }
 
 // Whereabouts is what decides which node serves a session.

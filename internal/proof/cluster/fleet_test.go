@@ -37,9 +37,10 @@ type fleet struct {
 // node is a machine, with a pier that can be ended and started again.
 type node struct {
 	*client.Client
-	t     testing.TB
-	world *pitest.World
-	link  *storetest.Link
+	t      testing.TB
+	binary string
+	world  *pitest.World
+	link   *storetest.Link
 	// db is the database as pier is told of it. Empty means SQLite.
 	db, addr, url string
 	process       *exec.Cmd
@@ -49,17 +50,22 @@ type node struct {
 func newFleet(t testing.TB, database string, size int, lease time.Duration) *fleet {
 	f := &fleet{t: t, database: database, cwd: must(filepath.EvalSymlinks(t.TempDir()))}
 	for range size {
-		n := &node{t: t, world: pitest.New(t), link: storetest.NewLink(t, database), addr: must(storetest.FreeAddr())}
+		n := &node{t: t, binary: pitest.Binary(t), world: pitest.New(t), link: storetest.NewLink(t, database), addr: must(storetest.FreeAddr())}
 		n.db, n.url = n.link.URL, "http://"+n.addr
 		n.Client = client.New(n.url, token)
 		n.RetryFor, n.HTTP = 0, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
-		pitest.WriteFile(t, filepath.Join(n.world.Home, ".config", "pier", "config.json"), fmt.Sprintf(
-			`{"cluster": {"leaseMs": %d}, "deadlines": {"patienceMs": %[2]d}, "unattended": {"gateTimeoutMs": %[2]d}}`,
-			lease.Milliseconds(), pitest.Patience.Milliseconds()))
+		n.configure(lease, false)
 		t.Cleanup(n.close)
 		f.nodes = append(f.nodes, n)
 	}
 	return f
+}
+
+func (n *node) configure(lease time.Duration, resume bool) {
+	pitest.WriteFile(n.t, filepath.Join(n.world.Home, ".config", "pier", "config.json"), fmt.Sprintf(`{
+		"cluster": {"leaseMs": %d}, "queue": {"resumeAfterRestart": %t},
+		"deadlines": {"patienceMs": %[3]d}, "unattended": {"gateTimeoutMs": %[3]d}
+	}`, lease.Milliseconds(), resume, pitest.Patience.Milliseconds()))
 }
 
 // start starts the nodes together.
@@ -79,7 +85,7 @@ func (f *fleet) start() *fleet {
 }
 
 func (n *node) command(args ...string) *exec.Cmd {
-	command := exec.Command(pitest.Binary(n.t), args...)
+	command := exec.Command(n.binary, args...)
 	command.Env, command.Dir = append(n.world.Environ, "PIER_TOKEN="+token), n.world.Cwd
 	return command
 }

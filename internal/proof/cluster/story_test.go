@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/scripted"
@@ -96,6 +98,20 @@ func TestSessionIsServedEverywhereAndHandedOver(t *testing.T) {
 	}
 	other.awaitStatus(id, client.StatusDone)
 	other.expectPrompts(id, "!hold start", "queued")
+}
+
+func TestHeirResumesIfTheUserChoseThat(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour)
+	ctx, owner, heir := pitest.Context(t), f.nodes[0], f.nodes[1]
+	heir.configure(time.Hour, true)
+	f.start()
+	id := must(owner.Create(ctx, client.NewSession{Cwd: f.cwd}))
+	must(owner.Send(ctx, id, say("/sleep 1h")))
+	owner.awaitStatus(id, client.StatusWaiting)
+	check(t, owner.end(syscall.SIGTERM))
+	must(heir.Queue(ctx, id)) // as a rule, before the heir has looked for orphans
+	heir.awaitStatus(id, client.StatusWaiting)
 }
 
 func TestSignInWorksOnEveryNode(t *testing.T) {
@@ -182,4 +198,46 @@ func TestMigrateMovesAFolderWhole(t *testing.T) {
 	must(heir.Operate(ctx, id, queue.Operation{Type: "skip"}))
 	heir.awaitStatus(id, client.StatusDone)
 	heir.expectPrompts(id, "first", "!hold killed", "last")
+}
+
+// stallExtension holds pi between taking a row and storing its message.
+const stallExtension = `import fs from "node:fs";
+export default (pi) => pi.on("before_agent_start", async (event) => {
+	if (!event.prompt.includes("once")) return;
+	fs.writeFileSync("taken", "");
+	while (!fs.existsSync("go")) await new Promise((resolve) => setTimeout(resolve, 10));
+});`
+
+func TestMessageThatOnlyALostNodeStoredDoesNotComeBack(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour)
+	ctx, first, second := pitest.Context(t), f.nodes[0], f.nodes[1]
+	first.world.Extension(t, "stall", stallExtension)
+	f.start()
+	id := must(first.Create(ctx, client.NewSession{Cwd: f.cwd}))
+	must(first.Send(ctx, id, say("before")))
+	first.awaitStatus(id, client.StatusDone)
+	row := must(first.Send(ctx, id, say("once")))
+	until(t, "pi took the row", func() bool {
+		_, err := os.Stat(filepath.Join(f.cwd, "taken"))
+		return err == nil
+	})
+	first.link.Stall()
+	pitest.WriteFile(t, filepath.Join(f.cwd, "go"), "")
+	first.world.Request(t, "once")
+	_ = first.end(syscall.SIGKILL) // it reports the signal
+	first.link.Mend()
+	ask(f, pgx.RowToMap, `UPDATE nodes SET expires_at = now() WHERE url = $1`, first.url)
+
+	// The second node clears the row's doubt, and goes before it has run it.
+	second.awaitStatus(id, client.StatusParked)
+	must(second.Operate(ctx, id, queue.Operation{Type: "hold", ID: row, Paused: new(true)}))
+	must(second.Operate(ctx, id, queue.Operation{Type: "resume"}))
+	check(t, second.end(syscall.SIGTERM))
+
+	check(t, first.start())
+	must(first.Operate(ctx, id, queue.Operation{Type: "hold", ID: row, Paused: new(false)}))
+	must(first.Operate(ctx, id, queue.Operation{Type: "resume"}))
+	first.awaitStatus(id, client.StatusDone)
+	first.expectPrompts(id, "before", "once")
 }

@@ -12,7 +12,8 @@ CREATE TABLE nodes (
 CREATE TABLE leases (
     session_id TEXT PRIMARY KEY,
     node_id    TEXT REFERENCES nodes ON DELETE SET NULL,
-    fence      BIGINT NOT NULL
+    fence      BIGINT NOT NULL,
+    inherited  BOOLEAN NOT NULL DEFAULT FALSE
 );
 
 CREATE SEQUENCE fences;
