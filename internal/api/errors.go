@@ -61,7 +61,7 @@ var queueCodes = map[queue.Code]verdict{
 func (a *API) explain(r *http.Request, err error) *problem.Problem {
 	p := classify(err)
 	if p.GetStatus() >= http.StatusInternalServerError && r.Context().Err() == nil {
-		a.Log.Error("request failed", "route", r.Pattern, "session", r.PathValue("id"), "error", err)
+		a.Log.Error("request failed", "route", r.Pattern, "session", r.PathValue("id"), "err", err)
 	}
 	return p
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -79,7 +78,7 @@ func (a *API) operate(w http.ResponseWriter, r *http.Request) error {
 	}
 	request, refusal := queue.ParseRequest(data)
 	if refusal != nil {
-		if err := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage)); err != nil {
+		if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
 			return notJSON(err.Error())
 		}
 	}

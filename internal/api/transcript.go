@@ -68,7 +68,7 @@ func (a *API) export(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", exportTypes[format])
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.SessionID + "." + format}))
 	if err := transcript.Export(w, s.Title, files, format); err != nil {
-		a.Log.Warn("export cut short", "session", s.SessionID, "error", err)
+		a.Log.Warn("export cut short", "session", s.SessionID, "err", err)
 		panic(http.ErrAbortHandler) // the only way left to tell the client that the file is not whole
 	}
 	return nil

@@ -30,6 +30,8 @@ type commands struct {
 	Backup     backupCommand     `cmd:"" help:"Copy pier's database, even while it runs."`
 	Pair       pairCommand       `cmd:"" help:"Show a one-time link and QR code that sign a device in."`
 	Devices    devicesCommand    `cmd:"" help:"List or revoke the browsers that are signed in."`
+	Doctor     doctorCommand     `cmd:"" help:"Check Node, pi, its models, the settings and the database."`
+	Version    versionCommand    `cmd:"" help:"Print pier's version."`
 	Completion completionCommand `cmd:"" help:"Print the script that completes pier's commands in a shell."`
 	Complete   completeCommand   `cmd:"" hidden:""`
 
@@ -53,6 +55,7 @@ type commands struct {
 	Answer  answerCommand  `cmd:"" group:"Approvals" help:"Answer a question with a text or an option."`
 	Retry   retryCommand   `cmd:"" group:"Approvals" help:"Allow once a call that was denied because nobody answered."`
 	Dismiss dismissCommand `cmd:"" group:"Approvals" help:"Take such a call out of the inbox."`
+	Gate    gateCommand    `cmd:"" group:"Approvals" help:"Try the gate on a command."`
 	Trace   traceCommand   `cmd:"" group:"Approvals" help:"Show the gate's verdicts."`
 
 	Review   reviewCommand   `cmd:"" group:"Results" help:"Show each row's outcome, cost and changed files."`
@@ -83,7 +86,7 @@ type console struct{ in, out, err *os.File }
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
 	con := &console{os.Stdin, os.Stdout, os.Stderr}
-	parser := kong.Must(&commands{},
+	parser := kong.Must(grammar(args),
 		kong.Name("pier"),
 		kong.Description("Queue work for the pi coding agent, walk away, and steer or approve from anywhere."),
 		kong.DefaultEnvars("PIER"),

@@ -73,6 +73,7 @@ func (c *serveCmd) serve(ctx context.Context, con *console, o server.Options) er
 	}
 	fmt.Fprintln(con.out, s.URL())
 	c.invite(signalled, con, s, o.Log)
+	go server.ShrinkAtRest(signalled)
 	select {
 	case <-signalled.Done():
 	case err = <-s.Failed():
@@ -115,7 +116,7 @@ func (c *serveCmd) invite(ctx context.Context, con *console, s *server.Server, l
 			err = browser.Run()
 		}
 		if err != nil {
-			log.Debug("no browser was opened", "error", err)
+			log.Debug("no browser was opened", "err", err)
 		}
 	}()
 }

@@ -119,6 +119,9 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	if s.site, err = access.NewSite(addr, o.PublicURL, o.Advertise, "http://"+o.Listen); err != nil {
 		return err
 	}
+	if !addr.IP.IsLoopback() && !strings.HasPrefix(o.PublicURL, "https:") {
+		o.Log.Warn("pier speaks plain HTTP: whoever can watch this network can take the token", "listen", addr)
+	}
 
 	db, err := store.Open(ctx, store.Options{Path: datadir.Database(o.DataDir), URL: o.DB})
 	if err != nil {
@@ -234,7 +237,7 @@ func gateEnv(o Options, settings *config.Source, addr *net.TCPAddr) gate.Env {
 	env := gate.Env{
 		Home:      getenv(o.Environ, "HOME"),
 		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(getenv(o.Environ, "TMPDIR"), "/tmp")), "/tmp"}),
-		Protected: []string{o.DataDir, o.CacheDir, settings.Path()},
+		Protected: []string{o.DataDir, o.CacheDir, settings.Path(), datadir.Default(), config.DefaultPath()},
 		OwnAddrs:  []string{addr.String()},
 	}
 	for _, other := range []string{o.PublicURL, o.Advertise} {

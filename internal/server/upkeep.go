@@ -3,6 +3,9 @@ package server
 import (
 	"context"
 	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 	"time"
 
@@ -28,7 +31,7 @@ func startUpkeep(db *store.Store, settings *config.Source, log *slog.Logger) (st
 			case <-time.After(wait):
 			}
 			if err := db.Prune(ctx, store.Retention(settings.Get().Retention)); err != nil && ctx.Err() == nil {
-				log.Warn("old records were not deleted", "error", err)
+				log.Warn("old records were not deleted", "err", err)
 			}
 		}
 	})
@@ -36,5 +39,33 @@ func startUpkeep(db *store.Store, settings *config.Source, log *slog.Logger) (st
 		cancel()
 		running.Wait()
 		return nil
+	}
+}
+
+// ShrinkAtRest gives this process's spare memory back to the system whenever
+// work has ended, until ctx does. Left to itself, Go takes many minutes over
+// that, as a process that allocates nothing hardly collects.
+func ShrinkAtRest(ctx context.Context) {
+	const (
+		every = 2 * time.Second
+		quiet = 64 << 10 // allocated between two looks
+		worth = 1 << 20  // allocated since the last shrinking
+	)
+	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	var before, shrunk uint64
+	for tick := time.Tick(every); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		metrics.Read(allocated)
+		now := allocated[0].Value.Uint64()
+		if now-before < quiet && now-shrunk > worth {
+			runtime.GC() // what is in a sync.Pool survives one collection
+			debug.FreeOSMemory()
+			shrunk = now
+		}
+		before = now
 	}
 }
