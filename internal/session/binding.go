@@ -84,7 +84,7 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 		return nil, err
 	}
 	b := &binding{worker: w, chunks: chunks.Translator{SessionID: s.id}, over: make(chan struct{})}
-	if err = s.tune(ctx, w.Process); err == nil {
+	if err = s.tune(ctx, w); err == nil {
 		b.driver, err = driver.New(driver.Options{
 			SessionID: s.id, Queue: s.queue, Process: w.Process, File: w.File, Patience: s.patience(),
 			AtBoundary: s.atBoundary, Entered: s.entered,
@@ -144,22 +144,26 @@ func (s *Session) setWait(wait *client.Wait) { s.update(func() { s.wait = wait }
 
 // tune gives a pi the session's model and thinking level, which pi restores
 // only for a file that has a message, and learns what that pi offers.
-func (s *Session) tune(ctx context.Context, p *pi.Process) error {
+func (s *Session) tune(ctx context.Context, w *worker.Worker) error {
 	s.mu.Lock()
-	model, thinking, tuned := s.record.Model, s.record.Thinking, s.tunedPID == p.PID()
+	s.tuned = s.tuned && w.Kept
+	model, thinking, tuned := s.record.Model, s.record.Thinking, s.tuned
 	s.mu.Unlock()
-	s.meet(p.Info(), !tuned)
 	if tuned {
 		return nil
 	}
+	s.meet(w.Info())
 	ctx, cancel := context.WithTimeout(ctx, s.patience())
 	defer cancel()
-	state, err := p.State(ctx)
+	state, err := w.State(ctx)
 	if err == nil && (model != "" && model != state.Model || thinking != "" && thinking != state.Thinking) {
-		state, err = command.Choose(ctx, p, model, thinking)
+		state, err = command.Choose(ctx, w.Process, model, thinking)
 	}
 	if err == nil {
-		s.update(func() { s.record.setModel(state) })
+		s.update(func() {
+			s.record.setModel(state)
+			s.tuned = true
+		})
 	}
 	return err
 }
@@ -180,11 +184,8 @@ func (s *Session) learnModel(ctx context.Context, p *pi.Process) error {
 }
 
 // meet takes in a handshake.
-func (s *Session) meet(info pi.Info, isNew bool) {
+func (s *Session) meet(info pi.Info) {
 	s.oldPi.Store(info.Old)
-	if !isNew {
-		return
-	}
 	s.update(func() { s.tools, s.record.SkippedResources = info.Tools, info.SkippedResources })
 	s.recountUnknownTools()
 	if len(info.StartupDialogs) > 0 {

@@ -51,7 +51,7 @@ func (h commandHost) NewConversation(ctx context.Context) error {
 	}
 	h.update(func() {
 		h.record.addFile(file)
-		h.record.Stats.ContextTokens, h.tunedPID = 0, 0
+		h.record.Stats.ContextTokens = 0
 	})
 	return nil
 }

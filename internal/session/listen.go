@@ -32,7 +32,7 @@ func (s *Session) listen(b *binding, e pi.Event) {
 			go s.approver.Handle(e.Hook)
 		}
 	case pi.EventHandshake:
-		s.meet(b.worker.Info(), true)
+		s.meet(b.worker.Info())
 	case "extension_ui_request":
 		if !s.approver.Relay(b.worker.Process, e.Raw) {
 			s.show(e.Raw)
@@ -42,7 +42,7 @@ func (s *Session) listen(b *binding, e pi.Event) {
 	case "agent_start":
 		defer s.nudge() // an extension may have started it
 	case "turn_start":
-		s.update(func() { s.record.Unfinished, s.record.Ran, s.tunedPID = true, true, b.worker.PID() })
+		s.update(func() { s.record.Unfinished, s.record.Ran = true, true })
 	case "message_end":
 		s.account(gjson.GetBytes(e.Raw, "message"))
 	case "compaction_end":

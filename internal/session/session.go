@@ -46,11 +46,11 @@ type Session struct {
 	record record
 	bound  *binding
 	work   *work
-	// tunedPID is a pi that is known to have the record's model for this file.
-	tunedPID int
-	tools    []string // of the latest pi
-	wait     *client.Wait
-	outage   outage
+	// tuned means that the latest pi was left with the record's model.
+	tuned  bool
+	tools  []string // of the latest pi
+	wait   *client.Wait
+	outage outage
 	// talking means that the work under way was sent to a parked queue.
 	talking bool
 	// silences counts the unanswered dialogs in a row, until they have parked the queue.

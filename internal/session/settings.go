@@ -65,7 +65,7 @@ func (s *Session) patchModel(ctx context.Context, patch client.SessionPatch) err
 		return err
 	})
 	if err != nil {
-		s.update(func() { s.record.Model, s.record.Thinking, s.tunedPID = before.Model, before.Thinking, 0 })
+		s.update(func() { s.record.Model, s.record.Thinking, s.tuned = before.Model, before.Thinking, false })
 	}
 	return asInvalid(err)
 }
