@@ -1,11 +1,26 @@
 package cli
 
-import "runtime/debug"
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
 
-// version returns the version that the Go tool recorded in this binary.
+	"github.com/pier/pier/internal/worker"
+)
+
+// version returns the version that the Go tool recorded in this binary: the
+// tag or else the commit that it was built from.
 func version() string {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		return build.Main.Version
 	}
 	return "unknown"
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(con *console) error {
+	_, err := fmt.Fprintf(con.out, "pier %s (%s, %s/%s), for pi %s to %s\n",
+		version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, worker.OldestVersion, worker.PinnedVersion)
+	return err
 }

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/terminal"
+)
+
+type gateCommand struct {
+	Check gateCheck `cmd:"" help:"Say whether a command would run, ask or be denied. It runs nothing."`
+}
+
+type gateCheck struct {
+	Command []string  `arg:"" help:"The shell command, best in single quotes. With --tool, a path or the tool's JSON input."`
+	Mode    gate.Mode `enum:",plan,ask,auto,open" default:"" placeholder:"MODE" help:"plan, ask, auto or open, if not the mode of new sessions."`
+	Cwd     string    `type:"path" default:"." placeholder:"DIR" help:"The session's folder."`
+	Tool    string    `default:"bash" placeholder:"NAME" help:"The tool that is called, if not the shell."`
+	configFlag
+	dataFlag
+	jsonFlag
+}
+
+func (*gateCheck) Help() string {
+	return `The first word of the output is allow, defer or deny. The exit status is 0 for all three.
+
+    pier gate check -- 'npm test && git push'
+    pier gate check --mode plan -- 'sed -i s/a/b/ main.go'
+    pier gate check --tool read -- ~/.ssh/config`
+}
+
+// checked is a verdict as scripts get it.
+type checked struct {
+	Kind    gate.Kind `json:"kind"`
+	Mode    gate.Mode `json:"mode"`
+	Source  string    `json:"source"`
+	Pattern string    `json:"pattern,omitempty"`
+	Reason  string    `json:"reason"`
+	Suggest []string  `json:"suggest,omitempty"`
+}
+
+func (c *gateCheck) Run(con *console) error {
+	source, err := config.Open(c.Config)
+	if err != nil {
+		return err
+	}
+	settings, err := source.For(c.Cwd)
+	if err != nil {
+		return err
+	}
+	chosen := cmp.Or(c.Mode, settings.Mode)
+	policy, err := gate.Compile(settings.Rules(chosen))
+	if err != nil {
+		return err
+	}
+	call, err := c.call()
+	if err != nil {
+		return err
+	}
+	mode := settings.Limit(chosen)
+	v := policy.Judge(c.env(source), mode, call)
+	return c.show(con, checked{v.Kind, mode, v.Source, v.Pattern, v.Reason, v.Suggest}, func(screen *terminal.Screen) {
+		screen.Printf(terminal.Plain, "%s  %s", v.Kind, v.Reason)
+		screen.Printf(terminal.Plain, "  mode     %s\n  source   %s", mode, v.Source)
+		if v.Pattern != "" {
+			screen.Printf(terminal.Plain, "  pattern  %s", v.Pattern)
+		}
+		for _, rule := range v.Suggest {
+			screen.Printf(terminal.Plain, "  to pass  %s", rule)
+		}
+	})
+}
+
+func (c *gateCheck) call() (gate.Call, error) {
+	key, text := "command", strings.Join(c.Command, " ")
+	if c.Tool != "bash" {
+		if key = "path"; strings.HasPrefix(text, "{") {
+			return gate.Call{Tool: c.Tool, Input: json.RawMessage(text)}, nil
+		}
+	}
+	input, err := json.Marshal(map[string]string{key: text})
+	return gate.Call{Tool: c.Tool, Input: input}, err
+}
+
+// env describes this machine as a session of its server would see it.
+func (c *gateCheck) env(source *config.Source) gate.Env {
+	env := gate.Env{
+		Cwd: c.Cwd, Home: os.Getenv("HOME"), Temp: []string{os.TempDir(), "/tmp"},
+		Protected: []string{c.DataDir, datadir.Cache(), source.Path()}, OwnAddrs: []string{defaultListen},
+	}
+	if server, err := datadir.Running(c.DataDir); err == nil {
+		if address, err := url.Parse(server.URL); err == nil {
+			env.OwnAddrs, env.OwnPID = []string{address.Host}, server.PID
+		}
+	}
+	return env
+}
