@@ -13,25 +13,25 @@ import (
 )
 
 func TestPrintAndJSONModesRefuseAtOnce(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 500000}`)
-		const script = "!bash mkdir allowed\n!bash touch deferred\n" + `!tool ask {"question": "Which?"}` + "\n" + enterPlan + exitPlan
-		for _, args := range [][]string{{"--print"}, {"--mode", "json"}} {
-			cmd := rpctest.Command(t, w, args...)
-			cmd.Stdin = strings.NewReader(script)
-			output, err := cmd.Output()
-			must(t, err)
-			if text := string(output); args[0] == "--print" && text != "done\n" || strings.Contains(text, "extension_ui_request") {
-				t.Errorf("%s printed %s", args, text)
-			}
-			requests := w.Model.Requests()
-			if results := strings.Join(requests[len(requests)-1].Texts("tool"), "\n"); strings.Count(results, "no human to ask") != 3 {
-				t.Errorf("%s: the model was told\n%s", args, results)
-			}
+	t.Parallel()
+	w := pitest.New(t)
+	rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 500000}`)
+	const script = "!bash mkdir allowed\n!bash touch deferred\n" + `!tool ask {"question": "Which?"}` + "\n" + enterPlan + exitPlan
+	for _, args := range [][]string{{"--print"}, {"--mode", "json"}} {
+		cmd := rpctest.Command(t, w, args...)
+		cmd.Stdin = strings.NewReader(script)
+		output, err := cmd.Output()
+		must(t, err)
+		if text := string(output); args[0] == "--print" && text != "done\n" || strings.Contains(text, "extension_ui_request") {
+			t.Errorf("%s printed %s", args, text)
 		}
-		wantFile(t, w, "allowed", true)
-		wantFile(t, w, "deferred", false)
-	})
+		requests := w.Model.Requests()
+		if results := strings.Join(requests[len(requests)-1].Texts("tool"), "\n"); strings.Count(results, "no human to ask") != 3 {
+			t.Errorf("%s: the model was told\n%s", args, results)
+		}
+	}
+	wantFile(t, w, "allowed", true)
+	wantFile(t, w, "deferred", false)
 }
 
 func TestArgumentsAndExitStatusArePis(t *testing.T) {

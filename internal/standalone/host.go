@@ -33,6 +33,8 @@ type host struct {
 	session atomic.Pointer[session]
 	// failure is why pier ended pi, if it did.
 	failure atomic.Pointer[error]
+	// prompts and aborts count the client's commands that pi has not answered.
+	prompts, aborts atomic.Int64
 
 	// These belong to the listener.
 	conversation string
@@ -143,7 +145,13 @@ func (h *host) listen(e pi.Event) {
 	case s == nil:
 		h.stream.pass(e)
 	case e.Type == uiRequest && s.approver.Relay(h.process, e.Raw): // the board writes it, with a time limit
+		if h.aborts.Load() > 0 { // an extension's next question would hold up the abort
+			s.board.CancelAll()
+		}
 	default:
+		if e.Type == "response" {
+			h.noteResponse(s, e.Raw)
+		}
 		if e.Hook == nil {
 			h.stream.pass(e)
 		}

@@ -38,8 +38,6 @@ type ownedQueue struct {
 	served chan struct{}
 	// renewed gets the outcome of the change of conversation that a /new row asks for.
 	renewed atomic.Pointer[chan error]
-	// prompts counts the client's prompts that pi has not answered. Each may start a run.
-	prompts atomic.Int64
 
 	mu       sync.Mutex
 	cut      bool // the last run is unfinished, and a resume continues it
@@ -111,11 +109,6 @@ func (q *ownedQueue) handle(e pi.Event) {
 			<-previous // requests take effect in the order in which they were sent
 			q.serve(e.Hook)
 		}()
-	case e.Type == "response" && gjson.GetBytes(e.Raw, "command").Str == "prompt":
-		if q.prompts.Add(-1) < 0 { // it was sent in the conversation before
-			q.prompts.Add(1)
-		}
-		q.nudge()
 	case e.Type == "message_end":
 		q.stamps.enter(gjson.GetBytes(e.Raw, "message.pierRow").Str)
 	}
@@ -181,7 +174,7 @@ func (q *ownedQueue) pump() {
 // piIsFree sees the run that the client has begun and pi has not yet announced.
 // Its response or its end will wake the pump again.
 func (q *ownedQueue) piIsFree() bool {
-	if q.prompts.Load() > 0 {
+	if q.host.prompts.Load() > 0 {
 		return false
 	}
 	state, err := q.host.process.State(q.life)

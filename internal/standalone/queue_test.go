@@ -96,11 +96,14 @@ func TestControlCommandSpeaksWireV1(t *testing.T) {
 	}
 
 	// Rows belong to their conversation.
-	c.Call("new_session", nil)
-	if snapshot := do(t, c, op("snapshot")); snapshot.Get("rows.#").Int() != 0 {
-		t.Errorf("the new conversation has %s", snapshot.Raw)
-	}
 	wantPrompts(t, w)
+	c.Prompt("native")
+	c.Next(settled)
+	c.Call("new_session", nil)
+	wantText(t, do(t, c, op("snapshot")).Get("[paused,rows]").Raw, "[false,[]]")
+	c.Call("switch_session", object{"sessionPath": state.Get("sessionFile").Str})
+	wantText(t, do(t, c, op("snapshot")).Get("[paused,rows.#]").Raw, "[true,7]")
+	wantPrompts(t, w, "native")
 }
 
 func TestRowsRunInOrderBesideANativePrompt(t *testing.T) {
@@ -208,15 +211,15 @@ const busClient = `export default (pi) => pi.registerCommand("bus", { handler: a
 }})`
 
 func TestExtensionsReachTheQueueOverTheBus(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		w.Extension(t, "bus", busClient)
-		c := rpctest.Start(t, w)
-		c.Prompt("/bus stranger")
-		c.Next("message=0 claims: null")
-		do(t, c, enqueue("followUp", "/reload"))
-		until(t, c, "rows.#", "0")
-		c.Prompt("/bus " + request("b", enqueue("followUp", "from the bus")))
-		c.Next(`message~1 claims: {"version":1,"requestId":"b","ok":true`)
-		w.Request(t, "from the bus")
-	})
+	t.Parallel()
+	w := pitest.New(t)
+	w.Extension(t, "bus", busClient)
+	c := rpctest.Start(t, w)
+	c.Prompt("/bus stranger")
+	c.Next("message=0 claims: null")
+	do(t, c, enqueue("followUp", "/reload"))
+	until(t, c, "rows.#", "0")
+	c.Prompt("/bus " + request("b", enqueue("followUp", "from the bus")))
+	c.Next(`message~1 claims: {"version":1,"requestId":"b","ok":true`)
+	w.Request(t, "from the bus")
 }

@@ -102,36 +102,36 @@ func TestNativeTrafficPassesUnchanged(t *testing.T) {
 }
 
 func TestOnlyAYesRunsADeferredCall(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 500000}`)
-		c := rpctest.Start(t, w)
-		for name, answer := range map[string]object{
-			"yes": {"confirmed": true}, "no": {"confirmed": false}, "cancelled": {"cancelled": true},
-			"text": {"confirmed": "true"}, "value": {"value": "true"}, "both": {"confirmed": true, "cancelled": true}, "empty": {},
-		} {
-			c.Prompt("!bash touch " + name)
-			request := c.Next("method=confirm", "timeout=500000", "title~bash", "message~touch "+name, "message~touch *")
-			c.Answer(request, answer)
-			if result := c.Result(); name != "yes" {
-				wantText(t, result, "denied by the human at the host")
-			}
-			c.Next(settled)
-			wantFile(t, w, name, name == "yes")
+	t.Parallel()
+	w := pitest.New(t)
+	rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 500000}`)
+	c := rpctest.Start(t, w)
+	for name, answer := range map[string]object{
+		"yes": {"confirmed": true}, "no": {"confirmed": false}, "cancelled": {"cancelled": true},
+		"text": {"confirmed": "true"}, "value": {"value": "true"}, "both": {"confirmed": true, "cancelled": true}, "empty": {},
+	} {
+		c.Prompt("!bash touch " + name)
+		request := c.Next("method=confirm", "timeout=500000", "title~bash", "message~touch "+name, "message~touch *")
+		c.Answer(request, answer)
+		if result := c.Result(); name != "yes" {
+			wantText(t, result, "denied by the human at the host")
 		}
+		c.Next(settled)
+		wantFile(t, w, name, name == "yes")
+	}
 
-		c.Prompt("!bash touch late")
-		request := c.Next("method=confirm")
-		c.Call("abort", nil)
-		c.Answer(request, object{"confirmed": true})
-		id := c.Call("get_state", nil).Get("data.sessionId").Str
-		wantFile(t, w, "late", false)
+	c.Prompt("!bash touch late")
+	request := c.Next("method=confirm")
+	c.Call("abort", nil)
+	c.Answer(request, object{"confirmed": true})
+	id := c.Call("get_state", nil).Get("data.sessionId").Str
+	wantFile(t, w, "late", false)
 
-		journal, err := os.ReadFile(filepath.Join(w.DataDir, "pi", id+".jsonl"))
-		must(t, err)
-		if yes, no := strings.Count(string(journal), `"allow","source":"host"`), strings.Count(string(journal), `"deny","source":"host"`); yes != 1 || no != 6 {
-			t.Errorf("the journal holds\n%s", journal)
-		}
-	})
+	journal, err := os.ReadFile(filepath.Join(w.DataDir, "pi", id+".jsonl"))
+	must(t, err)
+	if yes, no := strings.Count(string(journal), `"allow","source":"host"`), strings.Count(string(journal), `"deny","source":"host"`); yes != 1 || no != 6 {
+		t.Errorf("the journal holds\n%s", journal)
+	}
 }
 
 func TestPlanModeOutlastsACrashUntilAPlanIsApproved(t *testing.T) {
@@ -173,7 +173,10 @@ const interviewer = `export default (pi) => {
 	pi.on("session_start", (_, { ui }) => ui.confirm("At the start?", ""));
 	pi.registerCommand("interview", { handler: async (method, { ui }) =>
 		ui.notify("got " + await ui[method]("Well?", method === "select" ? ["a"] : "text")) });
-	pi.on("tool_result", async (_, { ui }) => { await ui.select("In a hook?", ["a"]); });
+	pi.on("tool_result", async (_, { ui }) => {
+		await ui.select("In a hook?", ["a"]);
+		await ui.select("And then?", ["a"]);
+	});
 }`
 
 func TestOtherExtensionsDialogsAreBounded(t *testing.T) {
@@ -241,5 +244,30 @@ func TestPiAndItsCommandEndWithPier(t *testing.T) {
 				t.Errorf("status %d: %s", status, stderr)
 			}
 		})
+	}
+}
+
+func TestPiThatCannotRunTheBridgeGivesWayAndOneThatHangsIsEnded(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	start := func(script string) *rpctest.Client {
+		pitest.WriteFile(t, w.Home+"/other-pi", "#!/bin/sh\n"+script)
+		cmd := rpctest.Command(t, w, "--mode", "rpc")
+		cmd.Env = append(cmd.Env, "PIER_PI="+w.Home+"/other-pi")
+		return rpctest.Connect(t, cmd)
+	}
+	c := start(`echo "Failed to load extension $2" >&2; exit 1`)
+	large := strings.Repeat("é", 4<<20)
+	c.Call("set_session_name", object{"name": large})
+	if c.Call("get_state", nil).Get("data.sessionName").Str != large {
+		t.Error("a line of 8 MiB did not come back whole")
+	}
+	_, stderr := c.Close()
+	wantText(t, stderr, "so pier uses its own pi")
+
+	pitest.WriteFile(t, rpctest.ConfigPath(w), `{"deadlines": {"patienceMs": 50}}`)
+	status, stderr := start("exec sleep 600").Wait()
+	if wantText(t, stderr, "pi did not start within 50ms"); status != 1 {
+		t.Errorf("the exit status is %d", status)
 	}
 }

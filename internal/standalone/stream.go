@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -106,7 +107,7 @@ func (h *host) readInput() {
 		line, err := lines.ReadBytes('\n')
 		if len(line) > 0 {
 			line = bytes.TrimSuffix(line, []byte("\n"))
-			h.session.Load().overhear(line)
+			h.overhear(line)
 			if h.process.Write(line) != nil {
 				return
 			}
@@ -116,20 +117,37 @@ func (h *host) readInput() {
 			break
 		}
 	}
+	h.aborts.Add(1)
 	h.session.Load().halt("The client went away.")
 	_ = h.process.CloseInput() // fails only if pi is gone
 	h.endWithin(h.patience())
 }
 
 // overhear notes what a native command means for pier, before pi gets it.
-func (s *session) overhear(line []byte) {
+func (h *host) overhear(line []byte) {
+	s := h.session.Load()
 	switch kind := gjson.GetBytes(line, "type").Str; {
 	case !gjson.ValidBytes(line): // pi will refuse it
 	case kind == "prompt":
-		s.approver.ResetSilence()
-		s.queue.prompts.Add(1)
+		h.prompts.Add(1)
+		// A program that polls the queue is no sign of a person.
+		if !strings.HasPrefix(gjson.GetBytes(line, "message").Str, "/queue-steer-control") {
+			s.approver.ResetSilence()
+		}
 	case kind == "abort":
+		h.aborts.Add(1)
 		s.halt("The run was aborted.")
+	}
+}
+
+// noteResponse is overhear's other half.
+func (h *host) noteResponse(s *session, response []byte) {
+	switch gjson.GetBytes(response, "command").Str {
+	case "prompt":
+		h.prompts.Add(-1)
+		s.queue.nudge()
+	case "abort":
+		h.aborts.Add(-1)
 	}
 }
 
