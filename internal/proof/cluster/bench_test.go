@@ -20,13 +20,16 @@ const defaultLease = 10 * time.Second
 
 var row = hold(strings.Repeat("x", 200))
 
-// directFleet has no link between its nodes and the database.
+// directFleet has no link between its nodes and the database. The pi that a first
+// session brings has started, and so takes no time from what is measured.
 func directFleet(b *testing.B, size int) *fleet {
 	f := newFleet(b, storetest.PostgresURL(b), size, defaultLease)
 	for _, n := range f.nodes {
 		n.db = f.database
 	}
-	return f.start()
+	first := f.start().nodes[0]
+	must(first.Catalog(b.Context(), must(first.Create(b.Context(), client.NewSession{Cwd: f.cwd}))))
+	return f
 }
 
 // watched returns a new session that the node owns for as long as it lives.
