@@ -2,6 +2,7 @@ package cli
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -9,7 +10,7 @@ import (
 // the one they name. Building all of them would take longer than most take to run.
 func grammar(args []string) any {
 	name := "serve"
-	if len(args) > 0 {
+	if len(args) > 0 && (!strings.HasPrefix(args[0], "-") || slices.Contains(args, "--help") || slices.Contains(args, "-h")) {
 		name = args[0]
 	}
 	for field := range reflect.TypeFor[commands]().Fields() {
