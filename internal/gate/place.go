@@ -27,7 +27,8 @@ const (
 	secretFiles word.Set = `.env .env.* .env\* *.env id_rsa id_dsa id_ecdsa id_ed25519 *.key *key*.pem *priv*.pem *.p12 *.pfx *.jks
 		*.keystore *.kdbx *.ppk credentials credentials.json .credentials* secrets.json secrets.y*ml secrets.toml .secrets
 		service?account*.json serviceaccount*.json kubeconfig *.tfstate .htpasswd`
-	samples word.Set = `*example* *sample* *template* *.dist *.defaults *.test *.schema *.pub *public* *.ts *.js`
+	samples       word.Set = `*example* *sample* *template* *.dist *.defaults *.test *.schema *.pub *public* *.ts *.js`
+	sampleFolders word.Set = `*/testdata/* */fixtures/* */__fixtures__/*`
 
 	// startupFiles make something run later, outside any tool call.
 	startupFiles word.Set = `.git .githooks .husky .gitconfig .pi .pier.json .envrc .bashrc .bash_profile .bash_login .bash_logout
@@ -136,7 +137,7 @@ func namesSecret(name, home string, kind effect.Kind) bool {
 	case hasStep(name, secretStores), inHome(name, home, homeSecrets), systemSecrets.Has(name):
 		return true
 	}
-	return kind == effect.Read && secretFiles.Has(base) && !samples.Has(base) && !strings.Contains(name, "/testdata/")
+	return kind == effect.Read && secretFiles.Has(base) && !samples.Has(base) && !sampleFolders.Has(name)
 }
 
 // hasStep reports whether a step of the path is in the set, or is a glob for a hidden name in it.

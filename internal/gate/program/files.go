@@ -39,7 +39,7 @@ func (d *description) copy(a arguments) {
 	if (d.name == "rsync" || d.name == "scp") && slices.ContainsFunc(a.texts(), isRemotePath) {
 		d.risk("copies files to or from another machine")
 	}
-	moves := d.name == "mv" || a.has("--remove-source-files")
+	moves := d.name == "mv" || d.name == "git" || a.has("--remove-source-files")
 	for _, source := range sources {
 		if moves {
 			d.take("delete", source)

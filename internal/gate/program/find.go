@@ -29,11 +29,12 @@ func (d *description) find(a arguments) {
 	if len(roots) == 0 {
 		roots = []string{"."}
 	}
-	// narrowed says that the present alternative has a test that narrows, and negated that tests are inverted.
-	narrowed, negated, depth, negatedTo := false, false, 0, 0
+	// narrowed says that the present alternative has a test that narrows, wide that an earlier one had
+	// none, and negated that tests are inverted.
+	narrowed, wide, negated, depth, negatedTo := false, false, false, 0, 0
 	found := func() (paths []string) {
 		for _, root := range roots {
-			if !narrowed {
+			if !narrowed || wide {
 				paths = append(paths, word.Join(root, "*"))
 				continue
 			}
@@ -56,13 +57,10 @@ func (d *description) find(a arguments) {
 			depth++
 		case arg == ")":
 			depth--
-		case arg == "-prune":
+		case arg == "-prune" && (value == "-o" || value == "-or"):
 			kinds, narrowed = nil, false
-			if value != "-o" && value != "-or" && i > 1 {
-				kinds, narrowed = []string{word.Name + "/" + args[i-1]}, word.Set(`-name -iname`).Has(args[i-2])
-			}
-		case (arg == "-o" || arg == "-or" || arg == ",") && depth == 0:
-			narrowed = false
+		case (arg == "-o" || arg == "-or" || arg == ",") && !negated:
+			narrowed, wide = false, wide || !narrowed && (i == 0 || args[i-1] != "-prune")
 		case (arg == "-name" || arg == "-iname") && !negated && strings.Trim(value, "*.") != "":
 			kinds, narrowed = append(kinds, word.Name+"/"+value), true
 		case narrowing.Has(arg) && !negated && !narrowed && strings.Trim(value, "*./") != "":

@@ -79,6 +79,8 @@ func handler(name string) func(*description, arguments) {
 		return (*description).tee
 	case "tool":
 		return (*description).taskOrTool
+	case "trailing":
+		return (*description).trailing
 	case "xargs":
 		return (*description).xargs
 	}
@@ -87,17 +89,19 @@ func handler(name string) func(*description, arguments) {
 
 // printers gives what a program prints, by the name that a table gives it with >.
 var printers = map[string]func(*description, arguments) string{
-	"nothing": func(*description, arguments) string { return "" },
-	"name":    func(*description, arguments) string { return word.Name + "\n" },
-	"fetched": func(*description, arguments) string { return word.Fetched },
-	"folder":  func(d *description, _ arguments) string { return word.Join(d.Root, d.Dir) + "\n" },
-	"root":    func(d *description, _ arguments) string { return d.Root + "\n" },
-	"input":   (*description).input,
-	"lines":   func(d *description, a arguments) string { return word.Line(d.input(a)) + "\n" },
-	"listing": (*description).listing,
-	"process": (*description).processes,
-	"base":    func(_ *description, a arguments) string { return baseName(first(a.texts())) + "\n" },
-	"parent":  func(_ *description, a arguments) string { return eachOperand(a, parentName) },
+	"nothing":   func(*description, arguments) string { return "" },
+	"name":      func(*description, arguments) string { return word.Name + "\n" },
+	"fetched":   func(*description, arguments) string { return word.Fetched },
+	"folder":    func(d *description, _ arguments) string { return word.Join(d.Root, d.Dir) + "\n" },
+	"root":      func(d *description, _ arguments) string { return d.Root + "\n" },
+	"goenv":     (*description).goEnv,
+	"variables": (*description).variables,
+	"input":     (*description).input,
+	"lines":     func(d *description, a arguments) string { return word.Line(d.input(a)) + "\n" },
+	"listing":   (*description).listing,
+	"process":   (*description).processes,
+	"base":      func(_ *description, a arguments) string { return baseName(first(a.texts())) + "\n" },
+	"parent":    func(_ *description, a arguments) string { return eachOperand(a, parentName) },
 	"absolute": func(d *description, a arguments) string {
 		return eachOperand(a, func(name string) string { return word.Join(d.Root, d.path(name)) })
 	},

@@ -87,13 +87,14 @@ func (d *description) flock(a arguments) {
 var (
 	stringLiteral = lazy(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `|(?m:^\s*(?:#|//)[^\n]*)`)
 	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|socket|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
-		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|importlib|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
-		`\b(?:os|Kernel|Process|process|Deno|Bun)\.(?:system|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
-	sending  = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.read|\.encode)`)
-	deleting = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)
-	writing  = lazy(`(?i)write|append_?file|put_contents|\b(?:rename\w*|mkdir\w*|makedirs|chmod\w*|copy\w*|move|symlink\w*|truncate|touch|dump|to_csv|save\w*)\s*\(`)
-	homeCall = lazy(`\b(?:homedir|home|Dir\.home)\b|\bHOME\b`)
-	envCall  = lazy(`\b(?:environ|getenv|env|ENV)\b`)
+		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|import_module|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
+		`\.system\(\s*[^)\s]|\b(?:os|Kernel|Process|process|Deno|Bun)\.(?:system|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
+	sending   = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b`)
+	pipedOpen = lazy(`^.\s*-?\||\|-?\s*.$`)
+	deleting  = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)
+	writing   = lazy(`(?i)write|append_?file|put_contents|\b(?:rename\w*|mkdir\w*|makedirs|chmod\w*|copy\w*|move|symlink\w*|truncate|touch|dump|to_csv|save\w*)\s*\(`)
+	homeCall  = lazy(`\b(?:homedir|home|Dir\.home)\b|\bHOME\b`)
+	envCall   = lazy(`\b(?:environ|getenv|env|ENV)\b`)
 )
 
 const reachingModules word.Set = `child_process node:child_process net node:net dgram execa shelljs`
@@ -109,7 +110,7 @@ func (d *description) code(text string) {
 	ticksRun := d.name == "perl" || d.name == "ruby" || d.name == "php"
 	reaches := false
 	bare := stringLiteral().ReplaceAllStringFunc(text, func(literal string) string {
-		reaches = reaches || ticksRun && literal[0] == '`'
+		reaches = reaches || ticksRun && (literal[0] == '`' || pipedOpen().MatchString(literal) && strings.Contains(text, "open"))
 		if !strings.Contains(literal, "\n") {
 			literals = append(literals, strings.Trim(literal, "\"'`"))
 		}
@@ -118,7 +119,7 @@ func (d *description) code(text string) {
 	if reaches || reaching().MatchString(bare) || hasWord(literals, reachingModules) {
 		d.unclear("has inline code that runs commands or opens connections")
 	}
-	if envCall().MatchString(bare) && slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), IsSecretName) {
+	if envCall().MatchString(bare) && slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName) {
 		d.risk(outcomes["reveals"])
 	}
 	sends, remote := sending().MatchString(bare), true

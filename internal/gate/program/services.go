@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	erasingQuery = lazy(`(?i)\b(?:drop\s+\w|truncate\s|delete\s+from\b|alter\s+(?:user|role|system)\b|grant\s|revoke\s|flush(?:all|db)\b|shutdown\b|` +
+	erasingQuery = lazy(`(?i)\b(?:drop\s+(?:table|database|schema|index|view|materialized|user|role|owned|column|keyspace|type|function|extension|sequence|trigger)\b|truncate\s|delete\s+from\b|alter\s+(?:user|role|system)\b|grant\s|revoke\s|flush(?:all|db)\b|shutdown\b|` +
 		`config\s+set\b|drop(?:Database|Indexes)?\s*\(|(?:deleteMany|remove)\s*\()`)
 	blindUpdate  = lazy(`(?i)\bupdate\s+\S+\s+set\b[^;]*`)
 	escapesQuery = lazy(`(?im)\\!|^\s*(?:\.shell|\.system|system)\s|\b(?:to|from)\s+program\b|\binto\s+outfile\b|\b(?:writefile|load_extension)\s*\(`)
@@ -116,6 +116,15 @@ func (d *description) processes(a arguments) string {
 		return word.Unknown + "\n"
 	}
 	return targets
+}
+
+// trailing handles a program that runs the command after its "--" or "-c".
+func (d *description) trailing(a arguments) {
+	if at := slices.IndexFunc(a.all, word.Set(`-- -c --command`).Has); at >= 0 && at+2 == len(a.all) {
+		d.script(a.all[at+1])
+	} else if at+1 < len(a.all) && at >= 0 {
+		d.wrapped("tool", a.all[at+1:])
+	}
 }
 
 // make handles programs that take targets and NAME=value settings.

@@ -112,6 +112,8 @@ func (d *description) grep(a arguments) {
 	case len(files) > 0 || a.has("-o --only-matching"):
 	case line == word.Secret && hasWord(words(strings.Join(patterns, " ")), "token* secret* pass* key* apikey credential* aws auth") && !a.has("-v"):
 		d.checkShown(line)
+	case line == word.Secret && !a.has("-v") && len(words(strings.Join(patterns, ""))) > 0:
+		d.print(word.Content + "\n")
 	case strings.HasSuffix(line, "*") && !a.has("-v"):
 		d.print(strings.TrimSuffix(line, "*") + word.Name + "\n")
 	default:
@@ -204,9 +206,9 @@ func skipDelimited(text string, n int) string {
 }
 
 var (
-	awkLiteral  = lazy(`"(?:[^"\\\n]|\\.)*"|(?:^|[(~,!&|{};\n])\s*/(?:[^/\\\n]|\\.)+/`)
+	awkLiteral  = lazy(`"(?:[^"\\\n]|\\.)*"|(^|[(~,!&|{};\n])\s*/(?:[^/\\\n]|\\.)+/`)
 	awkRuns     = lazy(`\bsystem\b|(?:^|[^|])\|(?:[^|]|$)|@load`)
-	awkRedirect = lazy(`\bprintf?\b(?:"(?:[^"\\]|\\.)*"|\([^)]*\)|[^;}\n>"(])*>>?\s*("[^"]*")?`)
+	awkRedirect = lazy(`\bprintf?\b(?:"(?:[^"\\]|\\.)*"|\([^)]*\)|[^;}\n>"(])*>>?\s*("[^"]*")?(\d+\s*\?)?`)
 	awkGetline  = lazy(`\bgetline\b[^;}\n<]*<\s*"([^"]*)"`)
 )
 
@@ -220,7 +222,7 @@ func (d *description) awk(a arguments) {
 		}
 	}
 	if strings.ContainsAny(code, "|@") || strings.Contains(code, "system") {
-		if awkRuns().MatchString(awkLiteral().ReplaceAllString(code, " ")) {
+		if awkRuns().MatchString(awkLiteral().ReplaceAllString(code, "$1 ")) {
 			d.unclear("runs commands from inside an awk program")
 		}
 	}
@@ -230,7 +232,7 @@ func (d *description) awk(a arguments) {
 	for _, redirect := range awkRedirect().FindAllStringSubmatch(code, -1) {
 		if target := strings.Trim(redirect[1], `"`); target != "" {
 			d.touch(effect.Write, target)
-		} else {
+		} else if redirect[2] == "" { // a number is compared with, not written to
 			d.touch(effect.Write, word.Unknown)
 		}
 	}

@@ -23,8 +23,7 @@ const (
 	serverVariables word.Set = `DOCKER_HOST CONTAINER_HOST PGHOST MYSQL_HOST DB_HOST DATABASE_URL *_DATABASE_URL DB_URL REDIS_URL MONGO*_UR?`
 )
 
-// IsSecretName reports whether a variable is named like a credential.
-func IsSecretName(name string) bool {
+func isSecretName(name string) bool {
 	return name == strings.ToUpper(name) && secretNames.Has(name)
 }
 
@@ -80,6 +79,44 @@ func (d *description) printenv(a arguments) {
 		d.checkShown(text)
 	}
 	d.print(text)
+}
+
+// variables returns what set, export and declare print.
+func (d *description) variables(a arguments) string {
+	if len(a.all) == 0 || a.has("-p") && len(a.operands) == 0 {
+		return word.Secret
+	}
+	return ""
+}
+
+func (d *description) goEnv(a arguments) string {
+	return eachOperand(a, func(name string) string {
+		if name == "GOMOD" {
+			return d.Root + "/go.mod"
+		}
+		return d.Getenv(name)
+	})
+}
+
+// Inherited returns the value of a variable that the line has not set. One that selects a toolchain
+// is the user's own choice, so the usual program or folder stands for it.
+func Inherited(name, home string) string {
+	switch name {
+	case "CC", "GO", "MAKE", "PYTHON", "PIP", "NODE", "NPM", "CARGO":
+		return strings.ToLower(name)
+	case "CXX":
+		return "c++"
+	case "SHELL", "BASH":
+		return "sh"
+	case "GOPATH":
+		return home + "/go"
+	case "PORT", "USER", "LOGNAME", "HOSTNAME":
+		return word.Name
+	}
+	if isSecretName(name) {
+		return word.Secret
+	}
+	return word.Unknown
 }
 
 // checkShown stops a program that would print a credential.

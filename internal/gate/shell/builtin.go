@@ -133,6 +133,9 @@ func (a *analysis) source(args []string, w world) []world {
 	if len(args) == 0 {
 		return []world{w}
 	}
+	if word.Wild(args[0]) {
+		a.unclear("runs a script that is only known when it runs")
+	}
 	if args[0] == "/dev/stdin" {
 		return a.script(a.stdin, w)
 	}

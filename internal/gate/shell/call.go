@@ -54,6 +54,10 @@ func (a *analysis) launch(run program.Run, w world, wrapper string) world {
 		Stat:   a.Stat, Stored: a.stored,
 	})
 	text := a.spend(strings.Join(run.Args, " "))
+	// The environment, or a part of it, ends up before the model unless something else reads it.
+	if !a.capturing && strings.Contains(result.Output, word.Secret) && !strings.Contains(text, word.Secret) {
+		result.Effects = append(result.Effects, effect.Effect{Kind: effect.Risk, Target: "shows the environment, which holds credentials"})
+	}
 	a.commands = append(a.commands, Command{Text: text, Plain: result.Plain, Local: result.Local, Wrapper: wrapper, Effects: result.Effects})
 	for _, e := range result.Effects {
 		if a.spend(e.Target); e.Kind == effect.Write {
@@ -149,6 +153,9 @@ func (a *analysis) assign(w *world, b binding) {
 func (a *analysis) declare(c *syntax.DeclClause, w *world) {
 	variant := c.Variant.Value
 	like := binding{exported: variant == "export", local: variant != "export" && variant != "readonly"}
+	if len(c.Args) == 0 || len(c.Args) == 1 && c.Args[0].Value != nil && c.Args[0].Value.Lit() == "-p" {
+		*w = a.launch(program.Run{Args: []string{variant}}, *w, "")
+	}
 	for _, arg := range c.Args {
 		if arg.Name != nil {
 			a.assignment(arg, w, like)

@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/pier/pier/internal/gate/program"
 	"github.com/pier/pier/internal/gate/word"
 )
 
@@ -90,7 +91,7 @@ func (a *analysis) operate(p *syntax.ParamExp, value, operand string, w *world) 
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		if word.Wild(value) {
 			value = word.Derived(value + operand)
-		} else if value == "" {
+		} else if value == "" || operand != "" && w.find(p.Param.Value) == nil && value == program.Inherited(p.Param.Value, a.Home) {
 			value = operand
 		}
 		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {

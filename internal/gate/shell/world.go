@@ -67,7 +67,7 @@ func (a *analysis) lookup(w *world, name string) []string {
 	if b := w.find(name); b != nil {
 		return b.values
 	}
-	value := word.Unknown
+	var value string
 	switch name {
 	case "@":
 		return nil
@@ -81,12 +81,10 @@ func (a *analysis) lookup(w *world, name string) []string {
 		value = a.Temp
 	case "PPID":
 		value = effect.Parent
-	case "?", "#", "$", "!", "RANDOM", "SECONDS", "LINENO", "UID", "EUID", "USER", "LOGNAME", "HOSTNAME", "BASHPID", "PIPESTATUS", "OSTYPE":
+	case "?", "#", "$", "!", "RANDOM", "SECONDS", "LINENO", "UID", "EUID", "BASHPID", "PIPESTATUS", "OSTYPE":
 		value = word.Name
 	default:
-		if program.IsSecretName(name) {
-			value = word.Secret
-		}
+		value = program.Inherited(name, a.Home)
 	}
 	return []string{value}
 }
