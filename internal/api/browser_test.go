@@ -50,7 +50,7 @@ func TestBelowAPathBehindATLSProxy(t *testing.T) {
 			page, err := phone.HTTP.Get(must(f.Pair(f.ctx))(t).URL)
 			check(t, err)
 			page.Body.Close()
-			if page.StatusCode != 200 || page.Request.URL.String() != origin+"/pi/" || !strings.HasPrefix(page.Header.Get("Content-Type"), "text/html") {
+			if page.StatusCode != http.StatusOK || page.Request.URL.String() != origin+"/pi/" || !strings.HasPrefix(page.Header.Get("Content-Type"), "text/html") {
 				t.Errorf("the link led to %s: %s", page.Request.URL, page.Status)
 			}
 			stream := follow(t, phone.Stream(f.ctx, f.id))

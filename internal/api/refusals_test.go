@@ -120,7 +120,7 @@ func TestAnOversizedRequestIsRefusedBeforeItIsSent(t *testing.T) {
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	check(t, err)
 	defer response.Body.Close()
-	if body := string(must(io.ReadAll(response.Body))(t)); response.StatusCode != 413 || !strings.Contains(body, "a request may hold at most 64 MiB") {
+	if body := string(must(io.ReadAll(response.Body))(t)); response.StatusCode != http.StatusRequestEntityTooLarge || !strings.Contains(body, "a request may hold at most 64 MiB") {
 		t.Errorf("got %d %s", response.StatusCode, body)
 	}
 	// A client that sends it all before it reads must meet no broken pipe.

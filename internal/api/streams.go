@@ -63,7 +63,7 @@ func (a *API) follow(ctx context.Context, id string) (_ *feed.Feed, release func
 		return nil, nil, session.ErrNotFound
 	}
 	r.URL.Path = root + "/sessions/" + id + "/stream"
-	remote, err := a.Node.Remote(r, id)
+	remote, err := a.Node.Remote(r, id) //nolint:bodyclose // release closes it
 	switch {
 	case err != nil:
 		return nil, nil, err

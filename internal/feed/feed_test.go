@@ -332,6 +332,7 @@ func TestRelay(t *testing.T) {
 func TestEndingAStreamSendsWhatWasPublished(t *testing.T) {
 	f := New("s")
 	ctx, end := context.WithCancel(t.Context())
+	defer end()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { Serve(ctx, w, r, f) }))
 	defer server.Close()
 	for range 2 { // once while the stream waits, and once after its end

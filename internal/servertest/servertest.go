@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -77,7 +78,7 @@ func Spawn(t testing.TB, w *pitest.World, args ...string) *Server {
 	t.Helper()
 	s := &Server{World: w}
 	cmd := exec.Command(pitest.Binary(t), args...)
-	cmd.Env = append(w.Environ, "PIER_LISTEN=127.0.0.1:0", "PIER_TOKEN="+Token, "PIER_CONFIG="+settingsFile(t, w), "PIER_LOG_LEVEL=debug")
+	cmd.Env = slices.Concat(w.Environ, []string{"PIER_LISTEN=127.0.0.1:0", "PIER_TOKEN=" + Token, "PIER_CONFIG=" + settingsFile(t, w), "PIER_LOG_LEVEL=debug"})
 	cmd.Dir, cmd.Stderr = w.Cwd, &s.log
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
