@@ -154,7 +154,7 @@ func (d *description) options(a arguments, usual role) {
 // unlisted records what may be the value of an option that the table does not list.
 func (d *description) unlisted(option, value string, usual role) {
 	switch {
-	case !strings.Contains(value, "/") && !strings.HasPrefix(value, ".") && !word.Wild(value):
+	case !strings.ContainsAny(value, "/.") && !word.Wild(value):
 	case usual == "use" && commonOutputs.Has(option):
 		d.take("write", value)
 	default:
@@ -202,6 +202,11 @@ func (d *description) wrapped(r role, args []string) {
 		name := args[0]
 		if at := strings.LastIndexByte(name, '@'); at > 0 {
 			name = name[:at]
+		}
+		if scope, program, ok := strings.Cut(name, "/"); ok && strings.HasPrefix(name, "@") {
+			if name = program; program == "cli" {
+				name = scope[1:]
+			}
 		}
 		if strings.Contains(name, "://") || strings.HasPrefix(name, "github:") {
 			d.risk(effect.RunsFetched)

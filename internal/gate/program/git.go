@@ -47,7 +47,7 @@ func (d *description) gitCheckout(a arguments) {
 	name := first(a.texts())
 	exists, _ := d.Stat(d.path(name))
 	isFile := exists && name != "" || word.IsGlob(name) || strings.HasPrefix(name, ":") || strings.HasSuffix(name, "/") ||
-		sourceFiles.Has(path.Ext(name)) || word.Set(`*.lock *.yml *.yaml *.toml *.mod *.sum *.sh *.sql *.vue *file .*`).Has(name)
+		sourceFiles.Has(path.Ext(name)) || word.Set(`*.lock *.yml *.yaml *.toml *.mod *.sum *.sh *.sql *.vue *file .* README LICENSE CHANGELOG`).Has(name)
 	if isFile || len(a.operands) > 1 {
 		d.risk(outcomes["discards"])
 	}
@@ -81,3 +81,6 @@ func (d *description) gitShow(a arguments) {
 		d.print(word.Name + "\n")
 	}
 }
+
+const sourceFiles word.Set = `.c .cc .cpp .h .hpp .go .rs .py .rb .js .jsx .mjs .ts .tsx .java .kt .cs .swift .php .lua .hs .ml .ex .exs .zig .v
+	.sv .s .asm .f90 .css .scss .html .md .rst .tex .txt .csv .json .xml .proto .svg .png .jpg .pdf .wasm .o .out`

@@ -129,6 +129,9 @@ func (d *description) guess(name string, args []string, provided bool) {
 		}
 		if u, ok := parseURL(o.text); ok && strings.Contains(o.text, "://") {
 			d.add(effect.Connect, u.address())
+			if d.Saved = word.Fetched; !strings.HasPrefix(u.scheme, "http") {
+				d.host(o.text)
+			}
 		}
 	}
 	// It may be a wrapper, so a known program among its arguments counts as run.
@@ -153,21 +156,25 @@ func (d *description) looksOrdinary(name string, a arguments) bool {
 			return true
 		}
 	}
-	// A program that is given only the project's files is taken to work on them.
+	// A program that is given the project's files, and no word of action, is taken to work on them.
+	const actions word.Set = `apply up down rm del remove create set put post send sync submit start stop restart kill exec install uninstall
+		update upgrade import login connect copy cp mv share launch scale`
 	files := 0
 	for _, o := range a.operands {
 		exists, _ := d.Stat(d.path(o.text))
 		switch {
-		case strings.ContainsAny(o.text, ":@"):
+		case strings.ContainsAny(o.text, ":@"), hasDomain(o.text):
 			return false
-		case exists, sourceFiles.Has(path.Ext(o.text)), strings.HasSuffix(o.text, "/"), strings.HasPrefix(o.text, "./"):
+		case exists, len(words(path.Ext(o.text))) == 1, strings.HasSuffix(o.text, "/"), strings.HasPrefix(o.text, "./"):
 			files++
-		case o.after == "":
+		case actions.Has(o.text), erasing.Has(o.text), production.Has(o.text):
 			return false
 		}
 	}
 	return files > 0
 }
 
-const sourceFiles word.Set = `.c .cc .cpp .h .hpp .go .rs .py .rb .js .jsx .mjs .ts .tsx .java .kt .cs .swift .php .lua .hs .ml .ex .exs .zig .v
-	.sv .s .asm .f90 .css .scss .html .md .rst .tex .txt .csv .json .xml .proto .svg .png .jpg .pdf .wasm .o .out`
+func hasDomain(text string) bool {
+	host, _, _ := strings.Cut(text, "/")
+	return word.Set(`.com .org .net .io .dev .app .cloud .co .ai .internal .local .lan`).Has(path.Ext(host))
+}

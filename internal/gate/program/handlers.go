@@ -29,6 +29,8 @@ func handler(name string) func(*description, arguments) {
 		return (*description).database
 	case "dd":
 		return (*description).dd
+	case "download":
+		return (*description).download
 	case "echo":
 		return (*description).echo
 	case "env":

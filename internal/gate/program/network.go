@@ -95,16 +95,28 @@ func (d *description) fetch(a arguments) {
 	for _, url := range append(a.texts(), a.values("--url")...) {
 		l := d.request(url, sends)
 		if a.has("-O --remote-name --remote-name-all") == isCurl && (isCurl || !a.has("--output-document --spider")) {
-			name, _, _ := strings.Cut(path.Base("/"+l.rest), "?")
-			if name == "/" || !word.Known(name) {
-				name = word.Name
-			}
-			d.take("write", name)
+			d.take("write", savedName(l))
 		}
 	}
 	d.work()
 	d.Saved = word.Fetched
 	d.print(word.Fetched)
+}
+
+func (d *description) download(a arguments) {
+	for _, url := range a.texts() {
+		d.take("write", savedName(d.request(url, false)))
+	}
+	d.Saved = word.Fetched
+}
+
+// savedName returns the name that a download gets unless it is given one.
+func savedName(l location) string {
+	name, _, _ := strings.Cut(path.Base("/"+l.rest), "?")
+	if name == "/" || !word.Known(name) {
+		return word.Name
+	}
+	return name
 }
 
 // httpie handles clients that take a method, a URL and then items of data.

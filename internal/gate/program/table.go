@@ -55,14 +55,17 @@ var specs = sync.OnceValue(func() map[string]*spec {
 })
 
 // lookup finds a program, also under a name with a version or a target, as in python3.12,
-// mkfs.ext4 and aarch64-linux-gnu-gcc. Case does not count, because on macOS it does not.
+// mkfs.ext4, netlify-cli and aarch64-linux-gnu-gcc. Case does not count, because on macOS it does not.
 func lookup(name string) (*spec, bool) {
 	name = strings.ToLower(name)
 	all := specs()
 	if s, ok := all[name]; ok {
 		return s, true
 	}
-	candidates := []string{strings.TrimRight(name, "0123456789.-"), strings.TrimSuffix(name, ".exe"), strings.TrimSuffix(name, ".phar")}
+	candidates := []string{strings.TrimRight(name, "0123456789.-"), strings.TrimPrefix(name, "aws-")}
+	for _, suffix := range []string{".exe", ".phar", "-cli", "cli", "-tools"} {
+		candidates = append(candidates, strings.TrimSuffix(name, suffix))
+	}
 	if family, _, ok := strings.Cut(name, "."); ok {
 		candidates = append(candidates, family+".*")
 	}
