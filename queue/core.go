@@ -60,6 +60,7 @@ func newCore(cfg Config) *core {
 	switch {
 	case cfg.Carried != nil && (cfg.Carried.Paused || q.uncertain == 0):
 		q.carry(*cfg.Carried)
+		q.changing = q.changing || cfg.Carried.Editing // its drafts are gone
 	case q.uncertain > 0:
 		first := q.items[slices.IndexFunc(q.items, func(it *item) bool { return it.uncertain })]
 		q.park(CauseUncertain, uncertainReason(first.Row, "the host restarted during its delivery"))

@@ -294,7 +294,7 @@ func (s *stage) playStorage(l line) {
 	case "reopen":
 		s.report(s.c.Close(context.Background()))
 		left := s.c.Brief()
-		if s.start(Config{Saved: s.store.load(), Carried: &left}); s.c.Brief() != left {
+		if s.start(Config{Saved: s.store.load(), Carried: &left}); s.c.Brief() != left && !left.Editing {
 			s.t.Errorf("put down as %+v, and reopened as %+v", left, s.c.Brief())
 		}
 	case "crash":
