@@ -200,9 +200,9 @@ test("a 4832×2756 photo is scaled, and the session stays usable", async ({ page
 });
 
 test("what is over a limit is refused by name, and nothing typed is lost", async ({ page, session }) => {
-  await page
-    .locator("input[type=file]")
-    .setInputFiles({ name: "huge.bin", mimeType: "application/zip", buffer: Buffer.alloc((20 << 20) + 1) });
+  const huge = join(session.pier.world.home, "huge.bin");
+  write(huge, Buffer.alloc((20 << 20) + 1));
+  await page.locator("input[type=file]").setInputFiles(huge);
   await expect(page.locator(notice)).toContainText("huge.bin is larger than 20 MiB");
   const long = `${"a".repeat(1023)} `.repeat(1025);
   await type(page, long);

@@ -38,6 +38,8 @@ test("a diff and a whole command can be read before approving, and a yes can be 
   await expect(cards(page).locator(".added")).toHaveText("+high");
   await button(page, "Allow").click();
   await expect(cards(page).locator("pre")).toHaveText(long.replace("\u202E", "‹U+202E›"));
+  // The rest of a double click that began on the card before must not allow this one.
+  await button(page, "Allow").evaluate((allow) => allow.dispatchEvent(new MouseEvent("click", { detail: 2 })));
   await button(page, "Deny").click();
   await expect(cards(page).locator("pre")).toHaveText("touch twice");
   await pick(cards(page), "Allow and remember", "Allow for this session");

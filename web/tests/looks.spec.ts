@@ -1,6 +1,6 @@
 // Every state is checked at both widths, one in each theme. With SCREENSHOTS set to a folder, each is also saved there.
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import axe from "axe-core";
@@ -190,6 +190,22 @@ test("on arrival", async ({ page, own }) => {
   await inspect(page, "pairing");
   await page.goto(`${own.url}/?session=unknown`);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("No such session");
+});
+
+test("when pi cannot start", async ({ page, own }) => {
+  const broken = join(own.world.home, "broken-pi");
+  write(broken, "#!/bin/sh\necho 'no room on the disk' >&2\nexit 1\n");
+  chmodSync(broken, 0o700);
+  await own.start("--pi", broken);
+  const session = await own.session();
+  await open(page, session);
+  await session.send("Write the release notes");
+  await expect(page.locator(".queue .banner")).toContainText("no room on the disk");
+  await expect(rows(page)).toHaveText(["Write the release notes"]);
+  await inspect(page, "broken");
+  await own.kill();
+  await expect(page.getByText("Connection lost")).toBeVisible();
+  await inspect(page, "offline");
 });
 
 test("a chosen theme outranks the system's, and shortcuts reach every page", async ({ page, session }) => {

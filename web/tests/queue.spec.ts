@@ -154,7 +154,8 @@ test("a run is paused after its current tool, and goes on from there", async ({ 
   await expect(page.getByText("Pausing after the current tool")).toBeVisible();
   await release();
   await expect(button(page, "Skip this run")).toBeVisible();
-  await expect(replies(page)).toHaveCount(1);
+  await expect(page.locator(".outcome.done")).toHaveCount(1);
+  await expect(replies(page).filter({ hasText: "second step" })).toHaveCount(0);
   await button(page, "Resume").click();
   await expect(replies(page).last()).toHaveText("second step");
 });

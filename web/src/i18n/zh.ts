@@ -142,6 +142,7 @@ export const zh = {
 
   // The queue
   Queue: "队列",
+  "The run in progress": "正在进行的运行",
   Steers: "引导消息",
   "Follow-ups": "后续任务",
   Command: "命令",

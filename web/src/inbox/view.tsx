@@ -4,6 +4,11 @@ import { inbox, inboxCount } from "../state/server";
 import { Link } from "../ui/button";
 import { DenialCard, DialogCard } from "./cards";
 
+/** An answered card gives its place to the next, which the second half of a double click must not answer. */
+function dropRepeatedClick(event: MouseEvent) {
+  if (event.detail > 1) event.stopPropagation();
+}
+
 /** What needs a person: in one session, or in all, each with a link to its own. */
 export function Cards({ sessionId }: { sessionId?: string }) {
   const { dialogs, denials, titles } = inbox.value;
@@ -15,7 +20,7 @@ export function Cards({ sessionId }: { sessionId?: string }) {
       </Link>
     );
   return (
-    <div class="cards">
+    <div class="cards" onClickCapture={dropRepeatedClick}>
       {dialogs.filter(wanted).map((dialog) => (
         <DialogCard key={dialog.id} dialog={dialog} origin={origin(dialog.sessionId)} />
       ))}

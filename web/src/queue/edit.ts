@@ -56,6 +56,8 @@ export class Edit {
   private readonly key: string;
   private reported?: { editing?: string };
   private saving = false;
+  /** The row last sent to the server. The stream can report it before it has a draft here. */
+  private pinned?: string;
   private touchedAt = 0;
 
   constructor(
@@ -83,7 +85,8 @@ export class Edit {
     if (!before) this.restore(editing);
     const drafts = this.state.value?.drafts;
     if (!drafts || this.saving) return;
-    if (drafts[before?.editing ?? ""] && !drafts[editing ?? ""]) this.attached.value = false;
+    const own = (id?: string) => id !== undefined && (id in drafts || id === this.pinned);
+    if (own(before?.editing) && !own(editing)) this.attached.value = false;
     this.rescue(drafts);
   }
 
@@ -116,6 +119,7 @@ export class Edit {
 
   /** Makes a row the selected one of the server's edit session, which it opens if need be. */
   private async pin(id: string) {
+    this.pinned = id;
     this.touchedAt = Date.now();
     if (this.attached.value) {
       try {

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import type { OpenSession } from "../session/open";
-import { focusComposer, press } from "../ui/keys";
+import { focusComposer, hasTouch, press } from "../ui/keys";
 import { changesTo } from "./changes";
 import { useDrag } from "./drag";
 import type { QueueRow } from "./model";
@@ -53,21 +53,25 @@ export function Outline({ session }: { session: OpenSession }) {
     const index =
       rows[followed.index]?.id === followed.id ? followed.index : rows.findIndex(({ id }) => id === followed.id);
     const lost = document.activeElement === document.body;
-    if (index < 0 && lost)
-      goTo(followed.index); // the next row takes the place of one that left
-    else if (lost && field(followed.id)) goTo(index);
-    else if (index >= 0) followed.index = index;
+    if (index < 0) {
+      if (lost) goTo(followed.index); // the next row takes the place of one that left
+      return;
+    }
+    const drawn = field(followed.id);
+    if (drawn && index !== followed.index) virtualizer.scrollToIndex(index);
+    if (lost) drawn?.focus({ preventScroll: true });
+    followed.index = index;
   });
 
   useLayoutEffect(() => {
     const release = ({ target }: Event) => {
-      if (!list.current?.contains(target as Node)) following.current = undefined;
+      if (!list.current?.parentElement?.contains(target as Node)) following.current = undefined;
     };
     const over = new AbortController();
     for (const type of ["focusin", "pointerdown"]) addEventListener(type, release, { signal: over.signal });
     return () => {
       over.abort();
-      if (following.current) focusComposer();
+      if (following.current && !hasTouch()) focusComposer();
     };
   }, []);
 

@@ -50,6 +50,7 @@ export function QueuePanel({ session }: { session: OpenSession }) {
         <QueueMenu session={session} showHistory={() => setModal("history")} />
       </header>
       <QueueState session={session} />
+      {count > 0 && session.busy.value && <p class="current-run status running">{t("The run in progress")}</p>}
       {count > 0 ? <Outline session={session} /> : <Introduction />}
       <EditBar session={session} />
       {modal === "plan" && <AddPlan queue={queue} onClose={close} />}

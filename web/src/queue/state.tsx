@@ -43,8 +43,9 @@ export function QueueState({ session }: { session: OpenSession }) {
   }
   if (view.paused) {
     const [title, tone] = pauses[view.pauseCause ?? ""] ?? ["Paused"];
+    const reason = view.pauseReason?.replace(`${title}: `, "");
     const uncertain = rows.find((row) => row.uncertain);
-    const detail = view.pauseCause === "user" && !view.unfinished ? t("Rows wait until you resume.") : view.pauseReason;
+    const detail = view.pauseCause === "user" && !view.unfinished ? t("Rows wait until you resume.") : reason;
     return (
       <Banner tone={tone} icon={tone ? "warning" : "pause"} title={t(title)} detail={detail}>
         {action("resume", t("Resume"), "primary")}

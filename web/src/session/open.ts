@@ -105,7 +105,7 @@ export class OpenSession implements Listener {
       case "extension-ui-closed":
         return refreshInbox();
       case "error":
-        return notify({ text: payload.message ?? "", error: true });
+        return payload.code !== "SESSION_NOT_FOUND" && notify({ text: payload.message ?? "", error: true });
       case "reset":
         this.transcript.settle();
         return this.opened(false);

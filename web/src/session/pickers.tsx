@@ -89,19 +89,14 @@ export function Pickers({ session }: { session: OpenSession }) {
 }
 
 function Usage({ stats: { contextTokens, contextWindow, cost } }: Pick<Session, "stats">) {
+  const used = `${Math.round((100 * contextTokens) / contextWindow)}%`;
   const context = t("Context: {0} of {1} tokens", contextTokens, contextWindow);
   return (
     <span class="usage">
       {contextWindow > 0 && (
         <span title={context}>
-          <meter
-            aria-label={context}
-            value={contextTokens}
-            max={contextWindow}
-            high={contextWindow * 0.8}
-            optimum={0}
-          />
-          {Math.round((100 * contextTokens) / contextWindow)}%
+          <span class="ring" role="img" aria-label={context} style={{ "--used": used }} />
+          {used}
         </span>
       )}
       <span title={t("Cost")}>{dollars(cost)}</span>

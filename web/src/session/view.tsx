@@ -46,8 +46,8 @@ export function SessionView({ session }: { session: OpenSession }) {
       <Header session={session} />
       {route.value.view === "review" ? <Review session={session} /> : <TranscriptView session={session} />}
       <div class="attention column">
-        <Advice session={session} />
         <Cards sessionId={session.id} />
+        <Advice session={session} />
       </div>
       {!archived && <QueuePanel session={session} />}
       <div class="dock column">

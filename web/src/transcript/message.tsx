@@ -24,7 +24,8 @@ export const MessageView = memo(
   (props: Props) => {
     const { transcript, message } = props;
     const text = textOf(message);
-    const spoken = message.role === "user" || (message.role === "assistant" && message.stopReason !== "toolUse");
+    const spoken =
+      message.role === "user" || (message.role === "assistant" && text && message.stopReason !== "toolUse");
     return (
       <article class="message" data-role={message.role}>
         <Body {...props} />

@@ -25,7 +25,7 @@ export const ToolCall = memo(
   ({ transcript, call, result }: { transcript: Transcript; call: Part; result?: Message }) => {
     const progress = result ? undefined : transcript.progress(call.id ?? "").value;
     const state = result ? (result.isError ? "failed" : "done") : (progress?.state ?? "pending");
-    const output = withoutColours(result ? textOf(result) : (progress?.output ?? ""));
+    const output = withoutColours(result ? textOf(result) : (progress?.output ?? "")).trimEnd();
     const input = (call.arguments ?? {}) as Input;
     const images = result ? imagesOf(result) : [];
 

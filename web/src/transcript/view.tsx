@@ -58,11 +58,16 @@ function useScrolling(transcript: Transcript) {
   return { scroller, onScroll };
 }
 
+/** An outage fails a request again and again, and the last failure speaks for all. */
+const isRetried = (message: Message, next?: Message) =>
+  message.stopReason === "error" && message.content.length === 0 && message.errorMessage === next?.errorMessage;
+
 /** Pairs each result with its call, where both are loaded. */
 function pair(messages: Message[]) {
   const results = new Map(messages.filter((m) => m.role === "toolResult").map((m) => [m.toolCallId, m]));
   const calls = new Set(messages.flatMap((message) => message.content.map((part) => part.id)));
   return messages
+    .filter((message, i) => !isRetried(message, messages[i + 1]))
     .filter((message) => message.role !== "toolResult" || !calls.has(message.toolCallId))
     .map((message) => ({
       message,

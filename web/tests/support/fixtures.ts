@@ -93,7 +93,7 @@ export async function pick(scope: Pick<Page, "getByRole" | "locator">, menu: str
 }
 
 /** Waits until nothing runs and nothing is queued. */
-export const done = (page: Page) => expect(page.locator("main .status")).toHaveText("Done");
+export const done = (page: Page) => expect(page.locator(".subtitle .status")).toHaveText("Done");
 
 export const tool = (name: string, input: object) => `!tool ${name} ${JSON.stringify(input)}`;
 

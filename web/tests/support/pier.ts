@@ -155,10 +155,10 @@ export class Session {
     );
 
   /** The user's messages in pi's file. */
-  async delivered(): Promise<string[]> {
+  delivered = async (): Promise<string[]> => {
     const { messages } = await this.get("/messages?limit=200");
     return messages
       .filter(({ role }: { role: string }) => role === "user")
       .map(({ content }: { content: { text?: string }[] }) => content[0]?.text);
-  }
+  };
 }
