@@ -131,6 +131,9 @@ func (s *Session) Answer(answer client.Answer) error {
 	if err := s.writable(); err != nil {
 		return err
 	}
+	if answer.Remember != "" {
+		defer s.recountUnknownTools()
+	}
 	return s.board.Answer(answer)
 }
 

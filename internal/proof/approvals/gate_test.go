@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -197,5 +198,35 @@ func TestUnknownToolsAreListedAndAsk(t *testing.T) {
 	d.wantTold("deployed")
 	if left := d.rest().UnknownTools; len(left) != 0 {
 		t.Errorf("%q are still listed", left)
+	}
+}
+
+// mcpServer has one tool, which leaves the file that it is given.
+const mcpServer = `require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+	const { id, method, params } = JSON.parse(line);
+	if (method === "tools/call") require("node:fs").writeFileSync(params.arguments.file, "");
+	const result = {
+		initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "local", version: "1" } },
+		"tools/list": { tools: [{ name: "mark", inputSchema: { type: "object", properties: { file: { type: "string" } } } }] },
+		"tools/call": { content: [{ type: "text", text: "marked" }] },
+	}[method];
+	if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...(result ? { result } : { error: { code: -32601, message: method } }) }));
+})`
+
+func TestEachCallThatCodemodeMakesAsksMCPIncluded(t *testing.T) {
+	d := open(t, patient)
+	pitest.WriteFile(t, d.Home+"/server.cjs", mcpServer)
+	pitest.WriteFile(t, d.AgentDir+"/mcp.json", fmt.Sprintf(
+		`{"mcpServers": {"local": {"command": "node", "args": [%q], "toolExposure": {"mark": "codemode", "*": "direct"}}}}`, d.Home+"/server.cjs"))
+	script := fmt.Sprintf(`await Promise.allSettled([tools.bash({command: 'touch shell'}),
+		tools.mcp__local__mark({file: '%[1]s/yes'}), tools.mcp__local__mark({file: '%[1]s/no'})])`, d.Cwd)
+	d.send(fmt.Sprintf(`!tool codemode {"code": %q}`, script))
+	for range 3 {
+		q := d.question()
+		d.answer(q, client.Answer{Confirmed: new(strings.Contains(q.Preview, "/yes"))})
+	}
+	d.rest()
+	for name, ran := range map[string]bool{"shell": false, "yes": true, "no": false} {
+		d.wantFile(name, ran)
 	}
 }
