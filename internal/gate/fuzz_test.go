@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,30 +23,58 @@ func FuzzShell(f *testing.F) {
 		}
 	}
 	policy, env := compile(f, gate.Rules{}), testEnv()
-	f.Fuzz(func(t *testing.T, line string) {
-		var verdicts []gate.Verdict
-		for _, mode := range []gate.Mode{gate.Open, gate.Auto, gate.Ask, gate.Plan} {
-			v := policy.Judge(env, mode, bash(line))
-			if v.Source == gate.SourceError {
-				t.Fatal(v.Reason)
+	f.Fuzz(func(t *testing.T, line string) { checkLine(t, policy, env, line) })
+}
+
+// Lines spliced from the corpus's words reach the programs' handlers far more often than random bytes do.
+func TestSplicedLines(t *testing.T) {
+	policy, env, lines := compile(t, gate.Rules{}), testEnv(), corpus(t, "")
+	odd := []string{"''", "-", "--", "$x", "$(ls)", "*", "/", "=", `"$@"`, `\\`, "{}", "|", ";", "-c", "-m", "é"}
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(list []string) string { return list[random.IntN(len(list))] }
+	for range 2000 {
+		words := strings.Split(pick(lines), " ")
+		for range 1 + random.IntN(3) {
+			at, added := random.IntN(len(words)), pick(strings.Split(pick(lines), " "))
+			switch random.IntN(4) {
+			case 0:
+				words = words[:at+1]
+			case 1:
+				words[at] = added
+			case 2:
+				words = slices.Insert(words, at+1, added)
+			default:
+				words = slices.Insert(words, at+1, pick(odd))
 			}
-			if len(verdicts) > 0 && verdicts[len(verdicts)-1].Kind != gate.Allow && v.Kind == gate.Allow {
-				t.Fatalf("%s allows what a looser mode does not", mode)
-			}
-			verdicts = append(verdicts, v)
 		}
-		if plan := verdicts[3]; plan.Kind == gate.Allow && (!plan.ReadOnly || len(plan.Writes) > 0) {
-			t.Fatalf("plan mode allows a change: %+v", plan)
+		checkLine(t, policy, env, strings.Join(words, " "))
+	}
+}
+
+// checkLine checks what must hold of any line at all.
+func checkLine(t *testing.T, policy *gate.Policy, env gate.Env, line string) {
+	var verdicts []gate.Verdict
+	for _, mode := range []gate.Mode{gate.Open, gate.Auto, gate.Ask, gate.Plan} {
+		v := policy.Judge(env, mode, bash(line))
+		if v.Source == gate.SourceError {
+			t.Errorf("%q: %s", line, v.Reason)
 		}
-		if policy.Judge(env, gate.Auto, bash("git push\n"+line)).Kind == gate.Allow {
-			t.Fatal("it hides a push on the line before")
+		if len(verdicts) > 0 && verdicts[len(verdicts)-1].Kind != gate.Allow && v.Kind == gate.Allow {
+			t.Errorf("%q: %s allows what a looser mode does not", line, mode)
 		}
-		if quoted, err := syntax.Quote(line, syntax.LangBash); err == nil && verdicts[1].Kind != gate.Allow {
-			if policy.Judge(env, gate.Auto, bash("env bash -c -- "+quoted)).Kind == gate.Allow {
-				t.Fatal("a nested shell hides it")
-			}
+		verdicts = append(verdicts, v)
+	}
+	if plan := verdicts[3]; plan.Kind == gate.Allow && (!plan.ReadOnly || len(plan.Writes) > 0) {
+		t.Errorf("%q: plan mode allows a change", line)
+	}
+	if policy.Judge(env, gate.Auto, bash("git push\n"+line)).Kind == gate.Allow {
+		t.Errorf("%q hides a push on the line before", line)
+	}
+	if quoted, err := syntax.Quote(line, syntax.LangBash); err == nil && verdicts[1].Kind != gate.Allow {
+		if policy.Judge(env, gate.Auto, bash("env bash -c -- "+quoted)).Kind == gate.Allow {
+			t.Errorf("%q passes in a nested shell", line)
 		}
-	})
+	}
 }
 
 func FuzzRule(f *testing.F) {

@@ -11,7 +11,7 @@ import (
 
 func (d *description) shell(a arguments) {
 	args := a.texts()
-	for len(args) > 0 && (args[0] == "-" || strings.HasPrefix(args[0], "+")) {
+	for len(args) > 0 && !a.has("--") && (args[0] == "-" || strings.HasPrefix(args[0], "+")) {
 		// Options that begin with a plus ended the parsing too early.
 		s, _ := lookup(d.name)
 		if len(args) > 1 && strings.HasSuffix(args[0], "o") {

@@ -101,7 +101,7 @@ func (d *description) isProjectFile(name string) bool {
 func (d *description) program(name string, args []string, provided bool) {
 	s, known := lookup(name)
 	switch {
-	case len(args) == 1 && (args[0] == "--version" || args[0] == "--help") && !provided:
+	case len(args) == 1 && asksAbout(name, args[0]) && !provided:
 		if !known {
 			d.work()
 		}
@@ -111,6 +111,13 @@ func (d *description) program(name string, args []string, provided bool) {
 	default:
 		d.guess(name, args, provided)
 	}
+}
+
+// asksAbout reports whether a sole argument only makes a program describe itself.
+func asksAbout(name, arg string) bool {
+	const runtimes word.Set = `node npm pnpm yarn bun deno pip* ruby gem perl php java javac cargo rustc gcc g++ clang make tsc`
+	return arg == "--version" || arg == "--help" || arg == "-V" && strings.HasPrefix(name, "python") ||
+		word.Set(`-v -V -version`).Has(arg) && runtimes.Has(name)
 }
 
 // execute describes a program or script that is named by its path. shell says that it is shell code

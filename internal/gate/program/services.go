@@ -19,12 +19,8 @@ var (
 // database handles clients that take queries as arguments or on their input.
 func (d *description) database(a arguments) {
 	for _, o := range a.operands {
-		if strings.Contains(o.text, "://") {
-			d.host(o.text)
-		} else if word.Wild(o.text) && !strings.Contains(o.text, " ") {
+		if d.use(o.text); word.Wild(o.text) && !strings.Contains(o.text, " ") {
 			d.unclear("reaches a database or runs a query that is only known when it runs")
-		} else {
-			d.use(o.text)
 		}
 	}
 	for _, arg := range a.all {

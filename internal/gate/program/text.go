@@ -194,9 +194,10 @@ func (d *description) sedCommand(code string) string {
 // skipDelimited returns what follows n parts that end in the text's first character, as in /a/b/.
 func skipDelimited(text string, n int) string {
 	for i := 1; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == text[0] {
+		case text[0]:
 			if n--; n == 0 {
 				return text[i+1:]
 			}

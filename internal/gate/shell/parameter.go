@@ -82,16 +82,22 @@ func (a *analysis) elements(p *syntax.ParamExp, w *world) []string {
 
 // operate applies the operator of ${name OP operand} to one value.
 func (a *analysis) operate(p *syntax.ParamExp, value, operand string, w *world) string {
+	// Without a colon, an operator tells an empty variable from an unset one, which values do not.
+	unsure := word.Wild(value) || value == "" && !strings.HasPrefix(p.Exp.Op.String(), ":")
 	switch p.Exp.Op {
 	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
-		if value == "" || word.Wild(value) {
+		if unsure {
 			return word.Any("", operand)
+		}
+		if value == "" {
+			return ""
 		}
 		return operand
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		if word.Wild(value) {
+		inherited := w.find(p.Param.Value) == nil && value == program.Inherited(p.Param.Value, a.Home)
+		if unsure {
 			value = word.Derived(value + operand)
-		} else if value == "" || operand != "" && w.find(p.Param.Value) == nil && value == program.Inherited(p.Param.Value, a.Home) {
+		} else if value == "" || inherited && operand != "" {
 			value = operand
 		}
 		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
