@@ -36,6 +36,9 @@ type Directory struct {
 	// knows whose it is. Otherwise a scan would enter it as a terminal's.
 	files   sync.RWMutex
 	scanned time.Time
+	// known is what the store last said. It is asked again only about a file that
+	// seems new, since its answer grows with the number of sessions.
+	known map[string]bool
 }
 
 // Claim runs a function that makes a session file and stores its owner.
@@ -115,27 +118,27 @@ func (d *Directory) match(ctx context.Context, session store.Session, words stri
 }
 
 // discover enters the files in pi's folder that no session has.
-func (d *Directory) discover(ctx context.Context) error {
+func (d *Directory) discover(ctx context.Context) (err error) {
 	d.files.Lock()
 	defer d.files.Unlock()
 	if time.Since(d.scanned) < scanEvery {
 		return nil
 	}
-	known, err := d.Store.KnownFiles(ctx)
-	if err != nil {
-		return err
+	if d.known == nil {
+		if d.known, err = d.Store.KnownFiles(ctx); err != nil {
+			return err
+		}
 	}
-	found, err := transcript.Scan(d.Root, func(file string) bool { return known[filepath.Base(file)] })
+	found, err := transcript.Scan(d.Root, func(file string) bool { return d.known[filepath.Base(file)] })
 	if err != nil {
 		return err
 	}
 	if len(found) > 0 {
-		// A session stores its file's name before pi writes a message there, but
-		// both may have happened during the scan.
-		if known, err = d.Store.KnownFiles(ctx); err != nil {
+		// A session stores its file's name before pi writes a message there.
+		if d.known, err = d.Store.KnownFiles(ctx); err != nil {
 			return err
 		}
-		found = slices.DeleteFunc(found, func(f transcript.Summary) bool { return known[filepath.Base(f.File)] })
+		found = slices.DeleteFunc(found, func(f transcript.Summary) bool { return d.known[filepath.Base(f.File)] })
 	}
 	sessions := make([]store.Session, len(found))
 	for i, f := range found {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -86,7 +87,7 @@ func (f *fleet) start() *fleet {
 
 func (n *node) command(args ...string) *exec.Cmd {
 	command := exec.Command(n.binary, args...)
-	command.Env, command.Dir = append(n.world.Environ, "PIER_TOKEN="+token), n.world.Cwd
+	command.Env, command.Dir = slices.Concat(n.world.Environ, []string{"PIER_TOKEN=" + token}), n.world.Cwd
 	return command
 }
 

@@ -119,8 +119,11 @@ func TestSignInWorksOnEveryNode(t *testing.T) {
 	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour).start()
 	browser := &http.Client{Jar: must(cookiejar.New(nil))}
 	code := must(f.nodes[0].Pair(t.Context())).Code
-	must(browser.Post(f.nodes[1].url+"/api/signin", "application/json", strings.NewReader(`{"token":"`+code+`"}`))).Body.Close()
-	reply := must(browser.Get(f.nodes[0].url + "/api/sessions"))
+	signIn, err := browser.Post(f.nodes[1].url+"/api/signin", "application/json", strings.NewReader(`{"token":"`+code+`"}`))
+	check(t, err)
+	signIn.Body.Close()
+	reply, err := browser.Get(f.nodes[0].url + "/api/sessions")
+	check(t, err)
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusOK {
 		t.Fatalf("the first node answered %s", reply.Status)
