@@ -80,33 +80,33 @@ type job struct {
 	since   time.Time
 
 	follower *follow.Follower
+	signals  chan os.Signal
 	id       string
 	started  bool
 	cutRow   string // whose run was under way before this job
 }
 
 func (j *job) run(ctx context.Context) error {
-	signals := make(chan os.Signal, 3)
+	// A reader of the output that leaves must not end the work.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	j.signals = make(chan os.Signal, 3)
+	j.follower = follow.New(j.following(j.con, j.signals))
 	for {
 		h, err := j.host(ctx, j.con)
 		if err != nil {
 			return err
 		}
-		if j.follower == nil {
-			if h.own == nil && j.Config+j.Pi != "" {
-				j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
-			}
-			signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-			j.follower = follow.New(j.following(j.con, signals))
+		if j.id == "" && h.own == nil && j.Config+j.Pi != "" {
+			j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
 		}
 		err = j.runOn(ctx, h.Client)
 		if errors.Is(err, follow.ErrLeft) {
 			j.con.note("Continue with: pier run --session %s", follow.ShortID(j.id))
-			err, signals = exitParked, nil
+			err, j.signals = exitParked, nil
 		} else if j.lost(h, err) {
 			continue
 		}
-		return cmp.Or(h.close(ctx, j.con, j.id, signals), err)
+		return cmp.Or(h.close(ctx, j.con, j.id, j.signals), err)
 	}
 }
 
@@ -124,6 +124,7 @@ func (j *job) runOn(ctx context.Context, c *client.Client) (err error) {
 		if j.id, err = j.open(client.WithKey(ctx, j.key+"-create"), c); err != nil {
 			return err
 		}
+		signal.Notify(j.signals, syscall.SIGINT, syscall.SIGTERM) // until now there was nothing to park
 		if j.JSON {
 			_ = terminal.NewScreen(j.con.out).JSON(map[string]string{"type": "session", "sessionId": j.id})
 		}
@@ -229,7 +230,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Print(terminal.Yellow, whyUnfinished(s))
 		}
 		if s.Denied > 0 {
-			screen.Printf(terminal.Yellow, "Nobody answered for %s. While `pier` runs, see `pier inbox`.", terminal.Count(s.Denied, "call"))
+			screen.Printf(terminal.Yellow, "Nobody answered for %s. With `pier` running, `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
 		}
 		if exit != nil && s.Status != client.StatusArchived {
 			screen.Print(terminal.Plain, "Continue with: pier run --session "+follow.ShortID(s.SessionID))

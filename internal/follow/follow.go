@@ -69,7 +69,10 @@ func (f *Follower) Follow(ctx context.Context, c *client.Client, id string, star
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	for {
-		check, patient := false, true
+		check, patient, signals := false, true, f.o.Signals
+		if start != nil {
+			signals = nil // or starting would undo the pause
+		}
 		select {
 		case frame := <-frames:
 			if start != nil {
@@ -86,7 +89,7 @@ func (f *Follower) Follow(ctx context.Context, c *client.Client, id string, star
 			return f.tracker.session, err
 		case line, ok := <-f.asker.typed:
 			f.asker.answer(ctx, c, id, line, ok)
-		case signal := <-f.o.Signals:
+		case signal := <-signals:
 			if !f.interrupt(ctx, c, id, signal, failed) {
 				return f.tracker.session, ErrLeft
 			}

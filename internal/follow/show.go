@@ -18,7 +18,7 @@ func (f *Follower) show(ctx context.Context, c *client.Client, id string, e Even
 	if !f.o.JSON {
 		f.print(e)
 	} else if e.Type != Delta {
-		_ = f.out.JSON(e) // a closed output must not end the work
+		_ = f.out.JSON(e) // nobody is left to tell that the output has closed
 	}
 	switch e.Type {
 	case Dialog:

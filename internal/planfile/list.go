@@ -91,11 +91,13 @@ func (p *Plan) items(all []entry) []string {
 			rows, waiting = append(rows, []string{paragraphs(waiting, body)}), ""
 		}
 	}
-	if waiting != "" && latest >= 0 {
+	switch {
+	case waiting == "":
+	case latest >= 0:
 		rows[latest] = append(rows[latest], "\n\n", waiting)
-	} else if waiting != "" && len(rows) > 0 {
+	case len(rows) > 0:
 		rows = append(rows, []string{waiting})
-	} else if waiting != "" {
+	default:
 		p.Skipped = append(p.Skipped, waiting) // it went with items that are all done
 	}
 	texts := make([]string, len(rows))

@@ -24,7 +24,7 @@ func TestClean(t *testing.T) {
 }
 
 func TestLine(t *testing.T) {
-	for text, want := range map[string]string{" a\n\tb c ": "a b c", "abcdef": "abcd…", "修复测试": "修复…", "e\u0301e\u0301eee": "e\u0301e\u0301eee"} {
+	for text, want := range map[string]string{"a\n\tb  c": "a b c", "abcdef": "abcd…", "修复测试": "修复…", "e\u0301e\u0301eee": "e\u0301e\u0301eee"} {
 		if got := Line(text, 5); got != want {
 			t.Errorf("Line(%q) = %q, want %q", text, got, want)
 		}
