@@ -67,6 +67,13 @@ func (p *Process) Continue(ctx context.Context) error {
 	return err
 }
 
+// Preload has pi load the code of its model's provider, which it otherwise does
+// during its first request. It sends nothing.
+func (p *Process) Preload(ctx context.Context) error {
+	_, err := p.callBridge(ctx, "preload", nil)
+	return err
+}
+
 // Abort stops the run and returns once pi is idle. It clears pi's own queue
 // first, which older versions would go on to run.
 func (p *Process) Abort(ctx context.Context) error {

@@ -137,6 +137,15 @@ func TestDelivery(t *testing.T) {
 			s.wantRequests("!hold abort")
 		},
 	}, {
+		name: "preloading sends and stores nothing",
+		run: func(s *session) {
+			s.must(s.Preload(s.ctx))
+			s.send(pi.Prompt, "only this")
+			s.settle()
+			s.wantRequests("only this")
+			s.wantStored("only this=only this")
+		},
+	}, {
 		name: "a failed turn says why",
 		run: func(s *session) {
 			s.send(pi.Prompt, "!fail 400")

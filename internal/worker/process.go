@@ -15,6 +15,11 @@ import (
 	"github.com/pier/pier/internal/worker/family"
 )
 
+// leanNode trades a little collecting for a third of the memory. V8's defaults
+// suit one process with the machine to itself, not sixteen that wait on a model.
+// NODE_OPTIONS would reach the agent's commands too.
+var leanNode = []string{"--max-semi-space-size=2", "--heap-growing-percent=20", "--v8-pool-size=1"}
+
 // place is what a process keeps for life: extensions see the folder that it started in.
 type place struct {
 	cwd     string
@@ -57,14 +62,17 @@ func (p *Pool) obtain(ctx context.Context, want Want) (*process, error) {
 		var proc *process
 		var awaited *preparation
 		err := p.until(ctx, func() bool {
-			if proc = p.takeIdle(want); proc != nil {
-				return true
+			next := p.preparing
+			coming := next != nil && next.place == want.place() && (next == awaited || !next.awaited)
+			// A rebind that has begun ends sooner than another would.
+			if !coming || !next.rebinding || want.File != "" {
+				proc = p.takeIdle(want)
 			}
-			if next := p.preparing; next != nil && next.place == want.place() && (next == awaited || !next.awaited) {
+			if proc == nil && coming {
 				awaited, next.awaited = next, true
 				return false
 			}
-			return p.mayStart()
+			return proc != nil || p.mayStart()
 		})
 		switch {
 		case err != nil:
@@ -125,6 +133,9 @@ func (p *Pool) withFile(cwd, file string, use func(file string) error) error {
 func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*process, error) {
 	proc := &process{place: at, mark: p.owner.NewMark(), file: file}
 	cmd := r.Command(p.setup.Environ)
+	if r.Node != "" {
+		cmd.Args = slices.Insert(cmd.Args, 1, leanNode...)
+	}
 	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl+C is for pier, which then stops in order
 	args := []string{"--mode", "rpc", "--session", file}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +14,12 @@ import (
 // ErrNoModel means that pi has credentials for no model.
 var ErrNoModel = errors.New("pi has no model: log in first")
 
-// spareDelay keeps the making of the next spare from slowing the run that took the last.
-const spareDelay = 200 * time.Millisecond
+const (
+	// spareDelay keeps the making of the next spare from slowing the run that took the last.
+	spareDelay = 200 * time.Millisecond
+	// With this many processes, only Warm itself starts one more to be the spare.
+	severalProcesses = 4
+)
 
 // demand says where a person was last about to start a session, and when.
 type demand struct {
@@ -26,8 +31,9 @@ type demand struct {
 // preparation is a spare in the making.
 type preparation struct {
 	place
-	awaited bool // a session will take it, so others should not wait for it
-	err     error
+	rebinding bool // it is made from an idle process
+	awaited   bool // a session will take it, so others should not wait for it
+	err       error
 }
 
 // Warm says that a person may soon start a session in the folder. From now
@@ -36,7 +42,7 @@ type preparation struct {
 func (p *Pool) Warm(cwd string) {
 	p.change(func() {
 		p.demand.cwd, p.demand.at = cwd, time.Now()
-		p.prepareSpare()
+		p.prepareSpare(math.MaxInt)
 	})
 }
 
@@ -70,14 +76,17 @@ func (p *Pool) prepareSpareSoon() {
 	switch {
 	case p.demand.cwd == "":
 	case p.demand.timer == nil:
-		p.demand.timer = time.AfterFunc(spareDelay, func() { p.change(p.prepareSpare) })
+		p.demand.timer = time.AfterFunc(spareDelay, func() {
+			p.change(func() { p.prepareSpare(severalProcesses) })
+		})
 	default:
 		p.demand.timer.Reset(spareDelay)
 	}
 }
 
-// prepareSpare begins to make the spare, if one is wanted and there is room. The lock is held.
-func (p *Pool) prepareSpare() {
+// prepareSpare begins to make the spare, if one is wanted. It starts a
+// process only while there are fewer than room. The lock is held.
+func (p *Pool) prepareSpare(room int) {
 	limits := p.settings().Workers
 	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool { return proc.place != place{cwd: p.demand.cwd} })
 	if p.life.Err() != nil || p.preparing != nil || time.Since(p.demand.at) >= limits.IdleMs.Duration() ||
@@ -90,10 +99,10 @@ func (p *Pool) prepareSpare() {
 		}
 	}
 	switch {
-	case len(here) > 1: // the last to work stays with its session, whose next prompt is the likeliest
+	case len(here) > 0 && len(here)+p.turns > 1: // the last to work stays with its session, whose next prompt is the likeliest
 		p.wake(here[0])
 		p.prepare(here[0])
-	case p.turns+len(p.idle) < limits.Max && p.mayStart():
+	case p.turns+len(p.idle) < min(room, limits.Max) && p.mayStart():
 		p.prepare(nil)
 	}
 }
@@ -101,7 +110,7 @@ func (p *Pool) prepareSpare() {
 // prepare makes the spare in the background. The lock is held.
 func (p *Pool) prepare(proc *process) {
 	want, since := Want{Cwd: p.demand.cwd}, p.demand.at
-	p.preparing = &preparation{place: want.place()}
+	p.preparing = &preparation{place: want.place(), rebinding: proc != nil}
 	p.spawn(func() {
 		spare, err := p.makeSpare(proc, want)
 		p.change(func() {
@@ -127,6 +136,9 @@ func (p *Pool) makeSpare(proc *process, want Want) (_ *process, err error) {
 		if proc, err = p.start(p.life, want); err != nil {
 			return nil, err
 		}
+		ctx, cancel := p.patiently(p.life, "load its provider")
+		defer cancel()
+		_ = proc.Preload(ctx) // without it, the first request is merely slower
 	} else if !p.reuse(p.life, proc, "") {
 		return nil, errors.New("the idle one could not be used again")
 	}

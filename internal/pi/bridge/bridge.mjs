@@ -7,5 +7,6 @@ import { attach } from "./extension.mjs";
 
 /** @param {sdk.ExtensionAPI} api */
 export default function bridge(api) {
-  attach(api, sdk);
+  // Only in this file do pi's own modules resolve.
+  attach(api, sdk, () => import("@earendil-works/pi-ai/compat"));
 }

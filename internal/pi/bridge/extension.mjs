@@ -11,10 +11,11 @@ const HOST = Symbol.for("pier.host");
  * Registers the bridge's handlers with one of pi's runtimes.
  * @param {ExtensionAPI} api
  * @param {SDK} sdk
+ * @param {import("./preload.mjs").LoadAI} loadAI
  */
-export function attach(api, sdk) {
+export function attach(api, sdk, loadAI) {
   const shared = /** @type {{ [HOST]?: Host }} */ (globalThis);
-  shared[HOST] ??= new Host(sdk);
+  shared[HOST] ??= new Host(sdk, loadAI);
   const host = shared[HOST];
 
   api.on("session_start", (_event, context) => host.load({ api, context }));

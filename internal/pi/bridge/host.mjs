@@ -1,5 +1,6 @@
 import { Channel } from "./channel.mjs";
 import { observeSessions } from "./internals.mjs";
+import { preload } from "./preload.mjs";
 import { registerTools } from "./tools.mjs";
 
 /**
@@ -21,12 +22,17 @@ export class Host {
   /** @type {Session | undefined} */
   #session;
   #sdk;
+  #loadAI;
   #greeted = false;
   /** @type {string[]} */
   #startupDialogs = [];
 
-  /** @param {SDK} sdk */
-  constructor(sdk) {
+  /**
+   * @param {SDK} sdk
+   * @param {import("./preload.mjs").LoadAI} loadAI
+   */
+  constructor(sdk, loadAI) {
+    this.#loadAI = loadAI;
     this.#sdk = sdk;
     delete process.env.PIER_BRIDGE;
     this.channel = new Channel(this.#operations(), () => this.#exit());
@@ -100,6 +106,7 @@ export class Host {
           { customType: "pier-continue", content: [], display: false },
           { triggerTurn: true },
         ),
+      preload: () => preload(this.#ready().context, this.#loadAI),
       reload: () => this.#ready().session.reload(),
       fabric: ({ request, selector }, signal) => this.#fabric(request, selector, signal),
       notify: ({ text, level }) => this.#ready().context.ui.notify(text, level),
