@@ -144,7 +144,13 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	probe.pool = pool
 	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())
 	// The node leaves last, as others may then take its sessions at once.
-	s.onClose(func() error { pool.Close(); return node.Close() })
+	s.onClose(func() error {
+		pool.Close()
+		if err := node.Close(); err != nil { // nothing is lost by it
+			o.Log.Warn("this node could not leave; the others will wait for its lease to end", "err", err)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
