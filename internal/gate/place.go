@@ -121,7 +121,9 @@ func (d *disk) isSecret(p place, e effect.Effect) bool {
 	if e.Kind == effect.Read && !p.wild {
 		// A search through the home folder, or through every name in it, passes through the stores.
 		top, _, open := strings.Cut(p.real, "/"+word.Name)
-		if (e.Tree || open) && top != d.root(d.env.Cwd) && (within(top, home) || top == "/etc" || top == home+"/.config" || top == home+"/.pi" || top == home+"/.pi/agent") {
+		holdsStores := within(top, home) || slices.Contains([]string{"/etc", home + "/.config", home + "/.pi", home + "/.pi/agent"}, top)
+		isTop := func(root string) bool { return d.root(root) == top }
+		if (e.Tree || open) && holdsStores && !isTop(d.env.Cwd) && !slices.ContainsFunc(d.env.Temp, isTop) {
 			return true
 		}
 	}
@@ -201,11 +203,23 @@ func (d *disk) isWorkplace(p place) bool {
 // isWhole reports whether the place is all of the session's folder or of a temp folder, or holds one.
 func (d *disk) isWhole(p place) bool {
 	name := p.real
-	for strings.Trim(path.Base(name), "*?.") == "" || path.Base(name) == ".[!.]*" || path.Base(name) == ".[^.]*" {
+	for matchesBroadly(path.Base(name)) {
 		name = path.Dir(name)
 	}
 	holds := func(root string) bool { return within(name, d.root(root)) }
 	return holds(d.env.Cwd) || slices.ContainsFunc(d.env.Temp, holds)
+}
+
+// matchesBroadly reports whether a step is a glob without a letter of its own, as * and .[!.]* are.
+func matchesBroadly(step string) bool {
+	for {
+		step = strings.TrimLeft(step, "*?.")
+		class, rest, closed := strings.Cut(step, "]")
+		if !closed || !strings.HasPrefix(class, "[") {
+			return step == ""
+		}
+		step = rest
+	}
 }
 
 // hazard says why an effect on a path is on the built-in list, or returns "".

@@ -78,7 +78,7 @@ func (d *description) gitShow(a arguments) {
 		}
 	}
 	if a.has("--name-only") {
-		d.print(word.Name + "\n")
+		d.print(someFiles)
 	}
 }
 

@@ -89,10 +89,14 @@ func handler(name string) func(*description, arguments) {
 	return nil
 }
 
+// someFiles stands for a list of files, which unlike a bare name cannot be taken for a branch.
+const someFiles = "./" + word.Name + "\n"
+
 // printers gives what a program prints, by the name that a table gives it with >.
 var printers = map[string]func(*description, arguments) string{
 	"nothing":   func(*description, arguments) string { return "" },
 	"name":      func(*description, arguments) string { return word.Name + "\n" },
+	"files":     func(*description, arguments) string { return someFiles },
 	"fetched":   func(*description, arguments) string { return word.Fetched },
 	"folder":    func(d *description, _ arguments) string { return word.Join(d.Root, d.Dir) + "\n" },
 	"root":      func(d *description, _ arguments) string { return d.Root + "\n" },

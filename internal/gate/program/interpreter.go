@@ -1,7 +1,6 @@
 package program
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -79,98 +78,5 @@ func (d *description) flock(a arguments) {
 		d.script(args[2])
 	case len(args) > 1:
 		d.run(args[1:]...)
-	}
-}
-
-// Inline code is not interpreted, only scanned: for calls that reach beyond its own process, and for
-// paths. That catches the plain ways to do from a one-liner what the gate stops in the shell.
-var (
-	stringLiteral = lazy(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `|(?m:^\s*(?:#|//)[^\n]*)`)
-	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|socket|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
-		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|import_module|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
-		`\.system\(\s*[^)\s]|\b(?:os|Kernel|Process|process|Deno|Bun)\.(?:system|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
-	sending   = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b`)
-	pipedOpen = lazy(`^.\s*-?\||\|-?\s*.$`)
-	deleting  = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)
-	writing   = lazy(`(?i)write|append_?file|put_contents|\b(?:rename\w*|mkdir\w*|makedirs|chmod\w*|copy\w*|move|symlink\w*|truncate|touch|dump|to_csv|save\w*)\s*\(`)
-	homeCall  = lazy(`\b(?:homedir|home|Dir\.home)\b|\bHOME\b`)
-	envCall   = lazy(`\b(?:environ|getenv|env|ENV)\b`)
-)
-
-const reachingModules word.Set = `child_process node:child_process net node:net dgram execa shelljs`
-
-// code scans a program that is given inline.
-func (d *description) code(text string) {
-	if strings.Contains(text, word.Fetched) {
-		d.risk(effect.RunsFetched)
-	} else if word.Wild(text) {
-		d.unclear("runs code that is only known when it runs")
-	}
-	var literals []string
-	ticksRun := d.name == "perl" || d.name == "ruby" || d.name == "php"
-	reaches := false
-	bare := stringLiteral().ReplaceAllStringFunc(text, func(literal string) string {
-		reaches = reaches || ticksRun && (literal[0] == '`' || pipedOpen().MatchString(literal) && strings.Contains(text, "open"))
-		if !strings.Contains(literal, "\n") {
-			literals = append(literals, strings.Trim(literal, "\"'`"))
-		}
-		return `""`
-	})
-	if reaches || reaching().MatchString(bare) || hasWord(literals, reachingModules) {
-		d.unclear("has inline code that runs commands or opens connections")
-	}
-	if envCall().MatchString(bare) && slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName) {
-		d.risk(outcomes["reveals"])
-	}
-	sends, remote := sending().MatchString(bare), true
-	for _, literal := range literals {
-		if strings.HasPrefix(literal, "http") && strings.Contains(literal, "://") && (sends || strings.Contains(bare, "(")) {
-			l, _ := parseURL(literal)
-			d.add(effect.Connect, l.address())
-			remote = remote && !IsLocalHost(l.host)
-		}
-	}
-	if sends && remote {
-		d.risk(outcomes["uploads"])
-	}
-	d.codePaths(bare, literals, homeCall().MatchString(bare) || slices.Contains(literals, "HOME"))
-}
-
-func isNotName(r rune) bool { return r != '_' && (r > 'z' || !isLetter(byte(r))) }
-
-// codePaths records the strings of inline code that look like paths, as touched in the most
-// far-reaching way that the code has calls for.
-func (d *description) codePaths(bare string, literals []string, usesHome bool) {
-	deletes := deleting().MatchString(bare)
-	writes := writing().MatchString(bare) || hasWord(literals, `w a wb ab w+ a+ r+ >*`)
-	if usesHome && (deletes || writes) {
-		d.take("write", word.Join(d.Home, word.Name))
-	}
-	named := false
-	for _, name := range literals {
-		if name = strings.TrimLeft(name, "<>"); name == "~" || strings.HasPrefix(name, "~/") {
-			name = d.Home + name[1:]
-		} else if usesHome && strings.HasPrefix(strings.TrimPrefix(name, "/"), ".") {
-			name = path.Join(d.Home, name)
-		}
-		top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
-		isPath := strings.HasPrefix(name, d.Home) || strings.HasPrefix(name, d.Temp) || dataFolders.Has(top) || installedFolders.Has(top) || deletes
-		if !path.IsAbs(name) {
-			isPath = strings.Trim(name, "./") != "" && strings.ContainsAny(name, "./") || deletes && name != "fs" && name != ""
-		}
-		if !isPath || strings.ContainsAny(name, " (){};=,") {
-			continue
-		}
-		switch named = true; {
-		case deletes:
-			d.take("delete", name)
-		case writes && (path.IsAbs(name) || name[0] == '.' && !strings.HasPrefix(name, "./") && (name[1] != '.' || path.Ext(name) != "")):
-			d.take("write", name)
-		case word.Set(`*open* *read* *Read* *load* *get_contents*`).Has(bare):
-			d.take("read", name)
-		}
-	}
-	if deletes && (!named || word.Set(`*cwd* *getcwd* *pwd*`).Has(bare)) {
-		d.take("delete", word.Unknown)
 	}
 }
