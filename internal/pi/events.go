@@ -21,7 +21,7 @@ type Event struct {
 const (
 	// EventHook carries a Hook, which the listener must answer.
 	EventHook = "pier_hook"
-	// EventHandshake follows each start, reload or change of session. Info has the details.
+	// EventHandshake follows each start, reload, change of session or change of tools. Info has the details.
 	EventHandshake = "pier_handshake"
 )
 
@@ -50,6 +50,8 @@ func (p *Process) receive(line []byte) {
 	switch kind {
 	case "handshake":
 		p.receiveHandshake(line)
+	case "tools":
+		p.receiveTools(line)
 	case "hook":
 		p.receiveHook(line)
 	case "withdraw":

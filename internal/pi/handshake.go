@@ -70,6 +70,17 @@ func (p *Process) receiveHandshake(line []byte) {
 	p.events.put(Event{Type: EventHandshake})
 }
 
+func (p *Process) receiveTools(line []byte) {
+	var record struct{ Tools []string }
+	if !p.decode(line, &record) {
+		return
+	}
+	p.mu.Lock()
+	p.info.Tools = record.Tools
+	p.mu.Unlock()
+	p.events.put(Event{Type: EventHandshake})
+}
+
 func (p *Process) handshakeCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()

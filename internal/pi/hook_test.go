@@ -111,6 +111,18 @@ func TestHooks(t *testing.T) {
 			s.wantResult("the user's own")
 		},
 	}, {
+		name: "a tool that comes late is reported",
+		extension: `export default (pi) => pi.on("before_agent_start", () => {
+			pi.registerTool({ name: "late", label: "Late", description: "Late", parameters: { type: "object" }, execute() {} });
+		});`,
+		run: func(s *session) {
+			s.send(pi.Prompt, "go")
+			s.until("report", func(e pi.Event) bool {
+				return e.Type == pi.EventHandshake && slices.Contains(s.Info().Tools, "late")
+			})
+			s.settle()
+		},
+	}, {
 		name: "a dialog is answered, or dismissed with its context",
 		run: func(s *session) {
 			answers := make(chan string)

@@ -22,6 +22,8 @@ export function attach(api, sdk, loadAI) {
   api.on("session_shutdown", () => {
     host.loaded = undefined;
   });
+  api.on("agent_start", () => host.reportTools());
+  api.on("agent_settled", () => host.reportTools());
   gateTools(api, host);
   if (host.settings.rpc) holdBoundaries(api, host);
   if (host.settings.control) serveQueueControl(api, host);

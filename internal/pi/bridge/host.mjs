@@ -24,6 +24,7 @@ export class Host {
   #sdk;
   #loadAI;
   #greeted = false;
+  #reportedTools = "";
   /** @type {string[]} */
   #startupDialogs = [];
 
@@ -76,6 +77,8 @@ export class Host {
     if (!this.loaded) return this.channel.send({ type: "handshake", problem: "unloaded" });
     const { api, context } = this.loaded;
     this.loaded.ownTools ??= registerTools(api, this.channel);
+    const tools = usableTools(api);
+    this.#reportedTools = tools.join();
     this.channel.send({
       type: "handshake",
       version: this.#sdk.VERSION,
@@ -85,10 +88,17 @@ export class Host {
       sessionFile: context.sessionManager.getSessionFile(),
       sessionId: context.sessionManager.getSessionId(),
       hasModel: context.modelRegistry.getAvailable().length > 0,
-      tools: usableTools(api),
+      tools,
       skippedResources: !context.isProjectTrusted() && this.#sdk.hasTrustRequiringProjectResources(context.cwd),
       startupDialogs: this.#startupDialogs.splice(0),
     });
+  }
+
+  /** Some tools come after the handshake, as when an MCP server connects. */
+  reportTools() {
+    const tools = usableTools(this.#ready().api);
+    if (tools.join() !== this.#reportedTools) this.channel.send({ type: "tools", tools });
+    this.#reportedTools = tools.join();
   }
 
   #ready() {
