@@ -36,7 +36,9 @@ func (s *Session) interrupt() {
 	if w != nil {
 		w.cancel()
 	}
-	if b != nil && errors.Is(b.driver.Stop(context.Background()), driver.ErrStuck) {
+	patience, cancel := context.WithTimeoutCause(context.Background(), s.patience(), driver.ErrStuck)
+	defer cancel()
+	if b != nil && errors.Is(b.driver.Stop(patience), driver.ErrStuck) {
 		s.log.Warn("pi did not stop in time, and was ended")
 		s.discard(b)
 	}

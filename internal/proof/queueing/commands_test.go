@@ -1,0 +1,243 @@
+package queueing
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/queue"
+)
+
+// fabric claims requests as the Fabric extension does. Its selector says what
+// becomes of an await, and it leaves a file for what it has done.
+const fabric = `import { writeFileSync } from "node:fs";
+export default (pi) => {
+  const subscriptions = [
+    pi.events.on("pi-fabric:prewalk:request:v1", ({ version, context, claim, respond }) => {
+      if (version !== 1 || !claim()) return;
+      setTimeout(() => {
+        writeFileSync(context.cwd + "/prewalked", "");
+        respond({ ok: true });
+      }, 20);
+    }),
+    pi.events.on("pi-fabric:peer:await-settle:v1", ({ selector, signal, context, claim, respond }) => {
+      if (selector === "unclaimed" || !claim()) return;
+      if (selector !== "busy") return respond({ ok: !selector, error: "no peer is called " + selector });
+      const { cwd } = context;
+      writeFileSync(cwd + "/awaiting", "");
+      signal.addEventListener("abort", () => {
+        writeFileSync(cwd + "/cancelled", "");
+        respond({ ok: true });
+      });
+    }),
+  ];
+  pi.on("session_shutdown", () => subscriptions.forEach((unsubscribe) => unsubscribe()));
+};`
+
+func (s *session) awaitFile(name string) (content string) {
+	s.t.Helper()
+	servertest.Eventually(s.t, name, func() bool {
+		data, err := os.ReadFile(filepath.Join(s.Cwd, name))
+		content = string(data)
+		return err == nil
+	})
+	return content
+}
+
+// expectRejected runs a row that is to fail, and removes it.
+func (s *session) expectRejected(row, reason string) {
+	s.t.Helper()
+	id := s.stage(row, "after")[0]
+	s.expectParked(queue.CauseRejected, reason, row, "after")
+	s.on(id, queue.OpRemove)
+	s.just(queue.OpResume)
+	s.expectDone("after")
+}
+
+// expectCancellable cancels the row under way, which has "after" behind it.
+func (s *session) expectCancellable(row string) {
+	s.t.Helper()
+	s.just(queue.OpCancelGate)
+	if q := s.expectParked(queue.CauseUser, "was cancelled", row, "after"); !q.Rows[0].Paused || len(q.UncertainRowIDs) > 0 {
+		s.t.Errorf("got %+v, want the row held and not uncertain", q)
+	}
+	s.just(queue.OpResume)
+	s.awaitWait("person")
+	s.expectTurns()
+}
+
+func TestCommandsInPi(t *testing.T) {
+	scenarios{
+		"a staged plan runs to its end": func(s *session) {
+			s.stage("old", "/new", "/model beta", "task A\n!bash touch built", "/verify test -e built", "task B")
+			s.expectDone("old", "task A", "(tools)", "task B")
+			if r := s.lastRequest(); r.Model != "beta" || len(r.Texts("user")) != 2 {
+				s.t.Errorf("%s was sent %q, want beta and the two tasks", r.Model, r.Texts("user"))
+			}
+		},
+		"the model and the thinking level carry over a new conversation": func(s *session) {
+			s.stage("/thinking high", "/new", "/new", "A")
+			if s.expectDone("A"); s.lastRequest().Thinking != "high" {
+				s.t.Errorf("the thinking level is %q", s.lastRequest().Thinking)
+			}
+			s.stage("/model scripted/beta", "/new", "B")
+			if s.expectDone("B"); s.lastRequest().Model != "beta" {
+				s.t.Errorf("the model is %q", s.lastRequest().Model)
+			}
+		},
+		"a steering command acts within the run, unless it would abort it": func(s *session) {
+			run := s.startHeld("!bash true", "!bash true")
+			s.stage(">/model beta", ">/new", ">A")
+			run.release()
+			s.awaitRest(client.StatusDone)
+			if model := s.requests()[1].Model; model != "beta" {
+				s.t.Errorf("the second request went to %s", model)
+			}
+			s.expectTurns("work", "(tools)", "(tools)", "A")
+		},
+		"a compaction runs in its turn, unseen": func(s *session) {
+			s.stage("A", "/compact", "B")
+			s.expectDone("A", "(summary)", "B")
+			s.expectSaid("A", "B")
+		},
+		"a compaction that fails is rejected": func(s *session) {
+			s.stage("first", "A", "/compact !fail 400", "B")
+			s.expectParked(queue.CauseRejected, "scripted failure", "/compact !fail 400", "B")
+		},
+		"a bare or inexact choice is rejected with the choices": func(s *session) {
+			s.expectRejected("/model", "scripted/alpha, scripted/beta")
+			s.expectRejected("/model bet", "scripted/beta, scripted/alpha")
+			s.expectRejected("/thinking", "low, medium, high")
+			s.expectRejected("/thinking hi", "low, medium, high")
+		},
+		"templates and skills that a reload finds expand at delivery": func(s *session) {
+			run := s.startHeld()
+			s.stage("/reload", "/greet world", ">/skill:tidy", "/pi:greet again")
+			pitest.WriteFile(s.t, filepath.Join(s.AgentDir, "prompts", "greet.md"), "Hello, $1")
+			pitest.WriteFile(s.t, filepath.Join(s.AgentDir, "skills", "tidy", "SKILL.md"), "---\nname: tidy\ndescription: Tidies\n---\nSweep the floor.")
+			run.release()
+			s.awaitRest(client.StatusDone)
+			if got := s.lastRequest().Texts("user"); len(got) != 4 || got[1] != "Hello, world" || !strings.Contains(got[2], "Sweep the floor.") || got[3] != "Hello, again" {
+				s.t.Errorf("the model got %q", got)
+			}
+		},
+		"a row with an image is a message": func(s *session) {
+			s.do(queue.Operation{Type: queue.OpEnqueue, Lane: queue.FollowUp, Text: "/new", Images: []queue.Image{pixel}})
+			s.expectDone("/new")
+		},
+		"Fabric rows end with their claimant's answer": func(s *session) {
+			s.stage("/fabric prewalk", "/verify test -e prewalked", "/fabric await", "A")
+			s.expectDone("A")
+			s.expectRejected("/fabric await nobody", "no peer is called nobody")
+			s.expectRejected("/fabric await unclaimed", "no extension answers")
+		},
+		"a cancelled Fabric wait ignores a late answer": func(s *session) {
+			s.stage("/fabric await busy", "after")
+			s.awaitFile("awaiting")
+			s.expectCancellable("/fabric await busy")
+			s.awaitFile("cancelled")
+		},
+	}.playOnEachPi(t, fabric)
+}
+
+// rival gives pi a command with the name of one of pier's.
+const rival = `import { writeFileSync } from "node:fs";
+export default (pi) => pi.registerCommand("sleep", { handler: async (args, { cwd }) => writeFileSync(cwd + "/slept", args) });`
+
+func TestPiersOwnCommands(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	w.Extension(t, "rival", rival)
+	scenarios{
+		"a failed check shows its output, and resume repeats it": func(s *session) {
+			const check = "/verify ls fixed"
+			s.stage(check, "A")
+			s.expectParked(queue.CauseRejected, "No such file", check, "A")
+			pitest.WriteFile(s.t, filepath.Join(s.Cwd, "fixed"), "")
+			s.just(queue.OpResume)
+			s.expectDone("A")
+		},
+		"a cancelled check is ended": func(s *session) {
+			const check = "/verify echo $$ >pid.new; mv pid.new pid; exec sleep 600"
+			s.stage(check, "after")
+			pid := s.awaitFile("pid")
+			s.expectCancellable(check)
+			servertest.Eventually(s.t, "the check to end", func() bool { return !servertest.Alive(pid) })
+		},
+		"a check that Stop cut repeats only on resume": func(s *session) {
+			const check = "/verify test -e ran || { touch ran; sleep 600; }"
+			id := s.stage(check, "A")[0]
+			s.awaitFile("ran")
+			s.check(s.Abort(s.ctx, s.id))
+			if q := s.expectParked(queue.CauseStop, "may already have run", check, "A"); !slices.Equal(q.UncertainRowIDs, []string{id}) {
+				s.t.Errorf("the uncertain rows are %v", q.UncertainRowIDs)
+			}
+			s.just(queue.OpResume)
+			s.expectDone("A")
+		},
+		"a name that pi has too must say whose it is": func(s *session) {
+			s.expectRejected("/sleep 1ms", "write /pier:sleep or /pi:sleep")
+			s.stage("/pier:sleep 1ms", "/pi:sleep well", "A")
+			if s.expectDone("A"); s.awaitFile("slept") != "well" {
+				s.t.Errorf("pi's command got %q", s.awaitFile("slept"))
+			}
+		},
+		"a wait holds no worker, and can be cancelled": func(s *session) {
+			s.configure(`{"workers": {"max": 1}}`)
+			s.stage("/pier:sleep 1h", "after")
+			if s.awaitWait("row").Until.IsZero() {
+				s.t.Error("the wait does not say until when")
+			}
+			other := another(s.t, s.Server)
+			other.stage("A")
+			other.expectDone("A")
+			s.expectTurns("A")
+			s.expectCancellable("/pier:sleep 1h")
+		},
+		"an await ends when its peers have nothing left": func(s *session) {
+			peer := another(s.t, s.Server)
+			for _, row := range []string{"/await", "/await " + peer.id} {
+				run := peer.startHeld()
+				peer.stage("peer's last")
+				s.stage(row, "after")
+				s.awaitWait("row")
+				run.release()
+				s.expectDone("work", "peer's last", "after")
+			}
+		},
+		"an await is rejected if its peer parks": func(s *session) {
+			peer := another(s.t, s.Server)
+			run := peer.startHeld()
+			peer.stage("/verify false")
+			s.stage("/await", "after")
+			s.awaitWait("row")
+			run.release()
+			s.expectParked(queue.CauseRejected, "is parked", "/await", "after")
+		},
+		"a cycle of awaits is rejected": func(s *session) {
+			peer := another(s.t, s.Server)
+			run := peer.startHeld()
+			peer.stage("/await " + s.id)
+			s.stage("/await " + peer.id)
+			s.awaitWait("row")
+			run.release()
+			reasons := s.AwaitStatus(s.t, s.id, client.StatusParked).PauseReason + s.AwaitStatus(s.t, peer.id, client.StatusParked).PauseReason
+			if !strings.Contains(reasons, "neither would ever go on") {
+				s.t.Errorf("the reasons are %s", reasons)
+			}
+		},
+		"checks and waits have deadlines": func(s *session) {
+			s.configure(`{"deadlines": {"verifyMs": 50, "waitMs": 50}}`)
+			s.expectRejected("/verify sleep 600", "no result within 50ms")
+			s.expectRejected("/pier:sleep 1h", "longer than the limit")
+			another(s.t, s.Server).startHeld()
+			s.stage("/await")
+			s.expectParked(queue.CauseRejected, "limit of 50ms", "/await")
+		},
+	}.play(t, w)
+}
