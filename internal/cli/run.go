@@ -96,8 +96,8 @@ func (j *job) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if j.id == "" && h.own == nil && j.Config+j.Pi != "" {
-			j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
+		if j.id == "" {
+			j.noteIdleFlags(h)
 		}
 		err = j.runOn(ctx, h.Client)
 		if errors.Is(err, follow.ErrLeft) {
@@ -107,6 +107,15 @@ func (j *job) run(ctx context.Context) error {
 			continue
 		}
 		return cmp.Or(h.close(ctx, j.con, j.id, j.signals), err)
+	}
+}
+
+// noteIdleFlags keeps anyone from relying on rules that are not in force.
+func (j *job) noteIdleFlags(h host) {
+	if h.own == nil && j.Config+j.Pi != "" {
+		j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
+	} else if _, err := os.Stat(j.Config); j.Config != "" && err != nil {
+		j.con.note("There is no %s, so the default settings apply.", j.Config)
 	}
 }
 
