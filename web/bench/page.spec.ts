@@ -101,6 +101,12 @@ test("streaming", async ({ browser, page, session }) => {
   const scripts = {
     "10,000 deltas in one paragraph": ["!stream 10000 1000"],
     "10,000 deltas of Markdown": Array(100).fill(section).flat(),
+    "10,000 deltas in one list": Array(500).fill(["!say - a **bold** `point` ", "!stream 20 1000"]).flat(),
+    "10,000 deltas in one code block": [
+      "!say ```js",
+      ...Array(1000).fill(["!say f(", "!stream 10 1000"]).flat(),
+      "!say ```",
+    ],
   };
   for (const [name, script] of Object.entries(scripts)) {
     const longest = await recordTasks(browser, page);

@@ -4,13 +4,13 @@ import { delimiter, dirname, join } from "node:path";
 import { expect } from "@playwright/test";
 import { freePort } from "../tests/support/network";
 import type { World } from "../tests/support/pier";
-import { built } from "../tests/support/programs";
+import { repository } from "../tests/support/programs";
 
 export const peerName = "@agegr/pi-web@0.9.3";
 
 /** Serves a world's sessions with agegr/pi-web, which is installed on first use. */
 export async function startPeer(world: World) {
-  const folder = join(built, "peer");
+  const folder = join(repository, ".cache", "pi-web-0.9.3"); // the server's benchmarks use this copy too
   const command = join(folder, "node_modules", ".bin", "pi-web");
   if (!existsSync(command)) {
     const env = { ...process.env, PATH: dirname(world.node) + delimiter + process.env.PATH };

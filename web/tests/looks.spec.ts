@@ -148,10 +148,10 @@ test("asking, in English and Chinese", async ({ page, pier }) => {
   );
   await session.post("/stage", { rows: Array.from({ length: 40 }, (_, n) => ({ text: `Check port ${n + 1}` })) });
   await expect(button(page, "Allow")).toBeEnabled();
-  await inspect(page, "approval", async () => {
-    for (const name of ["Allow", "Stop"]) await expect(button(page, name)).toBeInViewport({ ratio: 0.99 });
-    await page.getByRole("region", { name: "Transcript" }).focus();
-  });
+  await inspect(page, "approval");
+  await page.setViewportSize(looks[1]);
+  for (const name of ["Allow", "Stop"]) await expect(button(page, name)).toBeInViewport({ ratio: 0.99 });
+  await page.setViewportSize(looks[0]);
 
   const planner = await pier.session({ title: "Split the parser", mode: "plan" });
   await planner.send(
@@ -167,7 +167,12 @@ test("asking, in English and Chinese", async ({ page, pier }) => {
   await button(page, "中文").click();
   await page.getByRole("link", { name: /^Release/ }).click();
   await expect(button(page, "允许")).toBeEnabled();
-  await inspect(page, "chinese", async (width) => width < 800 && button(page, "会话").click());
+  await inspect(page, "chinese");
+  await page.setViewportSize(looks[1]);
+  await button(page, "会话").click();
+  await expect(page.getByRole("link", { name: /^Split the parser/ })).toBeInViewport({ ratio: 1 });
+  await page.keyboard.press("Escape");
+  await expect(button(page, "会话")).toBeFocused();
   await page.reload();
   await expect(page.locator("html")).toHaveAttribute("lang", "zh-Hans");
 });

@@ -16,7 +16,7 @@ type Reply = Omit<Answer, "id">;
 
 /** A call as it would run: a command, a diff or a tool's arguments. */
 function Call({ tool, text }: { tool?: string; text: string }) {
-  const language = tool === "bash" ? "sh" : tool === "edit" || tool === "write" ? "diff" : "json";
+  const language = tool === "edit" || tool === "write" ? "diff" : undefined;
   return <Code text={revealed(text)} language={language} />;
 }
 

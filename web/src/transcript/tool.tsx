@@ -63,7 +63,7 @@ export const ToolCall = memo(
 /** The call's input, unless the summary line has already shown all of it. */
 function Arguments({ name, input }: { name?: string; input: Input }) {
   const [command, content, plan] = [input.command, input.content, input.plan].map(text);
-  if (name === "bash" && command) return /^.{0,32}$/.test(command) ? null : <Code text={command} language="sh" />;
+  if (name === "bash" && command) return /^.{0,32}$/.test(command) ? null : <Code text={command} />;
   if (name === "write" && content) return <Code text={content} language={extensionOf(input)} />;
   if (name === "exit_plan_mode" && plan) return <Markdown text={plan} />;
   if (name === "read" || Object.keys(input).length === 0) return null;
