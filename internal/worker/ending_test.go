@@ -87,7 +87,7 @@ func TestAPiReleasedInMidRunIsEnded(t *testing.T) {
 }
 
 // A frozen pi cannot notice that its pier is gone, so the first pool stands for a killed one.
-func TestWhatAnEarlierPierLeftIsGoneBeforeASessionReopens(t *testing.T) {
+func TestWhatAnEarlierPierLeftIsGoneWhenThePoolOpens(t *testing.T) {
 	t.Parallel()
 	world := pitest.New(t)
 	earlier := acquire(t, world.Pool(t), worker.Want{Cwd: world.Cwd})
@@ -96,7 +96,7 @@ func TestWhatAnEarlierPierLeftIsGoneBeforeASessionReopens(t *testing.T) {
 	if err := earlier.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
-	acquire(t, world.Pool(t), worker.Want{Cwd: world.Cwd, File: earlier.File})
+	world.Pool(t)
 	if isAlive(earlier.PID()) || isAlive(command) {
 		t.Errorf("alive: pi %t, command %t", isAlive(earlier.PID()), isAlive(command))
 	}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -48,11 +49,13 @@ type Pool struct {
 	settings func() *config.Config
 	log      *slog.Logger
 	owner    family.Owner
+	// untidy is a file that exists while processes may. Without it, a launch need not search.
+	untidy string
+	tidied sync.Once
 
 	life  context.Context
 	end   context.CancelCauseFunc
 	tasks sync.WaitGroup // added to only under mu, while life lasts
-	swept chan struct{}  // closed once an earlier pier's processes are gone
 
 	mu        sync.Mutex
 	changed   chan struct{} // closed and replaced on every change below
@@ -67,22 +70,20 @@ type Pool struct {
 	starts    int64
 }
 
-// NewPool returns a pool without processes.
+// NewPool returns a pool without processes, once those of a killed pier are
+// gone. From then on, nothing of that pier writes to a session's file.
 func NewPool(o Options) *Pool {
 	dataDir, _ := filepath.Abs(o.DataDir) // fails only without a working folder, as would all else
 	p := &Pool{
 		setup:  Setup{Pi: o.Pi, CacheDir: o.CacheDir, Environ: o.Environ, Progress: o.Progress},
 		bridge: BridgeDir(dataDir), settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
-		owner: family.OwnerOf(dataDir), swept: make(chan struct{}), changed: make(chan struct{}), all: map[*process]bool{},
+		owner: family.OwnerOf(dataDir), untidy: filepath.Join(dataDir, "workers-started"), changed: make(chan struct{}), all: map[*process]bool{},
 	}
 	if p.settings == nil {
 		p.settings = config.Default
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
-	p.tasks.Go(func() {
-		defer close(p.swept)
-		p.endFamilies(p.owner.Owns)
-	})
+	p.tidy()
 	return p
 }
 
@@ -218,11 +219,20 @@ func (p *Pool) Close() {
 	})
 	stops.Wait()
 	p.tasks.Wait()
-	p.endFamilies(p.owner.Owns)
+	p.tidied.Do(p.tidy) // by a second Close, the data folder may have another pool
 }
 
-func (p *Pool) endFamilies(match func(family.Mark) bool) {
-	if err := family.End(match, exitGrace); err != nil {
+// tidy ends all that any pool on this data folder has started.
+func (p *Pool) tidy() {
+	if _, err := os.Stat(p.untidy); err == nil && p.endFamilies(p.owner.Owns) {
+		_ = os.Remove(p.untidy) // if it stays, the next launch searches in vain
+	}
+}
+
+func (p *Pool) endFamilies(match func(family.Mark) bool) (gone bool) {
+	err := family.End(match, exitGrace)
+	if err != nil {
 		p.log.Error("a process was left behind", "error", err)
 	}
+	return err == nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
@@ -102,7 +103,6 @@ func (p *Pool) start(ctx context.Context, want Want) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	<-p.swept
 	var proc *process
 	err = p.withFile(want.Cwd, want.File, func(file string) error {
 		if proc, err = p.launch(ctx, r, want.place(), file); errors.Is(err, pi.ErrUnsupported) && !r.Pinned {
@@ -142,7 +142,10 @@ func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*p
 	if at.trusted {
 		args = append(args, "--approve")
 	}
-	var err error
+	err := errors.Join(os.MkdirAll(filepath.Dir(p.untidy), 0o700), os.WriteFile(p.untidy, nil, 0o600))
+	if err != nil {
+		return nil, err
+	}
 	proc.Process, err = pi.Start(cmd, pi.Options{Bridge: p.bridge, Args: args, Patience: p.patience()})
 	if err != nil {
 		return nil, err
