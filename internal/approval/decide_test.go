@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,9 @@ func inBubble(t *testing.T, settings string, test func(*testing.T, *fixture), ad
 func TestNothingButATimelyTrueAllows(t *testing.T) {
 	const limit = 30 * time.Second
 	base := newFixture(t, "{}").options
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		must(t, seed.Set("1"))
+	}
 	allowed := 0
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
@@ -83,7 +87,9 @@ func TestNothingButATimelyTrueAllows(t *testing.T) {
 			}
 		})
 	})
-	t.Logf("%d cases ended in an allow", allowed)
+	if allowed == 0 {
+		t.Error("no case ended in an allow, so the property says nothing")
+	}
 }
 
 func TestYesNoAndSilenceHaveTheirOwnSourceAndWords(t *testing.T) {
