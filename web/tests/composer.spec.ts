@@ -213,6 +213,8 @@ test("what is over a limit is refused by name, and nothing typed is lost", async
 
 test.describe("on a phone", () => {
   test.use({ viewport: { width: 390, height: 780 }, hasTouch: true, isMobile: true });
+  // Some phones have no shared workers.
+  test.beforeEach(({ page }) => page.addInitScript("delete window.SharedWorker"));
 
   test("Steer, Follow-up, Stop and the camera are on screen, and Enter breaks the line", async ({ page, session }) => {
     await session.hold();

@@ -57,8 +57,8 @@ test("a terminal session of 5,000 messages opens at its end, pages back, and nev
   await page.getByRole("link", { name: /^Question 0/ }).click();
   await expect(page.getByText("Answer 4999.")).toBeInViewport();
   const messages = page.locator(".message");
-  const loaded = await messages.count();
-  expect(loaded).toBeLessThan(100);
+  const loaded = 40;
+  await expect(messages).toHaveCount(loaded);
 
   // The reader stops at the top. Then an older page arrives above, and a reply below.
   const held: Route[] = [];

@@ -2,7 +2,6 @@ import type { components } from "./schema";
 
 type Schemas = components["schemas"];
 
-export type Accepted = Schemas["Accepted"];
 export type Answer = Schemas["Answer"];
 export type Catalog = Schemas["Catalog"];
 export type Chunk = Schemas["Chunk"];
@@ -38,7 +37,6 @@ export type SessionPage = Schemas["SessionPage"];
 export type SessionPatch = Schemas["SessionPatch"];
 export type Staged = Schemas["Staged"];
 export type Trace = Schemas["Trace"];
-export type TraceEntry = Schemas["TraceEntry"];
 
-export type Lane = "steer" | "followUp";
+export type Lane = Row["lane"];
 export type Mode = Session["mode"];

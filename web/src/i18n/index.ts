@@ -14,8 +14,12 @@ export async function applyLanguage(name: "en" | "zh") {
   document.documentElement.lang = name === "zh" ? "zh-Hans" : "en";
 }
 
+/** Both languages group digits alike, and toLocaleString would load locale data before the first paint. */
+const written = (value: string | number = "") =>
+  typeof value === "number" ? String(value).replace(/\B(?=(\d{3})+$)/g, ",") : value;
+
 /** Translates a phrase and puts the values in place of {0}, {1}… In English, "row|rows" agrees with the first. */
 export function t(phrase: Phrase, ...values: (string | number)[]): string {
   const text = translations.value?.[phrase] ?? phrase.replace(/(\w+)\|(\w+)/, values[0] === 1 ? "$1" : "$2");
-  return text.replace(/\{(\d)\}/g, (_, n) => values[n]?.toLocaleString() ?? "");
+  return text.replace(/\{(\d)\}/g, (_, n) => written(values[n]));
 }

@@ -137,7 +137,7 @@ export class Edit {
     const { text, lane, paused } = await this.queue.whole(id);
     await this.pin(id);
     const { drafts, moves = [] } = this.state.value ?? {};
-    const draft = { text, base: text, lane: lane as Lane, paused, removed: false };
+    const draft = { text, base: text, lane, paused, removed: false };
     this.set({ tab: window.name, selected: id, drafts: { ...drafts, [id]: draft }, moves });
   }
 

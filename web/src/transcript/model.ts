@@ -11,6 +11,8 @@ export interface Progress {
 }
 
 const pageSize = 40;
+/** About a screenful, to be drawn soon. A whole page follows when the stream opens. */
+const firstPageSize = 8;
 /** A tab that is open all day drops what lies further up than this. It can be paged back in. */
 const mostKept = 400;
 /** Deltas arrive faster than anyone reads, so they are drawn this often. */
@@ -41,7 +43,8 @@ export class Transcript {
   }
 
   private page(before?: string) {
-    return get<MessagePage>(sessionPath(this.sessionId, "messages"), { limit: pageSize, before });
+    const limit = this.loaded.peek() ? pageSize : firstPageSize;
+    return get<MessagePage>(sessionPath(this.sessionId, "messages"), { limit, before });
   }
 
   readonly refresh = refresher(async () => {

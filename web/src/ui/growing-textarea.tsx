@@ -13,7 +13,7 @@ export function GrowingTextarea({ field, ...rest }: Props) {
     if (!element) return;
     const long = rest.value.length > longestMeasured;
     element.style.height = long ? "100dvh" : "auto";
-    if (!long) element.style.height = `${element.scrollHeight}px`;
+    if (rest.value && !long) element.style.height = `${element.scrollHeight}px`;
   }, [rest.value]);
   return <textarea ref={field} rows={1} class="growing" dir="auto" {...rest} />;
 }
