@@ -45,7 +45,8 @@ type Options struct {
 	Cwd string
 	// Environ is pi's environment: this process's unless set.
 	Environ []string
-	// Warm starts a pi in Cwd at once, which also finds out whether it has a model.
+	// Warm starts a pi in Cwd at once, which also finds out whether it has a
+	// model, and keeps a spare for new sessions.
 	Warm bool
 	// Demo labels the model as scripted.
 	Demo    bool
@@ -160,7 +161,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 
 	sessions := session.NewManager(session.Options{
 		Store: db, Pool: pool, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
-		Gate: gateEnv(o, settings, addr), Notify: notifier.Send, Log: o.Log,
+		Gate: gateEnv(o, settings, addr), Warm: o.Warm, Notify: notifier.Send, Log: o.Log,
 	})
 	handler := api.New(api.Options{
 		Sessions: sessions, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,

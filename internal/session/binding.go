@@ -87,7 +87,7 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if err = s.tune(ctx, w); err == nil {
 		b.driver, err = driver.New(driver.Options{
 			SessionID: s.id, Queue: s.queue, Process: w.Process, File: w.File, Patience: s.patience(),
-			AtBoundary: s.atBoundary, Entered: s.entered,
+			AtBoundary: s.atBoundary, Owned: s.lease.Valid, Entered: s.entered,
 			Settled: func(result driver.Result) {
 				if result.Failure != "" {
 					w.Doubt()

@@ -58,7 +58,9 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 			return client.Session{}, invalid("worktree", "%v", err)
 		}
 	}
-	m.Pool.Warm(r.Cwd)
+	if m.Warm {
+		m.Pool.Warm(r.Cwd)
+	}
 	return m.add(ctx, r)
 }
 

@@ -86,7 +86,7 @@ func (s *Session) atBoundary(at queue.Boundary) (halt bool) {
 		s.parkIfUnattended()
 		s.approver.EndRun()
 	}
-	return s.enforceBudget() || halt || !s.lease.Valid() || s.work != nil && s.work.pausing
+	return s.enforceBudget() || halt || s.work != nil && s.work.pausing
 }
 
 const longestRetryDelay = 15 * time.Minute

@@ -43,6 +43,8 @@ type Options struct {
 	DataDir string
 	// Gate is where tool calls run. Each session sets its own Cwd and OldPi.
 	Gate gate.Env
+	// Warm keeps a spare pi ready while people create sessions.
+	Warm bool
 	// Notify may be nil, and must not block.
 	Notify func(notify.Event)
 	Log    *slog.Logger

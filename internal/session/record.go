@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/pier/pier/client"
@@ -69,7 +70,7 @@ func (r record) essence() essence {
 func (r *record) derive(busy bool, wait *client.Wait, retry outage) {
 	q := r.Queue
 	r.Busy, r.Queued, r.PauseReason, r.Wait = busy, q.Rows, q.PauseReason, nil
-	needsResume := q.Rows > 0 || r.Unfinished || q.PauseCause == queue.CauseError || q.PauseCause == queue.CauseUnattended
+	needsResume := q.Rows > 0 || r.Unfinished || slices.Contains([]queue.Cause{queue.CauseError, queue.CauseUnattended, queue.CauseStorage}, q.PauseCause)
 	switch {
 	case r.archived:
 		r.Status, r.Busy = client.StatusArchived, false
