@@ -82,9 +82,15 @@ func (d *Driver) turnEnded(h *pi.Hook) {
 		cut = r.result.Stopped || r.result.Halted
 	})
 	if cut && stop != queue.Aborted {
-		h.Halt()
+		d.answer(h.Halt)
 	} else {
-		h.Release()
+		d.answer(h.Release)
+	}
+}
+
+func (d *Driver) answer(hook func()) {
+	if d.Owned == nil || d.Owned() {
+		hook()
 	}
 }
 
@@ -107,7 +113,7 @@ func (d *Driver) classify(h *pi.Hook) queue.Stop {
 }
 
 func (d *Driver) agentEnded(h *pi.Hook) {
-	defer h.Release()
+	defer d.answer(h.Release)
 	d.Queue.Observe(queue.Observation{Kind: queue.AgentEnded})
 	if d.AtBoundary != nil {
 		d.AtBoundary(queue.AgentEnd)
@@ -194,12 +200,14 @@ func (d *Driver) settle(r *run) {
 	claimed := !r.ending
 	r.ending = true
 	result := r.result
-	if r.midTurn && result.Failure == "" { // pi reports no error, as it cannot store that either
-		result.Failure = "pi dropped the run, as it does when it cannot write its session file; check the disk's free space"
-	}
+	dropped := r.midTurn && result.Failure == ""
 	d.mu.Unlock()
 	if !claimed {
 		return
+	}
+	if dropped { // pi reports no error, as it cannot store that either
+		result.Failure = "pi dropped the run, as it does when it cannot write its session file"
+		d.Queue.Park(queue.CauseError, result.Failure+". Free some disk space, then resume.")
 	}
 	d.collect()
 	if d.receipts.waiting() {

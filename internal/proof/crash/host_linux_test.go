@@ -27,6 +27,7 @@ type host struct {
 }
 
 func newHost(t *testing.T, w *pitest.World) *host {
+	servertest.Configure(t, w, `{"workers": {"max": 1}}`) // a spare pi would double the cost of a restart
 	h := &host{t: t, Server: servertest.Spawn(t, w, "serve"), patient: client.New("http://pier", servertest.Token)}
 	h.patient.HTTP, h.patient.RetryFor = &http.Client{Transport: h}, pitest.Patience
 	return h

@@ -107,7 +107,7 @@ func playRound(t *testing.T, h *host, kills int, dice *rand.Rand, sum *totals) {
 func awaitMoment(ctx context.Context, model *scripted.Model, dice *rand.Rand) {
 	spread := 800 * time.Millisecond
 	if since, requests := time.Now(), 1+dice.IntN(8); dice.IntN(6) > 0 {
-		spread = 60 * time.Millisecond
+		spread = time.Millisecond << dice.IntN(7)               // a row retires just as its request arrives
 		_, _ = model.Await(ctx, func(r scripted.Request) bool { // if ctx ends, the user says why
 			if r.At.After(since) {
 				requests--

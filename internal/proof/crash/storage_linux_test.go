@@ -134,13 +134,13 @@ func TestADiskThatFillsUnderPiLosesNothing(t *testing.T) {
 			}{
 				{"no room for the row", 0, "did not store it"},
 				{"room for a part of the row", 100, "did not store it"},
-				{"room for a part of the reply\n!stream 500", 1000, "check the disk"},
+				{"room for a part of the reply\n!stream 500", 1000, "cannot write its session file"},
 			} {
 				info, err := os.Stat(file)
 				check(t, err)
 				free := fillDisk(t, info.Size()+test.room, h.pis()...)
 				check(t, h.followUp(id, test.row))
-				if reason := h.AwaitStatus(t, id, client.StatusParked).PauseReason; !strings.Contains(reason, test.reason) {
+				if reason := h.Await(t, id, func(s client.Session) bool { return !s.Busy }).PauseReason; !strings.Contains(reason, test.reason) {
 					t.Errorf("%s: the reason is %q", test.row, reason)
 				}
 				free()
