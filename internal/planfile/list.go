@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pier/pier/queue"
 )
@@ -25,7 +27,16 @@ func entries(text string) (all []entry, ok bool) {
 	var open *entry // the item that indented lines belong to
 	inset := 0      // the indentation of its lines
 	for l := range lines(text) {
+		if open == nil && len(all) > 0 && all[len(all)-1].resumesAt(l, above) {
+			open = &all[len(all)-1]
+			for _, between := range above {
+				open.body = append(open.body, between.text)
+			}
+			above, inset = nil, min(inset, l.indent)
+		}
 		switch {
+		case open != nil && open.wrapsTo(l):
+			open.body = append(open.body, l.text)
 		case open != nil && (l.kind == blank || l.kind == enclosed):
 			open.body = append(open.body, dedent(l.text, inset))
 		case open != nil && l.indent >= open.first.indent+2:
@@ -44,12 +55,31 @@ func entries(text string) (all []entry, ok bool) {
 			}
 		default:
 			if open != nil && open.body[len(open.body)-1] == "" {
-				above = append(above, line{kind: blank})
+				above, open.body = append(above, line{kind: blank}), open.body[:max(1, len(open.body)-1)]
 			}
 			above, open = append(above, l), nil
 		}
 	}
 	return append(all, entry{above: above}), true
+}
+
+// wrapsTo reports whether an unindented line goes on with the item's sentence.
+func (e *entry) wrapsTo(l line) bool {
+	first, _ := utf8.DecodeRuneInString(l.text)
+	oneWordLabel := isLabel(tidy(l.text)) && len(strings.Fields(l.text)) == 1
+	return l.kind == prose && unicode.IsLower(first) && !oneWordLabel && e.body[len(e.body)-1] != "" && !e.isExact()
+}
+
+// resumesAt reports whether a line is a nested item of this one, although
+// unindented prose stands between them.
+func (e *entry) resumesAt(l line, between []line) bool {
+	return l.kind == item && l.indent >= e.first.indent+2 && !e.first.ticked && !e.isExact() &&
+		!slices.ContainsFunc(between, func(l line) bool { return l.kind == rule || headingLevel(l) > 0 })
+}
+
+// isExact reports whether the item would mean something else with prose around it.
+func (e *entry) isExact() bool {
+	return commandPattern.MatchString(e.first.content) || strings.Contains(strings.ToLower(e.first.content), quotedMark)
 }
 
 // commandPattern matches a row that pier or pi runs by name. Prose before it
@@ -81,7 +111,7 @@ func (p *Plan) items(all []entry) []string {
 		case body == "":
 		case e.first.ticked:
 			p.Skipped = append(p.Skipped, body)
-		case commandPattern.MatchString(body) || strings.Contains(strings.ToLower(e.first.content), quotedMark):
+		case e.isExact():
 			rows = append(rows, []string{body})
 		default:
 			if rest, steer := cutMark(body, steerMark); steer && waiting != "" {
@@ -95,7 +125,7 @@ func (p *Plan) items(all []entry) []string {
 	case waiting == "":
 	case latest >= 0:
 		rows[latest] = append(rows[latest], "\n\n", waiting)
-	case len(rows) > 0:
+	case len(rows) > 0 || len(p.Skipped) == 0:
 		rows = append(rows, []string{waiting})
 	default:
 		p.Skipped = append(p.Skipped, waiting) // it went with items that are all done
@@ -121,6 +151,8 @@ func (p *Plan) divide(between []line, listFollows bool) (closing, opening string
 		alone := i == 0 || between[i-1].kind != prose || isHeading(tidy(between[i-1].text))
 		underlined := alone && i+1 < len(between) && isUnderline(between[i+1])
 		switch {
+		case p.Title != "" && headsOnlyProse(between[i:]):
+			*side = append(*side, l.text)
 		case listFollows && l.kind == prose && (isHeading(text) || underlined || (i == last && alone && isLabel(text))):
 			p.name(text)
 			side = &after
@@ -130,6 +162,42 @@ func (p *Plan) divide(between []line, listFollows bool) (closing, opening string
 		}
 	}
 	return tidy(strings.Join(before, "\n")), tidy(strings.Join(after, "\n"))
+}
+
+// headsOnlyProse reports whether the first line is a heading whose section has
+// text and ends before the list. The text may need it: "## Out of scope".
+func headsOnlyProse(lines []line) (hasText bool) {
+	level := headingLevel(lines[0])
+	for i := 1; level > 0 && i < len(lines); i++ {
+		if next := headingLevel(lines[i]); next > 0 && next <= level {
+			return hasText
+		}
+		hasText = hasText || lines[i].kind == prose
+	}
+	return false
+}
+
+// headingLevel is zero for a line that is no heading.
+func headingLevel(l line) int {
+	if text := tidy(l.text); l.kind == prose && isHeading(text) {
+		return len(text) - len(strings.TrimLeft(text, "#"))
+	}
+	return 0
+}
+
+// ticked returns the items of a text that holds only ticked ones and headings.
+func ticked(text string) []string {
+	all, _ := entries(text) // one that is too long stays a row
+	var p Plan
+	for _, e := range all {
+		if slices.ContainsFunc(e.above, func(l line) bool { return l.kind != blank && headingLevel(l) == 0 }) {
+			return nil
+		}
+	}
+	if len(p.items(all)) > 0 {
+		return nil
+	}
+	return p.Skipped
 }
 
 func isUnderline(l line) bool {

@@ -105,7 +105,10 @@ func (p *Plan) check() error {
 func (p *Plan) sections(text string) (texts []string) {
 	start := 0
 	add := func(end int) {
-		if section := tidy(text[min(start, end):end]); section != "" {
+		section := tidy(text[min(start, end):end])
+		if done := ticked(section); done != nil {
+			p.Skipped = append(p.Skipped, done...)
+		} else if section != "" {
 			texts = append(texts, section)
 		}
 	}
@@ -117,7 +120,8 @@ func (p *Plan) sections(text string) (texts []string) {
 	}
 	add(len(text))
 	// A heading on its own is the title, unless the rows are written that way.
-	if len(texts) > 1 && isHeading(texts[0]) && !isHeading(texts[1]) {
+	titlesRest := (len(texts) > 1 && !isHeading(texts[1])) || (len(texts) == 1 && len(p.Skipped) > 0)
+	if titlesRest && isHeading(texts[0]) {
 		p.name(texts[0])
 		return texts[1:]
 	}
