@@ -206,8 +206,12 @@ func howToAllow(rules []string) string {
 // refusal is what the model is told of a denied call.
 func refusal(e client.TraceEntry) string {
 	text := "pier did not run this call: " + e.Reason
-	if e.Source == gate.SourceDeny {
+	switch {
+	case e.Source == gate.SourceDeny:
 		text += " (" + e.Pattern + ")"
+	case e.Mode == string(gate.Plan) && (e.Source == gate.SourceMode || e.Source == gate.SourceBuiltIn):
+		// When a person chose the mode, this is how the model learns of it.
+		return text + ". Go on reading, then call exit_plan_mode with your plan."
 	}
 	return text + ". Do not try to reach the same effect another way; go on with what does not depend on it, and say what is left."
 }

@@ -97,7 +97,7 @@ func TestReviewLineComesWithTheQuestion(t *testing.T) {
 			t.Error("the reviewer is not confined to reading")
 		}
 		if r.Plan == "quick" {
-			return "I read it.\n\n**VERDICT:** revise -\n no tests", nil
+			return "I read it.\n\n**VERDICT:** **revise** -\n no tests", nil
 		}
 		<-ctx.Done()
 		return "", ctx.Err()

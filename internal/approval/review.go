@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
@@ -20,24 +22,47 @@ type Review struct {
 	// Judge is the session's gate in plan mode. The reviewer's calls run only
 	// if it allows them: nobody is asked on a reviewer's behalf.
 	Judge func(gate.Call) gate.Verdict
+	// Spent, if set, gets pi's usage of each of the reviewer's requests, also
+	// when the review fails.
+	Spent func(usage gjson.Result)
 }
 
 // Run has a pi of its own, which leaves no session file, do the review. cmd
 // names pi and the session's folder, and bridge is the bridge's folder.
 func (r Review) Run(ctx context.Context, cmd *exec.Cmd, bridge string) (string, error) {
-	var reply, complaint bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(reviewPrompt(r.Plan)), &reply, &complaint
+	var events, complaint bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(reviewPrompt(r.Plan)), &events, &complaint
 	p, err := pi.Start(cmd, pi.Options{
-		Bridge: bridge, Attached: true, Args: []string{"--print", "--no-session", "--model", r.Model}, Listen: r.guard,
+		Bridge: bridge, Attached: true, Args: []string{"--mode", "json", "--no-session", "--model", r.Model}, Listen: r.guard,
 	})
 	if err != nil {
 		return "", err
 	}
 	defer context.AfterFunc(ctx, p.Stop)()
-	if p.ExitCode() != 0 {
+	status := p.ExitCode()
+	reply := r.lastReply(events.Bytes())
+	switch failure := reply.Get("errorMessage").Str; {
+	case status != 0:
 		return "", errors.New(cmp.Or(oneLine(complaint.String()), p.Err().Error()))
+	case failure != "":
+		return "", errors.New(failure)
 	}
-	return reply.String(), nil
+	return strings.Join(texts(reply.Get(`content.#(type=="text")#.text`)), "\n"), nil
+}
+
+// lastReply finds the reviewer's final message among pi's events, and reports
+// what each message cost.
+func (r Review) lastReply(events []byte) (reply gjson.Result) {
+	for line := range bytes.Lines(events) {
+		event := gjson.ParseBytes(line)
+		if event.Get("type").Str != "message_end" || event.Get("message.role").Str != "assistant" {
+			continue
+		}
+		if reply = event.Get("message"); r.Spent != nil {
+			r.Spent(reply.Get("usage"))
+		}
+	}
+	return reply
 }
 
 // guard lets the reviewer read, and nothing else.
@@ -106,7 +131,7 @@ func (r reviewed) line(plan string) string {
 // settles for the start of a reply that has none.
 func verdictOf(reply string) string {
 	if i := strings.LastIndex(reply, verdictLabel); i >= 0 {
-		if verdict := oneLine(strings.Trim(reply[i+len(verdictLabel):], "* \n")); verdict != "" {
+		if verdict := oneLine(strings.ReplaceAll(reply[i+len(verdictLabel):], "**", "")); verdict != "" {
 			return verdict
 		}
 	}

@@ -98,6 +98,10 @@ func TestReviewIsReadOnlyAndBoundedAndComesWithTheQuestion(t *testing.T) {
 		t.Errorf("the reviewer's last request is %+v", last)
 	}
 	d.wantFile("reviewer", false)
+	// The session has made one request so far, and the reviewer three.
+	if s, err := d.Session(t.Context(), d.id); err != nil || s.Stats.Tokens < 2*s.Stats.ContextTokens {
+		t.Errorf("the review is missing from %+v (%v)", s.Stats, err)
+	}
 	d.answer(q, client.Answer{Cancelled: true})
 	d.rest()
 
