@@ -17,7 +17,10 @@ import (
 	"github.com/pier/pier/internal/approval"
 )
 
-const journalSuffix = ".jsonl"
+const (
+	journalFolder = "pi" // in the data folder
+	journalSuffix = ".jsonl"
+)
 
 // journal is a session's record of verdicts and changes of mode: a file of JSON
 // lines, made by the first of them. With no folder it keeps nothing.
@@ -64,26 +67,33 @@ func (j *journal) extend(conversation string) error {
 	return syncPath(j.dir)
 }
 
-// state returns the last state that was saved, if any.
-func (j *journal) state() (state approval.State, err error) {
+// each visits the entries of one kind, "state" or "verdict", oldest first.
+func (j *journal) each(kind string, visit func(entry)) error {
 	f, err := os.Open(j.path(journalSuffix))
 	if errors.Is(err, fs.ErrNotExist) {
-		return state, nil
+		return nil
 	} else if err != nil {
-		return state, err
+		return err
 	}
 	defer f.Close()
+	start := []byte(`{"` + kind + `":{`)
 	for lines := bufio.NewReader(f); err == nil; {
 		var line []byte
 		line, err = lines.ReadBytes('\n')
 		// A line that a crash cut short was never acknowledged.
-		if e := (entry{}); bytes.HasPrefix(line, []byte(`{"state"`)) && json.Unmarshal(line, &e) == nil && e.State != nil {
-			state = *e.State
+		if e := (entry{}); bytes.HasPrefix(line, start) && json.Unmarshal(line, &e) == nil {
+			visit(e)
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		err = nil
+		return nil
 	}
+	return err
+}
+
+// state returns the last state that was saved, if any.
+func (j *journal) state() (state approval.State, err error) {
+	err = j.each("state", func(e entry) { state = *e.State })
 	return state, err
 }
 

@@ -78,7 +78,7 @@ func openQueue(h *host, j *journal, file string) (*ownedQueue, error) {
 	q.stamps.follow(file)
 	q.driver, err = driver.New(driver.Options{
 		SessionID: j.id, Queue: q.controller, Process: h.process, Stamps: &q.stamps, Patience: h.patience(),
-		Prepare: prepare, AtBoundary: q.atBoundary, Settled: q.settled,
+		Prepare: picture.FitRow, AtBoundary: q.atBoundary, Settled: q.settled,
 	})
 	if err != nil {
 		return nil, err
@@ -87,15 +87,6 @@ func openQueue(h *host, j *journal, file string) (*ownedQueue, error) {
 	q.controller.Watch(func([]queue.Ack) { q.nudge() })
 	go q.pump()
 	return q, nil
-}
-
-func prepare(_ context.Context, row queue.Row) (_ queue.Row, err error) {
-	for i := range row.Images {
-		if row.Images[i], err = picture.Fit(row.Images[i]); err != nil {
-			return row, err
-		}
-	}
-	return row, nil
 }
 
 // handle takes pi's next event, after the client has had it.

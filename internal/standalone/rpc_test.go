@@ -3,12 +3,15 @@ package standalone_test
 import (
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/standalone/rpctest"
@@ -109,6 +112,7 @@ func TestOnlyAYesRunsADeferredCall(t *testing.T) {
 	for name, answer := range map[string]object{
 		"yes": {"confirmed": true}, "no": {"confirmed": false}, "cancelled": {"cancelled": true},
 		"text": {"confirmed": "true"}, "value": {"value": "true"}, "both": {"confirmed": true, "cancelled": true}, "empty": {},
+		"capital": {"Confirmed": true},
 	} {
 		c.Prompt("!bash touch " + name)
 		request := c.Next("method=confirm", "timeout=500000", "title~bash", "message~touch "+name, "message~touch *")
@@ -127,10 +131,12 @@ func TestOnlyAYesRunsADeferredCall(t *testing.T) {
 	id := c.Call("get_state", nil).Get("data.sessionId").Str
 	wantFile(t, w, "late", false)
 
-	journal, err := os.ReadFile(filepath.Join(w.DataDir, "pi", id+".jsonl"))
+	cmd := exec.CommandContext(t.Context(), pitest.Binary(t), "trace", "--standalone", "--json", "-s", id[:8])
+	cmd.Env = w.Environ
+	trace, err := cmd.Output()
 	must(t, err)
-	if yes, no := strings.Count(string(journal), `"allow","source":"host"`), strings.Count(string(journal), `"deny","source":"host"`); yes != 1 || no != 6 {
-		t.Errorf("the journal holds\n%s", journal)
+	if got := gjson.GetBytes(trace, `[allowed,denied,entries.#(source=="host")#|#]`).Raw; got != "[1,8,8]" {
+		t.Errorf("the trace is %s", trace)
 	}
 }
 

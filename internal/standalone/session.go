@@ -24,7 +24,7 @@ type session struct {
 // openSession takes up the conversation that pi has just loaded. from is where
 // the previous one stood, if this process had one.
 func (h *host) openSession(info pi.Info, from approval.State) (*session, error) {
-	dir := filepath.Join(h.DataDir, "pi")
+	dir := filepath.Join(h.DataDir, journalFolder)
 	if info.SessionFile == "" {
 		dir = ""
 	}

@@ -164,8 +164,10 @@ func (s *session) takeAnswer(line []byte) {
 		return
 	}
 	// The protocol cannot refuse an answer, so one that does not fit is a no.
+	// Its names are read as pi reads them, by exact case.
 	var answer client.Answer
-	if json.Unmarshal(line, &answer) != nil || errors.Is(s.board.Answer(answer), dialog.ErrInvalid) {
+	fields := gjson.GetBytes(line, "{id,confirmed,value,cancelled,remember}").Raw
+	if json.Unmarshal([]byte(fields), &answer) != nil || errors.Is(s.board.Answer(answer), dialog.ErrInvalid) {
 		_ = s.board.Answer(client.Answer{ID: gjson.GetBytes(line, "id").Str, Cancelled: true}) // it may be too late
 	}
 }
