@@ -182,12 +182,11 @@ func reading() scenario {
 		t.configure(`{"workers": {"idleMs": 0}}`)
 		s := t.server()
 		t.pause()
-		var ids []string
-		list := func() {
-			ids = s.list()
-			expect(len(ids) == 1000, "%d sessions were listed", len(ids))
-		}
+		var listed listing
+		list := func() { listed = s.list() }
 		t.record(listCold, timed(list))
+		ids := listed.ids()
+		expect(len(ids) == 1000, "%d sessions were listed", len(ids))
 		t.pause()
 		t.record(memory, t.memory())
 		t.record(listWarm, typicalTime(11, list))

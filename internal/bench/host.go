@@ -33,8 +33,8 @@ type server interface {
 	get(path string) []byte
 	// events opens a session's stream.
 	events(id string) io.ReadCloser
-	// list returns the ids of up to 1,000 sessions, newest first.
-	list() []string
+	// list returns up to 1,000 sessions, newest first.
+	list() listing
 	latestPage(id string) []byte
 }
 
@@ -121,8 +121,14 @@ func readAll(body io.ReadCloser) []byte {
 
 func (s site) get(path string) []byte { return readAll(s.open(http.MethodGet, path, nil)) }
 
-func (s site) ids(path, field string) (ids []string) {
-	for _, id := range gjson.GetBytes(s.get(path), "sessions.#."+field).Array() {
+// listing is a reply that is decoded only on demand, so that doing so is not timed.
+type listing struct {
+	body    []byte
+	idField string
+}
+
+func (l listing) ids() (ids []string) {
+	for _, id := range gjson.GetBytes(l.body, "sessions.#."+l.idField).Array() {
 		ids = append(ids, id.Str)
 	}
 	return ids
@@ -163,7 +169,7 @@ func (p pierServer) events(id string) io.ReadCloser {
 	return p.open(http.MethodGet, "/api/sessions/"+id+"/stream", nil)
 }
 
-func (p pierServer) list() []string              { return p.ids("/api/sessions?limit=1000", "sessionId") }
+func (p pierServer) list() listing               { return listing{p.get("/api/sessions?limit=1000"), "sessionId"} }
 func (p pierServer) latestPage(id string) []byte { return p.get("/api/sessions/" + id + "/messages") }
 
 type peerServer struct{ site }
@@ -192,5 +198,5 @@ func (p peerServer) events(id string) io.ReadCloser {
 	return p.open(http.MethodGet, "/api/agent/"+id+"/events", nil)
 }
 
-func (p peerServer) list() []string              { return p.ids("/api/sessions", "id") }
+func (p peerServer) list() listing               { return listing{p.get("/api/sessions"), "id"} }
 func (p peerServer) latestPage(id string) []byte { return p.get("/api/sessions/" + id) }

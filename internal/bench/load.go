@@ -57,7 +57,7 @@ func longTranscript() scenario {
 		const entries = 50_000
 		t.writeSession(entries, 1800)
 		p := t.pier()
-		id := p.list()[0]
+		id := p.list().ids()[0]
 		t.record(page, timed(func() { p.latestPage(id) }))
 		count := 0
 		t.record(all, timed(func() {

@@ -94,7 +94,7 @@ func reopening() scenario {
 		var send func(prompt string)
 		switch h := h.(type) {
 		case pierServer:
-			long := h.list()[0]
+			long := h.list().ids()[0]
 			send = func(prompt string) { h.prompt(long, prompt) }
 		case *rpcHost:
 			send = func(prompt string) {
@@ -121,7 +121,7 @@ func looking() scenario {
 		t.writeSession(5000, 500)
 		t.changeFiles(200)
 		p := t.pier()
-		long, worked := p.list()[0], t.converse(p, "!bash true"+strings.Repeat("\n!and bash true", 99))
+		long, worked := p.list().ids()[0], t.converse(p, "!bash true"+strings.Repeat("\n!and bash true", 99))
 		listed := t.hold(p, "history")
 		enqueue(p, listed, 10, 100)
 		must(p.api.ClearQueue(t.ctx, listed))

@@ -57,6 +57,18 @@ func TestHooks(t *testing.T) {
 			s.wantResult("closed[]")
 		},
 	}, {
+		name: "an extension can start a thread with Node's own arguments",
+		extension: `import { Worker } from "node:worker_threads";
+			export default (pi) => pi.on("input", () => {
+				new Worker("", { eval: true, execArgv: process.execArgv });
+				return { action: "handled" };
+			});`,
+		run: func(s *session) {
+			if !s.send(pi.Prompt, "thread")[0].Handled {
+				s.t.Error("the extension failed")
+			}
+		},
+	}, {
 		name: "an abort withdraws an unanswered call",
 		run: func(s *session) {
 			s.send(pi.Prompt, "!bash touch late")

@@ -30,6 +30,8 @@ type Options struct {
 	Bridge string
 	// Args follow the bridge's. Unless Attached, they include "--mode rpc".
 	Args []string
+	// NodeFlags are for a command that begins with Node. pi's extensions do not see them.
+	NodeFlags []string
 	// Attached leaves the command's standard streams alone, for pi's terminal,
 	// print and JSON modes. The only events are then handshakes and tool hooks.
 	Attached bool
@@ -113,8 +115,9 @@ func Start(cmd *exec.Cmd, o Options) (_ *Process, err error) {
 	}
 	cmd.ExtraFiles = slices.Insert(cmd.ExtraFiles, 0, theirs[0])
 	// The first extension is the first to see a tool call.
-	cmd.Args = slices.Concat(cmd.Args, []string{"-e", p.bridge}, o.Args)
-	cmd.Env = append(cmd.Environ(), fmt.Sprintf(`PIER_BRIDGE={"rpc":%t,"control":%t}`, !o.Attached, o.Control))
+	cmd.Args = slices.Concat(cmd.Args[:1], o.NodeFlags, cmd.Args[1:], []string{"-e", p.bridge}, o.Args)
+	cmd.Env = append(cmd.Environ(),
+		fmt.Sprintf(`PIER_BRIDGE={"rpc":%t,"control":%t,"nodeFlags":%d}`, !o.Attached, o.Control, len(o.NodeFlags)))
 	cmd.WaitDelay = time.Second // a child of pi's may hold its output open
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start pi: %w", err)

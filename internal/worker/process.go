@@ -133,20 +133,20 @@ func (p *Pool) withFile(cwd, file string, use func(file string) error) error {
 func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*process, error) {
 	proc := &process{place: at, mark: p.owner.NewMark(), file: file}
 	cmd := r.Command(p.setup.Environ)
-	if r.Node != "" {
-		cmd.Args = slices.Insert(cmd.Args, 1, leanNode...)
-	}
 	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl+C is for pier, which then stops in order
-	args := []string{"--mode", "rpc", "--session", file}
+	options := pi.Options{Bridge: p.bridge, Args: []string{"--mode", "rpc", "--session", file}, Patience: p.patience()}
 	if at.trusted {
-		args = append(args, "--approve")
+		options.Args = append(options.Args, "--approve")
+	}
+	if r.Node != "" {
+		options.NodeFlags = leanNode
 	}
 	err := errors.Join(os.MkdirAll(filepath.Dir(p.untidy), 0o700), os.WriteFile(p.untidy, nil, 0o600))
 	if err != nil {
 		return nil, err
 	}
-	proc.Process, err = pi.Start(cmd, pi.Options{Bridge: p.bridge, Args: args, Patience: p.patience()})
+	proc.Process, err = pi.Start(cmd, options)
 	if err != nil {
 		return nil, err
 	}

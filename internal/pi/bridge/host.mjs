@@ -15,7 +15,7 @@ const EXIT_GRACE_MS = 2000;
 
 /** The bridge's state for the life of the process. */
 export class Host {
-  /** @type {{ rpc: boolean, control: boolean }} */
+  /** @type {{ rpc: boolean, control: boolean, nodeFlags: number }} */
   settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
   /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
   loaded;
@@ -36,6 +36,7 @@ export class Host {
     this.#loadAI = loadAI;
     this.#sdk = sdk;
     delete process.env.PIER_BRIDGE;
+    process.execArgv.splice(0, this.settings.nodeFlags); // a Worker that is handed V8's flags throws
     this.channel = new Channel(this.#operations(), () => this.#exit());
     observeSessions(sdk.AgentSession, {
       starting: (session, ui) => this.#starting(session, ui),
