@@ -57,7 +57,7 @@ func startNode(t testing.TB, name, database string, lease time.Duration) *testNo
 		n.server.CloseClientConnections()
 		n.server.Close()
 		n.link.Mend()
-		_ = n.Close() // its connections were just closed
+		check(t, n.Close()) // on connections that were just broken
 	})
 	return n
 }

@@ -104,6 +104,10 @@ func (n *Node) Close() error {
 	t := n.currentTerm()
 	t.end()
 	n.transport.CloseIdleConnections()
+	if n.leases.Leave(context.Background(), t.ID) == nil {
+		return nil
+	}
+	// The failure has dropped any connection that an outage left broken.
 	return n.leases.Leave(context.Background(), t.ID)
 }
 

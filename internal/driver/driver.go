@@ -37,6 +37,9 @@ type Options struct {
 	// AtBoundary runs before each mid-run dispatch and may park the queue.
 	// True cuts the run there.
 	AtBoundary func(queue.Boundary) (halt bool)
+	// Owned, if set, is asked last before pi is let past a boundary. Once it is
+	// false pi stays there, and the host must end it.
+	Owned func() bool
 	// Entered runs, in event order, when a row's message joins the conversation.
 	Entered func(queue.Row)
 	// Settled runs when a run is over, before the driver counts as idle.

@@ -11,6 +11,7 @@ import (
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/picture"
 	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
@@ -87,7 +88,7 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if err = s.tune(ctx, w); err == nil {
 		b.driver, err = driver.New(driver.Options{
 			SessionID: s.id, Queue: s.queue, Process: w.Process, File: w.File, Patience: s.patience(),
-			AtBoundary: s.atBoundary, Owned: s.lease.Valid, Entered: s.entered,
+			Prepare: picture.FitRow, AtBoundary: s.atBoundary, Owned: s.lease.Valid, Entered: s.entered,
 			Settled: func(result driver.Result) {
 				if result.Failure != "" {
 					w.Doubt()
@@ -209,6 +210,9 @@ func (s *Session) letGoIfUnused() {
 	s.mu.Lock()
 	b := s.bound
 	unused := b != nil && b.borrowers == 0 && !b.discarded && len(s.board.Open()) == 0 && b.worker.Err() == nil && !b.driver.Running()
+	if unused {
+		s.bound = nil // from here on, discard leaves it to the pool
+	}
 	s.mu.Unlock()
 	if unused {
 		s.unbind(b, b.worker.Release)

@@ -26,7 +26,17 @@ var witness = []string{
 	`CREATE TRIGGER witness AFTER UPDATE ON queues FOR EACH ROW EXECUTE FUNCTION note_intrusion()`,
 }
 
+// timeExtension heads each model request with the time at which pi was let make it.
+// Its arrival says less: on a busy machine, a new pi's first request takes longer
+// than a short lease.
+const timeExtension = `export default (pi) => pi.on("context", ({ messages }) => ({
+	messages: [{ role: "user", content: new Date().toISOString(), timestamp: 0 }, ...messages],
+}));`
+
 func (f *fleet) callWitness() {
+	for _, n := range f.nodes {
+		n.world.Extension(f.t, "time", timeExtension)
+	}
 	for _, sql := range witness {
 		ask(f, pgx.RowToMap, sql)
 	}
@@ -46,9 +56,9 @@ const toolMark = "ran."
 // acts returns every model request and tool call of a node's pi.
 func (n *node) acts() (acts []act) {
 	for _, request := range n.world.Model.Requests() {
-		// A row's text begins with its session's id.
-		sessionID, _, _ := strings.Cut(request.Texts("user")[0], " ")
-		acts = append(acts, act{sessionID, n.url, request.At})
+		texts := request.Texts("user")
+		sessionID, _, _ := strings.Cut(texts[1], " ") // each row's text begins with it
+		acts = append(acts, act{sessionID, n.url, must(time.Parse(time.RFC3339, texts[0]))})
 	}
 	for _, file := range must(filepath.Glob(filepath.Join(n.world.Home, toolMark+"*"))) {
 		acts = append(acts, act{strings.Split(filepath.Base(file), ".")[1], n.url, must(os.Stat(file)).ModTime()})

@@ -155,7 +155,7 @@ func TestOutageIsRefusedAndOutlived(t *testing.T) {
 	}
 	restart()
 	if requests := owner.world.Model.Requests(); len(requests) != 1 {
-		t.Errorf("a row was dispatched without a database: %+v", requests)
+		t.Errorf("a row was dispatched without a database: %q", requests[len(requests)-1].Prompt())
 	}
 
 	must(insist(f, func(_ context.Context, n *node, _ string) (string, error) {
@@ -243,4 +243,33 @@ func TestMessageThatOnlyALostNodeStoredDoesNotComeBack(t *testing.T) {
 	must(first.Operate(ctx, id, queue.Operation{Type: "resume"}))
 	first.awaitStatus(id, client.StatusDone)
 	first.expectPrompts(id, "before", "once")
+}
+
+// freezeExtension freezes pier as it hands a steer over, while it holds pi's turn.
+const freezeExtension = `export default (pi) => pi.on("input", (event) => {
+	if (event.text === "freeze") process.kill(process.ppid, "SIGSTOP");
+});`
+
+func TestThawedNodeLetsItsPiGoNoFurther(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, 3*time.Second)
+	ctx, frozen, heir := pitest.Context(t), f.nodes[0], f.nodes[1]
+	frozen.world.Extension(t, "freeze", freezeExtension)
+	f.start()
+	id := must(frozen.Create(ctx, client.NewSession{Cwd: f.cwd, Mode: "open"}))
+	must(frozen.Send(ctx, id, say("!hold turn\n!bash true")))
+	check(t, frozen.world.Model.Held(ctx, "turn"))
+	must(frozen.Steer(ctx, id, say("freeze")))
+	frozen.world.Model.Release("turn")
+	heir.awaitStatus(id, client.StatusParked)
+
+	thawed := time.Now()
+	frozen.signal(syscall.SIGCONT)
+	until(t, "the thawed node rejoined", func() bool { return f.count("nodes") == 2 })
+	check(t, frozen.end(syscall.SIGTERM)) // its pi has ended by then
+	for _, request := range frozen.world.Model.Requests() {
+		if request.At.After(thawed) {
+			t.Errorf("the old owner's pi went on to %q", request.Prompt())
+		}
+	}
 }
