@@ -121,10 +121,11 @@ test("two tabs stay in step, and a conflict loses no typing", async ({ page, con
 });
 
 test("an edit that was left too long holds its row and can still be saved", async ({ page, pier, session }) => {
-  await session.park("draft");
-  pier.configure({ unattended: { dialogTimeoutMs: 1000 } });
+  const [id] = (await session.park("draft")).rowIds;
   await button(page, "draft").click();
   await page.locator(editor).fill("finished");
+  pier.configure({ unattended: { dialogTimeoutMs: 500 } });
+  await session.operate({ type: "edit-select", id }); // starts the shorter deadline
   await expect(page.getByText("This edit was interrupted")).toBeVisible();
   expect((await session.get("/queue")).rows).toMatchObject([{ text: "draft", paused: true }]);
   pier.configure();

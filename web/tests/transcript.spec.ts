@@ -50,6 +50,28 @@ test("a tool shows its output while it runs, and an edit its diff", async ({ pag
   await expect(page.locator(".diff .added")).toContainText("deep");
 });
 
+test("a compaction and a fresh conversation appear in their turn, live as after a reload", async ({
+  page,
+  session,
+}) => {
+  await session.park("before", "/compact", "between", "/new", "after");
+  await button(page, "Resume").click();
+  const messages = page.locator(".message");
+  const expected = [
+    "before",
+    "echo: before",
+    "Summary of earlier work",
+    "between",
+    "echo: between",
+    "after",
+    "echo: after",
+  ];
+  await expect(messages).toHaveText(expected);
+  await done(page);
+  await page.reload();
+  await expect(messages).toHaveText(expected);
+});
+
 test("a terminal session of 5,000 messages opens at its end, pages back, and never jumps", async ({ page, own }) => {
   writeHistory(own.world, 5000);
   await own.start();

@@ -788,6 +788,11 @@ export interface components {
             id: string;
             /** @enum {string} */
             remember?: "session" | "always";
+            /**
+             * @description Ignored. It lets an answer in pi's own shape pass.
+             * @enum {string}
+             */
+            type?: "extension_ui_response";
             value?: string;
         };
         Attachment: {
@@ -828,7 +833,7 @@ export interface components {
             toolCallId?: string;
             toolName?: string;
             /** @enum {string} */
-            type: "start" | "text-start" | "text-delta" | "text-end" | "reasoning-start" | "reasoning-delta" | "reasoning-end" | "tool-input-available" | "tool-output-available" | "tool-output-error" | "error" | "finish" | "data-pi-queue" | "data-pier-dispatch" | "data-pier-message";
+            type: "start" | "text-start" | "text-delta" | "text-end" | "reasoning-start" | "reasoning-delta" | "reasoning-end" | "tool-input-available" | "tool-output-available" | "tool-output-error" | "error" | "finish-step" | "finish" | "data-pi-queue" | "data-pier-dispatch" | "data-pier-message";
         };
         Command: {
             description?: string;

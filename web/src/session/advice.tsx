@@ -26,7 +26,7 @@ export function Advice({ session }: { session: OpenSession }) {
   );
   return (
     <>
-      {info.error && !info.pauseReason?.includes(info.error) && (
+      {info.error && session.queue.view.value?.pauseCause !== "error" && (
         <Banner tone="bad" title={t("pi stopped unexpectedly")} detail={info.error} />
       )}
       {info.skippedResources && !dismissed.value.includes("trust") && (

@@ -104,8 +104,8 @@ export class OpenSession implements Listener {
         return this.serveExtension(payload.request as ExtensionRequest);
       case "extension-ui-closed":
         return refreshInbox();
-      case "error":
-        return payload.code !== "SESSION_NOT_FOUND" && notify({ text: payload.message ?? "", error: true });
+      case "error": // every other error is also part of the session's state, and shown there
+        return payload.code === "EXTENSION_ERROR" && notify({ text: payload.message ?? "", error: true });
       case "reset":
         this.transcript.settle();
         return this.opened(false);

@@ -25,8 +25,10 @@ export function App() {
       <Sidebar />
       <main inert={drawerOpen.value}>
         <Conditions />
-        <Page />
-        <Notices />
+        <div class="page">
+          <Page />
+          <Notices />
+        </div>
       </main>
     </div>
   );

@@ -14,7 +14,7 @@ export function Conditions() {
           <Button onClick={reconnect}>{t("Try again")}</Button>
         </Banner>
       )}
-      {setup && <Banner icon="clock" title={t("pi is not ready")} detail={setup} />}
+      {setup && !offline.value && <Banner icon="clock" title={t("pi is not ready")} detail={setup} />}
       {noModel && (
         <Banner
           tone="warn"

@@ -68,7 +68,7 @@ export class Pier {
   configure({ deadlines = {}, ...rest }: Record<string, unknown> = {}) {
     const settings = {
       unattended: { gateTimeoutMs: 600_000 },
-      deadlines: { patienceMs: 120_000, ...(deadlines as object) },
+      deadlines: { patienceMs: 120_000, retryFirstMs: 600_000, ...(deadlines as object) },
       ...rest,
     };
     write(this.configFile, JSON.stringify(settings));
