@@ -30,6 +30,7 @@ type Answer struct {
 	Value     *string `json:"value,omitempty"`
 	Cancelled bool    `json:"cancelled,omitempty"`
 	Remember  string  `json:"remember,omitempty" enum:"session,always"`
+	Type      string  `json:"type,omitempty" enum:"extension_ui_response" doc:"Ignored. It lets an answer in pi's own shape pass."`
 }
 
 // TraceEntry is one final verdict on a tool call.

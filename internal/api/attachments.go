@@ -91,6 +91,9 @@ func fileName(name string) string {
 // prepare turns a prompt's attachments into images and text, and fits its
 // images to what models take. The row then depends on no upload.
 func (a *API) prepare(ctx context.Context, s *session.Session, p client.Prompt) (client.Prompt, error) {
+	if err := fit(p.Images); err != nil {
+		return p, err
+	}
 	var onDisk []store.Attachment
 	var text strings.Builder
 	text.WriteString(p.Message)
@@ -110,7 +113,11 @@ func (a *API) prepare(ctx context.Context, s *session.Session, p client.Prompt) 
 		}
 		switch {
 		case picture.Sniff(file.Data) != "":
-			p.Images = append(p.Images, queue.Image{Type: "image", MimeType: file.MimeType, Data: base64.StdEncoding.EncodeToString(file.Data)})
+			image, err := picture.Fit(queue.Image{Data: base64.StdEncoding.EncodeToString(file.Data)})
+			if err != nil {
+				return p, problem.Invalid(fmt.Sprintf("attachmentIds[%d]", i), "%s: %v", file.Name, err)
+			}
+			p.Images = append(p.Images, image)
 		case len(file.Data) <= inlineText && utf8.Valid(file.Data) && !bytes.Contains(file.Data, []byte{0}):
 			fmt.Fprintf(&text, "\n\n<file name=\"%s\">\n%s\n</file>", file.Name, bytes.TrimPrefix(file.Data, byteOrderMark))
 		default:
@@ -124,12 +131,12 @@ func (a *API) prepare(ctx context.Context, s *session.Session, p client.Prompt) 
 		p.Message = text.String()
 	}
 	p.AttachmentIDs = nil
-	if err := fit(p.Images); err != nil || len(onDisk) == 0 {
-		return p, err
+	if len(onDisk) == 0 {
+		return p, nil
 	}
 	info := s.Info()
-	if info.Status == client.StatusArchived {
-		return p, session.ErrArchived
+	if info.Status == client.StatusArchived { // it takes no new row
+		return p, nil
 	}
 	return p, folderProblem("attachmentIds", save(info.Cwd, onDisk))
 }
@@ -159,7 +166,8 @@ func save(cwd string, files []store.Attachment) error {
 	return folder.WriteFile(filepath.Join(attachmentFolder, ".gitignore"), []byte("*\n"), 0o600)
 }
 
-// fit replaces each image with one that models take.
+// fit replaces each image with one that models take. A damaged one stays as it
+// is, since pi takes those too: picture.FitRow keeps it from the model.
 func fit(images []queue.Image) error {
 	for i, image := range images {
 		if base64.StdEncoding.DecodedLen(len(image.Data)) > queue.MaxImageBytes+2 { // padding counts as two bytes
@@ -168,11 +176,12 @@ func fit(images []queue.Image) error {
 		if image.Type != "image" {
 			return problem.Invalid(fmt.Sprintf("images[%d].type", i), `images[%d].type must be "image"`, i)
 		}
-		fitted, err := picture.Fit(image)
-		if err != nil {
+		switch fitted, err := picture.Fit(image); {
+		case err == nil:
+			images[i] = fitted
+		case !errors.Is(err, picture.ErrDamaged):
 			return problem.Invalid(fmt.Sprintf("images[%d].data", i), "images[%d]: %v", i, err)
 		}
-		images[i] = fitted
 	}
 	return nil
 }

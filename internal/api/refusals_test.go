@@ -32,6 +32,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	f.followUp("kept")
 	before := must(f.Queue(f.ctx, f.id))(t).Revision
 	cwd := fmt.Sprintf("%q", f.Cwd)
+	cut := must(f.Attach(f.ctx, "cut.png", pngBytes(4, 4)[:40]))(t)
 	for _, c := range []struct{ request, body, want string }{
 		{"POST /api/sessions", `{"cwd":`, "400 INVALID_JSON"},
 		{"POST /api/sessions", ``, "400 INVALID_JSON"},
@@ -55,7 +56,9 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		{"POST ID/follow_up", `{"message":5}`, "400 VALIDATION_FAILED message"},
 		{"POST ID/messages", `{"message":"x","streamingBehavior":"now"}`, "400 VALIDATION_FAILED streamingBehavior"},
 		{"POST ID/messages", `{"message":"x","images":[{"type":"image","data":"AAAA"}]}`, "400 VALIDATION_FAILED images[0].mimeType"},
-		{"POST ID/messages", `{"message":"x","images":[{"type":"image","data":"AAAA","mimeType":"image/png"}]}`, "400 VALIDATION_FAILED images[0].data"},
+		{"POST ID/messages", `{"message":"x","images":[{"type":"image","data":"AAAA","mimeType":"image/heic"}]}`, "400 VALIDATION_FAILED images[0].data"},
+		{"POST ID/messages", `{"message":"x","images":[{"type":"image","data":"*","mimeType":"image/png"}]}`, "400 VALIDATION_FAILED images[0].data"},
+		{"POST ID/messages", `{"message":"x","attachmentIds":["` + cut.AttachmentID + `"]}`, "400 VALIDATION_FAILED attachmentIds[0]"},
 		{"POST ID/messages", `{"message":"x","images":[null]}`, "400 VALIDATION_FAILED images[0]"},
 		{"POST ID/messages", `{"message":"x","attachmentIds":["att_none"]}`, "400 VALIDATION_FAILED attachmentIds[0]"},
 		{"POST ID/follow_up", `{"message":"` + strings.Repeat("x", queue.MaxRowText+1) + `"}`, "413 TOO_LARGE"},
@@ -68,6 +71,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		{"POST ID/clear_queue", `{`, "400 INVALID_JSON"},
 		{"POST ID/queue", `{"version":`, "400 INVALID_JSON"},
 		{"POST ID/ui-response", `{"id":"none","confirmed":true}`, "409 UNKNOWN_EXTENSION_UI"},
+		{"POST ID/ui-response", `{"type":"extension_ui_response","id":"none","cancelled":true}`, "409 UNKNOWN_EXTENSION_UI"},
 		{"POST ID/ui-response", `{"id":"none","confirmed":"yes"}`, "400 VALIDATION_FAILED confirmed"},
 		{"POST ID/retry", `{"traceId":"none"}`, "400 VALIDATION_FAILED traceId"},
 		{"GET ID/messages?before=made-up", ``, "400 VALIDATION_FAILED before"},
@@ -196,7 +200,7 @@ func TestTheWireAnswersInItsOwnShape(t *testing.T) {
 		{"?snapshot=none", "b", `"operation":{"type":"enqueue","lane":"steer","text":"y"}`, "200 true  none"},
 		{"", "c", `"expectedRevision":0,"operation":{"type":"resume"}`, "409 false conflict 2"},
 		{"", "d", `"operation":{"type":"explode"}`, "400 false invalid 2"},
-		{"", "e", `"operation":{"type":"enqueue","lane":"steer","images":[{"type":"image","data":"AAAA","mimeType":"image/png"}],"text":"x"}`, "400 false invalid 2"},
+		{"", "e", `"operation":{"type":"enqueue","lane":"steer","images":[{"type":"image","data":"AAAA","mimeType":"image/heic"}],"text":"x"}`, "400 false invalid 2"},
 	} {
 		raw := f.Raw(t, "POST "+f.path+"/queue"+c.query, fmt.Sprintf(`{"version":1,"requestId":%q,%s}`, c.id, c.rest))
 		var reply queue.Reply

@@ -165,14 +165,16 @@ func TestAttachmentsCanBeQueuedWhileBusy(t *testing.T) {
 		must(f.Attach(f.ctx, `C:\notes\"tides".txt`, []byte("\uFEFFhigh water")))(t).AttachmentID,
 		must(f.Attach(f.ctx, "../../chart.bin", []byte{0, 1, 2}))(t).AttachmentID,
 	}
+	damaged := queue.Image{Type: "image", Data: "AAAA", MimeType: "image/png"}
 	f.hold("a", "")
-	must(f.FollowUp(f.ctx, f.id, client.Prompt{Message: "see", AttachmentIDs: ids, Images: []queue.Image{pngImage(4, 4)}}))(t)
+	must(f.FollowUp(f.ctx, f.id, client.Prompt{Message: "see", AttachmentIDs: ids, Images: []queue.Image{pngImage(4, 4), damaged}}))(t)
+	same(t, "the queued image", must(f.Queue(f.ctx, f.id))(t).Rows[0].Images[1:2], damaged)
 	f.Model.Release("a")
 	f.until(client.StatusDone)
 
 	seen := f.Model.Requests()[1].Messages
 	last, saved := seen[len(seen)-1], ".pier-attachments/"+ids[2]+"/chart.bin"
-	if want := "see\n\n<file name=\"_tides_.txt\">\nhigh water\n</file>\n\nAttached file: " + saved; !strings.HasPrefix(last.Text, want) || len(last.Images) != 2 {
+	if want := "see\n\n<file name=\"_tides_.txt\">\nhigh water\n</file>\n\nAttached file: " + saved + "\n\n[Image omitted: the image is damaged"; !strings.HasPrefix(last.Text, want) || len(last.Images) != 2 {
 		t.Fatalf("the model got %q and %d images", last.Text, len(last.Images))
 	}
 	same(t, "the saved file", must(os.ReadFile(filepath.Join(f.Cwd, saved)))(t), 0, 1, 2)

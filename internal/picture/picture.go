@@ -1,11 +1,12 @@
 // Package picture makes an image fit for a model.
 //
 // An image that a provider refuses stays in the transcript and fails every later
-// request, so each is decoded in full before it is accepted.
+// request, so each is decoded in full before pi gets it.
 package picture
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"net/http"
+	"slices"
 	"strings"
 
 	_ "golang.org/x/image/bmp" // registers the format
@@ -33,8 +35,10 @@ const (
 	jpegQuality = 85
 )
 
-// ErrFormat refuses data that is no image of a known format.
-var ErrFormat = errors.New("the image is not a PNG, JPEG, GIF, WebP or BMP")
+// ErrDamaged means that an image claims a known format, and cannot be decoded.
+var ErrDamaged = errors.New("the image is damaged")
+
+var formats = []string{"image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp"}
 
 // decoding admits one large image at a time.
 var decoding = make(chan struct{}, 1)
@@ -61,12 +65,14 @@ func Fit(in queue.Image) (queue.Image, error) {
 		return queue.Image{}, fmt.Errorf("the image is not base64: %w", err)
 	}
 	kind := Sniff(data)
-	if kind == "" {
-		return queue.Image{}, ErrFormat
+	if kind == "" && slices.Contains(formats, strings.ToLower(in.MimeType)) {
+		return queue.Image{}, fmt.Errorf("%w: its bytes are not %s", ErrDamaged, in.MimeType)
+	} else if kind == "" {
+		return queue.Image{}, errors.New("the image is not a PNG, JPEG, GIF, WebP or BMP")
 	}
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
-		return queue.Image{}, fmt.Errorf("the image is damaged: %w", err)
+		return queue.Image{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	pixels := int64(size.Width) * int64(size.Height)
 	if pixels == 0 || pixels > maxPixels {
@@ -78,7 +84,7 @@ func Fit(in queue.Image) (queue.Image, error) {
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
-		return queue.Image{}, fmt.Errorf("the image is damaged: %w", err)
+		return queue.Image{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	turn := orientationOf(data, kind)
 	if turn != upright || max(size.Width, size.Height) > maxSide || len(data) > maxBytes || kind == "image/bmp" {
@@ -89,6 +95,24 @@ func Fit(in queue.Image) (queue.Image, error) {
 		return queue.Image{Type: "image", Data: in.Data, MimeType: kind}, nil
 	}
 	return queue.Image{Type: "image", Data: base64.StdEncoding.EncodeToString(data), MimeType: kind}, nil
+}
+
+// FitRow fits a row's images. A damaged one gives way to a note in the text, as
+// it does in pi, and the rest of the row goes on.
+func FitRow(_ context.Context, row queue.Row) (queue.Row, error) {
+	images := row.Images
+	row.Images = nil
+	for _, image := range images {
+		switch fitted, err := Fit(image); {
+		case errors.Is(err, ErrDamaged):
+			row.Text = strings.TrimSpace(row.Text + "\n\n[Image omitted: " + err.Error() + "]")
+		case err != nil:
+			return row, err
+		default:
+			row.Images = append(row.Images, fitted)
+		}
+	}
+	return row, nil
 }
 
 // shrink halves an image until one last step is left. Each step then sees every
