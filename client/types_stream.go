@@ -25,9 +25,10 @@ type Frame struct {
 }
 
 // Chunk is a piece of a reply, in the vocabulary of the AI SDK's UI message
-// stream. Each assistant message runs from start to finish.
+// stream. Each assistant message has a start. It ends with finish-step if it
+// calls tools, and otherwise with finish.
 type Chunk struct {
-	Type         string          `json:"type" enum:"start,text-start,text-delta,text-end,reasoning-start,reasoning-delta,reasoning-end,tool-input-available,tool-output-available,tool-output-error,error,finish,data-pi-queue,data-pier-dispatch,data-pier-message"`
+	Type         string          `json:"type" enum:"start,text-start,text-delta,text-end,reasoning-start,reasoning-delta,reasoning-end,tool-input-available,tool-output-available,tool-output-error,error,finish-step,finish,data-pi-queue,data-pier-dispatch,data-pier-message"`
 	MessageID    string          `json:"messageId,omitempty" doc:"On start: the key that the finished message will have."`
 	ID           string          `json:"id,omitempty"`
 	Delta        string          `json:"delta,omitempty"`

@@ -147,6 +147,13 @@ func (c *Controller) Retrieve(ctx context.Context, requestID string) ([]Row, err
 	return cloneRows(served.Retrieved), err
 }
 
+// Served reports whether a request id has been used, so that a request under it
+// would change nothing.
+func (c *Controller) Served(ctx context.Context, requestID string) (bool, error) {
+	earlier, _, err := c.recall(ctx, requestID)
+	return earlier != nil, err
+}
+
 // call is something that is to take effect once for its requestID.
 type call struct {
 	requestID, fingerprint string

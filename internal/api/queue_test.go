@@ -153,10 +153,13 @@ func TestARepeatGetsTheFirstReplyAcrossARestart(t *testing.T) {
 		{"/api/pair", ``, ``},
 	}
 	first := map[string]string{}
-	for round := range 3 {
-		if round == 2 {
+	for round := range 4 {
+		switch round {
+		case 2:
 			f.Stop(t)
 			f.Server = servertest.Start(t, f.World)
+		case 3:
+			check(t, f.Archive(f.ctx, f.id))
 		}
 		for _, p := range posts {
 			reply := f.Raw(t, "POST "+p.route, p.body, "Idempotency-Key", "k")
@@ -171,7 +174,7 @@ func TestARepeatGetsTheFirstReplyAcrossARestart(t *testing.T) {
 			}
 		}
 		same(t, "queued", f.queued(), "steer", "staged", "taken back", "wire")
-		if sessions := must(f.Sessions(f.ctx, client.SessionQuery{}))(t).Sessions; len(sessions) != 2 {
+		if sessions := must(f.Sessions(f.ctx, client.SessionQuery{}))(t).Sessions; round < 3 && len(sessions) != 2 {
 			t.Errorf("round %d: %d sessions", round, len(sessions))
 		}
 	}

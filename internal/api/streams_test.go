@@ -17,7 +17,8 @@ func TestALateReaderGetsTheStateAndTheReplySoFar(t *testing.T) {
 	f := start(t)
 	early := follow(t, f.Stream(f.ctx, f.id))
 	early.control(client.ControlState, nil)
-	f.send("!say before\n!hold a\n!say after")
+	f.send("!say before\n!hold a\n!bash true\n!say after")
+	early.control(client.ControlStatus, func(c client.Control) bool { return c.State == "initializing" })
 	whole := early.upTo(chunk("text-delta"))
 	f.followUp("later")
 	f.steer("sooner")
@@ -45,6 +46,7 @@ func TestALateReaderGetsTheStateAndTheReplySoFar(t *testing.T) {
 	same(t, "the chunk's lists", append(lists.Steering, lists.FollowUp...), "sooner", "later")
 	same(t, "the control's lists", append(sticky["queue"].Steering, sticky["queue"].FollowUp...), "sooner", "later")
 
+	must(f.ClearQueue(f.ctx, f.id))(t)
 	f.Model.Release("a")
 	want := text(append(whole, early.upTo(chunk("finish"))...))
 	if got := text(append(joined, late.upTo(chunk("finish"))...)); got != want || !strings.HasPrefix(got, "before") || !strings.HasSuffix(got, "after") {

@@ -2,6 +2,7 @@
 package chunks
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -69,16 +70,16 @@ func (t *Translator) update(e gjson.Result) []client.Chunk {
 	return []client.Chunk{{Type: kind, ID: id, Delta: e.Get("delta").Str}}
 }
 
-var finishReasons = map[string]string{"stop": "stop", "length": "length", "toolUse": "tool-calls", "error": "error"}
+var finishReasons = map[string]string{"stop": "stop", "length": "length", "error": "error"}
 
 func (t *Translator) finish(message gjson.Result) []client.Chunk {
 	var out []client.Chunk
-	if message.Get("role").Str == "assistant" {
-		reason, ok := finishReasons[message.Get("stopReason").Str]
-		if !ok {
-			reason = "other"
-		}
-		out = append(out, client.Chunk{Type: "finish", FinishReason: reason})
+	switch stop := message.Get("stopReason").Str; {
+	case message.Get("role").Str != "assistant":
+	case stop == "toolUse": // readers stop at finish, and the tools and the answer are yet to come
+		out = append(out, client.Chunk{Type: "finish-step"})
+	default:
+		out = append(out, client.Chunk{Type: "finish", FinishReason: cmp.Or(finishReasons[stop], "other")})
 	}
 	if converted, ok := transcript.Convert(t.SessionID, []byte(message.Raw)); ok {
 		out = append(out, Data("data-pier-message", converted))

@@ -43,7 +43,6 @@ type Feed struct {
 	sticky  []state  // in order of first use
 	tools   []state  // in order of starting
 	reply   reply
-	busy    bool
 	readers map[*reader]struct{}
 	closed  bool
 }
@@ -76,6 +75,11 @@ func (f *Feed) Stick(key string, frames ...client.Frame) {
 // Unstick forgets the frames kept under key, and publishes then.
 func (f *Feed) Unstick(key string, then ...client.Frame) {
 	f.change(then, func([]*event) { f.sticky = without(f.sticky, key) })
+}
+
+// EndRun forgets the reply and the tools under way: a run that was cut sends no end for them.
+func (f *Feed) EndRun() {
+	f.change(nil, func([]*event) { f.reply, f.tools = reply{}, nil })
 }
 
 // Close ends every stream once it has caught up. Later frames are dropped.
@@ -113,12 +117,6 @@ func (f *Feed) change(frames []client.Frame, edit func([]*event)) {
 
 // track follows the work in progress. e is about to be logged.
 func (f *Feed) track(frame client.Frame, e *event) {
-	if p := frame.Payload; p != nil && p.Snapshot != nil {
-		if f.busy && !p.Snapshot.Busy { // a run that was cut sends no end
-			f.reply, f.tools = reply{}, nil
-		}
-		f.busy = p.Snapshot.Busy
-	}
 	chunk := frame.Chunk
 	if chunk == nil {
 		return

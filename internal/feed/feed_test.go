@@ -24,10 +24,6 @@ func note(text string) client.Frame {
 	return client.Frame{Payload: &client.Control{Control: client.ControlError, Message: text}}
 }
 
-func busy(is bool) client.Frame {
-	return client.Frame{Payload: &client.Control{Control: client.ControlState, Snapshot: &client.State{Session: client.Session{Busy: is}}}}
-}
-
 // brief names a frame in a word or two.
 func brief(data string) string {
 	var f client.Frame
@@ -90,7 +86,7 @@ func TestJoiningMidReply(t *testing.T) {
 	f.Publish(chunk("text-delta", "!"))
 	expect(t, f, "", "start", "text-start", "text-delta Hello!")
 
-	f.Publish(chunk("finish", ""), tool("tool-input-available", "1", "", false), tool("tool-input-available", "2", "", false),
+	f.Publish(chunk("finish-step", ""), tool("tool-input-available", "1", "", false), tool("tool-input-available", "2", "", false),
 		tool("tool-output-available", "1", "old", true), tool("tool-output-available", "1", "new", true),
 		tool("tool-output-error", "2", "", false))
 	expect(t, f, "", "tool-input-available 1", "tool-output-available 1 new")
@@ -98,7 +94,8 @@ func TestJoiningMidReply(t *testing.T) {
 
 func TestACutRunLeavesNothingBehind(t *testing.T) {
 	f := New("s")
-	f.Publish(busy(true), chunk("start", ""), chunk("text-delta", "x"), tool("tool-input-available", "1", "", false), busy(false))
+	f.Publish(chunk("start", ""), chunk("text-delta", "x"), tool("tool-input-available", "1", "", false))
+	f.EndRun()
 	expect(t, f, "")
 }
 

@@ -17,7 +17,7 @@ func (r *reply) add(chunk *client.Chunk) {
 	switch chunk.Type {
 	case "start":
 		*r = reply{parts: []part{{chunk: *chunk}}}
-	case "finish":
+	case "finish", "finish-step":
 		*r = reply{}
 	case "text-start", "text-delta", "text-end", "reasoning-start", "reasoning-delta", "reasoning-end":
 		if len(r.parts) == 0 {

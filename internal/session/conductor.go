@@ -97,15 +97,21 @@ func (s *Session) due() (workKind, bool) {
 }
 
 // beginTalking notes that a row is about to run although the queue is parked.
-// It takes the place of any run that was cut. With no older row to protect, only
-// a pause that a person asked for is worth keeping.
+// It takes the place of any run that was cut.
 func (s *Session) beginTalking() {
-	q := s.queue.Brief()
-	if !q.Paused {
-		return
+	s.unparkForLoneRow()
+	if s.talking = s.queue.Brief().Paused; s.talking {
+		s.record.Unfinished, s.outage = false, outage{}
 	}
-	s.record.Unfinished, s.outage = false, outage{}
-	if s.talking = q.Rows > 1 || q.PauseCause == queue.CauseUser; !s.talking {
+}
+
+// unparkForLoneRow lifts a pause when the only row is about to run in spite of
+// it. With no older row to protect, only a pause that a person asked for is
+// worth keeping.
+func (s *Session) unparkForLoneRow() {
+	q := s.queue.Brief()
+	if _, ready := s.queue.Ready(queue.Idle); ready && s.work == nil && q.Paused && q.Rows == 1 && q.PauseCause != queue.CauseUser {
+		s.record.Unfinished, s.outage = false, outage{}
 		s.queue.Unpark()
 	}
 }

@@ -134,6 +134,7 @@ func (s *Session) settled(result driver.Result) {
 	if result.Failure != "" {
 		s.publishChunks(client.Chunk{Type: "error", ErrorText: result.Failure})
 	}
+	s.stream.feed.EndRun()
 	s.review.End(outcome, result.Failure)
 }
 

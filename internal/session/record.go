@@ -72,8 +72,8 @@ func (r *record) derive(busy bool, wait *client.Wait, retry outage) {
 	r.Busy, r.Queued, r.PauseReason, r.Wait = busy, q.Rows, q.PauseReason, nil
 	needsResume := q.Rows > 0 || r.Unfinished || slices.Contains([]queue.Cause{queue.CauseError, queue.CauseUnattended, queue.CauseStorage}, q.PauseCause)
 	switch {
-	case r.archived:
-		r.Status, r.Busy = client.StatusArchived, false
+	case r.archived && !busy:
+		r.Status = client.StatusArchived
 	case r.Dialogs > 0:
 		r.Wait = &client.Wait{For: "person", Reason: "A question waits for your answer."}
 	case wait != nil:

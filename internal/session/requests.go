@@ -26,7 +26,7 @@ const (
 // Send adds a prompt to the queue, and returns its row once that is stored. The
 // caller has put any attachments into its text and images.
 func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.Prompt) (rowID string, err error) {
-	if err := s.writable(); err != nil {
+	if err := s.accepts(ctx, requestID); err != nil {
 		return "", err
 	}
 	row := queue.Submission{Lane: queue.Steer, Text: p.Message, Images: p.Images}
@@ -39,6 +39,9 @@ func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.
 	ids, _, err := s.queue.Submit(ctx, requestID, s.placed(via, row))
 	if err != nil {
 		return "", err
+	}
+	if via == Message {
+		s.update(s.unparkForLoneRow) // before the reply, or the next row sent could arrive first and keep the pause
 	}
 	s.approver.ResetSilence()
 	return ids[0], nil
@@ -62,7 +65,7 @@ func (s *Session) placed(via Via, row queue.Submission) queue.Submission {
 
 // Do serves a request of the queue's wire.
 func (s *Session) Do(ctx context.Context, r queue.Request, withSnapshot bool) (queue.Reply, error) {
-	if err := s.writable(); err != nil && r.Operation.Type != queue.OpSnapshot {
+	if err := s.accepts(ctx, r.RequestID); err != nil && r.Operation.Type != queue.OpSnapshot {
 		return queue.Reply{}, err
 	}
 	do := s.queue.DoBrief
@@ -90,7 +93,7 @@ func (s *Session) Row(id string) (queue.Row, bool) { return s.queue.Row(id) }
 
 // Stage adds rows at the end, all or none. If paused, none of them starts.
 func (s *Session) Stage(ctx context.Context, requestID string, rows []queue.Submission, paused bool) (ids []string, err error) {
-	if err := s.writable(); err != nil {
+	if err := s.accepts(ctx, requestID); err != nil {
 		return nil, err
 	}
 	park := paused && !s.queue.Brief().Paused
@@ -121,7 +124,7 @@ func (s *Session) Requeue(ctx context.Context, requestID string, rowIDs []string
 
 // Clear takes back every row that is not in flight.
 func (s *Session) Clear(ctx context.Context, requestID string) (client.Retrieved, error) {
-	if err := s.writable(); err != nil {
+	if err := s.accepts(ctx, requestID); err != nil {
 		return client.Retrieved{}, err
 	}
 	rows, err := s.queue.Retrieve(ctx, requestID)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -64,6 +65,10 @@ type Session struct {
 func (s *Session) Info() client.Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.info()
+}
+
+func (s *Session) info() client.Session {
 	info := s.describe().Session
 	if s.wrappingUp && !isActive(info.Status) && !s.record.archived {
 		// Whoever sees the session at rest can read all that it did.
@@ -83,7 +88,7 @@ func (s *Session) describe() record {
 // busy reports whether work is under way or about to start. The caller holds mu.
 func (s *Session) busy(q queue.Brief) bool {
 	_, ready := s.queue.Ready(queue.Idle)
-	return s.work != nil || ready || q.InFlight || s.record.Unfinished && !q.Paused
+	return s.work != nil || q.InFlight || !s.record.archived && (ready || s.record.Unfinished && !q.Paused)
 }
 
 // update changes the session under its lock, and sees to it that the store and
@@ -119,6 +124,19 @@ func (s *Session) writable() error {
 		return ErrArchived
 	}
 	return nil
+}
+
+// accepts is writable for a request to the queue. A repeat changes nothing, so
+// it gets its first reply from an archived session too.
+func (s *Session) accepts(ctx context.Context, requestID string) error {
+	refusal := s.writable()
+	if !errors.Is(refusal, ErrArchived) {
+		return refusal
+	}
+	if served, err := s.queue.Served(ctx, requestID); served || err != nil {
+		return err
+	}
+	return refusal
 }
 
 // settings are the user's. Those that a folder may tighten are the approver's concern.

@@ -89,10 +89,10 @@ func TestAMessageAfterStopLiftsThePauseOnlyIfNothingIsParked(t *testing.T) {
 	s, _ := f.create()
 	f.check(s.Abort(f.ctx))
 	f.send(s, Message, "!hold a")
-	f.check(f.world.Model.Held(f.ctx, "a"))
 	if s.Queue().Paused {
 		t.Error("an empty queue stayed paused")
 	}
+	f.check(f.world.Model.Held(f.ctx, "a"))
 
 	f.send(s, FollowUp, "parked")
 	f.check(s.Abort(f.ctx))
@@ -129,6 +129,32 @@ func TestStopAtAnyMomentLosesAndRepeatsNothing(t *testing.T) {
 	f.awaitStatus(s, client.StatusDone)
 	if said := f.said(s.id); !slices.Equal(said, sent) {
 		t.Errorf("said %q", said)
+	}
+}
+
+func TestNoRunStartsBehindAnArchive(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	f.send(s, Message, "!hold a")
+	f.check(f.world.Model.Held(f.ctx, "a"))
+	for range 10 {
+		refused := make(chan error)
+		go func() {
+			var err error
+			for err == nil {
+				_, err = s.Send(f.ctx, Message, "", client.Prompt{Message: "!hold a"})
+			}
+			refused <- err
+		}()
+		must(s.Update(f.ctx, client.SessionPatch{Archived: new(true)}))
+		err := <-refused
+		s.mu.Lock()
+		working := s.work != nil
+		s.mu.Unlock()
+		if info := s.Info(); !errors.Is(err, ErrArchived) || working || info.Busy || info.Status != client.StatusArchived {
+			t.Fatalf("refused with %v, working: %v, %+v", err, working, info)
+		}
+		must(s.Update(f.ctx, client.SessionPatch{Archived: new(false)}))
 	}
 }
 

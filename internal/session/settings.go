@@ -115,11 +115,7 @@ func (s *Session) recountUnknownTools() {
 }
 
 func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) error {
-	if patch.Archived != nil && *patch.Archived {
-		if err := s.Abort(ctx); err != nil && !errors.Is(err, ErrArchived) {
-			return err
-		}
-	}
+	archiving := false
 	s.update(func() {
 		if patch.Title != nil {
 			s.record.Title = valueOf(patch.Title)
@@ -133,9 +129,13 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 			s.resetBudget()
 		}
 		if patch.Archived != nil {
+			archiving = *patch.Archived && !s.record.archived
 			s.record.archived = *patch.Archived
 		}
 	})
+	if archiving { // closed to writes first, so that no run can start behind the stop
+		return s.stop(ctx)
+	}
 	s.nudge()
 	return s.flush(ctx)
 }

@@ -14,6 +14,10 @@ func (s *Session) Abort(ctx context.Context) error {
 	if err := s.writable(); err != nil {
 		return err
 	}
+	return s.stop(ctx)
+}
+
+func (s *Session) stop(ctx context.Context) error {
 	s.update(func() {
 		s.queue.Park(queue.CauseStop, "You stopped the run. Resume to go on with the next row.")
 		s.record.Unfinished, s.outage, s.talking, s.silences = false, outage{}, false, 0

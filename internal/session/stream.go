@@ -62,9 +62,9 @@ func (s *Session) publish() time.Duration {
 	}
 	// The state is read first and sent last: whoever sees a session at rest
 	// has already seen the queue that it left.
-	info := s.Info()
+	state := s.state()
 	size := s.stickQueue()
-	s.stickState(info)
+	s.stickState(state)
 	return min(time.Second, max(frameEvery, time.Duration(size)*time.Second/queueBytesPerSecond))
 }
 
@@ -73,7 +73,7 @@ func (s *Session) publishState() {
 	s.stream.publishing.Lock()
 	defer s.stream.publishing.Unlock()
 	if s.stream.watched.Load() {
-		s.stickState(s.Info())
+		s.stickState(s.state())
 	}
 }
 
@@ -90,16 +90,27 @@ func (s *Session) stickQueue() (size int) {
 	return size
 }
 
-func (s *Session) stickState(info client.Session) {
-	state := client.State{Lifecycle: "ready", Session: info}
+// state adds the lifecycle. Only a session's first pi, and the one after a
+// failure, count as initializing: the others come and go with every run.
+func (s *Session) state() client.State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := client.State{Lifecycle: "ready", Session: s.info()}
+	gettingPi := s.work != nil && s.work.kind != runCommand && s.work.started.IsZero()
 	switch {
-	case info.Status == client.StatusArchived:
+	case state.Status == client.StatusArchived:
 		state.Lifecycle = "ended"
-	case info.Error != "":
+	case gettingPi && (state.SessionFile == "" || state.Error != ""):
+		state.Lifecycle = "initializing"
+	case state.Error != "":
 		state.Lifecycle = "error"
 	}
+	return state
+}
+
+func (s *Session) stickState(state client.State) {
 	if last := s.stream.state; state.Lifecycle != last.Lifecycle || state.Error != last.Error {
-		s.stream.feed.Stick("status", control(client.Control{Control: client.ControlStatus, State: state.Lifecycle, Message: info.Error}))
+		s.stream.feed.Stick("status", control(client.Control{Control: client.ControlStatus, State: state.Lifecycle, Message: state.Error}))
 	}
 	if !reflect.DeepEqual(state, s.stream.state) {
 		s.stream.state = state
