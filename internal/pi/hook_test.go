@@ -124,15 +124,15 @@ func TestHooks(t *testing.T) {
 		},
 	}, {
 		name: "a tool that comes late is reported",
-		extension: `export default (pi) => pi.on("before_agent_start", () => {
+		extension: `export default (pi) => pi.on("input", () => {
 			pi.registerTool({ name: "late", label: "Late", description: "Late", parameters: { type: "object" }, execute() {} });
+			return { action: "handled" };
 		});`,
 		run: func(s *session) {
 			s.send(pi.Prompt, "go")
 			s.until("report", func(e pi.Event) bool {
 				return e.Type == pi.EventHandshake && slices.Contains(s.Info().Tools, "late")
 			})
-			s.settle()
 		},
 	}, {
 		name: "a dialog is answered, or dismissed with its context",

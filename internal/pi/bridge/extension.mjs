@@ -22,8 +22,6 @@ export function attach(api, sdk, loadAI) {
   api.on("session_shutdown", () => {
     host.loaded = undefined;
   });
-  api.on("agent_start", () => host.reportTools());
-  api.on("agent_settled", () => host.reportTools());
   gateTools(api, host);
   if (host.settings.rpc) holdBoundaries(api, host);
   if (host.settings.control) serveQueueControl(api, host);

@@ -25,6 +25,8 @@ export class Host {
   #loadAI;
   #greeted = false;
   #reportedTools = "";
+  /** @type {NodeJS.Immediate | undefined} */
+  #toolsReport;
   /** @type {string[]} */
   #startupDialogs = [];
 
@@ -41,6 +43,9 @@ export class Host {
     observeSessions(sdk.AgentSession, {
       starting: (session, ui) => this.#starting(session, ui),
       started: () => this.#greet(),
+      toolsChanged: () => {
+        this.#toolsReport ??= setImmediate(() => this.#reportTools());
+      },
       gated: () => this.loaded !== undefined,
     });
   }
@@ -96,8 +101,10 @@ export class Host {
   }
 
   /** Some tools come after the handshake, as when an MCP server connects. */
-  reportTools() {
-    const tools = usableTools(this.#ready().api);
+  #reportTools() {
+    this.#toolsReport = undefined;
+    if (!this.loaded?.ownTools) return; // the handshake is yet to come
+    const tools = usableTools(this.loaded.api);
     if (tools.join() !== this.#reportedTools) this.channel.send({ type: "tools", tools });
     this.#reportedTools = tools.join();
   }
@@ -169,11 +176,17 @@ export class Host {
 }
 
 /**
- * An extension's tool may be switched on in mid-run. One of pi's own that is off stays off.
+ * An extension's tool may be switched on in mid-run. One of pi's own that is
+ * off stays off, unless it is reached through another tool, as MCP tools are.
  * @param {ExtensionAPI} api
  */
 function usableTools(api) {
-  const active = api.getActiveTools();
-  const usable = api.getAllTools().filter((tool) => tool.sourceInfo.source !== "builtin" || active.includes(tool.name));
-  return usable.map((tool) => tool.name);
+  const active = new Set(api.getActiveTools());
+  return api
+    .getAllTools()
+    .filter(({ name, exposure, sourceInfo }) => {
+      if (exposure === "hidden") return false;
+      return exposure === "codemode" || exposure === "deferred" || sourceInfo.source !== "builtin" || active.has(name);
+    })
+    .map((tool) => tool.name);
 }

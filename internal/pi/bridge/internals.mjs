@@ -22,6 +22,7 @@ import { describe } from "./channel.mjs";
  * @typedef {object} Observer
  * @property {(session: Session, ui?: ExtensionUIContext) => void} starting precedes session_start
  * @property {() => void} started follows every extension's session_start
+ * @property {() => void} toolsChanged follows each registration of a tool
  * @property {() => boolean} gated whether the bridge is loaded
  */
 
@@ -104,6 +105,10 @@ export class Session {
     around(inner, "reload", async (reload) => {
       await reload();
       observer.started();
+    });
+    around(inner, "_refreshToolRegistry", (refresh) => {
+      refresh();
+      observer.toolsChanged();
     });
     around(inner.agent, "beforeToolCall", async (judge) =>
       observer.gated() ? judge() : { block: true, reason: "pier's bridge is not loaded, so no tool may run." },
