@@ -54,8 +54,9 @@ type Board struct {
 	sessionID string
 	changed   func(opened *client.Dialog, closedID string)
 
-	mu   sync.Mutex
-	open []*Question // oldest first
+	mu          sync.Mutex
+	open        []*Question // oldest first
+	suspensions int
 }
 
 // NewBoard returns an empty board. It calls changed when a question opens and
@@ -68,6 +69,7 @@ func NewBoard(sessionID string, changed func(opened *client.Dialog, closedID str
 type Question struct {
 	board   *Board
 	dialog  client.Dialog
+	unshown bool // posted while the board was suspended
 	replies chan reply
 	cut     chan Ending   // holds the first ending imposed from outside
 	closed  chan struct{} // once it is off the board
@@ -90,7 +92,11 @@ func (b *Board) Post(d client.Dialog, limit time.Duration) *Question {
 	q := &Question{board: b, dialog: d, replies: make(chan reply), cut: make(chan Ending, 1), closed: make(chan struct{})}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.open = append(b.open, q)
+	if b.suspensions > 0 {
+		q.unshown = true
+	} else {
+		b.open = append(b.open, q)
+	}
 	return q
 }
 
@@ -98,6 +104,9 @@ func (b *Board) Post(d client.Dialog, limit time.Duration) *Question {
 // it sees each timely answer first; its error goes to the person, and the
 // question stays open.
 func (q *Question) Wait(ctx context.Context, accept func(client.Answer) error) Outcome {
+	if q.unshown {
+		return Outcome{Ending: Released}
+	}
 	var deadline <-chan time.Time
 	if !q.dialog.ExpiresAt.IsZero() {
 		deadline = time.After(time.Until(q.dialog.ExpiresAt))
@@ -192,6 +201,20 @@ func (b *Board) find(id string) *Question {
 
 // CancelAll releases every open dialog, as Stop does. It does not wait.
 func (b *Board) CancelAll() { b.cutAll(Released) }
+
+// Suspend releases every open dialog and, until resume is called, each new one
+// unseen. An asker that meets a refusal with its next question cannot then hold
+// up a Stop.
+func (b *Board) Suspend() (resume func()) {
+	count := func(n int) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.suspensions += n
+	}
+	count(1)
+	b.CancelAll()
+	return func() { count(-1) }
+}
 
 // ExpireAll ends every open dialog as unanswered, as a shutdown does. It does not wait.
 func (b *Board) ExpireAll() { b.cutAll(Silent) }
