@@ -3,13 +3,13 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
-	"net/url"
 	"os"
 	"strings"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/gateenv"
 	"github.com/pier/pier/internal/terminal"
 )
 
@@ -90,14 +90,9 @@ func (c *gateCheck) call() (gate.Call, error) {
 
 // env describes this machine as a session of its server would see it.
 func (c *gateCheck) env(source *config.Source) gate.Env {
-	env := gate.Env{
-		Cwd: c.Cwd, Home: os.Getenv("HOME"), Temp: []string{os.TempDir(), "/tmp"},
-		Protected: []string{c.DataDir, datadir.Cache(), source.Path()}, OwnAddrs: []string{defaultListen},
-	}
-	if server, err := datadir.Running(c.DataDir); err == nil {
-		if address, err := url.Parse(server.URL); err == nil {
-			env.OwnAddrs, env.OwnPID = []string{address.Host}, server.PID
-		}
-	}
+	server, _ := datadir.Running(c.DataDir) // there may be none
+	own := gateenv.Pier{DataDir: c.DataDir, CacheDir: datadir.Cache(), Config: source.Path(), URLs: []string{cmp.Or(server.URL, "http://"+defaultListen)}}
+	env := own.Env(os.Environ())
+	env.Cwd, env.OwnPID = c.Cwd, server.PID
 	return env
 }

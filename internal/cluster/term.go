@@ -80,7 +80,7 @@ func (n *Node) keepTerm(ctx context.Context) {
 		err := n.renew(ctx)
 		switch {
 		case err != nil && failure == nil && ctx.Err() == nil:
-			n.Log.Warn("cannot renew this node's lease", "error", err)
+			n.Log.Warn("cannot renew this node's lease", "err", err)
 		case err == nil && failure != nil:
 			n.Log.Info("this node has a lease again")
 		}

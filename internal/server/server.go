@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +23,8 @@ import (
 	"github.com/pier/pier/internal/api"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/environ"
+	"github.com/pier/pier/internal/gateenv"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
@@ -159,9 +159,10 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		probe.start()
 	}
 
+	own := gateenv.Pier{DataDir: o.DataDir, CacheDir: o.CacheDir, Config: settings.Path(), URLs: []string{"http://" + addr.String(), o.PublicURL, o.Advertise}}
 	sessions := session.NewManager(session.Options{
 		Store: db, Pool: pool, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
-		Gate: gateEnv(o, settings, addr), Warm: o.Warm, Notify: notifier.Send, Log: o.Log,
+		Gate: own.Env(o.Environ), Warm: o.Warm, Notify: notifier.Send, Log: o.Log,
 	})
 	handler := api.New(api.Options{
 		Sessions: sessions, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,
@@ -231,37 +232,10 @@ func (s *Server) Token() string { return s.guard.Token() }
 func (s *Server) Pair(ctx context.Context) (client.Pairing, error) { return s.guard.Pair(ctx) }
 
 func describe(o Options, settings *config.Source, p *probe) client.Info {
-	info := client.Info{Version: o.Version, Demo: o.Demo, Cwd: o.Cwd, Home: getenv(o.Environ, "HOME")}
+	info := client.Info{Version: o.Version, Demo: o.Demo, Cwd: o.Cwd, Home: environ.Get(o.Environ, "HOME")}
 	info.Setup, info.NoModel = p.state()
 	if err := settings.Problem(); err != nil {
 		info.ConfigError = err.Error()
 	}
 	return info
-}
-
-// gateEnv tells the gate what is pier's own.
-func gateEnv(o Options, settings *config.Source, addr *net.TCPAddr) gate.Env {
-	env := gate.Env{
-		Home:      getenv(o.Environ, "HOME"),
-		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(getenv(o.Environ, "TMPDIR"), "/tmp")), "/tmp"}),
-		Protected: []string{o.DataDir, o.CacheDir, settings.Path(), datadir.Default(), config.DefaultPath()},
-		OwnAddrs:  []string{addr.String()},
-	}
-	for _, other := range []string{o.PublicURL, o.Advertise} {
-		if u, err := url.Parse(other); err == nil && u.Host != "" {
-			port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-			env.OwnAddrs = append(env.OwnAddrs, net.JoinHostPort(u.Hostname(), port))
-		}
-	}
-	return env
-}
-
-// getenv takes the last setting, as a child process does.
-func getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }

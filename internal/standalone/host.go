@@ -3,7 +3,6 @@ package standalone
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -16,6 +15,7 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/gateenv"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/worker"
 )
@@ -228,14 +228,8 @@ func (h *host) patience() time.Duration { return h.Config.Get().Deadlines.Patien
 
 func (h *host) gateEnv() gate.Env {
 	info := h.process.Info()
-	env := gate.Env{
-		Cwd: info.Cwd, Home: os.Getenv("HOME"), Temp: []string{os.TempDir(), "/tmp"}, OldPi: info.Old,
-		Protected: []string{h.DataDir, h.Config.Path(), h.Setup.CacheDir, datadir.Default(), config.DefaultPath()},
-	}
-	if server, err := datadir.Running(h.DataDir); err == nil {
-		if address, err := url.Parse(server.URL); err == nil {
-			env.OwnAddrs = []string{address.Host}
-		}
-	}
+	server, _ := datadir.Running(h.DataDir) // there may be none
+	env := gateenv.Pier{DataDir: h.DataDir, CacheDir: h.Setup.CacheDir, Config: h.Config.Path(), URLs: []string{server.URL}}.Env(h.Setup.Environ)
+	env.Cwd, env.OldPi = info.Cwd, info.Old
 	return env
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/internal/environ"
 )
 
 // formatVersion is the version of pi's session format that new files declare.
@@ -29,23 +31,18 @@ type Folder struct {
 }
 
 // Root returns the folder that a pi with this environment uses.
-func Root(environ []string) Folder {
-	env := map[string]string{}
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		env[name] = value
-	}
+func Root(piEnviron []string) Folder {
 	expand := func(path string) string {
 		if path == "~" || strings.HasPrefix(path, "~/") {
-			return filepath.Join(env["HOME"], path[1:])
+			return filepath.Join(environ.Get(piEnviron, "HOME"), path[1:])
 		}
 		return filepath.Clean(path)
 	}
-	if dir := env["PI_CODING_AGENT_SESSION_DIR"]; dir != "" {
+	if dir := environ.Get(piEnviron, "PI_CODING_AGENT_SESSION_DIR"); dir != "" {
 		return Folder{expand(dir), true}
 	}
-	agentDir := filepath.Join(env["HOME"], ".pi", "agent")
-	if dir := env["PI_CODING_AGENT_DIR"]; dir != "" {
+	agentDir := filepath.Join(environ.Get(piEnviron, "HOME"), ".pi", "agent")
+	if dir := environ.Get(piEnviron, "PI_CODING_AGENT_DIR"); dir != "" {
 		agentDir = expand(dir)
 	}
 	settings, _ := os.ReadFile(filepath.Join(agentDir, "settings.json")) // optional, and pi's to complain about

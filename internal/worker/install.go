@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/pier/pier/internal/environ"
 )
 
 const (
@@ -54,7 +56,7 @@ func (s Setup) Install(ctx context.Context, version string, project fs.FS) (Runt
 	return r, s.once(ctx, "pi "+version, dir, r.Pi, func(ctx context.Context) error {
 		// npm runs on the first Node on PATH.
 		withNode := s
-		withNode.Environ = append(slices.Clip(s.Environ), "PATH="+filepath.Dir(node)+":"+getenv(s.Environ, "PATH"))
+		withNode.Environ = append(slices.Clip(s.Environ), "PATH="+filepath.Dir(node)+":"+environ.Get(s.Environ, "PATH"))
 		npm := first(withNode.onPath("npm"))
 		if npm == "" {
 			return errors.New("npm is not on PATH: install it, or install pi yourself")

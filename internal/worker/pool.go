@@ -232,7 +232,7 @@ func (p *Pool) tidy() {
 func (p *Pool) endFamilies(match func(family.Mark) bool) (gone bool) {
 	err := family.End(match, exitGrace)
 	if err != nil {
-		p.log.Error("a process was left behind", "error", err)
+		p.log.Error("a process was left behind", "err", err)
 	}
 	return err == nil
 }

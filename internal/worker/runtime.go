@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/internal/environ"
 )
 
 // The versions of pi that pier is tested on.
@@ -132,22 +134,13 @@ func first(list []string) string {
 // count: they would let a project's folder supply the program.
 func (s Setup) onPath(names ...string) (found []string) {
 	for _, name := range names {
-		for _, dir := range filepath.SplitList(getenv(s.Environ, "PATH")) {
+		for _, dir := range filepath.SplitList(environ.Get(s.Environ, "PATH")) {
 			if path := filepath.Join(dir, name); filepath.IsAbs(dir) && isProgram(path) {
 				found = append(found, path)
 			}
 		}
 	}
 	return found
-}
-
-func getenv(environ []string, name string) string {
-	for _, pair := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 func isProgram(path string) bool {

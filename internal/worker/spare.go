@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/pier/pier/internal/environ"
 )
 
 // ErrNoModel means that pi has credentials for no model.
@@ -117,7 +119,7 @@ func (p *Pool) prepare(proc *process) {
 			p.preparing.err = err
 			p.preparing = nil
 			if err != nil {
-				p.log.Debug("no spare pi", "error", err) // the session that needs one will be told why
+				p.log.Debug("no spare pi", "err", err) // the session that needs one will be told why
 				return
 			}
 			if p.demand.cwd == want.Cwd {
@@ -200,8 +202,8 @@ func (p *Pool) resources(cwd string) uint64 {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	home := getenv(p.setup.Environ, "HOME")
-	agentDir := cmp.Or(getenv(p.setup.Environ, "PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent"))
+	home := environ.Get(p.setup.Environ, "HOME")
+	agentDir := cmp.Or(environ.Get(p.setup.Environ, "PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent"))
 	for _, dir := range []string{agentDir, filepath.Join(cwd, ".pi")} {
 		add(dir, "settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md", "extensions", "skills", "prompts")
 	}

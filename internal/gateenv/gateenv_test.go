@@ -1,0 +1,22 @@
+package gateenv
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/pier/pier/internal/gate"
+)
+
+func TestTheGateKnowsPisFoldersAndEveryAddress(t *testing.T) {
+	t.Setenv("XDG_DATA_HOME", "/share")
+	t.Setenv("XDG_CONFIG_HOME", "/etc")
+	pier := Pier{DataDir: "/data", CacheDir: "/cache", Config: "/pier.json", URLs: []string{"http://[::]:3141", "", "https://pier.example/pi/"}}
+	want := gate.Env{
+		Home: "/home/last", Temp: []string{"/scratch", "/tmp"},
+		Protected: []string{"/data", "/cache", "/pier.json", "/share/pier", "/etc/pier/config.json"},
+		OwnAddrs:  []string{"[::]:3141", "pier.example:443"},
+	}
+	if got := pier.Env([]string{"HOME=/home/first", "TMPDIR=/scratch/", "HOME=/home/last"}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
