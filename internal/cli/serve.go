@@ -71,6 +71,9 @@ func (c *serveCmd) serve(ctx context.Context, con *console, o server.Options) er
 	if err != nil {
 		return err
 	}
+	if _, err := os.Stat(c.Config); c.Config != "" && err != nil { // it may be a typo, or a file yet to be written
+		o.Log.Warn("the settings file does not exist, so the defaults apply until it does", "config", c.Config)
+	}
 	fmt.Fprintln(con.out, s.URL())
 	c.invite(signalled, con, s, o.Log)
 	go server.ShrinkAtRest(signalled)

@@ -68,6 +68,9 @@ func Acquire(dir string) (*Lock, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data folder: %w", err)
 	}
+	if info, err := os.Stat(dir); err == nil && info.Mode()&fs.ModeSticky != 0 { // such as /tmp, which root could close to all
+		return nil, fmt.Errorf("%s is shared with other users: give pier a data folder of its own, such as %s", dir, filepath.Join(dir, "pier"))
+	}
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data folder private: %w", err)
 	}

@@ -83,3 +83,14 @@ func TestOnlyTheOwnerCanRead(t *testing.T) {
 		}
 	}
 }
+
+func TestASharedFolderIsLeftAsItIs(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Chmod(dir, os.ModeSticky|0o777); err != nil {
+		t.Fatal(err)
+	}
+	_, refusal := Acquire(dir)
+	if info, err := os.Stat(dir); err != nil || refusal == nil || info.Mode().Perm() != 0o777 {
+		t.Errorf("refused with %v, and left %v (%v)", refusal, info, err)
+	}
+}

@@ -95,7 +95,11 @@ var Root = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the repository: %w", err)
 	}
-	return filepath.Dir(strings.TrimSpace(string(module))), nil
+	file := strings.TrimSpace(string(module))
+	if file == os.DevNull {
+		return "", errors.New("the working folder is not in the repository")
+	}
+	return filepath.Dir(file), nil
 })
 
 // CacheDir returns the folder for what tests install and build.
