@@ -111,7 +111,8 @@ func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
 		// Headless, these settings would refuse everything before a key could be pressed.
 		rpctest.Configure(t, w, `"unattended": {"gateTimeoutMs": 0, "dialogTimeoutMs": 1}`)
 		cmd := rpctest.Command(t, w, "!bash touch denied\n!bash touch always\n!bash touch always\n"+
-			`!tool ask {"question": "Which \u001b[2Jport?", "options": ["80"]}`+"\n"+enterPlan+exitPlan)
+			`!tool ask {"question": "Which \u001b[2Jport?", "options": ["80"]}`+"\n"+enterPlan+
+			`!tool exit_plan_mode {"plan": "`+strings.Repeat(`Step\n`, 11)+`Last\u0020step"}`)
 		cmd.Env = append(cmd.Env, "PIER_MODE=ask")
 		s := openScreen(t, cmd)
 
@@ -123,7 +124,7 @@ func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
 		s.press("Down", "Enter")
 		s.await("submit")
 		s.press("8080", "Enter")
-		wantText(t, s.await("Approve this plan?"), "Keep planning")
+		wantText(t, s.await("Keep planning"), "Approve this plan?", " Last step\n")
 		s.press("Enter")
 		s.await("The plan is approved")
 

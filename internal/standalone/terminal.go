@@ -57,8 +57,11 @@ func (t *terminal) settle(ctx context.Context, d client.Dialog) {
 
 func (t *terminal) ask(ctx context.Context, d client.Dialog) (client.Answer, error) {
 	title, message := printable(d.Title), printable(d.Message)
-	if d.Kind == dialog.KindGate && len(d.Remember) > 0 {
+	switch {
+	case d.Kind == dialog.KindGate && len(d.Remember) > 0:
 		message += "\nRule to remember: " + printable(strings.Join(d.Remember, ", "))
+	case d.Kind == dialog.KindPlan: // pi's transcript shows only its first ten lines
+		message = strings.TrimSpace(printable(d.Detail) + "\n\n" + message)
 	}
 	if labels, answers := choices(d); labels != nil {
 		label, _, err := t.process.Dialog(ctx, dialog.Select, title, message, labels)
