@@ -110,3 +110,19 @@ func TestAnswerThatDoesNotFitLeavesTheDialogOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestSuspendedBoardReleasesNewQuestionsUnseen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		changes := 0
+		b := dialog.NewBoard("s", func(*client.Dialog, string) { changes++ })
+		post := func() <-chan dialog.Outcome { return ask(t.Context(), b, gateQuestion, time.Minute) }
+		open := post()
+		resume := b.Suspend()
+		got := []dialog.Ending{(<-open).Ending, (<-post()).Ending}
+		resume()
+		got = append(got, (<-post()).Ending)
+		if !slices.Equal(got, []dialog.Ending{dialog.Released, dialog.Released, dialog.Silent}) || changes != 4 {
+			t.Errorf("the endings are %v, after %d changes", got, changes)
+		}
+	})
+}

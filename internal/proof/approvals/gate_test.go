@@ -229,4 +229,8 @@ func TestEachCallThatCodemodeMakesAsksMCPIncluded(t *testing.T) {
 	for name, ran := range map[string]bool{"shell": false, "yes": true, "no": false} {
 		d.wantFile(name, ran)
 	}
+	// The server connected after the handshake, and its tool is never an active one.
+	if unknown := d.rest().UnknownTools; strings.Join(unknown, " ") != "mcp__local__mark" {
+		t.Errorf("the unknown tools are %q", unknown)
+	}
 }
