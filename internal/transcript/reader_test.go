@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -136,18 +138,26 @@ func TestExport(t *testing.T) {
 	}
 }
 
+// FuzzFile needs -fuzzminimizetime 100x: by default the fuzzer spends a minute
+// shortening each new file. Nothing in it syncs, as that would cost most of a run.
 func FuzzFile(f *testing.F) {
 	f.Add(head + stamped("a", "", "s/steer-1") + said("b", "a", "assistant", "İstanbul", `"usage":{"cost":{"total":1e999}}`))
 	f.Add(head + entry("compaction", "a", "a", `"summary":"x"`) + torn(said("b", "a", "user", "x")))
 	f.Add(head + `{"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","arguments":{}},{"type":"image"}]}}`)
+	path := filepath.Join(f.TempDir(), "session.jsonl")
 	f.Fuzz(func(t *testing.T, text string) {
-		path := write(t, text)
+		add(t, path, text)
+		defer os.Remove(path)
 		all := readAll(1000, path)
 		if paged := readAll(1, path); ids(paged) != ids(all) {
 			t.Errorf("pages of one give %q, and one page %q", ids(paged), ids(all))
 		}
 		must(json.Marshal(all))
-		must(Stamps(path))
+		tail := Tail{f: must(open(path))}
+		defer tail.Close()
+		if _, _, err := tail.Read(); err != nil {
+			t.Error(err)
+		}
 		must(Unfinished(path))
 		summarize(path)
 		Search(t.Context(), path, "x")
