@@ -86,6 +86,8 @@ type console struct{ in, out, err *os.File }
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
 	con := &console{os.Stdin, os.Stdout, os.Stderr}
+	unsetEmptyVariables()
+	args = canonical(args)
 	parser := kong.Must(grammar(args),
 		kong.Name("pier"),
 		kong.Description("Queue work for the pi coding agent, walk away, and steer or approve from anywhere."),
@@ -106,6 +108,16 @@ func Main(args []string) int {
 		return report(con, usagef("%w (see `%s --help`)", err, help))
 	}
 	return report(con, command.Run())
+}
+
+// unsetEmptyVariables lets NAME= stand for the default, as in unit and compose
+// files. Otherwise an empty PIER_DATA_DIR would name the present folder.
+func unsetEmptyVariables() {
+	for _, pair := range os.Environ() {
+		if name, value, _ := strings.Cut(pair, "="); value == "" && strings.HasPrefix(name, "PIER_") {
+			_ = os.Unsetenv(name) // fails only for a malformed name
+		}
+	}
 }
 
 func report(con *console, err error) int {

@@ -6,6 +6,17 @@ import (
 	"strings"
 )
 
+// canonical respells `pier help COMMAND` and `pier --version`.
+func canonical(args []string) []string {
+	switch {
+	case len(args) > 0 && args[0] == "help":
+		return slices.Concat(args[1:], []string{"--help"})
+	case slices.Equal(args, []string{"--version"}):
+		return []string{"version"}
+	}
+	return args
+}
+
 // grammar returns the commands that kong must know to parse args: as a rule only
 // the one they name. Building all of them would take longer than most take to run.
 func grammar(args []string) any {

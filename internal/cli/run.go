@@ -47,6 +47,9 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	if r.File == "" && (r.Session == "" || r.DryRun) {
 		return usagef("name a plan file, or - for standard input (see `pier run --help`)")
 	}
+	if r.Skip && r.Session == "" {
+		return usagef("--skip needs --session, which names the plan that parked")
+	}
 	j := &job{runCommand: r, con: con, key: rand.Text(), since: time.Now()}
 	if j.choices, err = r.session(); err != nil {
 		return err
@@ -155,7 +158,7 @@ func (j *job) runOn(ctx context.Context, c *client.Client) (err error) {
 func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	if j.Session == "" {
 		j.choices.Title = cmp.Or(j.Title, terminal.Line(j.plan.Title, 100))
-		return c.Create(ctx, j.choices)
+		return j.con.create(ctx, c, j.choices)
 	}
 	id, err := findSession(ctx, c, j.Session)
 	if err != nil {

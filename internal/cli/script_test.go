@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -29,6 +30,7 @@ import (
 //	configure JSON     write the settings
 //	held KEY           wait until the model reaches "!hold KEY"
 //	release KEY        let it go on
+//	visit URL          open a link, as a browser would
 //	prompts            print the latest user message of each model request
 func TestScripts(t *testing.T) {
 	binary := pitest.Binary(t)
@@ -44,7 +46,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]command{
-			"pier": pier, "exits": exits, "until": until, "keep": keep,
+			"pier": pier, "exits": exits, "until": until, "keep": keep, "visit": visit,
 			"serve":     onStage(func(s *stage, _ string) error { s.server = servertest.Spawn(s.t, s.world, "serve"); return nil }),
 			"crash":     onStage(func(s *stage, _ string) error { s.server.Kill(s.t); return nil }),
 			"configure": onStage(func(s *stage, settings string) error { servertest.Configure(s.t, s.world, settings); return nil }),
@@ -110,6 +112,12 @@ func keep(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("the output does not match %s", args[1])
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+func visit(ts *testscript.TestScript, _ bool, args []string) {
+	response, err := http.Get(args[0])
+	ts.Check(err)
+	ts.Check(response.Body.Close())
 }
 
 func prompts(ts *testscript.TestScript, _ bool, _ []string) {

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/follow"
@@ -129,6 +131,8 @@ func (c *watchCommand) Run(ctx context.Context, con *console) error {
 func (f jsonFlag) following(con *console, signals <-chan os.Signal) follow.Options {
 	o := follow.Options{Out: con.out, Notes: con.err, JSON: f.JSON, Signals: signals}
 	if terminal.Attended(con.in) {
+		// After Ctrl-Z and bg, reading must fail rather than suspend the work.
+		signal.Ignore(syscall.SIGTTIN)
 		o.Keyboard = con.in
 	}
 	return o

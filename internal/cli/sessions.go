@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -20,18 +21,30 @@ type choiceFlags struct {
 	Model    string        `placeholder:"PROVIDER/ID" help:"The model, if not pi's default."`
 	Thinking string        `placeholder:"LEVEL" help:"How much the model reasons."`
 	Worktree bool          `help:"Work in a new git worktree of the folder."`
-	MaxCost  float64       `placeholder:"DOLLARS" help:"Park once this much is spent."`
+	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
 	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
 }
 
+// dollars is a budget as people type it.
+type dollars float64
+
+func (d *dollars) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseFloat(strings.TrimPrefix(string(text), "$"), 64)
+	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return fmt.Errorf("%q is not a number of dollars, such as 2.50", text)
+	}
+	*d = dollars(n)
+	return nil
+}
+
 func (f choiceFlags) session() (client.NewSession, error) {
-	if !(f.MaxCost >= 0) || f.MaxTime < 0 {
-		return client.NewSession{}, usagef("--max-cost and --max-time must be positive")
+	if f.MaxTime < 0 {
+		return client.NewSession{}, usagef("--max-time must be positive")
 	}
 	cwd, err := folder(f.Cwd)
 	return client.NewSession{
 		Cwd: cwd, Title: f.Title, Mode: f.Mode, Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree,
-		Budget: client.Budget{Cost: f.MaxCost, TimeMs: f.MaxTime.Milliseconds()},
+		Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
 	}, err
 }
 
@@ -61,7 +74,7 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	id, err := c.Create(ctx, session)
+	id, err := con.create(ctx, c, session)
 	if err == nil && message != "" {
 		_, err = c.Send(ctx, id, client.Prompt{Message: message})
 	}
@@ -69,6 +82,19 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	return n.showCreated(con, id)
+}
+
+// create starts a session, and says where it works if that is a new folder.
+func (con *console) create(ctx context.Context, c *client.Client, choices client.NewSession) (string, error) {
+	id, err := c.Create(ctx, choices)
+	if err != nil || !choices.Worktree {
+		return id, err
+	}
+	s, err := c.Session(ctx, id)
+	if err == nil {
+		con.note("The session works in %s. From elsewhere, name it with -s %s.", s.Cwd, follow.ShortID(id))
+	}
+	return id, err
 }
 
 func (f jsonFlag) showCreated(con *console, id string) error {
@@ -184,7 +210,8 @@ func (c *setCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *setCommand) patch(budget client.Budget) (p client.SessionPatch, err error) {
+func (c *setCommand) patch(budget client.Budget) (client.SessionPatch, error) {
+	var p client.SessionPatch
 	switch value := strings.Join(c.Value, " "); c.Setting {
 	case "title":
 		p.Title = &value
@@ -203,13 +230,14 @@ func (c *setCommand) patch(budget client.Budget) (p client.SessionPatch, err err
 			return p, usagef("trust must be yes or no, not %q", value)
 		}
 	case "max-cost":
-		if budget.Cost, err = strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64); err != nil {
-			return p, usagef("max-cost must be a number of dollars, such as 2.50, not %q", value)
+		var limit dollars
+		if err := limit.UnmarshalText([]byte(value)); err != nil {
+			return p, usagef("max-cost: %w", err)
 		}
-		p.Budget = &budget
+		budget.Cost, p.Budget = float64(limit), &budget
 	case "max-time":
 		limit, err := time.ParseDuration(value)
-		if err != nil {
+		if err != nil || limit < 0 {
 			return p, usagef("max-time must look like 90m or 8h, not %q", value)
 		}
 		budget.TimeMs, p.Budget = limit.Milliseconds(), &budget

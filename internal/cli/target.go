@@ -69,7 +69,7 @@ func findSession(ctx context.Context, c *client.Client, name string) (string, er
 		default:
 			var lines strings.Builder
 			for _, s := range matches[:min(len(matches), 10)] {
-				fmt.Fprintf(&lines, "\n  %s  %s", follow.ShortID(s.SessionID), terminal.Line(s.Title, 60))
+				fmt.Fprintf(&lines, "\n  %s  %s", s.SessionID, terminal.Line(s.Title, 60))
 			}
 			return "", usagef("%d sessions match %q: name one by its id%s", len(matches), name, &lines)
 		}
@@ -195,6 +195,11 @@ func (con *console) read(path string, limit int64) ([]byte, error) {
 		}
 		defer f.Close()
 		in = f
+	} else if terminal.Attended(con.err) {
+		// Standard input is spent after this, but the person can still answer.
+		if keyboard, err := os.Open("/dev/tty"); err == nil {
+			con.in = keyboard
+		}
 	}
 	data, err := io.ReadAll(io.LimitReader(in, limit+1))
 	if int64(len(data)) > limit {

@@ -49,6 +49,16 @@ func TestInterpret(t *testing.T) {
 	}
 }
 
+func TestShortID(t *testing.T) {
+	for id, want := range map[string]string{
+		"ab": "ab", "4da988087016301c023ddeeb": "4da98808", "01a2d4ec-26f4-7c19-9e13-ea10b16eaed9": "01a2d4ec-26f4",
+	} {
+		if got := ShortID(id); got != want {
+			t.Errorf("ShortID(%q) = %q, want %q", id, got, want)
+		}
+	}
+}
+
 func TestRowsAreCountedOnceWhateverTheStreamJoins(t *testing.T) {
 	queued := func(revision int64, rows ...client.RowView) client.Frame {
 		c := &client.Control{Queue: &client.QueueView{Revision: revision, Rows: rows}}

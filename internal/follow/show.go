@@ -83,5 +83,12 @@ func ShowDialog(screen *terminal.Screen, d client.Dialog) {
 	}
 }
 
-// ShortID returns enough of a question's id to tell it from the others.
-func ShortID(id string) string { return id[:min(len(id), 8)] }
+// ShortID returns enough of an id to tell it from the others. pi's own sessions
+// have UUIDs that start with the time, and eight digits of that last a minute.
+func ShortID(id string) string {
+	length := 8
+	if strings.IndexByte(id, '-') == length {
+		length = len("01234567-89ab")
+	}
+	return id[:min(len(id), length)]
+}
