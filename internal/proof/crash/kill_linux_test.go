@@ -62,7 +62,10 @@ func playRound(t *testing.T, h *host, kills int, dice *rand.Rand, sum *totals) {
 	defer cancel()
 	ctx, giveUp := context.WithCancelCause(limit)
 	defer giveUp(nil)
-	u := &user{Client: h.patient, world: h.World, session: h.NewSession(t), dice: rand.New(rand.NewPCG(dice.Uint64(), 0))}
+	u := &user{
+		Client: h.patient, world: h.World, session: h.NewSession(t),
+		dice: rand.New(rand.NewPCG(dice.Uint64(), 0)), inFlight: make(chan struct{}),
+	}
 	if dice.IntN(2) == 0 {
 		_, err := u.Operate(ctx, u.session, queue.Operation{Type: queue.OpModes, Steer: queue.All, FollowUp: queue.All})
 		check(t, err)
@@ -77,7 +80,7 @@ func playRound(t *testing.T, h *host, kills int, dice *rand.Rand, sum *totals) {
 
 	var pierKills, piKills int
 	for pierKills+piKills < kills && ctx.Err() == nil && !t.Failed() {
-		awaitMoment(ctx, h.Model, dice)
+		awaitMoment(ctx, u, dice)
 		if dice.IntN(2) == 0 && h.killPi() {
 			piKills++
 		} else {
@@ -102,20 +105,28 @@ func playRound(t *testing.T, h *host, kills int, dice *rand.Rand, sum *totals) {
 	}
 }
 
-// awaitMoment returns at a random time: mostly some model requests after rows
-// flow again, and sometimes while pier still recovers from the kill before.
-func awaitMoment(ctx context.Context, model *scripted.Model, dice *rand.Rand) {
-	spread := 800 * time.Millisecond
-	if since, requests := time.Now(), 1+dice.IntN(8); dice.IntN(6) > 0 {
-		spread = time.Millisecond << dice.IntN(7)               // a row retires just as its request arrives
-		_, _ = model.Await(ctx, func(r scripted.Request) bool { // if ctx ends, the user says why
-			if r.At.After(since) {
-				requests--
-			}
-			return requests == 0
-		})
+// awaitMoment returns at a random time: soon after some model request, while a
+// row is in flight, or while pier still recovers from the kill before.
+func awaitMoment(ctx context.Context, u *user, dice *rand.Rand) {
+	kind, since, requests := dice.IntN(6), time.Now(), 1+dice.IntN(8)
+	if kind == 0 {
+		time.Sleep(time.Duration(dice.Int64N(int64(800 * time.Millisecond))))
+		return
 	}
-	time.Sleep(time.Duration(dice.Int64N(int64(spread))))
+	_, _ = u.world.Model.Await(ctx, func(r scripted.Request) bool { // if ctx ends, the user says why
+		if r.At.After(since) {
+			requests--
+		}
+		return requests == 0
+	})
+	if kind > 2 {
+		time.Sleep(time.Duration(dice.Int64N(int64(time.Millisecond) << dice.IntN(7))))
+		return
+	}
+	select {
+	case <-u.inFlight:
+	case <-ctx.Done():
+	}
 }
 
 func report(ctx context.Context, t *testing.T, u *user) []faults {

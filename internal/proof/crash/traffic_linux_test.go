@@ -30,6 +30,8 @@ type user struct {
 	world   *pitest.World
 	session string
 	dice    *rand.Rand
+	// inFlight tells whoever is listening that a row has just been seen reserved.
+	inFlight chan struct{}
 
 	mu sync.Mutex
 	// Commands leave no trace in pi's files, so they are audited apart.
@@ -43,6 +45,12 @@ func (u *user) work(ctx context.Context, finish <-chan struct{}) error {
 		q, err := u.Queue(ctx, u.session)
 		if err != nil {
 			return err
+		}
+		if q.InFlight != nil {
+			select {
+			case u.inFlight <- struct{}{}:
+			default:
+			}
 		}
 		finishing := false
 		select {
