@@ -15,6 +15,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
 
@@ -58,6 +59,21 @@ func TestUnloadingChangesNothing(t *testing.T) {
 	again, _ := f.open(s.id)
 	if after := again.Queue(); again == s || !before.ErrorHold || !reflect.DeepEqual(before, after) {
 		t.Errorf("before %+v\nafter %+v", before, after)
+	}
+}
+
+func TestAParkedSessionIsListedWithEveryStoredRow(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	f.operate(s, queue.Operation{Type: queue.OpPause})
+	for n := 1; n <= 3; n++ {
+		f.send(s, FollowUp, "row")
+		// The store is all that a crash at this moment would leave.
+		list, _, err := f.Store.Sessions(f.ctx, store.Query{Statuses: []client.Status{client.StatusParked}})
+		f.check(err)
+		if one := must(f.Store.Session(f.ctx, s.id)); one.Queued != n || list[0].Queued != n {
+			t.Fatalf("%d rows, shown as %d and listed as %d", n, one.Queued, list[0].Queued)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/pier/pier/client"
@@ -156,7 +157,13 @@ func (s *Session) Catalog(ctx context.Context) (catalog client.Catalog, err erro
 func (s *Session) askPi(ctx context.Context, use func(context.Context, *pi.Process) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*s.patience(), errors.New("every worker is busy, or pi is slow to start; try again"))
 	defer cancel()
-	return s.withPi(ctx, func(p *pi.Process) error { return use(ctx, p) })
+	return s.withPi(ctx, func(p *pi.Process) error {
+		err := use(ctx, p)
+		if err != nil && p.Err() != nil { // as when /new ends it meanwhile
+			return fmt.Errorf("%w: %w", ErrNoPi, err)
+		}
+		return err
+	})
 }
 
 // Warm says that a person is about to write, so that a pi can be ready for it.

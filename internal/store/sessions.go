@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -57,10 +58,28 @@ func (w *script) rememberFiles(files []string) {
 	}
 }
 
+// A record follows its rows by a moment. After a crash in that moment nothing
+// opens a parked session to correct it, so its rows are counted here.
+const selectSessions = `SELECT document,
+	CASE WHEN status = 'parked' THEN (SELECT count(*) FROM queue_rows WHERE session_id = sessions.id) ELSE -1 END
+	FROM sessions WHERE `
+
+func scanSession(r row, session *Session) error {
+	var parked int64
+	err := r.Scan(asJSON(session), &parked)
+	if parked >= 0 {
+		session.Queued = int(parked)
+	}
+	return err
+}
+
 // Session returns one session, or ErrNotFound.
-func (s *Store) Session(ctx context.Context, id string) (session Session, err error) {
-	err = one(ctx, s.db, `SELECT document FROM sessions WHERE id = $1`, []any{id}, asJSON(&session))
-	return session, err
+func (s *Store) Session(ctx context.Context, id string) (Session, error) {
+	found, err := all(ctx, s.db, selectSessions+`id = $1`, []any{id}, scanSession)
+	if err != nil || len(found) == 0 {
+		return Session{}, cmp.Or(err, ErrNotFound)
+	}
+	return found[0], nil
 }
 
 // KnownFiles returns the base name of every file that a session has had.
@@ -95,7 +114,7 @@ func (s *Store) Sessions(ctx context.Context, q Query) (list []Session, next str
 		return nil, "", err
 	}
 	read := func() ([]Session, error) {
-		return all(ctx, s.db, sql, args, func(r row, session *Session) error { return r.Scan(asJSON(session)) })
+		return all(ctx, s.db, sql, args, scanSession)
 	}
 	if s.Shared() || len(q.Statuses) > 0 {
 		list, err = read()
@@ -116,7 +135,7 @@ func (q Query) sql(limit int) (sql string, args []any, err error) {
 		args = append(args, value)
 		return "$" + strconv.Itoa(len(args))
 	}
-	sql = `SELECT document FROM sessions WHERE `
+	sql = selectSessions
 	if len(q.Statuses) == 0 {
 		sql += `archived = ` + bind(q.Archived)
 	} else {
