@@ -141,6 +141,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	probe := &probe{cwd: o.Cwd, out: o.Progress}
 	pool := worker.NewPool(worker.Options{
 		Pi: o.Pi, CacheDir: o.CacheDir, DataDir: o.DataDir, Environ: o.Environ, Progress: probe, Settings: settings.Get, Log: o.Log,
+		Roomy: !o.Warm,
 	})
 	probe.pool = pool
 	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())

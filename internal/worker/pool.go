@@ -37,6 +37,8 @@ type Options struct {
 	DataDir  string
 	Environ  []string
 	Progress io.Writer
+	// Roomy leaves Node its own memory settings, which are faster. It suits a pool for one run.
+	Roomy bool
 	// Settings returns the present settings. If it is nil, the defaults apply.
 	Settings func() *config.Config
 	Log      *slog.Logger
@@ -46,6 +48,7 @@ type Options struct {
 type Pool struct {
 	setup    Setup
 	bridge   string
+	roomy    bool
 	settings func() *config.Config
 	log      *slog.Logger
 	owner    family.Owner
@@ -76,7 +79,7 @@ func NewPool(o Options) *Pool {
 	dataDir, _ := filepath.Abs(o.DataDir) // fails only without a working folder, as would all else
 	p := &Pool{
 		setup:  Setup{Pi: o.Pi, CacheDir: o.CacheDir, Environ: o.Environ, Progress: o.Progress},
-		bridge: BridgeDir(dataDir), settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		bridge: BridgeDir(dataDir), roomy: o.Roomy, settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		owner: family.OwnerOf(dataDir), untidy: filepath.Join(dataDir, "workers-started"), changed: make(chan struct{}), all: map[*process]bool{},
 	}
 	if p.settings == nil {

@@ -139,7 +139,7 @@ func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*p
 	if at.trusted {
 		options.Args = append(options.Args, "--approve")
 	}
-	if r.Node != "" {
+	if r.Node != "" && !p.roomy {
 		options.NodeFlags = leanNode
 	}
 	err := errors.Join(os.MkdirAll(filepath.Dir(p.untidy), 0o700), os.WriteFile(p.untidy, nil, 0o600))
