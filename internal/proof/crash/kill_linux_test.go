@@ -81,7 +81,7 @@ func playRound(t *testing.T, h *host, kills int, dice *rand.Rand, sum *totals) {
 	var pierKills, piKills int
 	for pierKills+piKills < kills && ctx.Err() == nil && !t.Failed() {
 		awaitMoment(ctx, u, dice)
-		if dice.IntN(2) == 0 && h.killPi() {
+		if dice.IntN(3) > 0 && piKills <= pierKills && h.killPi() {
 			piKills++
 		} else {
 			h.killPier()
