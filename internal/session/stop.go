@@ -22,7 +22,6 @@ func (s *Session) stop(ctx context.Context) error {
 		s.queue.Park(queue.CauseStop, "You stopped the run. Resume to go on with the next row.")
 		s.record.Unfinished, s.outage, s.talking, s.silences = false, outage{}, false, 0
 	})
-	s.board.CancelAll()
 	s.interrupt()
 	s.review.Wait()
 	err := s.flush(ctx)
@@ -33,6 +32,7 @@ func (s *Session) stop(ctx context.Context) error {
 // interrupt ends the work under way, by force if pi does not stop in time. The
 // caller has seen to it that no other starts.
 func (s *Session) interrupt() {
+	defer s.board.Suspend()()
 	s.mu.Lock()
 	w, b := s.work, s.bound
 	s.mu.Unlock()

@@ -42,17 +42,18 @@ func TestAskGetsAnAnswerOrSaysThatThereWasNone(t *testing.T) {
 }
 
 // interviewer asks, without a time limit, from inside the hook of any shell call.
+// Without an answer it asks once more.
 const interviewer = `export default (pi) => pi.on("tool_result", async ({ input }, { ui }) => {
 	const method = input.command.split(" ")[1];
 	ui.setStatus("interviewer", "asking");
 	ui.setWidget("interviewer", ["one line"]);
-	const answer = await ui[method]("Well?", method === "select" ? ["a", "b"] : "text");
+	const answer = await ui[method]("Well?", method === "select" ? ["a", "b"] : "text") ?? await ui.input("Sure?");
 	ui.notify("noted " + answer);
 	return { content: [{ type: "text", text: "got " + answer }] };
 })`
 
 func TestExtensionsDialogsAreListedReplayedAnsweredStoppedAndBounded(t *testing.T) {
-	d := open(t, "{}")
+	d := open(t, `{"deadlines": {"patienceMs": 500000}}`) // Stop must not need force
 	d.Extension(t, "interviewer", interviewer)
 	cases := []struct {
 		method           string
@@ -77,7 +78,7 @@ func TestExtensionsDialogsAreListedReplayedAnsweredStoppedAndBounded(t *testing.
 
 		d.send("!bash echo " + c.method)
 		d.question()
-		d.must(d.Abort(t.Context(), d.id))
+		d.must(d.Abort(pitest.Context(t), d.id))
 		if s := d.rest(); s.Error != "" || len(d.dialogs()) != 0 {
 			t.Errorf("after Stop, the session is %+v", s)
 		}
