@@ -15,6 +15,7 @@ type entry struct {
 	above []line
 	first line
 	body  []string
+	exact bool // it would mean something else with prose around it
 }
 
 // maxItems leaves room for as many ticked items as rows.
@@ -48,7 +49,7 @@ func entries(text string) (all []entry, ok bool) {
 			if len(all) == maxItems {
 				return nil, false
 			}
-			all = append(all, entry{above, l, []string{l.content}})
+			all = append(all, entry{above, l, []string{l.content}, isExact(l.content)})
 			above, open, inset = nil, &all[len(all)-1], max(l.hang, l.indent+4)
 			if l.hang > l.indent && enclosure(l.content) != nil {
 				inset = l.hang
@@ -67,19 +68,18 @@ func entries(text string) (all []entry, ok bool) {
 func (e *entry) wrapsTo(l line) bool {
 	first, _ := utf8.DecodeRuneInString(l.text)
 	oneWordLabel := isLabel(tidy(l.text)) && len(strings.Fields(l.text)) == 1
-	return l.kind == prose && unicode.IsLower(first) && !oneWordLabel && e.body[len(e.body)-1] != "" && !e.isExact()
+	return l.kind == prose && unicode.IsLower(first) && !oneWordLabel && e.body[len(e.body)-1] != "" && !e.exact
 }
 
 // resumesAt reports whether a line is a nested item of this one, although
 // unindented prose stands between them.
 func (e *entry) resumesAt(l line, between []line) bool {
-	return l.kind == item && l.indent >= e.first.indent+2 && !e.first.ticked && !e.isExact() &&
+	return l.kind == item && l.indent >= e.first.indent+2 && !e.first.ticked && !e.exact &&
 		!slices.ContainsFunc(between, func(l line) bool { return l.kind == rule || headingLevel(l) > 0 })
 }
 
-// isExact reports whether the item would mean something else with prose around it.
-func (e *entry) isExact() bool {
-	return commandPattern.MatchString(e.first.content) || strings.Contains(strings.ToLower(e.first.content), quotedMark)
+func isExact(content string) bool {
+	return commandPattern.MatchString(content) || strings.Contains(strings.ToLower(content), quotedMark)
 }
 
 // commandPattern matches a row that pier or pi runs by name. Prose before it
@@ -111,7 +111,7 @@ func (p *Plan) items(all []entry) []string {
 		case body == "":
 		case e.first.ticked:
 			p.Skipped = append(p.Skipped, body)
-		case e.isExact():
+		case e.exact || commandPattern.MatchString(body):
 			rows = append(rows, []string{body})
 		default:
 			if rest, steer := cutMark(body, steerMark); steer && waiting != "" {
