@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/pier/pier/internal/gate/effect"
@@ -40,7 +41,7 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
 	if !path.IsAbs(env.Home) {
 		env.Home = "/" + word.Unknown
 	}
-	j := judgement{policy: *p, disk: newDisk(env), mode: mode, readOnly: true}
+	j := judgement{policy: p.at(env.Home), disk: newDisk(env), mode: mode, readOnly: true}
 	r, err := j.describe(call)
 	if err != nil {
 		return failed(err)
@@ -48,7 +49,18 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
 	for _, c := range r.commands {
 		j.command(&part{Command: c, tool: call.Tool, text: shown(c.Text), plain: shown(c.Plain)})
 	}
+	if call.Tool == "bash" {
+		j.written(r.preview)
+	}
 	return j.verdict(r)
+}
+
+// written applies the restricting rules that are spelled like a piece of a line, such as "curl * | sh".
+func (j *judgement) written(line string) {
+	statements := sync.OnceValue(func() []string { return shell.Statements(line) })
+	j.restrict(Deny, "matches", func(r rule) bool {
+		return r.isWritten() && slices.ContainsFunc(statements(), func(text string) bool { return r.matchesText(squeeze(text)) })
+	})
 }
 
 // part is one command of a call, with its texts as rules see them.

@@ -113,6 +113,27 @@ func (r rule) stops(c *part) bool {
 	return r.subject == commands && c.Text != "" && (r.matchesText(c.text) || r.matchesText(c.plain))
 }
 
+// isWritten reports whether a rule has shell syntax that the text of a command no longer has.
+func (r rule) isWritten() bool {
+	program, _, _ := strings.Cut(r.glob, " ")
+	return r.subject == commands && (strings.ContainsAny(r.glob, `|&<>"'$`) || strings.Contains(program, "="))
+}
+
+// at returns the policy for a home folder. A command's text has that folder where the line had ~,
+// so each rule over commands with such a word gets a twin that has it too.
+func (p *Policy) at(home string) Policy {
+	withTwins := func(rules []rule) []rule {
+		for _, r := range rules {
+			if r.subject == commands && strings.Contains(" "+r.glob, " ~") {
+				r.glob = strings.ReplaceAll(" "+r.glob, " ~", " "+escape(home))[1:]
+				rules = append(slices.Clip(rules), r)
+			}
+		}
+		return rules
+	}
+	return Policy{withTwins(p.allow), withTwins(p.high), withTwins(p.deny)}
+}
+
 // mayStop reports whether the unknown words of a command could make a restricting rule apply.
 func (r rule) mayStop(c *part) bool {
 	if r.subject != commands || !word.Wild(c.Plain) {
@@ -198,8 +219,8 @@ func firstMatch(rules []rule, matches func(rule) bool) string {
 // escape makes a rule's glob that matches only s.
 func escape(s string) string {
 	var b strings.Builder
-	for _, r := range s {
-		if strings.ContainsRune(`\*?[]{}(`, r) {
+	for i, r := range s {
+		if strings.ContainsRune(`\*?[]{}(`, r) || r == '~' && (i == 0 || s[i-1] == ' ') {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)

@@ -17,6 +17,7 @@ const (
 	erasing    word.Set = `drop dropdb reset wipe purge flush truncate fresh delete restore`
 	datastores word.Set = `db database databases data all users tables migrate schema`
 	production word.Set = `prod production staging live`
+	applying   word.Set = `apply tf?apply terraform?apply infra?apply k8s?apply`
 	migrating  word.Set = `migrat* seed* db rollback upgrade downgrade sync apply backfill restart`
 	// rehearsing words make a task about one of the above harmless, as in build:release.
 	rehearsing word.Set = `build assemble bundle compile test tests spec check lint verify validate dry notes preview local`
@@ -51,7 +52,7 @@ func (d *description) task(name string) {
 	case word.Wild(name):
 		d.unclear("runs a task that is only known when it runs")
 	case hasWord(list, rehearsing) && !slices.Contains(list, "and"):
-	case hasWord(list, shipping), hasWord(list, production) && hasWord(list, migrating):
+	case hasWord(list, shipping), hasWord(list, production) && hasWord(list, migrating), applying.Has(name):
 		d.risk("runs a task whose name says that it publishes or deploys")
 	case hasWord(list, erasing) && (hasWord(list, datastores) || hasWord(list, production) || list[0] == "dropdb" || list[0] == "wipe"):
 		d.risk("runs a task whose name says that it destroys data")

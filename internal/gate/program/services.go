@@ -135,8 +135,10 @@ func (d *description) make(a arguments) {
 		case word.Set(`DESTDIR PREFIX prefix`).Has(name):
 			d.take("work", value)
 			placed = true
-		case name == "SHELL" || strings.Contains(value, "$(shell"):
+		case name == "SHELL" || strings.Contains(value, "$(shell") || strings.ContainsAny(value, ";`") || strings.Contains(value, "&&"):
 			d.unclear("changes what its recipes run")
+		case word.Set(`CC CXX LD AR RM MAKE GO PYTHON`).Has(name) && strings.Contains(value, " "):
+			d.script(value)
 		}
 	}
 	if installs && !placed {

@@ -213,6 +213,16 @@ var (
 	awkGetline  = lazy(`\bgetline\b[^;}\n<]*<\s*"([^"]*)"`)
 )
 
+// awkEnvironment stops a program that takes a credential, or a variable that it does not name, from ENVIRON.
+func (d *description) awkEnvironment(code string) {
+	for _, use := range strings.Split(code, "ENVIRON")[1:] {
+		rest, named := strings.CutPrefix(use, `["`)
+		if name, _, _ := strings.Cut(rest, `"`); !named || isSecretName(name) {
+			d.risk(outcomes["reveals"])
+		}
+	}
+}
+
 func (d *description) awk(a arguments) {
 	code, files := d.programText(a, "-e --source")
 	for _, file := range files {
@@ -222,6 +232,7 @@ func (d *description) awk(a arguments) {
 			d.touch(effect.Read, file)
 		}
 	}
+	d.awkEnvironment(code)
 	if strings.ContainsAny(code, "|@") || strings.Contains(code, "system") {
 		if awkRuns().MatchString(awkLiteral().ReplaceAllString(code, "$1 ")) {
 			d.unclear("runs commands from inside an awk program")

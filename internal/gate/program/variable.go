@@ -99,7 +99,7 @@ func (d *description) goEnv(a arguments) string {
 }
 
 // Inherited returns the value of a variable that the line has not set. One that selects a toolchain
-// is the user's own choice, so the usual program or folder stands for it.
+// or a place for settings is the user's own choice, so the usual program or folder stands for it.
 func Inherited(name, home string) string {
 	switch name {
 	case "CC", "GO", "MAKE", "PYTHON", "PIP", "NODE", "NPM", "CARGO":
@@ -110,6 +110,18 @@ func Inherited(name, home string) string {
 		return "sh"
 	case "GOPATH":
 		return home + "/go"
+	case "XDG_CONFIG_HOME":
+		return home + "/.config"
+	case "XDG_DATA_HOME":
+		return home + "/.local/share"
+	case "PIER_CONFIG":
+		return home + "/.config/pier/config.json"
+	case "PIER_DATA_DIR":
+		return home + "/.local/share/pier"
+	case "PI_CODING_AGENT_DIR":
+		return home + "/.pi/agent"
+	case "VIRTUAL_ENV", "CONDA_PREFIX":
+		return home + "/.venv"
 	case "PORT", "USER", "LOGNAME", "HOSTNAME":
 		return word.Name
 	}

@@ -146,7 +146,11 @@ func (a *analysis) source(args []string, w world) []world {
 }
 
 func (a *analysis) read(name string, args []string, w *world) {
-	names, value := operands(args, "dinNptusO"), word.Line(a.stdin)
+	valued := "dinNptu"
+	if name != "read" {
+		valued = "CcdnOsu"
+	}
+	names, value := operands(args, valued), word.Line(a.stdin)
 	if name == "getopts" {
 		names, value = append(slices.Clone(names), "OPTARG"), word.Unknown
 	}

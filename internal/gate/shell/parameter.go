@@ -1,12 +1,14 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/program"
 	"github.com/pier/pier/internal/gate/word"
 )
@@ -95,9 +97,13 @@ func (a *analysis) operate(p *syntax.ParamExp, value, operand string, w *world) 
 		return operand
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		inherited := w.find(p.Param.Value) == nil && value == program.Inherited(p.Param.Value, a.Home)
+		if (unsure || inherited) && strings.Contains(operand, "/") {
+			// The value may not show it, but a default that names a store of secrets still counts.
+			a.note(effect.Effect{Kind: effect.Mention, Target: word.Join(w.dir, operand)})
+		}
 		if unsure {
 			value = word.Derived(value + operand)
-		} else if value == "" || inherited && operand != "" {
+		} else if value == "" || inherited && operand != "" && !path.IsAbs(value) {
 			value = operand
 		}
 		if p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull {
