@@ -8,7 +8,8 @@ import (
 // Command is a row that the host runs instead of sending it to the model.
 type Command struct {
 	// Name is compact, new, reload, model, thinking, "fabric prewalk",
-	// "fabric await", await, verify or sleep.
+	// "fabric await", await, verify or sleep. With a Scope it may be any word, so
+	// that a misspelt command is rejected and not sent to the model.
 	Name string
 	Args string
 	// Scope is "pier" if the row said /pier:NAME.
@@ -30,13 +31,16 @@ func ParseCommand(row Row) (Command, bool) {
 	if c.Name == "fabric" {
 		var verb string
 		verb, c.Args = firstWord(c.Args)
-		c.Name += " " + verb
+		c.Name = strings.TrimSpace(c.Name + " " + verb)
 	}
 	switch c.Name {
 	case "compact", "new", "reload", "model", "thinking", "fabric prewalk", "fabric await", "await", "verify", "sleep":
 		return c, true
 	}
-	return Command{}, false
+	if c.Scope == "" {
+		return Command{}, false
+	}
+	return c, true
 }
 
 // Waits reports whether the command only waits, so that repeating it is harmless.

@@ -30,8 +30,12 @@ func (q *core) apply(op Operation) (rowID string, err error) {
 		q.choose(&q.chosen.FollowUp, op.FollowUp)
 	case OpPause:
 		q.park(CauseUser, reasonPaused)
-	case OpResume, OpSkip:
+	case OpResume:
 		err = q.resume()
+	case OpSkip:
+		if err = q.checkSkippable(); err == nil {
+			err = q.resume()
+		}
 	case OpGracefulPause:
 		err = q.beginGracefulPause()
 	case OpCancelGate:

@@ -79,6 +79,19 @@ func (q *core) checkResumable() error {
 	return nil
 }
 
+// checkSkippable keeps a skip from being taken for consent to repeat a command.
+func (q *core) checkSkippable() error {
+	for _, it := range q.items {
+		if !it.uncertain {
+			continue
+		}
+		if c, ok := ParseCommand(it.Row); ok && !c.Waits() {
+			return refuse(Conflict, "%s may already have run: remove it before you skip, or resume to run it again", quote(it.Row))
+		}
+	}
+	return q.checkResumable()
+}
+
 // resume lifts every pause. It is also the consent to send uncertain rows again.
 func (q *core) resume() error {
 	if err := q.checkResumable(); err != nil {

@@ -50,7 +50,10 @@ func explain(what, cause, advice string) string {
 	if headline = strings.TrimRight(headline, ". \r"); headline != "" {
 		what += ": " + headline
 	}
-	return strings.TrimSpace(what + ". " + advice + "\n" + details)
+	if !strings.HasSuffix(what, "?") && !strings.HasSuffix(what, "!") {
+		what += "."
+	}
+	return strings.TrimSpace(what + " " + advice + "\n" + details)
 }
 
 // quote names a row by how it begins.

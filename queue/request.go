@@ -65,7 +65,7 @@ func (c *Controller) serveRequest(ctx context.Context, r Request, withSnapshot b
 	if r.Operation.Type == OpSkip && c.ports.Skip != nil {
 		call.before = func() {
 			c.mu.Lock()
-			allowed := c.checkRevision(r) == nil && c.core.checkResumable() == nil
+			allowed := c.checkRevision(r) == nil && c.core.checkSkippable() == nil
 			c.mu.Unlock()
 			if allowed {
 				c.ports.Skip()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -42,6 +43,9 @@ type Runner struct {
 // own lists the commands that pier adds. The user's pi may have the same names.
 var own = []string{"await", "verify", "sleep"}
 
+// bare lists the commands that take no argument.
+var bare = []string{"new", "reload", "fabric prewalk"}
+
 // Catalog describes the command rows, for completion.
 func Catalog() []client.Command {
 	describe := func(name, description string) client.Command {
@@ -64,12 +68,15 @@ func Catalog() []client.Command {
 // Run runs one command and returns what it printed. An error says, for a
 // person, why the row is rejected.
 func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err error) {
+	if err := checkForm(c); err != nil {
+		return "", err
+	}
 	if c.Scope == "" && slices.Contains(own, c.Name) {
 		if err := r.Host.WithPi(ctx, func(p *pi.Process) error { return checkUnambiguous(ctx, p, c.Name) }); err != nil {
 			return "", err
 		}
 	}
-	if c.Waits() {
+	if c.Waits() && c.Name != "sleep" { // a sleep checks its length first, and may last the whole limit
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, r.WaitLimit, fmt.Errorf("the wait reached its limit of %s", r.WaitLimit))
 		defer cancel()
@@ -90,6 +97,17 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 		err = context.Cause(ctx)
 	}
 	return "", err
+}
+
+// checkForm refuses a row of which any part would be ignored.
+func checkForm(c queue.Command) error {
+	switch {
+	case !slices.ContainsFunc(Catalog(), func(known client.Command) bool { return known.Name == c.Name }):
+		return fmt.Errorf("pier has no command /%.40s", c.Name)
+	case c.Args != "" && slices.Contains(bare, c.Name):
+		return fmt.Errorf("/%s takes nothing after it; put the rest in a row of its own", c.Name)
+	}
+	return nil
 }
 
 func (r Runner) runInPi(ctx context.Context, p *pi.Process, c queue.Command) error {
@@ -116,7 +134,7 @@ func (r Runner) compact(ctx context.Context, p *pi.Process, instructions string)
 	if instructions != "" {
 		fields["customInstructions"] = instructions
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.VerifyLimit)
+	ctx, cancel := r.bounded(ctx)
 	defer cancel()
 	_, err := p.Call(ctx, "compact", fields)
 	if ctx.Err() != nil {
@@ -125,7 +143,19 @@ func (r Runner) compact(ctx context.Context, p *pi.Process, instructions string)
 		defer cancel()
 		return errors.Join(err, p.Abort(ctx))
 	}
+	if err != nil && nothingToCompact.MatchString(err.Error()) {
+		return nil
+	}
 	return err
+}
+
+// nothingToCompact matches pi's refusals of a conversation that is as short as
+// it can be made. Whoever staged the row could not know, and has what they wanted.
+var nothingToCompact = regexp.MustCompile(`^(Nothing to compact|Already compacted)`)
+
+// bounded limits a command that works rather than waits.
+func (r Runner) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.VerifyLimit, fmt.Errorf("no result within %s", r.VerifyLimit))
 }
 
 const abortLimit = 10 * time.Second

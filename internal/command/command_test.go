@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -55,6 +56,34 @@ func TestAModelIsNeverGuessed(t *testing.T) {
 			t.Errorf("%q chose %q, %v; want %q", name, got, err, want)
 		}
 	}
+}
+
+func TestNoPartOfARowIsIgnored(t *testing.T) {
+	for text, want := range map[string]string{
+		"/new\nPort the parser": "a row of its own",
+		"/reload and go on":     "a row of its own",
+		"/fabric prewalk now":   "a row of its own",
+		"/pier:verfy make":      "no command /verfy",
+	} {
+		c, _ := queue.ParseCommand(queue.Row{Text: text})
+		if _, err := (Runner{}).Run(t.Context(), c); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// slowHost takes a moment to show a wait.
+type slowHost struct{ Host }
+
+func (slowHost) Waiting(client.Wait) { time.Sleep(time.Millisecond) }
+
+func TestASleepMayLastTheWholeLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		runner := Runner{Host: slowHost{}, WaitLimit: 8 * time.Hour}
+		if _, err := runner.Run(t.Context(), queue.Command{Name: "sleep", Scope: "pier", Args: "8h"}); err != nil {
+			t.Error(err)
+		}
+	})
 }
 
 func TestVerify(t *testing.T) {

@@ -21,7 +21,7 @@ func (r Runner) verify(ctx context.Context, line string) (string, error) {
 	if line == "" {
 		return "", errors.New("name a command, as in /verify make test")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.VerifyLimit, fmt.Errorf("no result within %s", r.VerifyLimit))
+	ctx, cancel := r.bounded(ctx)
 	defer cancel()
 
 	var output lastBytes

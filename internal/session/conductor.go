@@ -70,7 +70,7 @@ func (s *Session) nextWork() *work {
 	}
 	if head, ready := s.queue.Ready(queue.Idle); ready && kind != joinRun {
 		s.record.titleFrom(head)
-		s.beginTalking()
+		s.beginTalking(head)
 	}
 	s.work = &work{kind: kind, done: make(chan struct{})}
 	s.work.ctx, s.work.cancel = context.WithCancel(s.life)
@@ -97,12 +97,19 @@ func (s *Session) due() (workKind, bool) {
 }
 
 // beginTalking notes that a row is about to run although the queue is parked.
-// It takes the place of any run that was cut.
-func (s *Session) beginTalking() {
+func (s *Session) beginTalking(row queue.Row) {
 	s.unparkForLoneRow()
 	if s.talking = s.queue.Brief().Paused; s.talking {
-		s.record.Unfinished, s.outage = false, outage{}
+		s.record.Unfinished, s.outage = s.leavesCutRun(row), outage{}
 	}
+}
+
+// leavesCutRun reports whether resume will still have a run to finish after
+// this row. A message or /new takes that run's place; other commands, such as
+// /model, may be what it needs to succeed.
+func (s *Session) leavesCutRun(row queue.Row) bool {
+	c, command := queue.ParseCommand(row)
+	return s.record.Unfinished && command && c.Name != "new"
 }
 
 // unparkForLoneRow lifts a pause when the only row is about to run in spite of
@@ -110,7 +117,8 @@ func (s *Session) beginTalking() {
 // worth keeping.
 func (s *Session) unparkForLoneRow() {
 	q := s.queue.Brief()
-	if _, ready := s.queue.Ready(queue.Idle); ready && s.work == nil && q.Paused && q.Rows == 1 && q.PauseCause != queue.CauseUser {
+	row, ready := s.queue.Ready(queue.Idle)
+	if ready && s.work == nil && q.Paused && q.Rows == 1 && q.PauseCause != queue.CauseUser && !s.leavesCutRun(row) {
 		s.record.Unfinished, s.outage = false, outage{}
 		s.queue.Unpark()
 	}

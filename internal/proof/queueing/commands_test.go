@@ -105,6 +105,23 @@ func TestCommandsInPi(t *testing.T) {
 			s.expectDone("A", "(summary)", "B")
 			s.expectSaid("A", "B")
 		},
+		"a compaction with nothing to do is complete": func(s *session) {
+			s.stage("/compact", "A", "/compact", "/compact", "B")
+			s.expectDone("A", "(summary)", "B")
+		},
+		"a command sent to a failed session leaves its run to be finished": func(s *session) {
+			s.stage("first", "work\n!fail 400 1\n!say ok")
+			s.expectParked(queue.CauseError, "scripted failure")
+			for _, command := range []string{"/model beta", "/compact"} {
+				_, err := s.Send(s.ctx, s.id, client.Prompt{Message: command})
+				s.check(err)
+				s.expectParked(queue.CauseError, "Resume to try it again")
+			}
+			s.just(queue.OpResume)
+			if s.expectDone("first", "work", "(summary)", "work"); s.lastRequest().Model != "beta" {
+				s.t.Errorf("the run was finished by %s", s.lastRequest().Model)
+			}
+		},
 		"a compaction that fails is rejected": func(s *session) {
 			s.stage("first", "A", "/compact !fail 400", "B")
 			s.expectParked(queue.CauseRejected, "scripted failure", "/compact !fail 400", "B")
