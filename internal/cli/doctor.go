@@ -236,5 +236,5 @@ func (c *checkup) checkTools(tools []string, settings *config.Config) {
 		c.add("tools", notable, "%s would need approval: add rules such as \"tool(%s)\" to modes.%s.allow", strings.Join(unknown, ", "), unknown[0], mode)
 		return
 	}
-	c.add("tools", healthy, "none would ask for being unknown")
+	c.add("tools", healthy, "none would ask for being unknown; an MCP server's come later, and `pier status` lists them")
 }

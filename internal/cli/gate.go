@@ -50,6 +50,7 @@ func (c *gateCheck) Run(con *console) error {
 	if err != nil {
 		return err
 	}
+	defer con.noteMissingConfig(c.Config) // the verdict stays the first word
 	settings, err := source.For(c.Cwd)
 	if err != nil {
 		return err

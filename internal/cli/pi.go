@@ -31,6 +31,7 @@ func (c *piCommand) Run(ctx context.Context, con *console) (err error) {
 	if o.Config, err = config.Open(os.Getenv("PIER_CONFIG")); err != nil {
 		return err
 	}
+	con.noteMissingConfig(os.Getenv("PIER_CONFIG"))
 	status, err := standalone.Run(ctx, o)
 	if err == nil && status != 0 {
 		return exitCode(status)

@@ -117,8 +117,15 @@ func (j *job) run(ctx context.Context) error {
 func (j *job) noteIdleFlags(h host) {
 	if h.own == nil && j.Config+j.Pi != "" {
 		j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
-	} else if _, err := os.Stat(j.Config); j.Config != "" && err != nil {
-		j.con.note("There is no %s, so the default settings apply.", j.Config)
+	} else {
+		j.con.noteMissingConfig(j.Config)
+	}
+}
+
+// noteMissingConfig catches a mistyped name of the settings file.
+func (con *console) noteMissingConfig(path string) {
+	if _, err := os.Stat(path); path != "" && err != nil {
+		con.note("There is no %s, so the default settings apply.", path)
 	}
 }
 
