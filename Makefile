@@ -11,7 +11,7 @@ test: test-go test-web
 
 test-go: programs
 	go run ./internal/pitest/testenv install >/dev/null
-	go test -race -timeout 20m ./...
+	go test -race -count=1 -timeout 20m ./...
 
 test-web: programs web/node_modules
 	$(NODE) npm --prefix web test
@@ -31,8 +31,8 @@ bench: programs web/node_modules
 	$(NODE) npm --prefix web run bench
 
 soak:
-	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 ./internal/proof/crash
-	PIER_SOAK_FAULTS=200 go test -v -count=1 -timeout 0 ./internal/proof/cluster
+	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 -run TestKills ./internal/proof/crash
+	PIER_SOAK_FAULTS=200 go test -v -count=1 -timeout 0 -run Faults ./internal/proof/cluster
 
 dist:
 	scripts/dist
