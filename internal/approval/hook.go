@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -75,17 +74,8 @@ func (a *Approver) Relay(p *pi.Process, request []byte) bool {
 	}
 	// Posted before Relay returns, so that a Stop that comes later finds it.
 	q := a.post(d, time.Duration(limit)*time.Millisecond)
-	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
-		select {
-		case <-p.Done():
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	go func() {
-		defer cancel()
-		_ = p.Respond(d.ID, response(a.await(ctx, q, nil))) // fails only if pi is gone
+		_ = p.Respond(d.ID, response(a.await(p.DialogContext(d.ID), q, nil))) // fails only if pi is gone
 	}()
 	return true
 }

@@ -13,11 +13,11 @@ import (
 //go:embed bridge/*.mjs
 var bridgeFiles embed.FS
 
-// BridgePath returns the extension that WriteBridge puts in dir.
+// BridgePath returns the extension that writeBridge puts in dir.
 func BridgePath(dir string) string { return filepath.Join(dir, "bridge.mjs") }
 
-// WriteBridge puts the bridge's files in dir, or repairs them.
-func WriteBridge(dir string) error {
+// writeBridge puts the bridge's files in dir, or repairs them.
+func writeBridge(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -102,11 +102,6 @@ func (p *Process) receiveResponse(line []byte) bool {
 	return true
 }
 
-// Respond answers an extension's dialog with "value", "confirmed" or "cancelled".
-func (p *Process) Respond(id string, fields map[string]any) error {
-	return p.send(p.input, record("extension_ui_response", id, fields))
-}
-
 // Write passes a client's line to pi. Its response arrives as an event.
 func (p *Process) Write(line []byte) error {
 	return p.write(p.input, append(line[:len(line):len(line)], '\n'))

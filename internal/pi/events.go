@@ -2,7 +2,6 @@ package pi
 
 import (
 	"encoding/json"
-	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -56,6 +55,9 @@ func (p *Process) receive(line []byte) {
 		p.receiveHook(line)
 	case "withdraw":
 		p.closeHook(gjson.GetBytes(line, "hook").Int())
+	case uiRequest:
+		p.pairDialog(line)
+		p.events.put(Event{Type: kind, Raw: line})
 	case "response":
 		if p.receiveResponse(line) {
 			return
@@ -90,17 +92,6 @@ func (p *Process) dispatch() {
 			p.cancelDialog(e.Raw)
 		}
 	}
-}
-
-func isDialog(request []byte) bool {
-	return slices.Contains([]string{"select", "confirm", "input", "editor"}, gjson.GetBytes(request, "method").Str)
-}
-
-func (p *Process) cancelDialog(request []byte) {
-	p.mu.Lock()
-	p.unanswered = keepLast(append(p.unanswered, gjson.GetBytes(request, "title").Str))
-	p.mu.Unlock()
-	_ = p.Respond(gjson.GetBytes(request, "id").Str, map[string]any{"cancelled": true}) // fails only if pi is gone
 }
 
 // keepLast bounds what an extension can pile up while nobody listens.

@@ -100,8 +100,13 @@ func (p *Process) receiveHook(line []byte) {
 	hook.id = record.ID
 	p.mu.Lock()
 	hook.ctx, p.hooks[hook.id] = context.WithCancel(p.life)
+	if hook.Kind == hookDialog {
+		p.nextDialog = hook
+	}
 	p.mu.Unlock()
-	p.events.put(Event{Type: EventHook, Hook: hook})
+	if hook.Kind != hookDialog {
+		p.events.put(Event{Type: EventHook, Hook: hook})
+	}
 }
 
 // closeHook reports whether the hook was still open.

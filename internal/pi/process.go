@@ -70,6 +70,8 @@ type Process struct {
 	lastCall   int
 	calls      map[string]chan<- response
 	hooks      map[int64]context.CancelFunc
+	dialogs    map[string]*Hook // by pi's id, those that may be withdrawn
+	nextDialog *Hook            // waits for its request
 	info       Info
 	handshakes int
 	greeted    chan struct{} // closed by the first handshake
@@ -79,13 +81,13 @@ type Process struct {
 // Start runs cmd, which names pi and no arguments of pi's. It does not wait for
 // the handshake. What pi writes to standard error also goes to cmd.Stderr.
 func Start(cmd *exec.Cmd, o Options) (_ *Process, err error) {
-	if err := WriteBridge(o.Bridge); err != nil {
+	if err := writeBridge(o.Bridge); err != nil {
 		return nil, fmt.Errorf("write the bridge: %w", err)
 	}
 	p := &Process{
 		cmd: cmd, bridge: BridgePath(o.Bridge), patience: cmp.Or(o.Patience, 10*time.Second),
 		done: make(chan struct{}), greeted: make(chan struct{}), events: newMailbox(o.Listen),
-		calls: map[string]chan<- response{}, hooks: map[int64]context.CancelFunc{},
+		calls: map[string]chan<- response{}, hooks: map[int64]context.CancelFunc{}, dialogs: map[string]*Hook{},
 	}
 	count := 3
 	if o.Attached {

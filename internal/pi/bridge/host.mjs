@@ -65,16 +65,20 @@ export class Host {
     if (!this.settings.rpc || !ui || this.channel.carrier) return;
     const { setStatus } = ui;
     this.channel.carrier = (line) => setStatus.call(ui, "pier-bridge", line);
-    // pi does not read its input until the first session has started, so no answer could arrive.
     for (const method of /** @type {const} */ (["select", "confirm", "input", "editor"])) {
       const ask = ui[method];
-      /** @type {(title: string, ...rest: unknown[]) => Promise<any>} */
-      const askOnceStarted = async (title, ...rest) => {
-        if (this.#greeted) return Reflect.apply(ask, ui, [title, ...rest]);
-        this.#startupDialogs.push(String(title));
-        return method === "confirm" ? false : undefined;
+      /** @type {(title: string, detail?: unknown, options?: { signal?: AbortSignal }) => Promise<any>} */
+      const askObserved = async (title, detail, options) => {
+        // pi does not read its input until the first session has started, so no answer could arrive.
+        if (!this.#greeted) {
+          this.#startupDialogs.push(String(title));
+          return method === "confirm" ? false : undefined;
+        }
+        // pi tells nobody when a signal withdraws a dialog. This hook, just ahead of the request, does.
+        if (options?.signal && method !== "editor") void this.channel.ask({ kind: "dialog" }, options.signal);
+        return Reflect.apply(ask, ui, [title, detail, options]);
       };
-      ui[method] = askOnceStarted;
+      ui[method] = askObserved;
     }
   }
 

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/queue"
 )
 
@@ -88,6 +90,30 @@ func TestExtensionsDialogsAreListedReplayedAnsweredStoppedAndBounded(t *testing.
 		d.send("!bash echo " + c.method)
 		d.wantTold(c.silent)
 	}
+}
+
+// waverer opens two dialogs with one title, and withdraws the second on request.
+const waverer = `export default (pi) => pi.on("tool_result", async (_, { ui }) => {
+	const [kept, dropped] = [new AbortController(), new AbortController()];
+	const answers = [ui.input("Well?", "kept", kept), ui.input("Well?", "dropped", dropped)];
+	await ui.confirm("Withdraw?", "");
+	dropped.abort();
+	return { content: [{ type: "text", text: "got " + JSON.stringify(await Promise.all(answers)) }] };
+})`
+
+func TestWithdrawnDialogClosesAndParksNothing(t *testing.T) {
+	d := open(t, "{}")
+	d.Extension(t, "waverer", waverer)
+	d.send("!bash true")
+	servertest.Eventually(t, "three dialogs", func() bool { return len(d.dialogs()) == 3 })
+	all := d.dialogs()
+	d.answer(all[slices.IndexFunc(all, func(q client.Dialog) bool { return q.Method == "confirm" })], yes)
+	servertest.Eventually(t, "one dialog", func() bool { return len(d.dialogs()) == 1 })
+	d.queue("next")
+	d.answer(d.question(), value("still here"))
+	d.Request(t, "next")
+	d.wantTold(`got ["still here",null]`)
+	d.wantParked("", 0)
 }
 
 func TestNoticeReachesAConnectedClient(t *testing.T) {
