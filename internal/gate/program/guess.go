@@ -65,6 +65,24 @@ func (d *description) label(a arguments) {
 	d.task(target[strings.LastIndexByte(target, '/')+1:])
 }
 
+// goRun judges a Go package by its name. pier's own counts as the pier command.
+func (d *description) goRun(a arguments) {
+	d.label(a)
+	for _, o := range a.operands {
+		name, _, _ := strings.Cut(o.text, "@")
+		if strings.HasSuffix(name, ".go") || path.Base(name) == "..." {
+			name = path.Dir(name)
+		}
+		if strings.HasSuffix(path.Clean(word.Join(d.Root, d.path(name))), "/cmd/pier") {
+			d.run(append([]string{"pier"}, a.all[o.at+1:]...)...)
+			return
+		}
+		if o.after == "" {
+			return
+		}
+	}
+}
+
 // taskOrTool handles a package manager whose first operand may be a script or an installed program.
 func (d *description) taskOrTool(a arguments) {
 	for _, o := range a.operands {

@@ -43,6 +43,8 @@ func handler(name string) func(*description, arguments) {
 		return (*description).find
 	case "flock":
 		return (*description).flock
+	case "gorun":
+		return (*description).goRun
 	case "grep":
 		return (*description).grep
 	case "httpie":
