@@ -9,9 +9,10 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pier/pier/internal/accepts"
 )
 
 //go:embed dist
@@ -51,7 +52,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Type", contentType)
 	header.Add("Vary", "Accept-Encoding")
-	if acceptsGzip(r) {
+	if accepts.Gzip(r) {
 		if packed, err := dist.ReadFile("dist/" + name + ".gz"); err == nil {
 			header.Set("Content-Encoding", "gzip")
 			body = packed
@@ -64,15 +65,4 @@ func serve(w http.ResponseWriter, r *http.Request) {
 		header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(body)))
 	}
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(body))
-}
-
-func acceptsGzip(r *http.Request) bool {
-	for coding := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
-		name, weight, weighted := strings.Cut(strings.ReplaceAll(coding, " ", ""), ";q=")
-		if strings.EqualFold(name, "gzip") {
-			q, _ := strconv.ParseFloat(weight, 64) // a malformed weight refuses
-			return !weighted || q > 0
-		}
-	}
-	return false
 }

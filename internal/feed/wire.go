@@ -6,8 +6,9 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/pier/pier/internal/accepts"
 )
 
 const (
@@ -38,10 +39,7 @@ type wire struct {
 }
 
 func newWire(w http.ResponseWriter, r *http.Request) *wire {
-	accepted := strings.Join(r.Header.Values("Accept-Encoding"), ",")
-	out := &wire{w: w, control: http.NewResponseController(w)}
-	out.gzip = strings.Contains(accepted, "gzip") && !slices.Contains(strings.Split(strings.ReplaceAll(accepted, " ", ""), ","), "gzip;q=0")
-
+	out := &wire{w: w, control: http.NewResponseController(w), gzip: accepts.Gzip(r)}
 	h := w.Header()
 	h.Set("Content-Type", "text/event-stream")
 	h.Set("Cache-Control", "no-store, no-transform")
