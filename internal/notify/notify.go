@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -58,6 +59,7 @@ const (
 	maxPending  = 256
 	tries       = 3
 	tryLimit    = 10 * time.Second
+	longestWait = 2 * time.Minute
 	titleLength = 100
 	bodyLength  = 300
 )
@@ -148,17 +150,32 @@ func (r refusal) Error() string {
 // deliver repeats a request while the receiver is unreachable or overloaded.
 func (n *Notifier) deliver(ctx context.Context, request func() (*http.Response, error)) error {
 	for try, delay := 1, n.firstDelay; ; try, delay = try+1, delay*4 {
-		err := outcome(request())
+		response, err := request()
+		wait := max(delay, retryAfter(response))
+		err = outcome(response, err)
 		status, refused := errors.AsType[refusal](err)
-		if err == nil || try == tries || (refused && status < 500 && status != http.StatusTooManyRequests) {
+		if err == nil || try == tries || wait > longestWait || (refused && status < 500 && status != http.StatusTooManyRequests) {
 			return err
 		}
 		select {
-		case <-time.After(delay):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return err
 		}
 	}
+}
+
+// retryAfter returns how long a receiver asked to be left alone, as push services do.
+func retryAfter(response *http.Response) time.Duration {
+	if response == nil {
+		return 0
+	}
+	asked := response.Header.Get("Retry-After")
+	if until, err := http.ParseTime(asked); err == nil {
+		return time.Until(until)
+	}
+	seconds, _ := strconv.ParseInt(asked, 10, 32) // zero if malformed, and the limit if too large
+	return time.Duration(seconds) * time.Second
 }
 
 func outcome(response *http.Response, err error) error {

@@ -202,6 +202,22 @@ func TestRetries(t *testing.T) {
 	}
 }
 
+func TestAReceiverThatAsksForALongRestIsNotTriedAgain(t *testing.T) {
+	for _, rest := range []string{"3600", "99999999999999", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			w.Header().Set("Retry-After", rest)
+			w.WriteHeader(http.StatusTooManyRequests)
+		}))
+		t.Cleanup(server.Close)
+		n, log := notifier(t, server.URL)
+		if sendAndWait(n, event); requests.Load() != 1 || !strings.Contains(log.String(), "429") {
+			t.Errorf("after Retry-After %s: %d requests, and the log %q", rest, requests.Load(), log)
+		}
+	}
+}
+
 func TestAStalledReceiverBlocksNothingAndLeaksNothing(t *testing.T) {
 	release := make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
