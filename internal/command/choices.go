@@ -64,8 +64,8 @@ func ThinkingLevels(ctx context.Context, p *pi.Process) ([]string, error) {
 	return answer.Levels, err
 }
 
-// PiCommands lists the user's extension commands, templates and skills.
-func PiCommands(ctx context.Context, p *pi.Process) ([]client.Command, error) {
+// piCommands lists the user's extension commands, templates and skills.
+func piCommands(ctx context.Context, p *pi.Process) ([]client.Command, error) {
 	answer, err := ask[struct{ Commands []client.Command }](ctx, p, "get_commands")
 	return slices.DeleteFunc(answer.Commands, func(c client.Command) bool { return pi.IsBridgeCommand(c.Name) }), err
 }
@@ -140,7 +140,7 @@ func Choose(ctx context.Context, p *pi.Process, model, thinking string) (state p
 func Offered(ctx context.Context, p *pi.Process) (client.Catalog, error) {
 	models, modelsErr := Models(ctx, p)
 	levels, levelsErr := ThinkingLevels(ctx, p)
-	commands, commandsErr := PiCommands(ctx, p)
+	commands, commandsErr := piCommands(ctx, p)
 	catalog := client.Catalog{Models: models, ThinkingLevels: levels, Commands: append(Catalog(), commands...)}
 	return catalog, cmp.Or(modelsErr, levelsErr, commandsErr)
 }

@@ -161,7 +161,7 @@ func (r Runner) bounded(ctx context.Context) (context.Context, context.CancelFun
 const abortLimit = 10 * time.Second
 
 func checkUnambiguous(ctx context.Context, p *pi.Process, name string) error {
-	commands, err := PiCommands(ctx, p)
+	commands, err := piCommands(ctx, p)
 	if err != nil {
 		return err
 	}

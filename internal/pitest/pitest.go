@@ -87,7 +87,7 @@ func (w *World) Request(t testing.TB, prompt string) scripted.Request {
 // Binary returns the path of pier, built from the present source.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := BuildPier()
+	path, err := buildPier()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -112,9 +112,9 @@ func CacheDir() (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// BuildPier builds pier and returns its path. go build
+// buildPier builds pier and returns its path. go build
 // leaves an up-to-date binary alone, and replaces any other by a new file.
-var BuildPier = sync.OnceValues(func() (string, error) {
+var buildPier = sync.OnceValues(func() (string, error) {
 	cache, err := CacheDir()
 	if err != nil {
 		return "", err

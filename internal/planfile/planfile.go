@@ -26,8 +26,8 @@ const (
 	quotedMark = "[quoted]"
 )
 
-// ErrEmpty refuses a file with nothing in it to run or skip.
-var ErrEmpty = errors.New("the plan is empty")
+// errEmpty refuses a file with nothing in it to run or skip.
+var errEmpty = errors.New("the plan is empty")
 
 var errTooMany = fmt.Errorf("a plan may hold at most %d rows", queue.MaxRows)
 
@@ -90,7 +90,7 @@ func checkText(text string) error {
 
 func (p *Plan) check() error {
 	if len(p.Rows)+len(p.Skipped) == 0 {
-		return ErrEmpty
+		return errEmpty
 	}
 	if len(p.Rows) > queue.MaxRows {
 		return errTooMany
