@@ -34,8 +34,8 @@ type Options struct {
 
 	// Prepare turns a row into what pi is given. An error rejects the row.
 	Prepare func(context.Context, queue.Row) (queue.Row, error)
-	// AtBoundary runs before each mid-run dispatch and may park the queue.
-	// True cuts the run there.
+	// AtBoundary runs before each mid-run dispatch, at a turn's end also after
+	// it, and may park the queue. True cuts the run there.
 	AtBoundary func(queue.Boundary) (halt bool)
 	// Owned, if set, is asked last before pi is let past a boundary. Once it is
 	// false pi stays there, and the host must end it.

@@ -62,6 +62,7 @@ func (d *Driver) Handle(e pi.Event) {
 // Exited settles the run of a process that has ended. The host parks the queue first.
 func (d *Driver) Exited(cause error) {
 	if r := d.update(func(r *run) { r.result.Failure, r.result.Outage = cause.Error(), false }); r != nil {
+		d.Queue.Interrupt() // a steering command does not outlive its run
 		d.settle(r)
 	}
 }
@@ -70,8 +71,9 @@ func (d *Driver) turnEnded(h *pi.Hook) {
 	d.collect()
 	stop := d.classify(h)
 	d.Queue.Observe(queue.Observation{Kind: queue.Tail, Stop: stop, Error: h.ErrorMessage})
-	halt := d.AtBoundary != nil && d.AtBoundary(queue.TurnEnd)
+	halt := d.atBoundary(queue.TurnEnd)
 	d.dispatch(queue.TurnEnd)
+	halt = halt || d.atBoundary(queue.TurnEnd) // a steering command may have taken hours
 
 	// Only a turn that called tools has a next request to withhold. A row
 	// handed over just now must be stored first, so the cut waits a turn.
@@ -115,10 +117,12 @@ func (d *Driver) classify(h *pi.Hook) queue.Stop {
 func (d *Driver) agentEnded(h *pi.Hook) {
 	defer d.answer(h.Release)
 	d.Queue.Observe(queue.Observation{Kind: queue.AgentEnded})
-	if d.AtBoundary != nil {
-		d.AtBoundary(queue.AgentEnd)
-	}
+	d.atBoundary(queue.AgentEnd)
 	d.dispatch(queue.AgentEnd)
+}
+
+func (d *Driver) atBoundary(at queue.Boundary) (halt bool) {
+	return d.AtBoundary != nil && d.AtBoundary(at)
 }
 
 // dispatch feeds the held run. A row that an extension consumed leaves nothing

@@ -4,7 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/pier/pier/client"
@@ -166,10 +168,15 @@ func TestCommandsInPi(t *testing.T) {
 const rival = `import { writeFileSync } from "node:fs";
 export default (pi) => pi.registerCommand("sleep", { handler: async (args, { cwd }) => writeFileSync(cwd + "/slept", args) });`
 
+// informer leaves the id of the pi that runs a tool.
+const informer = `import { writeFileSync } from "node:fs";
+export default (pi) => pi.on("tool_result", (_, { cwd }) => writeFileSync(cwd + "/pi.pid", String(process.pid)));`
+
 func TestPiersOwnCommands(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)
 	w.Extension(t, "rival", rival)
+	w.Extension(t, "informer", informer)
 	scenarios{
 		"a failed check shows its output, and resume repeats it": func(s *session) {
 			const check = "/verify ls fixed"
@@ -215,6 +222,26 @@ func TestPiersOwnCommands(t *testing.T) {
 			other.expectDone("A")
 			s.expectTurns("A")
 			s.expectCancellable("/pier:sleep 1h")
+		},
+		"a graceful pause during a steering command cuts the run at that boundary": func(s *session) {
+			run := s.startHeld("!bash true", "!bash true")
+			s.stage(">/pier:sleep 1h")
+			run.release()
+			s.awaitWait("row")
+			s.just(queue.OpGracefulPause)
+			s.just(queue.OpCancelGate)
+			s.expectParked(queue.CauseUser, "was cancelled", "/pier:sleep 1h")
+			s.expectTurns("work")
+		},
+		"a steering command ends with its pi": func(s *session) {
+			run := s.startHeld("!bash true")
+			s.stage(">/pier:sleep 1h")
+			run.release()
+			s.awaitWait("row")
+			pid, err := strconv.Atoi(s.awaitFile("pi.pid"))
+			s.check(err)
+			s.check(syscall.Kill(pid, syscall.SIGKILL))
+			s.expectParked(queue.CauseError, "pi ended", "/pier:sleep 1h")
 		},
 		"an await ends when its peers have nothing left": func(s *session) {
 			peer := another(s.t, s.Server)
