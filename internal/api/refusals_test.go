@@ -83,6 +83,8 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		{"GET ID/queue/rows/follow-up-1/images/-1", ``, "404 NOT_FOUND"},
 		{"GET /api/sessions/%00%ff", ``, "404 SESSION_NOT_FOUND"},
 		{"GET /api/folders?path=/no/such/folder", ``, "400 VALIDATION_FAILED path"},
+		{"GET /api/catalog?cwd=/no/such/folder", ``, "400 VALIDATION_FAILED cwd"},
+		{"GET /api/files?cwd=relative", ``, "400 VALIDATION_FAILED cwd"},
 		{"POST /api/attachments", ``, "400 VALIDATION_FAILED file"},
 		{"POST /api/attachments", strings.Repeat("x", client.MaxAttachment+1), "413 TOO_LARGE"},
 		{"POST /api/signin", strings.Repeat(" ", 1<<20), "413 TOO_LARGE"},

@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/access"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace"
 )
@@ -46,6 +47,27 @@ func (a *API) getFolder(x exchange, in *folderQuery) (client.Folder, error) {
 		}
 	}
 	return stored(folder, err)
+}
+
+type catalogQuery struct {
+	Cwd string `query:"cwd" doc:"An absolute path."`
+}
+
+func (a *API) getFolderCatalog(x exchange, in *catalogQuery) (client.Catalog, error) {
+	return a.Sessions.Catalog(x.Context(), in.Cwd)
+}
+
+type folderSearch struct {
+	Cwd    string `query:"cwd" doc:"An absolute path."`
+	Search string `query:"q" doc:"Letters of the path, in order."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
+func findFolderFiles(x exchange, in *folderSearch) (client.FileList, error) {
+	if err := session.CheckFolder(in.Cwd); err != nil {
+		return client.FileList{}, err
+	}
+	return matchingFiles(x, in.Cwd, in.Search, in.Limit)
 }
 
 // folderProblem blames the request for a folder that is missing or closed.

@@ -105,7 +105,11 @@ func (a *API) findFiles(x exchange, in *fileSearch) (client.FileList, error) {
 	if err != nil {
 		return client.FileList{}, err
 	}
-	files, err := workspace.Files(x.Context(), s.Cwd, in.Search, in.Limit)
+	return matchingFiles(x, s.Cwd, in.Search, in.Limit)
+}
+
+func matchingFiles(x exchange, cwd, search string, limit int) (client.FileList, error) {
+	files, err := workspace.Files(x.Context(), cwd, search, limit)
 	return client.FileList{Files: orEmpty(files)}, folderProblem("", err)
 }
 

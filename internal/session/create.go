@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker"
@@ -33,11 +35,8 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	if existing, err := m.Get(ctx, id); !errors.Is(err, ErrNotFound) {
 		return existing, err
 	}
-	if !filepath.IsAbs(n.Cwd) {
-		return client.Session{}, invalid("cwd", "the folder must be an absolute path, and %q is not", n.Cwd)
-	}
-	if info, err := os.Stat(n.Cwd); err != nil || !info.IsDir() {
-		return client.Session{}, invalid("cwd", "this machine has no folder %s", n.Cwd)
+	if err := CheckFolder(n.Cwd); err != nil {
+		return client.Session{}, err
 	}
 	r := record{Session: client.Session{
 		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
@@ -64,26 +63,58 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	return m.add(ctx, r)
 }
 
+// CheckFolder refuses a folder in which no session can start.
+func CheckFolder(cwd string) error {
+	if !filepath.IsAbs(cwd) {
+		return invalid("cwd", "the folder must be an absolute path, and %q is not", cwd)
+	}
+	if info, err := os.Stat(cwd); err != nil || !info.IsDir() {
+		return invalid("cwd", "this machine has no folder %s", cwd)
+	}
+	return nil
+}
+
+// Catalog asks what pi would offer a new session in a folder.
+func (m *Manager) Catalog(ctx context.Context, cwd string) (catalog client.Catalog, err error) {
+	if err := CheckFolder(cwd); err != nil {
+		return catalog, err
+	}
+	err = m.askFreePi(ctx, filepath.Clean(cwd), func(ctx context.Context, p *pi.Process) (err error) {
+		catalog, err = command.Offered(ctx, p)
+		return err
+	})
+	return catalog, err
+}
+
+// askFreePi borrows a pi for no session. It does not wait in line for one.
+func (m *Manager) askFreePi(ctx context.Context, cwd string, use func(context.Context, *pi.Process) error) error {
+	ctx, cancel := context.WithTimeout(ctx, m.Config.Get().Deadlines.PatienceMs.Duration())
+	defer cancel()
+	ctx, refuse := context.WithCancelCause(ctx)
+	defer refuse(nil)
+	w, err := m.Pool.Acquire(ctx, worker.Want{Cwd: cwd, Waiting: func(int) { refuse(errors.New("every worker is busy")) }})
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoPi, cmp.Or(context.Cause(ctx), err))
+	}
+	defer os.Remove(w.File) // it never had a message
+	defer w.Release()
+	return use(ctx, w.Process)
+}
+
 // checkModel refuses a model or thinking level that pi does not have. If no pi
 // is free to say, the session's first run does.
 func (m *Manager) checkModel(ctx context.Context, r *record) error {
 	if r.Model == "" && r.Thinking == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, m.Config.Get().Deadlines.PatienceMs.Duration())
-	defer cancel()
-	w, err := m.Pool.Acquire(ctx, worker.Want{Cwd: r.Cwd, Waiting: func(int) { cancel() }})
-	if err != nil {
-		return nil //nolint:nilerr // the choice is not known to be wrong
-	}
-	file := w.File
-	defer os.Remove(file) // it never had a message
-	defer w.Release()
-	state, err := command.Choose(ctx, w.Process, r.Model, r.Thinking)
+	err := m.askFreePi(ctx, r.Cwd, func(ctx context.Context, p *pi.Process) error {
+		state, err := command.Choose(ctx, p, r.Model, r.Thinking)
+		r.setModel(state)
+		return err
+	})
 	if _, wrong := errors.AsType[*command.ChoiceError](err); wrong {
 		return asInvalid(err)
 	}
-	r.setModel(state)
 	return nil
 }
 

@@ -1,8 +1,32 @@
 import { join } from "node:path";
-import { button, composer, count, done, expect, open, picture, replies, rows, test, type } from "./support/fixtures";
+import type { Page } from "@playwright/test";
+import {
+  button,
+  composer,
+  count,
+  done,
+  expect,
+  open,
+  pick,
+  picture,
+  replies,
+  rows,
+  test,
+  type,
+} from "./support/fixtures";
 import { write } from "./support/pier";
 
 const notice = "[data-pi-queue-notice]";
+
+/** Holds the page's requests to an address back, and returns a function that lets them go. */
+async function delay(page: Page, url: RegExp) {
+  let proceed = () => {};
+  const allowed = new Promise<void>((resolve) => {
+    proceed = resolve;
+  });
+  await page.route(url, (route) => allowed.then(() => route.continue()));
+  return proceed;
+}
 
 test("while pi works, Enter steers, Alt+Enter follows up and Shift+Enter breaks the line", async ({
   page,
@@ -42,6 +66,46 @@ for (const key of ["Escape", "Alt+ArrowUp"]) {
     await expect.poll(session.rows).toEqual(["one", "> two", "three"]);
   });
 }
+
+test("a retrieval includes a message still on its way, and cannot be undone once it is sent", async ({
+  page,
+  session,
+}) => {
+  await session.operate({ type: "pause" });
+  const proceed = await delay(page, /follow_up$/);
+  await type(page, "slow", "Alt+Enter");
+  await composer(page).press("Escape");
+  proceed();
+  await expect(button(page, "Undo")).toBeVisible();
+  await expect(composer(page)).toHaveValue("slow");
+  await composer(page).press("Alt+Enter");
+  expect(await button(page, "Undo").count()).toBe(0);
+});
+
+test("the start page offers models, commands and paths, and quick messages share one session", async ({
+  page,
+  pier,
+}) => {
+  write(join(pier.world.cwd, "quay.md"), "");
+  await page.goto(`${pier.url}/?token=${pier.token}`);
+  await pick(page, "Model", "Scripted beta");
+  await composer(page).fill("/veri");
+  await expect(page.getByRole("option").first()).toContainText("/verify");
+  await composer(page).fill("@quay");
+  await expect(page.getByRole("option")).toHaveText(["@quay.md"]);
+
+  const proceed = await delay(page, /sessions$/);
+  await type(page, "!hold quick");
+  await type(page, "second", "Alt+Enter");
+  await composer(page).fill("half a third");
+  proceed();
+  await expect(page.locator('[data-pi-queue-item="followUp"]').last()).toHaveText("second");
+  await expect(composer(page)).toHaveValue("half a third");
+  const { sessions } = await pier.api("GET", "sessions");
+  expect(sessions.filter(({ status }: { status: string }) => status === "running")).toMatchObject([
+    { model: "scripted/beta" },
+  ]);
+});
 
 test("a failed send or retrieval shows a notice and leaves the composer as it was", async ({ page, session }) => {
   await session.park("queued");

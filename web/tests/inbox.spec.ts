@@ -42,7 +42,8 @@ test("a diff and a whole command can be read before approving, and a yes can be 
   await button(page, "Allow").evaluate((allow) => allow.dispatchEvent(new MouseEvent("click", { detail: 2 })));
   await button(page, "Deny").click();
   await expect(cards(page).locator("pre")).toHaveText("touch twice");
-  await pick(cards(page), "Allow and remember", "Allow for this session");
+  await expect(cards(page).getByRole("button", { name: "Allow" })).toHaveCount(1);
+  await pick(cards(page), "For later calls", "Allow for this session");
   await done(page);
   expect(await session.get("/trace")).toMatchObject({ allowed: 3, denied: 1 });
 });

@@ -1,5 +1,6 @@
 // Seeded property tests of the page's pure parts. They need no browser.
 import { expect, test } from "@playwright/test";
+import type { Tokens } from "marked";
 import { arrange, stretches } from "../src/queue/order";
 import { GrowingText, parse } from "../src/text/blocks";
 
@@ -46,6 +47,20 @@ test("Markdown that is nested too deeply or too long to parse still shows all it
         .map(({ raw }) => raw)
         .join(""),
     ).toBe(text);
+  }
+});
+
+test("a very long paragraph keeps its formatting and all its text, as it grows too", () => {
+  for (const between of [" ", "\n"]) {
+    const text = Array.from({ length: 1000 }, (_, n) => `Tide ${n} is **very high** 🌊.`).join(between);
+    const growing = new GrowingText();
+    for (let length = 0; length < text.length; length += 997) growing.blocks(text.slice(0, length));
+    for (const [paragraph] of [parse(text), growing.blocks(text)]) {
+      const { tokens } = paragraph as Tokens.Paragraph;
+      expect(tokens.filter(({ type }) => type === "strong")).toHaveLength(1000);
+      expect(tokens.filter(({ type }) => type === "br")).toHaveLength(between === " " ? 0 : 999);
+      expect(tokens.map(({ raw }) => raw).join("")).toBe(text);
+    }
   }
 });
 

@@ -1,10 +1,8 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { get } from "../api/http";
-import type { FileList } from "../api/types";
 import { t } from "../i18n";
-import type { OpenSession } from "../session/open";
 import type { Keymap } from "../ui/keys";
 import { useLoad } from "../ui/load";
+import type { Offers } from "./offers";
 
 interface Choice {
   text: string;
@@ -18,14 +16,11 @@ const wordAt = (text: string, caret: number) =>
   /^\/[\w:.-]*$/.exec(text.slice(0, caret))?.[0] ??
   /(?:^|\s)(@\S*)$/.exec(text.slice(Math.max(0, caret - 300), caret))?.[1];
 
-function useChoices(session: OpenSession | undefined, word: string): Choice[] {
+function useChoices(offers: Offers, word: string): Choice[] {
   const [sign, query] = [word.charAt(0), word.slice(1)];
-  const commands = useLoad(() => (sign === "/" ? session?.catalog() : undefined), [sign]).value?.commands ?? [];
-  const files = useLoad(
-    () => (session && sign === "@" ? get<FileList>(session.path("files"), { q: query }) : undefined),
-    [sign === "@" && word],
-    60,
-  ).value?.files;
+  const commands = useLoad(() => (sign === "/" ? offers.catalog() : undefined), [sign]).value?.commands ?? [];
+  const files = useLoad(() => (sign === "@" ? offers.files(query) : undefined), [sign === "@" && word], 60).value
+    ?.files;
   if (sign === "@") return (files ?? []).map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}` }));
   if (sign !== "/") return [];
   const rank = (name: string) => name.toLowerCase().indexOf(query.toLowerCase());
@@ -37,7 +32,7 @@ function useChoices(session: OpenSession | undefined, word: string): Choice[] {
 
 /** Offers to complete the word at the caret. While it does, its keys come before the composer's. */
 export function useCompletion(
-  session: OpenSession | undefined,
+  offers: Offers,
   text: string,
   caret: number,
   replace: (from: number, to: number, text: string) => void,
@@ -45,7 +40,7 @@ export function useCompletion(
   const [dismissed, setDismissed] = useState<string>();
   const [wanted, setWanted] = useState(0);
   const word = (dismissed === text ? undefined : wordAt(text, caret)) ?? "";
-  const choices = useChoices(session, word).slice(0, mostShown);
+  const choices = useChoices(offers, word).slice(0, mostShown);
   const active = Math.min(wanted, choices.length - 1);
   useLayoutEffect(() => setWanted(0), [word]);
   useLayoutEffect(() => {

@@ -10,17 +10,19 @@ import { hasTouch, press } from "../ui/keys";
 import { Attachments, useDroppedFiles } from "./attachments";
 import { useCompletion } from "./completion";
 import { type Deliver, type Draft, sentBefore, type Via } from "./draft";
+import type { Offers } from "./offers";
 
 interface Props {
   draft: Draft;
   deliver: Deliver;
+  offers: Offers;
   /** Absent when the first message will create it. */
   session?: OpenSession;
   /** Shown below the box. */
   children?: ComponentChildren;
 }
 
-export function Composer({ draft, deliver, session, children }: Props) {
+export function Composer({ draft, deliver, offers, session, children }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
   const text = draft.text.value;
@@ -36,7 +38,7 @@ export function Composer({ draft, deliver, session, children }: Props) {
     draft.type(field.current?.value ?? "");
     setCaret(field.current?.selectionStart ?? 0);
   }
-  const completion = useCompletion(session, text, caret, replace);
+  const completion = useCompletion(offers, text, caret, replace);
   useDroppedFiles(draft);
   useLayoutEffect(() => {
     if (!hasTouch()) field.current?.focus();
@@ -47,7 +49,8 @@ export function Composer({ draft, deliver, session, children }: Props) {
     if (!hasTouch()) field.current?.focus();
   }
   const sendNow = () => send(busy ? "steer" : "messages");
-  const followUp = () => send(busy || paused ? "follow_up" : "messages");
+  // Not by what the page knows: a run that was begun a moment ago would take a plain message as a steer.
+  const followUp = () => send("follow_up");
   const retrieve = () => Boolean(session?.queue.retrievable) && session?.queue.retrieve();
 
   const onKeyDown = (event: KeyboardEvent) =>

@@ -48,6 +48,9 @@ export class Draft {
   /** Why the last send or retrieval failed. */
   readonly notice = signal<string>();
 
+  /** Each is called at the next send, once. */
+  readonly onSend: (() => void)[] = [];
+
   /** Sent, but not yet accepted. */
   private outbox: Letter[] = [];
   /** The last send that failed. The server may have it, so the same content goes again under the same key. */
@@ -87,6 +90,12 @@ export class Draft {
   }
 
   type = (text: string) => this.set({ text });
+
+  /** Hands what has not been sent to another composer. */
+  moveTo(other: Draft) {
+    other.set({ text: this.text.value, attachments: this.attachments.value });
+    this.set({ text: "", attachments: [] });
+  }
 
   /** Adds to what is there, and returns a function that takes the addition out again. */
   append(text: string, files: File[] = []) {
@@ -140,11 +149,19 @@ export class Draft {
       ...(this.unconfirmed && sameContent(this.unconfirmed, content) && this.unconfirmed),
       ...content,
     };
+    for (const callback of this.onSend.splice(0)) callback();
     this.outbox.push(letter);
     this.unconfirmed = undefined;
     this.notice.value = undefined;
     this.set({ text: "", attachments: [] });
     this.inTurn(() => this.post(letter, deliver));
+  }
+
+  /** Resolves once every send so far has been accepted or has failed. */
+  delivered = () => this.inTurn(async () => {});
+
+  get isSending() {
+    return this.outbox.length > 0;
   }
 
   private async post(letter: Letter, deliver: Deliver) {

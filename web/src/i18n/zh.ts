@@ -231,7 +231,7 @@ export const zh = {
   Yes: "是",
   No: "否",
   Remember: "记住",
-  "Allow and remember": "允许并记住",
+  "For later calls": "对以后的调用",
   "Allow for this session": "在本会话中允许",
   "Always allow": "始终允许",
   "Approve this plan?": "批准此计划？",

@@ -94,7 +94,7 @@ function Confirm({ dialog, answer }: ChoiceProps) {
   return (
     <div class="actions">
       {rules && (
-        <Menu label={t("Allow and remember")} face={t("Remember")}>
+        <Menu label={t("For later calls")} face={t("Remember")}>
           <MenuItem
             label={t("Allow for this session")}
             hint={rules}

@@ -3,7 +3,7 @@ import { get, messageOf, outcomeUnknown, post, randomId, sessionPath } from "../
 import type { Control, Operation, QueueView, Retrieved, Row, RowView, Staged } from "../api/types";
 import type { Draft } from "../composer/draft";
 import { t } from "../i18n";
-import { notify } from "../state/notices";
+import { dismiss, notify } from "../state/notices";
 import { serial } from "../state/serial";
 
 export interface QueueRow extends RowView {
@@ -68,7 +68,7 @@ export class Queue {
   }
 
   get retrievable() {
-    return this.retrievalUnknown || this.rows.value.some((row) => !row.inFlight);
+    return this.retrievalUnknown || this.draft.isSending || this.rows.value.some((row) => !row.inFlight);
   }
 
   /** Moves the waiting rows into the composer, after what is typed there. */
@@ -76,6 +76,7 @@ export class Queue {
     if (this.retrieving) return;
     this.retrieving = true;
     try {
+      await this.draft.delivered(); // a message on its way comes back too
       const taken = await post<Retrieved>(this.path("clear_queue"), {}, this.retrievalKey);
       this.retrievalKey = randomId();
       this.retrievalUnknown = false;
@@ -95,9 +96,11 @@ export class Queue {
       return new File([bytes], mimeType.replace("/", "."), { type: mimeType });
     });
     const takeOut = this.draft.append([...steering, ...followUp].join("\n"), files);
-    notify({
+    const notice = {
       text: t("{0} row|rows moved to the composer.", rowIds.length),
       undo: () => this.requeue(rowIds).then(takeOut),
-    });
+    };
+    notify(notice);
+    this.draft.onSend.push(() => dismiss(notice)); // an undo after that would run the rows twice
   }
 }

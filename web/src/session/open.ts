@@ -1,8 +1,9 @@
 import { computed, signal } from "@preact/signals";
 import { get, isMissing, post, sessionPath } from "../api/http";
 import { type Listener, listen, watch } from "../api/link";
-import type { Catalog, Control, Frame, Session } from "../api/types";
+import type { Control, Frame, Session } from "../api/types";
 import { type Draft, draftFor } from "../composer/draft";
+import { type Offers, sessionOffers } from "../composer/offers";
 import { Edit } from "../queue/edit";
 import { Queue } from "../queue/model";
 import { notify } from "../state/notices";
@@ -39,6 +40,7 @@ export class OpenSession implements Listener {
   readonly draft: Draft;
   readonly queue: Queue;
   readonly edit: Edit;
+  readonly offers: Offers;
 
   private reports = 0;
   private wasBusy = false;
@@ -49,12 +51,11 @@ export class OpenSession implements Listener {
     this.draft = draftFor(id);
     this.queue = new Queue(id, this.draft);
     this.edit = new Edit(this.queue, this.draft);
+    this.offers = sessionOffers(id);
     this.opened(false);
   }
 
   path = (...parts: string[]) => sessionPath(this.id, ...parts);
-
-  catalog = () => get<Catalog>(this.path("catalog"));
 
   /** Lets pi start while the person types. If this fails, the first message starts it. */
   warm() {

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Mode, Session, SessionPatch } from "../api/types";
+import type { Offers } from "../composer/offers";
 import { type Phrase, t } from "../i18n";
 import { attempt } from "../state/notices";
 import { dollars } from "../text/format";
@@ -26,17 +27,17 @@ export function ModePicker({ mode, onPick }: { mode?: Mode; onPick(mode: Mode): 
 }
 
 interface ChoicesProps {
-  session: OpenSession;
+  offers: Offers;
   chosen?: string;
   onPick(value: string): unknown;
 }
 
 const filteredFrom = 8;
 
-function Models({ session, chosen, onPick }: ChoicesProps) {
+function Models({ offers, chosen, onPick }: ChoicesProps) {
   const [filter, setFilter] = useState("");
   return (
-    <Await loaded={useLoad(session.catalog, [])}>
+    <Await loaded={useLoad(offers.catalog, [])}>
       {({ models }) => (
         <>
           {models.length === 0 && <p class="placeholder">{t("pi has no model")}</p>}
@@ -58,9 +59,17 @@ function Models({ session, chosen, onPick }: ChoicesProps) {
   );
 }
 
-function ThinkingLevels({ session, chosen, onPick }: ChoicesProps) {
+export function ModelPicker({ offers, chosen = "", onPick }: ChoicesProps) {
   return (
-    <Await loaded={useLoad(session.catalog, [])}>
+    <Menu label={t("Model")} face={chosen.slice(chosen.indexOf("/") + 1) || t("Default model")}>
+      <Models offers={offers} chosen={chosen} onPick={onPick} />
+    </Menu>
+  );
+}
+
+function ThinkingLevels({ offers, chosen, onPick }: ChoicesProps) {
+  return (
+    <Await loaded={useLoad(offers.catalog, [])}>
       {({ thinkingLevels }) =>
         thinkingLevels.map((level) => (
           <MenuItem key={level} label={level} chosen={level === chosen} onPick={() => onPick(level)} />
@@ -77,11 +86,9 @@ export function Pickers({ session }: { session: OpenSession }) {
   return (
     <>
       <ModePicker mode={info.mode} onPick={(mode) => change({ mode })} />
-      <Menu label={t("Model")} face={info.model.slice(info.model.indexOf("/") + 1) || t("Default model")}>
-        <Models session={session} chosen={info.model} onPick={(model) => change({ model })} />
-      </Menu>
+      <ModelPicker offers={session.offers} chosen={info.model} onPick={(model) => change({ model })} />
       <Menu label={t("Thinking level")} face={info.thinking || t("Thinking")}>
-        <ThinkingLevels session={session} chosen={info.thinking} onPick={(thinking) => change({ thinking })} />
+        <ThinkingLevels offers={session.offers} chosen={info.thinking} onPick={(thinking) => change({ thinking })} />
       </Menu>
       <Usage stats={info.stats} />
     </>

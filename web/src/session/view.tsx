@@ -37,7 +37,7 @@ export function SessionView({ session }: { session: OpenSession }) {
   }
 
   const deliver: Deliver = (via, prompt, key) => {
-    if (via !== "follow_up") session.transcript.following.value = true;
+    if (via !== "follow_up" || !session.busy.value) session.transcript.following.value = true;
     return post(session.path(via), prompt, key);
   };
   const archived = session.status.value === "archived";
@@ -56,7 +56,7 @@ export function SessionView({ session }: { session: OpenSession }) {
             <Button onClick={() => attempt(update(session.id, { archived: false }))}>{t("Restore")}</Button>
           </Banner>
         ) : (
-          <Composer draft={session.draft} deliver={deliver} session={session}>
+          <Composer draft={session.draft} deliver={deliver} offers={session.offers} session={session}>
             <Pickers session={session} />
           </Composer>
         )}

@@ -1,10 +1,11 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { post, sessionPath } from "../api/http";
 import type { Created, Mode, NewSession } from "../api/types";
 import { Composer } from "../composer/composer";
 import { type Deliver, draftFor } from "../composer/draft";
+import { folderOffers } from "../composer/offers";
 import { t } from "../i18n";
-import { ModePicker } from "../session/pickers";
+import { ModelPicker, ModePicker } from "../session/pickers";
 import { navigate } from "../state/route";
 import { info, shortPath } from "../state/server";
 import { Button } from "../ui/button";
@@ -19,17 +20,28 @@ export function Home() {
   const [chosen, setChosen] = useState<string>();
   const [picking, setPicking] = useState(false);
   const [mode, setMode] = useState<Mode>();
+  const [model, setModel] = useState<string>();
   const [worktree, setWorktree] = useState(false);
   const [busy, run] = useAction();
   const cwd = chosen ?? info.value?.cwd ?? "";
+  const draft = draftFor("new");
+  const offers = folderOffers(cwd);
+  /** What is sent or typed while the first message is on its way belongs to the same session. */
+  const started = useRef<string>(undefined);
 
   const create = async (key?: string) =>
-    (await post<Created>("sessions", { cwd, mode, worktree } satisfies NewSession, key)).sessionId;
+    (await post<Created>("sessions", { cwd, mode, model, worktree } satisfies NewSession, key)).sessionId;
 
-  const deliver: Deliver = async (_, prompt, key) => {
-    const session = await create(`${key}-session`);
-    await post(sessionPath(session, "messages"), prompt, key);
+  function enter(session: string) {
+    started.current = session;
+    draft.moveTo(draftFor(session));
     navigate({ session });
+  }
+
+  const deliver: Deliver = async (via, prompt, key) => {
+    const session = started.current ?? (await create(`${key}-session`));
+    await post(sessionPath(session, via), prompt, key);
+    if (!started.current) enter(session);
   };
 
   return (
@@ -52,13 +64,10 @@ export function Home() {
             </label>
           </div>
           {cwd && (
-            <Composer draft={draftFor("new")} deliver={deliver}>
+            <Composer draft={draft} deliver={deliver} offers={offers}>
               <ModePicker mode={mode} onPick={setMode} />
-              <Button
-                kind="quiet"
-                disabled={busy}
-                onClick={() => run(async () => navigate({ session: await create() }))}
-              >
+              <ModelPicker offers={offers} chosen={model} onPick={setModel} />
+              <Button kind="quiet" disabled={busy} onClick={() => run(async () => enter(await create()))}>
                 {t("Start empty")}
               </Button>
             </Composer>

@@ -1,21 +1,40 @@
 import { Lexer, type Token } from "marked";
 
-/** Inline parsing is worse than linear, so a longer paragraph stays plain text. */
+/** Inline parsing is worse than linear, so a longer paragraph is parsed in pieces. */
 const longestInline = 6000;
+
+/** A piece ends where emphasis is least likely to be open: at a line, a sentence or a word. */
+const piece = new RegExp(
+  ["$", "(?=\\n)", "(?<=[.!?] |[。！？])", "(?= )", ""]
+    .map((end, i) => `.{${i ? longestInline / 2 : 1},${longestInline}}${end}`)
+    .join("|"),
+  "gsu",
+);
+
+/** The pieces that have been parsed, by their source. */
+type Pieces = Map<string, Token[]>;
 
 const plain = (text: string): Token => ({ type: "text", raw: text, text });
 
 class BoundedLexer extends Lexer {
+  constructor(private readonly known: Pieces) {
+    super({ gfm: true, breaks: true });
+  }
+
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
     if (source.length <= longestInline) return super.inlineTokens(source, tokens);
-    tokens.push(plain(source));
+    for (const { 0: text, index } of source.matchAll(piece)) {
+      const parsed = this.known.get(text) ?? super.inlineTokens(text);
+      if (index + text.length < source.length) this.known.set(text, parsed); // the last may yet grow
+      tokens.push(...parsed);
+    }
     return tokens;
   }
 }
 
-export function parse(source: string): Token[] {
+export function parse(source: string, known: Pieces = new Map()): Token[] {
   try {
-    return new BoundedLexer({ gfm: true, breaks: true }).lex(source);
+    return new BoundedLexer(known).lex(source);
   } catch {
     return [plain(source)]; // nested deeper than the stack
   }
@@ -25,6 +44,7 @@ export function parse(source: string): Token[] {
 export class GrowingText {
   private settled: Token[] = [];
   private settledSource = "";
+  private readonly pieces: Pieces = new Map();
 
   /** mend closes the emphasis and links that the last block has left open. */
   blocks(text: string, mend?: (tail: string) => string): Token[] {
@@ -33,7 +53,7 @@ export class GrowingText {
       this.settled = [];
       this.settledSource = "";
     }
-    const tail = parse(source.slice(this.settledSource.length));
+    const tail = parse(source.slice(this.settledSource.length), this.pieces);
     // The last block may yet turn out to continue the one before it, across a blank line.
     const finished = tail.slice(0, -3);
     const raw = finished.map((block) => block.raw).join("");
