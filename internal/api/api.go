@@ -97,11 +97,14 @@ func New(o Options) *API {
 
 func (a *API) unlessDraining(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if a.draining.Load() {
+		switch {
+		case !a.draining.Load():
+			next(w, r)
+		case cluster.FromPeer(r): // that node waits for the hand-over, and its client sees no failure
+			problem.New(http.StatusMisdirectedRequest, client.CodeUnavailable, "this node is shutting down").Write(w)
+		default:
 			errShuttingDown.Write(w)
-			return
 		}
-		next(w, r)
 	}
 }
 

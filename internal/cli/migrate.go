@@ -30,6 +30,10 @@ func (c *migrateCommand) Run(ctx context.Context, con *console) error {
 	if _, err := os.Stat(source); err != nil {
 		return fmt.Errorf("there is nothing to move: %w", err)
 	}
+	kept := source + ".moved"
+	if _, err := os.Stat(kept); err == nil {
+		return fmt.Errorf("%s is left from an earlier move, and this one would replace it: put it elsewhere first", kept)
+	}
 	lock, err := datadir.Acquire(c.DataDir)
 	if inUse, ok := errors.AsType[*datadir.InUseError](err); ok {
 		return fmt.Errorf("a pier is using %s: stop it first", inUse.Dir)
@@ -45,7 +49,6 @@ func (c *migrateCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	// A pier that opened the old file again would run its queues a second time.
-	kept := source + ".moved"
 	if err := os.Rename(source, kept); err != nil {
 		return fmt.Errorf("everything was copied, but the old database must not be used again: %w", err)
 	}

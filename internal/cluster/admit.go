@@ -43,7 +43,9 @@ func digest(body []byte) string {
 
 type peerKey struct{}
 
-func fromPeer(r *http.Request) bool { return r.Context().Value(peerKey{}) != nil }
+// FromPeer reports whether another node forwarded r. That node takes a reply of 421
+// to mean that nothing was done, and looks for the owner again.
+func FromPeer(r *http.Request) bool { return r.Context().Value(peerKey{}) != nil }
 
 // Admit gives the requests that another node signed to trusted, and those that
 // carry no signature to public.

@@ -17,8 +17,7 @@ import (
 // takeoverSlack is how long after the end of a term its sessions are taken over.
 const takeoverSlack = 2 * time.Second
 
-// errMoved means that a request met no owner and had no effect, so that it can
-// be sent again.
+// errMoved means that a request met no owner, and that sending it again does no harm.
 var errMoved = errors.New("no node answers for this session")
 
 // Target is what a request is about: a session, or the folder of a new one.
@@ -33,7 +32,7 @@ func (n *Node) Route(w http.ResponseWriter, r *http.Request, body []byte, target
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		local.ServeHTTP(w, r)
 	}
-	if n == nil || fromPeer(r) { // a request makes one hop, so it cannot circle
+	if n == nil || FromPeer(r) { // a request makes one hop, so it cannot circle
 		serveHere(w)
 		return
 	}
@@ -92,7 +91,7 @@ func (n *Node) ask(r *http.Request, body []byte, target Target) (*http.Response,
 	reply, err := n.send(r, body, to)
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return nil, fmt.Errorf("%w: its owner at %s cannot be reached", errMoved, to.URL)
-	} else if err != nil && r.Method == http.MethodGet {
+	} else if err != nil && (r.Method == http.MethodGet || r.Header.Get("Idempotency-Key") != "") {
 		return nil, fmt.Errorf("%w: its owner at %s stopped answering", errMoved, to.URL)
 	} else if err != nil {
 		return nil, fmt.Errorf("the node at %s stopped answering, and may have done what was asked: repeat the request with the same Idempotency-Key", to.URL)

@@ -72,6 +72,19 @@ func TestRequestWaitsForATakeover(t *testing.T) {
 	begins(t, b.post("/s", " body"), "200 b body")
 }
 
+func TestRequestWithAKeyOutlivesABrokenConnection(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, longLease)
+	a.own("s")
+	a.serveWith(func(http.ResponseWriter, *http.Request) {
+		a.local.Store(nil)
+		panic(http.ErrAbortHandler)
+	})
+	r := b.request(http.MethodPost, "/s", " body")
+	r.Header.Set("Idempotency-Key", "key")
+	begins(t, do(r), "200 a body")
+}
+
 func TestFrozenOwnerHoldsNothingPastItsTerm(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, 2*time.Second)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
@@ -86,7 +87,15 @@ func TestSessionIsServedEverywhereAndHandedOver(t *testing.T) {
 	must(other.FollowUp(ctx, id, client.Prompt{Message: "queued", AttachmentIDs: []string{notes.AttachmentID}}))
 	other.expectPrompts(id, "!hold start")
 
-	check(t, owner.end(syscall.SIGTERM))
+	ended := make(chan error)
+	go func() { ended <- owner.end(syscall.SIGTERM) }()
+	for err := error(nil); err == nil; { // without a pause, as the owner is soon gone
+		_, err = owner.Queue(ctx, id)
+	}
+	impatient := client.New(other.url, token)
+	impatient.RetryFor = 0
+	_, meanwhile := impatient.Queue(ctx, id)
+	check(t, errors.Join(meanwhile, <-ended))
 	awaitFrame(t, events, func(f client.Frame) bool { return control(client.ControlQueue)(f) && f.Payload.Queue.Paused })
 	if session := must(other.Session(ctx, id)); session.Mode != "ask" || must(other.Trace(ctx, id, client.Page{})).Allowed != 1 {
 		t.Fatalf("the session lost its mode or its trace: %+v", session)
@@ -194,6 +203,9 @@ func TestMigrateMovesAFolderWhole(t *testing.T) {
 	_ = lone.end(syscall.SIGKILL) // it reports the signal
 	migrate("Sessions: 1. Transcripts: 1.")
 	migrate("nothing to move")
+	check(t, lone.start()) // without --db, by mistake
+	check(t, lone.end(syscall.SIGTERM))
+	migrate("left from an earlier move")
 	check(t, os.RemoveAll(lone.world.AgentDir))
 
 	check(t, heir.start())
