@@ -97,8 +97,10 @@ func TestStoreOutlivesADatabaseCrash(t *testing.T) {
 	f.write("a", enqueue(1, "before"))
 	await := watch(t, f.Store)
 	restart := server.Crash(t)
-	if f.try("a", enqueue(2, "during")) == nil {
-		t.Fatal("a write succeeded without a database")
+	for range 2 { // on a broken connection, and then without one
+		if err := f.try("a", enqueue(2, "during")); err == nil || strings.Contains(err.Error(), "\n") {
+			t.Fatalf("a write without a database gave %q, want an error of one line", err)
+		}
 	}
 	restart()
 	await("")

@@ -53,9 +53,11 @@ func openPostgres(ctx context.Context, address string, changed func(string)) (*p
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		// A server that is tuned not to wait for its disk must still wait for ours.
 		// And it must soon notice a connection that died in the middle of a write,
-		// which holds locks.
+		// which holds locks. The leases count on a statement that waited for a lock
+		// seeing the row anew, which stricter isolation turns into a failure.
 		_, err := conn.Exec(ctx, `
 			SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+			SET default_transaction_isolation = 'read committed';
 			SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`)
 		return err
 	}
@@ -193,7 +195,8 @@ func (p pool) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return errSilent
 	}
-	return fmt.Errorf("the database is unreachable: %w", err)
+	// pgx gives each attempt to connect a line, and as a rule they are alike.
+	return fmt.Errorf("the database is unreachable: %s", strings.Join(slices.Compact(strings.Split(err.Error(), "\n\t")), " "))
 }
 
 // storable replaces what TEXT cannot hold. Text columns hold only names that

@@ -107,9 +107,10 @@ func TestFileThatIsNoDatabaseIsLeftAlone(t *testing.T) {
 	equal(t, string(must(os.ReadFile(o.Path))), content)
 }
 
-func TestPostgresSyncsWhateverItIsTold(t *testing.T) {
-	s := storetest.Open(t, store.Options{URL: storetest.PostgresURL(t) + "&synchronous_commit=off"})
+func TestPostgresSyncsAndIsolatesWhateverItIsTold(t *testing.T) {
+	s := storetest.Open(t, store.Options{URL: storetest.PostgresURL(t) + "&synchronous_commit=off&default_transaction_isolation=serializable"})
 	equal(t, must(s.Ask(t.Context(), `SHOW synchronous_commit`)), "on")
+	equal(t, must(s.Ask(t.Context(), `SHOW transaction_isolation`)), "read committed")
 }
 
 func TestNodesStartTogether(t *testing.T) {
