@@ -91,6 +91,8 @@ test("the start page offers models, commands and paths, and quick messages share
   await pick(page, "Model", "Scripted beta");
   await composer(page).fill("/veri");
   await expect(page.getByRole("option").first()).toContainText("/verify");
+  await composer(page).fill("/");
+  await expect(page.getByRole("listbox")).toBeInViewport({ ratio: 1 });
   await composer(page).fill("@quay");
   await expect(page.getByRole("option")).toHaveText(["@quay.md"]);
 
@@ -105,6 +107,17 @@ test("the start page offers models, commands and paths, and quick messages share
   expect(sessions.filter(({ status }: { status: string }) => status === "running")).toMatchObject([
     { model: "scripted/beta" },
   ]);
+});
+
+test("after Deny, Stop or Resume, typing goes to the composer", async ({ page, session }) => {
+  await session.send("!bash git push", "!hold typing");
+  await session.post("/follow_up", { message: "next" });
+  for (const name of ["Deny", "Stop", "Resume"]) {
+    await button(page, name).click();
+    await expect(button(page, name)).toBeHidden();
+    await page.keyboard.type("n");
+  }
+  await expect(composer(page)).toHaveValue("nnn");
 });
 
 test("a failed send or retrieval shows a notice and leaves the composer as it was", async ({ page, session }) => {

@@ -6,7 +6,7 @@ import type { OpenSession } from "../session/open";
 import { attempt } from "../state/notices";
 import { Button, FileButton, IconButton } from "../ui/button";
 import { GrowingTextarea } from "../ui/growing-textarea";
-import { hasTouch, press } from "../ui/keys";
+import { backToComposer, hasTouch, press } from "../ui/keys";
 import { Attachments, useDroppedFiles } from "./attachments";
 import { useCompletion } from "./completion";
 import { type Deliver, type Draft, sentBefore, type Via } from "./draft";
@@ -40,13 +40,15 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
   }
   const completion = useCompletion(offers, text, caret, replace);
   useDroppedFiles(draft);
-  useLayoutEffect(() => {
-    if (!hasTouch()) field.current?.focus();
-  }, []);
+  useLayoutEffect(backToComposer, []);
 
   function send(via: Via) {
     draft.send(via, deliver);
-    if (!hasTouch()) field.current?.focus();
+    backToComposer();
+  }
+  function halt(id: string) {
+    attempt(stop(id));
+    backToComposer();
   }
   const sendNow = () => send(busy ? "steer" : "messages");
   // Not by what the page knows: a run that was begun a moment ago would take a plain message as a steer.
@@ -110,7 +112,7 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
           )}
           <div class="actions">
             {session && (busy || session.status.value === "running" || session.status.value === "waiting") && (
-              <Button kind="danger" icon="stop" onClick={() => attempt(stop(session.id))}>
+              <Button kind="danger" icon="stop" onClick={() => halt(session.id)}>
                 {t("Stop")}
               </Button>
             )}

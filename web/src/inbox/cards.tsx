@@ -9,6 +9,7 @@ import { Markdown } from "../text/markdown";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
 import { Icon } from "../ui/icon";
+import { backToComposer } from "../ui/keys";
 import { Await, useAction, useLoad } from "../ui/load";
 import { Menu, MenuItem } from "../ui/menu";
 
@@ -27,7 +28,10 @@ export function DialogCard({ dialog, origin }: { dialog: Dialog; origin?: Compon
   const detailed = kind === "gate" || kind === "plan";
   const whole = useLoad(() => (detailed ? get<Dialog>(sessionPath(sessionId, "dialogs", id)) : undefined), [id]);
   const [busy, run] = useAction();
-  const send = (reply: Reply) => post(sessionPath(sessionId, "ui-response"), { id, ...reply }).finally(refreshInbox);
+  function send(reply: Reply) {
+    backToComposer();
+    return post(sessionPath(sessionId, "ui-response"), { id, ...reply }).finally(refreshInbox);
+  }
 
   let { title, message = "" } = dialog;
   if (kind === "gate")
@@ -142,8 +146,10 @@ function Select({ dialog, answer }: ChoiceProps) {
 
 export function DenialCard({ denial, origin }: { denial: Denial; origin?: ComponentChildren }) {
   const [busy, run] = useAction();
-  const settle = (how: "retry" | "dismiss") => () =>
+  const settle = (how: "retry" | "dismiss") => () => {
+    backToComposer();
     run(() => post(sessionPath(denial.sessionId, how), { traceId: denial.id }).finally(refreshInbox));
+  };
   return (
     <article class="card">
       <header>

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import type { OpenSession } from "../session/open";
-import { focusComposer, hasTouch, press } from "../ui/keys";
+import { backToComposer, focusComposer, press } from "../ui/keys";
 import { changesTo } from "./changes";
 import { useDrag } from "./drag";
 import type { QueueRow } from "./model";
@@ -71,7 +71,7 @@ export function Outline({ session }: { session: OpenSession }) {
     for (const type of ["focusin", "pointerdown"]) addEventListener(type, release, { signal: over.signal });
     return () => {
       over.abort();
-      if (following.current && !hasTouch()) focusComposer();
+      if (following.current) backToComposer();
     };
   }, []);
 

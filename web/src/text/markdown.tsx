@@ -48,7 +48,11 @@ function element(any: Token, open?: boolean): ComponentChildren {
     case "br":
       return h(token.type, null);
     case "list": {
-      const items = token.items.map((item, i) => <li key={i}>{elements(item.tokens)}</li>);
+      const items = token.items.map((item, i) => (
+        <li key={i} class={item.task ? "task" : undefined}>
+          {elements(item.tokens)}
+        </li>
+      ));
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
     }
     case "checkbox":
@@ -76,7 +80,7 @@ function element(any: Token, open?: boolean): ComponentChildren {
 }
 
 function external(address: string, label: ComponentChildren) {
-  if (!/^(https?:\/\/|mailto:)/i.test(address)) return label;
+  if (!/^(https?:\/\/|mailto:)/i.test(address)) return <span title={address}>{label}</span>;
   return (
     <a href={decode(address)} title={address} target="_blank" rel="noopener noreferrer">
       {label}

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { Icon, type IconName } from "./icon";
+import { backToComposer } from "./keys";
 
 interface BannerProps {
   tone?: "warn" | "bad";
@@ -19,7 +20,9 @@ export function Banner({ tone, icon = "warning", title, detail, children }: Bann
         <strong role="status">{title}</strong>
         {detail && <p tabIndex={0}>{detail}</p>}
       </div>
-      <div class="actions">{children}</div>
+      <div class="actions" onClickCapture={backToComposer}>
+        {children}
+      </div>
     </div>
   );
 }

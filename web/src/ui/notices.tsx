@@ -1,6 +1,7 @@
 import { t } from "../i18n";
 import { attempt, dismiss, notices } from "../state/notices";
 import { IconButton } from "./button";
+import { backToComposer } from "./keys";
 
 export function Notices() {
   return (
@@ -14,6 +15,7 @@ export function Notices() {
               class="link"
               onClick={() => {
                 dismiss(notice);
+                backToComposer();
                 if (notice.undo) attempt(notice.undo());
               }}
             >
