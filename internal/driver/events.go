@@ -177,7 +177,6 @@ func (d *Driver) awaitStart(r *run) {
 			return
 		case <-check.C:
 		case <-d.Process.Done():
-			d.settle(r)
 		}
 		if started := d.settleIfIdle(r); started {
 			return
@@ -185,17 +184,24 @@ func (d *Driver) awaitStart(r *run) {
 	}
 }
 
+// settleIfIdle settles a run that never started. One that did is left to pi or
+// to Exited, which alone know how it ended.
 func (d *Driver) settleIfIdle(r *run) (started bool) {
 	ctx, cancel := d.patiently()
 	defer cancel()
 	state, err := d.Process.State(ctx)
 	d.mu.Lock()
 	started = r.started
+	unexplained := d.run == r && !r.ending && r.result == Result{}
 	d.mu.Unlock()
-	if !started && (err != nil || !state.IsStreaming && !state.IsCompacting) {
-		d.settle(r)
+	if started || err == nil && (state.IsStreaming || state.IsCompacting) {
+		return started
 	}
-	return started
+	if ended := d.Process.Err(); ended != nil && unexplained {
+		d.fail(ended)
+	}
+	d.settle(r)
+	return false
 }
 
 // settle ends a run, once. Every row that pi was given gets its outcome.
