@@ -19,6 +19,8 @@ export default (pi) => {
   pi.on("session_before_compact", async (_event, { cwd }) => {
     while (existsSync(cwd + "/slow")) await setTimeout(5);
   });
+  // pi takes a reply begun in the same millisecond as a compaction for an older one.
+  pi.on("session_compact", () => setTimeout(2));
 };`
 
 // stageToCompact stages a prompt between "first" and the steer "A", and makes a
