@@ -51,8 +51,7 @@ func resting() scenario {
 	return scenario{"rest", servers, []*row{memory}, func(t *trial) {
 		t.configure(`{"workers": {"idleMs": 0}}`)
 		t.server().list()
-		t.pause()
-		t.record(memory, t.memory())
+		t.record(memory, t.memoryAtRest())
 	}}
 }
 
@@ -188,8 +187,8 @@ func reading() scenario {
 		ids := listed.ids()
 		expect(len(ids) == 1000, "%d sessions were listed", len(ids))
 		t.pause()
-		t.record(memory, t.memory())
 		t.record(listWarm, typicalTime(11, list))
+		t.record(memory, t.memoryAtRest())
 		page := func() {
 			expect(bytes.Contains(s.latestPage(ids[0]), []byte("message 4999 ")), "the page is not the latest")
 		}

@@ -55,6 +55,13 @@ func proc(pid, name string) string {
 // memory returns the megabytes of the processes, with shared pages counted once (PSS).
 func (t *trial) memory() float64 { return memoryOf(t.processes()...) }
 
+// memoryAtRest first leaves the subject alone for five seconds.
+func (t *trial) memoryAtRest() float64 {
+	t.pause()
+	time.Sleep(5 * time.Second)
+	return t.memory()
+}
+
 func memoryOf(pids ...string) (total float64) {
 	for _, pid := range pids {
 		_, rest, _ := strings.Cut(proc(pid, "smaps_rollup"), "\nPss:")
