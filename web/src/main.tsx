@@ -3,6 +3,7 @@ import { render } from "preact";
 import { applyLanguage, language } from "./i18n";
 import { followRoute } from "./session/open";
 import { App } from "./shell/app";
+import { renewSubscription } from "./state/push";
 import { followServer } from "./state/server";
 import { theme } from "./state/theme";
 import "./styles/index.css";
@@ -10,6 +11,7 @@ import "./styles/index.css";
 // The requests leave before anything is drawn.
 followRoute();
 followServer();
+renewSubscription().catch(() => {}); // the settings then show notifications as off
 
 effect(() => {
   document.documentElement.dataset.theme = theme.value;

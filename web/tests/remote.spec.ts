@@ -194,14 +194,12 @@ test("push is off until it is turned on; then a finished session reaches the pus
   await context.grantPermissions(["notifications"]);
   await page.addInitScript(
     (address) => {
-      let made: unknown = null;
-      const unsubscribe = async () => {
-        made = null;
-      };
-      PushManager.prototype.getSubscription = async () => made as PushSubscription;
+      const unsubscribe = async () => sessionStorage.removeItem("subscribed");
+      const made = { ...address, unsubscribe } as unknown as PushSubscription;
+      PushManager.prototype.getSubscription = async () => (sessionStorage.getItem("subscribed") ? made : null);
       PushManager.prototype.subscribe = async () => {
-        made = { ...address, unsubscribe };
-        return made as PushSubscription;
+        sessionStorage.setItem("subscribed", "yes");
+        return made;
       };
     },
     { endpoint: `${service}/push`, keys },
@@ -219,6 +217,13 @@ test("push is off until it is turned on; then a finished session reaches the pus
   await devtools.send("ServiceWorker.enable");
   await button(page, "Turn on").click();
   await expect(button(page, "Turn off")).toBeVisible();
+
+  // The server forgets it, as when the device is revoked and paired again. Any view tells it anew.
+  await pier.api("POST", "push/unsubscribe", { endpoint: `${service}/push` });
+  const renewed = page.waitForResponse(/push\/subscribe$/);
+  await page.goto(pier.url);
+  await renewed;
+  await page.getByRole("link", { name: "Settings" }).click();
 
   const session = await pier.session({ title: "Night shift" });
   await session.send("hello");

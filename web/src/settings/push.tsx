@@ -1,17 +1,8 @@
 import { get, post } from "../api/http";
 import { t } from "../i18n";
+import { canPush, renewSubscription } from "../state/push";
 import { Button } from "../ui/button";
 import { useAction, useLoad } from "../ui/load";
-
-const supported = "serviceWorker" in navigator && "PushManager" in window;
-
-async function subscription() {
-  const registration = await navigator.serviceWorker.getRegistration();
-  // Another program's worker may cover this path.
-  return registration?.scope === new URL(".", document.baseURI).href
-    ? registration.pushManager.getSubscription()
-    : null;
-}
 
 async function turnOn() {
   if ((await Notification.requestPermission()) !== "granted")
@@ -34,9 +25,9 @@ async function turnOff(made: PushSubscription) {
 }
 
 export function Push() {
-  const made = useLoad(() => (supported ? subscription() : undefined), []);
+  const made = useLoad(renewSubscription, []);
   const [busy, run] = useAction();
-  if (!supported)
+  if (!canPush)
     return <p class="quiet-text">{t("Notifications need HTTPS. On an iPhone, also add pier to the Home Screen.")}</p>;
   const toggle = () => run(() => (made.value ? turnOff(made.value) : turnOn()).finally(made.reload));
   return (
