@@ -74,6 +74,12 @@ func (d *Driver) turnEnded(h *pi.Hook) {
 	halt := d.atBoundary(queue.TurnEnd)
 	d.dispatch(queue.TurnEnd)
 	halt = halt || d.atBoundary(queue.TurnEnd) // a steering command may have taken hours
+	if stop == queue.Healthy && h.Last && !d.receipts.waiting() {
+		// pi takes its own follow-ups here, without ending and restarting its loop.
+		if _, ready := d.Queue.Ready(queue.AgentEnd); ready {
+			d.nothingLeft()
+		}
+	}
 
 	// Only a turn that called tools has a next request to withhold. A row
 	// handed over just now must be stored first, so the cut waits a turn.
@@ -115,7 +121,12 @@ func (d *Driver) classify(h *pi.Hook) queue.Stop {
 }
 
 func (d *Driver) agentEnded(h *pi.Hook) {
-	defer d.answer(h.Release)
+	d.nothingLeft()
+	d.answer(h.Release)
+}
+
+// nothingLeft is the boundary at which the agent has no more to do.
+func (d *Driver) nothingLeft() {
 	d.Queue.Observe(queue.Observation{Kind: queue.AgentEnded})
 	d.atBoundary(queue.AgentEnd)
 	d.dispatch(queue.AgentEnd)

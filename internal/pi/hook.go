@@ -31,6 +31,8 @@ type Hook struct {
 	// StopReason, ErrorMessage and ToolResults describe the turn that ended.
 	StopReason, ErrorMessage string
 	ToolResults              int
+	// Last means that the turn called no tool, and pi has no message waiting.
+	Last bool
 
 	Tool, ToolCallID string
 	Input            json.RawMessage

@@ -54,11 +54,14 @@ function deepFreeze(value) {
  * @param {ExtensionAPI} api
  * @param {Host} host
  */
-function holdBoundaries(api, { channel }) {
+function holdBoundaries(api, host) {
+  const { channel } = host;
   let halted = false;
   api.on("turn_end", async ({ message, toolResults }, context) => {
     const { stopReason, errorMessage } = message.role === "assistant" ? message : {};
-    const answer = await channel.ask({ kind: "turn_end", stopReason, errorMessage, toolResults: toolResults.length });
+    const last = toolResults.length === 0 && !host.hasQueuedMessages();
+    const turn = { stopReason, errorMessage, toolResults: toolResults.length, last };
+    const answer = await channel.ask({ kind: "turn_end", ...turn });
     if (!answer?.halt) return;
     halted = true;
     context.abort();

@@ -113,6 +113,10 @@ export class Host {
     this.#reportedTools = tools.join();
   }
 
+  hasQueuedMessages() {
+    return this.#session?.hasQueuedMessages();
+  }
+
   #ready() {
     if (!this.loaded || !this.#session) throw new Error("pi is between sessions");
     return { ...this.loaded, session: this.#session };

@@ -71,7 +71,7 @@ function hasInternals(session) {
   const { agent } = session;
   const methods = [
     [session.prompt, session.steer, session.followUp, session.subscribe, session.reload, session.waitForIdle],
-    [agent?.prompt, agent?.steer, agent?.followUp, agent?.beforeToolCall],
+    [agent?.prompt, agent?.steer, agent?.followUp, agent?.beforeToolCall, agent?.hasQueuedMessages],
   ];
   return methods.flat().every((method) => typeof method === "function") && typeof agent.steeringMode === "string";
 }
@@ -118,6 +118,11 @@ export class Session {
   /** @param {ExtensionContext} context */
   owns(context) {
     return this.#inner.sessionManager === context.sessionManager;
+  }
+
+  /** Unlike the extensions' own test, this one counts custom messages too. */
+  hasQueuedMessages() {
+    return this.#inner.agent.hasQueuedMessages();
   }
 
   commandContext() {
