@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/config"
@@ -98,8 +97,8 @@ func (f *fixture) operate(s *Session, op queue.Operation) {
 	f.check(must(s.Do(f.ctx, queue.Request{Version: queue.Version, RequestID: IDFor(""), Operation: op}, false)).Err())
 }
 
-// await returns a session's description once it meets a condition. The end of
-// a wrap-up is in memory only, so the store's signal is backed by a timer.
+// await returns a session's description once it meets a condition. Like the
+// page's list, it looks only when the store says so, and hangs if that misses a change.
 func (f *fixture) await(s *Session, met func(client.Session) bool) client.Session {
 	f.Helper()
 	for {
@@ -108,7 +107,6 @@ func (f *fixture) await(s *Session, met func(client.Session) bool) client.Sessio
 		}
 		select {
 		case <-f.changes:
-		case <-time.After(20 * time.Millisecond):
 		case <-f.ctx.Done():
 			f.Fatalf("the session stayed at %+v", s.Info())
 		}

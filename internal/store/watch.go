@@ -25,6 +25,9 @@ func (s *Store) Watch(changed func(sessionID string)) (cancel func()) {
 	}
 }
 
+// Remind calls this node's watchers for a session, although nothing was written.
+func (s *Store) Remind(sessionID string) { s.watchers.tell(sessionID) }
+
 type watchers struct {
 	changes atomic.Int64
 
