@@ -79,7 +79,9 @@ func (u *user) work(ctx context.Context, finish <-chan struct{}) error {
 // resume does what the pause's reason asks. Only a command needs a look first: a
 // message that pier calls uncertain is not in pi's file, or it would count twice.
 func (u *user) resume(ctx context.Context, q queue.Snapshot) error {
-	if expected := []queue.Cause{queue.CauseRestore, queue.CauseUncertain, queue.CauseError}; !slices.Contains(expected, q.PauseCause) {
+	// A /verify is rejected, unrun, if pi dies while it is asked about its own commands.
+	piDied := q.PauseCause == queue.CauseRejected && strings.Contains(q.PauseReason, "pi ended")
+	if expected := []queue.Cause{queue.CauseRestore, queue.CauseUncertain, queue.CauseError}; !piDied && !slices.Contains(expected, q.PauseCause) {
 		return fmt.Errorf("the queue paused for something other than a crash (%s): %s", q.PauseCause, q.PauseReason)
 	}
 	op := queue.Operation{Type: queue.OpResume}
