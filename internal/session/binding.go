@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/chunks"
@@ -23,6 +24,10 @@ type binding struct {
 	chunks chunks.Translator
 	// over is closed once the session has let go of the worker.
 	over chan struct{}
+
+	// hearing is held while an event is handled, so that none takes effect once deaf is set.
+	hearing sync.Mutex
+	deaf    bool
 
 	// These belong to Session.mu.
 	borrowers int
@@ -222,6 +227,9 @@ func (s *Session) letGoIfUnused() {
 // unbind ends a binding. The caller holds borrowing.
 func (s *Session) unbind(b *binding, dispose func()) {
 	b.worker.Listen(nil)
+	b.hearing.Lock()
+	b.deaf = true
+	b.hearing.Unlock()
 	b.driver.Close()
 	s.mu.Lock()
 	s.bound = nil

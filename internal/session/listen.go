@@ -25,6 +25,14 @@ const (
 
 // listen takes pi's events, in order.
 func (s *Session) listen(b *binding, e pi.Event) {
+	b.hearing.Lock()
+	defer b.hearing.Unlock()
+	if b.deaf { // it was on its way when the session let go of this pi
+		if e.Hook != nil {
+			e.Hook.Block("No session is attached to this pi, so no tool may run.")
+		}
+		return
+	}
 	s.publishChunks(b.chunks.Translate(e.Type, e.Raw)...)
 	switch e.Type {
 	case pi.EventHook:

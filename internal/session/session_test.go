@@ -15,6 +15,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -253,5 +254,16 @@ func TestRetriesSlowDownAndEnd(t *testing.T) {
 	}
 	if want := []time.Duration{4 * time.Minute, 8 * time.Minute, 15 * time.Minute, 15 * time.Minute}; !slices.Equal(delays, want) {
 		t.Errorf("delays %v, want %v", delays, want)
+	}
+}
+
+func TestAnEventOfAPiThatWasLetGoHoldsNothingUp(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	b := must(s.borrow(f.ctx))
+	s.giveBack(b)
+	s.listen(b, pi.Event{Type: "compaction_start", Raw: []byte(`{"reason":"manual"}`)})
+	if q := s.Queue(); q.Compaction != "" {
+		t.Errorf("the queue waits for the end of a compaction that it will never hear: %+v", q)
 	}
 }
