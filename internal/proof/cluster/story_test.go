@@ -150,7 +150,9 @@ func TestOutageIsRefusedAndOutlived(t *testing.T) {
 	must(owner.FollowUp(ctx, id, say("queued before")))
 
 	restart := server.Crash(t)
-	owner.world.Model.Release("outage")
+	for _, n := range f.nodes { // after a long outage, either may continue the run
+		n.world.Model.Release("outage")
+	}
 	during := client.WithKey(ctx, "one key")
 	for _, n := range f.nodes {
 		_, sending := n.FollowUp(during, id, say("sent during"))
