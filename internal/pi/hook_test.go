@@ -84,7 +84,7 @@ func TestHooks(t *testing.T) {
 	}, {
 		name: "without a listener no tool runs",
 		run: func(s *session) {
-			s.Listen(nil)
+			s.Detach()
 			s.send(pi.Prompt, "!bash touch unheard\n!hold unheard")
 			s.must(s.world.Model.Held(s.ctx, "unheard"))
 			s.Listen(s.listen)

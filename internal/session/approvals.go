@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
@@ -49,7 +50,7 @@ func (s *Session) reviewPlan(ctx context.Context, r approval.Review) (string, er
 	cmd.Dir = s.cwd
 	r.Spent = func(usage gjson.Result) {
 		s.review.Replied("", usage.Get("cost.total").Float())
-		s.update(func() { s.record.spend(usage) })
+		s.update(func() { s.record.Spend(usage) })
 	}
 	return r.Run(ctx, cmd, worker.BridgeDir(s.manager.DataDir))
 }
@@ -121,11 +122,11 @@ func (s *Session) dialogsChanged(opened *client.Dialog, closedID string) {
 	})
 	_ = s.save(s.life, store.Write{}) // tried again in the background
 	if opened == nil {
-		s.hideDialog(closedID)
+		s.stream.HideDialog(closedID)
 		s.nudge()
 		return
 	}
-	s.showDialog(*opened)
+	s.stream.ShowDialog(*opened)
 	s.notify(notify.NeedsYou, opened.Title+"\n"+opened.Preview)
 }
 
@@ -143,12 +144,6 @@ func (s *Session) Answer(answer client.Answer) error {
 	return s.board.Answer(answer)
 }
 
-// pass lets one denied call through, in the run of the message that asks for it.
-type pass struct {
-	Text string `json:"text"`
-	Call string `json:"call"`
-}
-
 // Retry allows a denied call once, asks the model to make it again, and lifts
 // the pause that its denial caused. A second retry of one call adds nothing.
 func (s *Session) Retry(ctx context.Context, traceID string) (rowID string, err error) {
@@ -161,9 +156,9 @@ func (s *Session) Retry(ctx context.Context, traceID string) (rowID string, err 
 	if v.Kind != string(gate.Deny) || v.Call == "" {
 		return "", invalid("traceId", "only a call that was asked about and denied can be retried; change the mode or the rules for this one")
 	}
-	p := pass{Call: v.Call, Text: fmt.Sprintf(
+	p := record.Pass{Call: v.Call, Text: fmt.Sprintf(
 		"I now allow this %s call, once. Make it again exactly as before, then go on with the work.\n\n%s", v.Tool, v.Preview)}
-	var before []pass
+	var before []record.Pass
 	s.update(func() { before, s.record.Passes = s.record.Passes, append(slices.Clip(s.record.Passes), p) })
 	ids, replayed, err := s.queue.Submit(ctx, "retry "+traceID, s.placed(Message, queue.Submission{Lane: queue.Steer, Text: p.Text}))
 	if replayed || err != nil {

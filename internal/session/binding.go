@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/chunks"
@@ -24,10 +23,6 @@ type binding struct {
 	chunks chunks.Translator
 	// over is closed once the session has let go of the worker.
 	over chan struct{}
-
-	// hearing is held while an event is handled, so that none takes effect once deaf is set.
-	hearing sync.Mutex
-	deaf    bool
 
 	// These belong to Session.mu.
 	borrowers int
@@ -115,14 +110,11 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 // acquire waits its turn for a worker, and sees that the store knows its file
 // before any row can be written there.
 func (s *Session) acquire(ctx context.Context) (*worker.Worker, error) {
-	if info, err := os.Stat(s.cwd); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("this machine has no folder %s", s.cwd)
-	}
 	s.mu.Lock()
 	want := worker.Want{Cwd: s.cwd, File: s.record.SessionFile, Trusted: s.record.Trusted}
 	s.mu.Unlock()
 	if _, err := os.Stat(want.File); want.File != "" && os.IsNotExist(err) {
-		s.warn("pi's file for this session is gone, so a new conversation begins.")
+		s.stream.Warn("pi's file for this session is gone, so a new conversation begins.")
 		want.File = ""
 	}
 	want.Waiting = func(position int) {
@@ -136,7 +128,7 @@ func (s *Session) acquire(ctx context.Context) (*worker.Worker, error) {
 			s.wait = nil
 		}
 		if err == nil {
-			s.record.addFile(w.File)
+			s.record.AddFile(w.File)
 		}
 	})
 	if err == nil && (s.life.Err() != nil || !s.lease.Valid()) {
@@ -167,24 +159,18 @@ func (s *Session) tune(ctx context.Context, w *worker.Worker) error {
 	}
 	if err == nil {
 		s.update(func() {
-			s.record.setModel(state)
+			s.record.SetModel(state)
 			s.tuned = true
 		})
 	}
 	return err
 }
 
-func (r *record) setModel(state pi.State) {
-	if state.Model != "" {
-		r.Model, r.Thinking, r.Stats.ContextWindow = state.Model, state.Thinking, state.ContextWindow
-	}
-}
-
 // learnModel asks pi, after anything that may have changed its model.
 func (s *Session) learnModel(ctx context.Context, p *pi.Process) error {
 	state, err := p.State(ctx)
 	if err == nil {
-		s.update(func() { s.record.setModel(state) })
+		s.update(func() { s.record.SetModel(state) })
 	}
 	return err
 }
@@ -195,12 +181,12 @@ func (s *Session) meet(info pi.Info) {
 	s.update(func() { s.tools, s.record.SkippedResources = info.Tools, info.SkippedResources })
 	s.recountUnknownTools()
 	if len(info.StartupDialogs) > 0 {
-		s.warn("An extension asked while pi was starting, and was cancelled: " + strings.Join(info.StartupDialogs, "; "))
+		s.stream.Warn("An extension asked while pi was starting, and was cancelled: " + strings.Join(info.StartupDialogs, "; "))
 	}
 	if c, err := s.manager.Config.For(s.cwd); err != nil {
-		s.warn(err.Error())
+		s.stream.Warn(err.Error())
 	} else if len(c.Notes) > 0 {
-		s.warn(strings.Join(c.Notes, "\n"))
+		s.stream.Warn(strings.Join(c.Notes, "\n"))
 	}
 }
 
@@ -226,10 +212,7 @@ func (s *Session) letGoIfUnused() {
 
 // unbind ends a binding. The caller holds borrowing.
 func (s *Session) unbind(b *binding, dispose func()) {
-	b.worker.Listen(nil)
-	b.hearing.Lock()
-	b.deaf = true
-	b.hearing.Unlock()
+	b.worker.Detach()
 	b.driver.Close()
 	s.mu.Lock()
 	s.bound = nil

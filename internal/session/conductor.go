@@ -7,6 +7,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
@@ -39,7 +40,7 @@ func (s *Session) conduct() {
 	for {
 		worked := false
 		for w := s.nextWork(); w != nil; w = s.nextWork() {
-			s.publishState()
+			s.stream.RefreshState()
 			s.perform(w)
 			s.finish(w)
 			worked = true
@@ -69,7 +70,7 @@ func (s *Session) nextWork() *work {
 		return nil
 	}
 	if head, ready := s.queue.Ready(queue.Idle); ready && kind != joinRun {
-		s.record.titleFrom(head)
+		s.record.TitleFrom(head)
 		s.beginTalking(head)
 	}
 	s.work = &work{kind: kind, done: make(chan struct{})}
@@ -84,11 +85,11 @@ func (s *Session) due() (workKind, bool) {
 	head, ready := s.queue.Ready(queue.Idle)
 	_, command := queue.ParseCommand(head)
 	switch {
-	case s.closing || s.record.archived || s.life.Err() != nil || !s.lease.Valid():
+	case s.closing || s.record.Archived || s.life.Err() != nil || !s.lease.Valid():
 		return 0, false
 	case s.bound != nil && s.bound.driver.Running():
 		return joinRun, true
-	case s.record.Unfinished && !q.Paused, s.outage.pending(q) && !time.Now().Before(s.outage.next):
+	case s.record.Unfinished && !q.Paused, s.outage.Pending(q) && !time.Now().Before(s.outage.Next):
 		return continueRun, true
 	case command:
 		return runCommand, ready
@@ -100,16 +101,8 @@ func (s *Session) due() (workKind, bool) {
 func (s *Session) beginTalking(row queue.Row) {
 	s.unparkForLoneRow()
 	if s.talking = s.queue.Brief().Paused; s.talking {
-		s.record.Unfinished, s.outage = s.leavesCutRun(row), outage{}
+		s.record.Unfinished, s.outage = s.record.LeavesCutRun(row), record.Outage{}
 	}
-}
-
-// leavesCutRun reports whether resume will still have a run to finish after
-// this row. A message or /new takes that run's place; other commands, such as
-// /model, may be what it needs to succeed.
-func (s *Session) leavesCutRun(row queue.Row) bool {
-	c, command := queue.ParseCommand(row)
-	return s.record.Unfinished && command && c.Name != "new"
 }
 
 // unparkForLoneRow lifts a pause when the only row is about to run in spite of
@@ -118,8 +111,8 @@ func (s *Session) leavesCutRun(row queue.Row) bool {
 func (s *Session) unparkForLoneRow() {
 	q := s.queue.Brief()
 	row, ready := s.queue.Ready(queue.Idle)
-	if ready && s.work == nil && q.Paused && q.Rows == 1 && q.PauseCause != queue.CauseUser && !s.leavesCutRun(row) {
-		s.record.Unfinished, s.outage = false, outage{}
+	if ready && s.work == nil && q.Paused && q.Rows == 1 && q.PauseCause != queue.CauseUser && !s.record.LeavesCutRun(row) {
+		s.record.Unfinished, s.outage = false, record.Outage{}
 		s.queue.Unpark()
 	}
 }
@@ -171,7 +164,7 @@ func (s *Session) perform(w *work) {
 func (s *Session) dispatch(w *work) {
 	// The queue has parked itself, with the reason.
 	if _, err := s.queue.Dispatch(w.ctx, queue.Idle); err != nil && s.life.Err() == nil {
-		s.publishError("DISPATCH_FAILED", err.Error())
+		s.stream.Error("DISPATCH_FAILED", err.Error())
 	}
 }
 
@@ -183,7 +176,7 @@ func (s *Session) continueRun(w *work, b *binding) {
 		return
 	}
 	var row string
-	s.update(func() { s.record.Unfinished, s.outage.next, row = unfinished, time.Time{}, s.record.LastRow })
+	s.update(func() { s.record.Unfinished, s.outage.Next, row = unfinished, time.Time{}, s.record.LastRow })
 	if !unfinished {
 		return
 	}
@@ -213,7 +206,7 @@ func (s *Session) wrapUp() {
 		s.log.Warn("the end of a run could not be stored", "err", err)
 	}
 	s.update(func() { s.wrappingUp = false })
-	s.publish()
+	s.stream.Refresh()
 	s.announceRest()
 }
 
@@ -241,8 +234,8 @@ func (s *Session) fail(code, what string, cause error) {
 	message := what + ": " + cause.Error()
 	s.log.Warn(what, "code", code)
 	s.update(func() {
-		s.record.Error, s.outage = message, outage{}
+		s.record.Error, s.outage = message, record.Outage{}
 		s.queue.Park(queue.CauseError, what+". The rows are kept; resume to try again.\n"+cause.Error())
 	})
-	s.publishError(code, message)
+	s.stream.Error(code, message)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker"
@@ -38,7 +39,7 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	if err := CheckFolder(n.Cwd); err != nil {
 		return client.Session{}, err
 	}
-	r := record{Session: client.Session{
+	r := record.Record{Session: client.Session{
 		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
 		Model: n.Model, Thinking: n.Thinking, Budget: n.Budget,
 	}}
@@ -65,11 +66,8 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 
 // CheckFolder refuses a folder in which no session can start.
 func CheckFolder(cwd string) error {
-	if !filepath.IsAbs(cwd) {
-		return invalid("cwd", "the folder must be an absolute path, and %q is not", cwd)
-	}
-	if info, err := os.Stat(cwd); err != nil || !info.IsDir() {
-		return invalid("cwd", "this machine has no folder %s", cwd)
+	if err := worker.CheckFolder(cwd); err != nil {
+		return invalid("cwd", "%v", err)
 	}
 	return nil
 }
@@ -103,13 +101,13 @@ func (m *Manager) askFreePi(ctx context.Context, cwd string, use func(context.Co
 
 // checkModel refuses a model or thinking level that pi does not have. If no pi
 // is free to say, the session's first run does.
-func (m *Manager) checkModel(ctx context.Context, r *record) error {
+func (m *Manager) checkModel(ctx context.Context, r *record.Record) error {
 	if r.Model == "" && r.Thinking == "" {
 		return nil
 	}
 	err := m.askFreePi(ctx, r.Cwd, func(ctx context.Context, p *pi.Process) error {
 		state, err := command.Choose(ctx, p, r.Model, r.Thinking)
-		r.setModel(state)
+		r.SetModel(state)
 		return err
 	})
 	if _, wrong := errors.AsType[*command.ChoiceError](err); wrong {
@@ -118,10 +116,10 @@ func (m *Manager) checkModel(ctx context.Context, r *record) error {
 	return nil
 }
 
-func (m *Manager) add(ctx context.Context, r record) (client.Session, error) {
+func (m *Manager) add(ctx context.Context, r record.Record) (client.Session, error) {
 	r.CreatedAt = time.Now()
 	r.UpdatedAt, r.Mode = r.CreatedAt, string(m.modeIn(r.Cwd, r.Approval.Mode))
-	err := m.Store.Create(ctx, r.encode())
+	err := m.Store.Create(ctx, r.Encode())
 	if errors.Is(err, store.ErrExists) {
 		return m.Get(ctx, r.SessionID)
 	}
@@ -150,11 +148,11 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 	if err != nil {
 		return fork, err
 	}
-	from, err := decodeRecord(stored)
+	from, err := record.Decode(stored)
 	if err != nil {
 		return fork, storageError(err)
 	}
-	r := record{Session: client.Session{
+	r := record.Record{Session: client.Session{
 		SessionID: newID, Cwd: from.Cwd, Title: strings.TrimSpace(from.Title + " (fork)"), Status: client.StatusDone,
 		Model: from.Model, Thinking: from.Thinking, Trusted: from.Trusted,
 	}}
@@ -166,7 +164,7 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 		} else if err != nil {
 			return storageError(err)
 		}
-		r.addFile(file)
+		r.AddFile(file)
 		fork, err = m.add(ctx, r)
 		return err
 	})

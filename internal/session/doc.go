@@ -8,6 +8,6 @@
 // The Manager opens a session when somebody needs it, and unloads it when it
 // has been at rest for a while. A session that is not open costs nothing.
 //
-// Locks are taken in this order: edits, borrowing, hearing, committing, publishing, mu.
+// Locks are taken in this order: edits, borrowing, committing, the stream's, mu.
 // The queue may be called with mu held, but never waited for.
 package session

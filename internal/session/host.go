@@ -50,7 +50,7 @@ func (h commandHost) NewConversation(ctx context.Context) error {
 		return err
 	}
 	h.update(func() {
-		h.record.addFile(file)
+		h.record.AddFile(file)
 		h.record.Stats.ContextTokens = 0
 	})
 	return nil
@@ -72,7 +72,7 @@ func (h commandHost) Peers(ctx context.Context) (peers []command.Peer, changed <
 	}))
 
 	h.mu.Lock()
-	selector := *h.record.awaits
+	selector := *h.record.Awaits
 	h.mu.Unlock()
 	seen := map[string]bool{}
 	add := func(other store.Session) bool {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/mirror"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/throttle"
 	"github.com/pier/pier/queue"
@@ -30,7 +31,7 @@ type journal struct {
 	soon *throttle.Throttle
 
 	committing sync.Mutex
-	stored     record
+	stored     record.Record
 	mirrored   int64 // of stored.SessionFile
 	closed     bool
 
@@ -91,10 +92,10 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 	if dialogsStale {
 		w.Dialogs = new(s.board.Open())
 	}
-	if w.Queue != nil && w.Dialogs == nil && now.essence() == j.stored.essence() && now.SessionFile == j.stored.SessionFile {
+	if w.Queue != nil && w.Dialogs == nil && now.SameEssence(j.stored) {
 		now = j.stored // spares an enqueue the cost of a record
 	} else if !reflect.DeepEqual(now, j.stored) {
-		w.Session = new(now.encode())
+		w.Session = new(now.Encode())
 	}
 
 	mirrored, err := s.addMirror(&w, now.SessionFile)

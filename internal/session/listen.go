@@ -14,6 +14,7 @@ import (
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/queue"
 )
 
@@ -25,15 +26,7 @@ const (
 
 // listen takes pi's events, in order.
 func (s *Session) listen(b *binding, e pi.Event) {
-	b.hearing.Lock()
-	defer b.hearing.Unlock()
-	if b.deaf { // it was on its way when the session let go of this pi
-		if e.Hook != nil {
-			e.Hook.Block("No session is attached to this pi, so no tool may run.")
-		}
-		return
-	}
-	s.publishChunks(b.chunks.Translate(e.Type, e.Raw)...)
+	s.stream.Publish(b.chunks.Translate(e.Type, e.Raw)...)
 	switch e.Type {
 	case pi.EventHook:
 		if e.Hook.Kind == pi.HookToolCall || e.Hook.Kind == pi.HookOwnTool {
@@ -43,10 +36,10 @@ func (s *Session) listen(b *binding, e pi.Event) {
 		s.meet(b.worker.Info())
 	case "extension_ui_request":
 		if !s.approver.Relay(b.worker.Process, e.Raw) {
-			s.show(e.Raw)
+			s.stream.Show(e.Raw)
 		}
 	case "extension_error":
-		s.publishError("EXTENSION_ERROR", gjson.GetBytes(e.Raw, "error").Str)
+		s.stream.Error("EXTENSION_ERROR", gjson.GetBytes(e.Raw, "error").Str)
 	case "agent_start":
 		defer s.nudge() // an extension may have started it
 	case "turn_start":
@@ -75,26 +68,19 @@ func (s *Session) account(message gjson.Result) {
 	usage := message.Get("usage")
 	s.review.Replied(chunks.Preview(strings.Join(texts, "\n"), runDetail), usage.Get("cost.total").Float())
 	s.update(func() {
-		s.record.spend(usage)
+		s.record.Spend(usage)
 		s.record.Stats.ContextTokens = cmp.Or(usage.Get("totalTokens").Int(), s.record.Stats.ContextTokens)
 		s.record.UpdatedAt = time.Now()
 		if message.Get("stopReason").Str != "error" {
-			s.outage = outage{}
+			s.outage = record.Outage{}
 		}
 	})
-}
-
-func (r *record) spend(usage gjson.Result) {
-	cost := usage.Get("cost.total").Float()
-	r.Stats.Cost += cost
-	r.Spent.Cost += cost
-	r.Stats.Tokens += usage.Get("totalTokens").Int()
 }
 
 func (s *Session) compacted(result gjson.Result) {
 	if result.IsObject() {
 		s.update(func() {
-			s.record.spend(result.Get("usage"))
+			s.record.Spend(result.Get("usage"))
 			s.record.Stats.ContextTokens = result.Get("estimatedTokensAfter").Int()
 		})
 	}
@@ -105,8 +91,8 @@ func (s *Session) entered(row queue.Row) {
 	s.review.Begin(client.Run{RowID: row.ID, Text: chunks.Preview(row.Text, runText)})
 	s.update(func() {
 		s.record.LastRow = row.ID
-		s.record.titleFrom(row)
-		if i := slices.IndexFunc(s.record.Passes, func(p pass) bool { return p.Text == row.Text }); i >= 0 {
+		s.record.TitleFrom(row)
+		if i := slices.IndexFunc(s.record.Passes, func(p record.Pass) bool { return p.Text == row.Text }); i >= 0 {
 			s.approver.PassOnce(s.record.Passes[i].Call)
 			s.record.Passes = slices.Delete(slices.Clone(s.record.Passes), i, i+1)
 		}
@@ -119,7 +105,7 @@ func (s *Session) settled(result driver.Result) {
 	outcome, limits := review.Done, s.settings().Deadlines
 	s.update(func() {
 		retries := s.outage
-		s.outage = outage{}
+		s.outage = record.Outage{}
 		switch {
 		case s.closing && result != driver.Result{}:
 			outcome = review.Interrupted
@@ -130,7 +116,7 @@ func (s *Session) settled(result driver.Result) {
 		case result.Failure != "":
 			outcome = review.Failed
 			if result.Outage {
-				s.outage = retries.extended(time.Now(), limits)
+				s.outage = retries.Extended(time.Now(), limits)
 			}
 		default:
 			s.record.Unfinished = false
@@ -140,9 +126,9 @@ func (s *Session) settled(result driver.Result) {
 		result.Failure = ""
 	}
 	if result.Failure != "" {
-		s.publishChunks(client.Chunk{Type: "error", ErrorText: result.Failure})
+		s.stream.Publish(client.Chunk{Type: "error", ErrorText: result.Failure})
 	}
-	s.stream.feed.EndRun()
+	s.stream.EndRun()
 	s.review.End(outcome, result.Failure)
 }
 

@@ -16,7 +16,7 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 		return page, invalid("cursor", "%v", err)
 	}
 	for i, listed := range page.Sessions {
-		if s := m.opened(listed.SessionID); s != nil {
+		if s, ok := m.open.Present(listed.SessionID); ok {
 			page.Sessions[i] = s.Info()
 			page.Sessions[i].Snippet = listed.Snippet
 		}
@@ -26,7 +26,7 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 
 // Get describes a session without opening it.
 func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
-	if s := m.opened(id); s != nil {
+	if s, ok := m.open.Present(id); ok {
 		return s.Info(), nil
 	}
 	stored, err := m.Store.Session(ctx, id)
@@ -44,10 +44,10 @@ func (m *Manager) Files(ctx context.Context, id string) ([]string, error) {
 
 // stored returns a session's record, from memory if the session is open.
 func (m *Manager) stored(ctx context.Context, id string) (store.Session, error) {
-	if s := m.opened(id); s != nil {
+	if s, ok := m.open.Present(id); ok {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return s.describe().encode(), nil
+		return s.describe().Encode(), nil
 	}
 	stored, err := m.Store.Session(ctx, id)
 	return stored, lookupError(err)

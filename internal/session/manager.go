@@ -5,10 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"maps"
 	"path/filepath"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -18,6 +15,8 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/mirror"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/session/tenancy"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker"
@@ -57,29 +56,13 @@ type Manager struct {
 	root      transcript.Folder
 	directory *directory.Directory
 	mirror    *mirror.Mirror
-
-	mu       sync.Mutex
-	tenants  map[string]*tenant
-	stopping chan struct{}
-}
-
-// tenant is a session's stay in memory. Its own goroutine opens and closes it.
-type tenant struct {
-	// opened is closed once session or err is set, and left once the stay is over.
-	opened, left chan struct{}
-	session      *Session
-	err          error
-
-	// These belong to Manager.mu.
-	users    int
-	lastUsed time.Time
-	leaving  bool
-	closeErr error
+	open      *tenancy.House[*Session]
 }
 
 // NewManager returns a manager with no session open.
 func NewManager(o Options) *Manager {
-	m := &Manager{Options: o, boot: rand.Text(), root: transcript.Root(o.Environ), tenants: map[string]*tenant{}, stopping: make(chan struct{})}
+	m := &Manager{Options: o, boot: rand.Text(), root: transcript.Root(o.Environ)}
+	m.open = tenancy.New(m.load, keep)
 	m.mirror = &mirror.Mirror{Store: o.Store, Root: m.root, CacheDir: filepath.Join(o.DataDir, "transcripts")}
 	m.directory = &directory.Directory{Store: o.Store, Root: m.root, Files: m.filesOf, Mode: func() string { return string(o.Config.Get().Mode) }}
 	return m
@@ -87,88 +70,10 @@ func NewManager(o Options) *Manager {
 
 // Open returns a session, which stays open until release is called.
 func (m *Manager) Open(ctx context.Context, id string) (s *Session, release func(), err error) {
-	for {
-		t, admitted, err := m.enter(id)
-		if err != nil {
-			return nil, nil, err
-		}
-		if !admitted {
-			if err := await(ctx, t.left); err != nil {
-				return nil, nil, err
-			}
-			continue
-		}
-		release = sync.OnceFunc(func() {
-			m.mu.Lock()
-			defer m.mu.Unlock()
-			t.users, t.lastUsed = t.users-1, time.Now()
-		})
-		if err = await(ctx, t.opened); err == nil {
-			err = t.err
-		}
-		if err != nil {
-			release()
-			return nil, nil, err
-		}
-		return t.session, release, nil
+	if s, release, err = m.open.Use(ctx, id); errors.Is(err, tenancy.ErrClosed) {
+		err = ErrClosing
 	}
-}
-
-func await(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// enter counts one more user of a session, unless its present stay is ending.
-func (m *Manager) enter(id string) (t *tenant, admitted bool, err error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	select {
-	case <-m.stopping:
-		return nil, false, ErrClosing
-	default:
-	}
-	if t = m.tenants[id]; t == nil {
-		t = &tenant{opened: make(chan struct{}), left: make(chan struct{})}
-		m.tenants[id] = t
-		go m.host(id, t)
-	}
-	if !t.leaving {
-		t.users++
-	}
-	return t, !t.leaving, nil
-}
-
-// host is the whole stay of one session.
-func (m *Manager) host(id string, t *tenant) {
-	defer close(t.left)
-	s, err := m.load(id)
-	m.mu.Lock()
-	t.session, t.err, t.leaving = s, err, err != nil
-	m.mu.Unlock()
-	close(t.opened)
-	if err == nil {
-		if s.lease.Inherited() { // a request may have come before Adopt
-			s.afterRestart()
-		}
-		owned := m.stay(t)
-		m.mu.Lock()
-		t.leaving = true
-		m.mu.Unlock()
-		if owned {
-			t.closeErr = s.close(context.Background())
-		} else {
-			s.log.Warn("this node lost the session")
-			s.abandon()
-		}
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.tenants, id)
+	return s, release, err
 }
 
 func (m *Manager) load(id string) (*Session, error) {
@@ -196,49 +101,49 @@ func lookupError(err error) error {
 	return storageError(err)
 }
 
-// stay waits until a session is to be closed, and reports whether it is still this node's.
-func (m *Manager) stay(t *tenant) (owned bool) {
-	s := t.session
-	check := time.NewTicker(linger)
-	defer check.Stop()
-	for {
+// keep is the whole stay of an open session.
+func keep(stay *tenancy.Stay[*Session]) error {
+	s := stay.Tenant
+	if s.lease.Inherited() { // a request may have come before Adopt
+		s.afterRestart()
+	}
+	owned := awaitEnd(stay)
+	stay.End()
+	if owned {
+		return s.close(context.Background())
+	}
+	s.log.Warn("this node lost the session")
+	s.abandon()
+	return nil
+}
+
+// awaitEnd waits until a session is to be closed, and reports whether it is still this node's.
+func awaitEnd(stay *tenancy.Stay[*Session]) (owned bool) {
+	s := stay.Tenant
+	for check := time.Tick(linger); ; {
 		select {
 		case <-s.lease.Lost():
 			return false
 		case <-s.life.Done():
 			return false
-		case <-m.stopping:
+		case <-stay.Closing():
 			return true
-		case <-check.C:
+		case <-check:
 		}
 		limit := linger
-		if s.stream.watched.Load() && !m.Store.Shared() {
+		if s.stream.Watched() && !s.manager.Store.Shared() {
 			limit = lingerWatched
 		}
-		m.mu.Lock()
-		t.leaving = t.users == 0 && time.Since(t.lastUsed) >= limit && s.restIfIdle()
-		leaving := t.leaving
-		m.mu.Unlock()
-		if leaving {
+		if stay.EndIfUnused(limit, s.restIfIdle) {
 			return true
 		}
 	}
-}
-
-// opened returns a session if it is open, without keeping it so.
-func (m *Manager) opened(id string) *Session {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if t := m.tenants[id]; t != nil && !t.leaving {
-		return t.session
-	}
-	return nil
 }
 
 // Owns reports whether this node has the session open.
 func (m *Manager) Owns(id string) bool {
-	s := m.opened(id)
-	return s != nil && s.lease.Valid()
+	s, ok := m.open.Present(id)
+	return ok && s.lease.Valid()
 }
 
 // Stats counts sessions.
@@ -248,11 +153,9 @@ type Stats struct {
 
 // Stats counts the sessions that are open on this node.
 func (m *Manager) Stats() (stats Stats) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, t := range m.tenants {
+	for _, s := range m.open.All() {
 		stats.Open++
-		if t.session != nil && t.session.Info().Busy {
+		if s.Info().Busy {
 			stats.Running++
 		}
 	}
@@ -271,7 +174,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 	}
 	var ids []string
 	err := m.directory.Each(ctx, query, func(stored store.Session) bool {
-		if r, _ := decodeRecord(stored); isActive(r.Status) || r.Queue.PauseCause == queue.CauseRestore {
+		if r, _ := record.Decode(stored); record.IsActive(r.Status) || r.Queue.PauseCause == queue.CauseRestore {
 			ids = append(ids, stored.SessionID)
 		}
 		return true
@@ -297,21 +200,4 @@ func (m *Manager) Adopt(id string) {
 }
 
 // Close parks and stores every open session. It may be called again.
-func (m *Manager) Close(ctx context.Context) error {
-	m.mu.Lock()
-	select {
-	case <-m.stopping:
-	default:
-		close(m.stopping)
-	}
-	tenants := slices.Collect(maps.Values(m.tenants))
-	m.mu.Unlock()
-	var failures []error
-	for _, t := range tenants {
-		if err := await(ctx, t.left); err != nil {
-			return err
-		}
-		failures = append(failures, t.closeErr)
-	}
-	return errors.Join(failures...)
-}
+func (m *Manager) Close(ctx context.Context) error { return m.open.Close(ctx) }

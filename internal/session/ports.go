@@ -33,7 +33,7 @@ func (s *Session) queueChanged(acks []queue.Ack) {
 	s.nudge()
 	s.changed()
 	for _, ack := range acks {
-		s.publishChunks(chunks.Data("data-pier-dispatch", ack))
+		s.stream.Publish(chunks.Data("data-pier-dispatch", ack))
 	}
 }
 
@@ -52,7 +52,7 @@ func (s *Session) runCommand(ctx context.Context, row queue.Row, c queue.Command
 	s.update(func() {
 		s.record.Ran = true
 		if c.Name == "await" {
-			s.record.awaits = &c.Args
+			s.record.Awaits = &c.Args
 		}
 		if s.work != nil && s.work.started.IsZero() && !c.Waits() {
 			s.work.started = run.StartedAt
@@ -69,7 +69,7 @@ func (s *Session) runCommand(ctx context.Context, row queue.Row, c queue.Command
 	} else {
 		err = ErrClosing
 	}
-	s.update(func() { s.wait, s.record.awaits = nil, nil })
+	s.update(func() { s.wait, s.record.Awaits = nil, nil })
 
 	run.Outcome, run.DurationMs = review.Done, time.Since(run.StartedAt).Milliseconds()
 	if err != nil {

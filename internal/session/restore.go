@@ -12,9 +12,10 @@ import (
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/feed"
 	"github.com/pier/pier/internal/mirror"
 	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/session/stream"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/throttle"
 	"github.com/pier/pier/internal/transcript"
@@ -31,7 +32,7 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 		id: id, cwd: loaded.Cwd, manager: m, lease: lease, log: m.Log.With("session", id),
 		wake: make(chan struct{}, 1), conducted: make(chan struct{}), borrowing: make(chan struct{}, 1),
 	}
-	if s.record, err = decodeRecord(loaded.Session); err != nil {
+	if s.record, err = record.Decode(loaded.Session); err != nil {
 		return nil, err
 	}
 	s.journal.stored = s.record
@@ -45,7 +46,7 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 
 	s.life, s.end = context.WithCancel(context.Background())
 	s.journal.soon = throttle.New(saveDelay, s.saveInBackground)
-	s.stream.feed, s.stream.soon = feed.New(id), throttle.New(frameDelay, s.publish)
+	s.stream = stream.New(id, stream.Source{State: s.state, Mark: s.queueMark, Queue: s.Queue})
 	s.board = dialog.NewBoard(id, s.dialogsChanged)
 	s.approver = s.newApprover()
 	s.review = &review.Recorder{Dir: s.cwd, ScratchDir: filepath.Join(m.DataDir, "snapshots"), Save: s.saveRun, Log: s.log}
@@ -56,7 +57,7 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 		s.keepPause()
 	}
 	go s.conduct()
-	if isActive(loaded.Status) || len(loaded.Dialogs) > 0 {
+	if record.IsActive(loaded.Status) || len(loaded.Dialogs) > 0 {
 		if err := s.settleLeftovers(ctx, loaded); err != nil {
 			s.abandon()
 			return nil, err
@@ -72,7 +73,7 @@ func (s *Session) restoreFile(ctx context.Context) error {
 		return nil
 	}
 	file, mirrored, err := s.manager.mirror.Restore(ctx, r.SessionFile)
-	r.SessionFile, r.files = file, append(slices.Clone(r.files[:len(r.files)-1]), file)
+	r.SessionFile, r.Files = file, append(slices.Clone(r.Files[:len(r.Files)-1]), file)
 	s.journal.stored.SessionFile, s.journal.mirrored = file, mirrored
 	return err
 }
@@ -89,7 +90,7 @@ func (s *Session) queueConfig(saved *queue.Saved) (cfg queue.Config, err error) 
 	// A session that was unloaded at rest goes on as it was. After a restart,
 	// one with nothing left to do is simply idle.
 	sameRun := r.Boot == s.manager.boot || s.manager.Store.Shared()
-	if !isActive(r.Status) && r.Queue.Revision == saved.Revision && (sameRun || len(saved.Entries) > 0 || r.Unfinished) {
+	if !record.IsActive(r.Status) && r.Queue.Revision == saved.Revision && (sameRun || len(saved.Entries) > 0 || r.Unfinished) {
 		cfg.Carried = new(r.Queue)
 	}
 	if r.SessionFile != "" && slices.ContainsFunc(saved.Entries, func(e queue.Entry) bool { return e.Reserved }) {

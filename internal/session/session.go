@@ -14,6 +14,8 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/session/stream"
 	"github.com/pier/pier/queue"
 )
 
@@ -29,7 +31,7 @@ type Session struct {
 	approver *approval.Approver
 	review   *review.Recorder
 	journal  journal
-	stream   stream
+	stream   *stream.Stream
 
 	// life ends when the session is closed, and conducted once its conductor has gone.
 	life      context.Context
@@ -44,14 +46,14 @@ type Session struct {
 	oldPi     atomic.Bool
 
 	mu     sync.Mutex
-	record record
+	record record.Record
 	bound  *binding
 	work   *work
 	// tuned means that the latest pi was left with the record's model.
 	tuned  bool
 	tools  []string // of the latest pi
 	wait   *client.Wait
-	outage outage
+	outage record.Outage
 	// talking means that the work under way was sent to a parked queue.
 	talking bool
 	// silences counts the unanswered dialogs in a row, until they have parked the queue.
@@ -59,36 +61,6 @@ type Session struct {
 	// wrappingUp means that work has ended, and its record is not yet stored.
 	wrappingUp bool
 	closing    bool
-}
-
-// Info describes the session as it is now.
-func (s *Session) Info() client.Session {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.info()
-}
-
-func (s *Session) info() client.Session {
-	info := s.describe().Session
-	if s.wrappingUp && !isActive(info.Status) && !s.record.archived {
-		// Whoever sees the session at rest can read all that it did.
-		info.Status, info.Busy = client.StatusRunning, true
-	}
-	return info
-}
-
-// describe returns the record with its derived fields. The caller holds mu.
-func (s *Session) describe() record {
-	r := s.record
-	r.Queue = s.queue.Brief()
-	r.derive(s.busy(r.Queue), s.wait, s.outage)
-	return r
-}
-
-// busy reports whether work is under way or about to start. The caller holds mu.
-func (s *Session) busy(q queue.Brief) bool {
-	_, ready := s.queue.Ready(queue.Idle)
-	return s.work != nil || q.InFlight || !s.record.archived && (ready || s.record.Unfinished && !q.Paused)
 }
 
 // update changes the session under its lock, and sees to it that the store and
@@ -103,7 +75,7 @@ func (s *Session) update(change func()) {
 // changed takes no lock of the session's, because the queue calls it too.
 func (s *Session) changed() {
 	s.journal.soon.Trigger()
-	s.stream.changed()
+	s.stream.Changed()
 }
 
 func (s *Session) nudge() {
@@ -120,7 +92,7 @@ func (s *Session) writable() error {
 	switch {
 	case s.closing:
 		return ErrClosing
-	case s.record.archived:
+	case s.record.Archived:
 		return ErrArchived
 	}
 	return nil

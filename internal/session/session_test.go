@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/store"
@@ -246,23 +245,12 @@ func TestAMissingFolderParksWithItsName(t *testing.T) {
 	}
 }
 
-func TestRetriesSlowDownAndEnd(t *testing.T) {
-	limits := config.Deadlines{RetryFirstMs: 4 * 60_000, RetryForMs: 45 * 60_000}
-	var delays []time.Duration
-	for o := (outage{}).extended(time.Unix(1, 0), limits); o != (outage{}); o = o.extended(o.next, limits) {
-		delays = append(delays, o.delay)
-	}
-	if want := []time.Duration{4 * time.Minute, 8 * time.Minute, 15 * time.Minute, 15 * time.Minute}; !slices.Equal(delays, want) {
-		t.Errorf("delays %v, want %v", delays, want)
-	}
-}
-
-func TestAnEventOfAPiThatWasLetGoHoldsNothingUp(t *testing.T) {
+func TestACompactionOfAPiThatWasLetGoHoldsNothingUp(t *testing.T) {
 	f := newFixture(t, "")
 	s, _ := f.create()
 	b := must(s.borrow(f.ctx))
-	s.giveBack(b)
 	s.listen(b, pi.Event{Type: "compaction_start", Raw: []byte(`{"reason":"manual"}`)})
+	s.giveBack(b)
 	if q := s.Queue(); q.Compaction != "" {
 		t.Errorf("the queue waits for the end of a compaction that it will never hear: %+v", q)
 	}

@@ -28,7 +28,7 @@ func (s *Session) Update(ctx context.Context, patch client.SessionPatch) (client
 			return client.Session{}, err
 		}
 	}
-	s.publish()
+	s.stream.Refresh()
 	return s.Info(), nil
 }
 
@@ -61,7 +61,7 @@ func (s *Session) patchModel(ctx context.Context, patch client.SessionPatch) err
 	err := s.askPi(ctx, func(ctx context.Context, p *pi.Process) error {
 		state, err := command.Choose(ctx, p, model, thinking)
 		if err == nil {
-			s.update(func() { s.record.setModel(state) })
+			s.update(func() { s.record.SetModel(state) })
 		}
 		return err
 	})
@@ -130,8 +130,8 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 			s.resetBudget()
 		}
 		if patch.Archived != nil {
-			archiving = *patch.Archived && !s.record.archived
-			s.record.archived = *patch.Archived
+			archiving = *patch.Archived && !s.record.Archived
+			s.record.Archived = *patch.Archived
 		}
 	})
 	if archiving { // closed to writes first, so that no run can start behind the stop

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/driver"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/queue"
 )
 
@@ -20,7 +21,7 @@ func (s *Session) Abort(ctx context.Context) error {
 func (s *Session) stop(ctx context.Context) error {
 	s.update(func() {
 		s.queue.Park(queue.CauseStop, "You stopped the run. Resume to go on with the next row.")
-		s.record.Unfinished, s.outage, s.talking, s.silences = false, outage{}, false, 0
+		s.record.Unfinished, s.outage, s.talking, s.silences = false, record.Outage{}, false, 0
 	})
 	s.interrupt()
 	s.review.Wait()
@@ -65,7 +66,7 @@ func (s *Session) restIfIdle() bool {
 	defer s.mu.Unlock()
 	r := s.describe()
 	// A queue that could not be stored exists only here.
-	s.closing = s.closing || !isActive(r.Status) && s.bound == nil && !s.wrappingUp && r.Queue.PauseCause != queue.CauseStorage && !r.Queue.Editing
+	s.closing = s.closing || !record.IsActive(r.Status) && s.bound == nil && !s.wrappingUp && r.Queue.PauseCause != queue.CauseStorage && !r.Queue.Editing
 	return s.closing
 }
 
@@ -74,8 +75,8 @@ func (s *Session) close(ctx context.Context) error {
 	var interrupted bool
 	s.update(func() {
 		r := s.describe()
-		s.closing, s.outage = true, outage{}
-		if interrupted = isActive(r.Status) && !r.Queue.Paused; interrupted {
+		s.closing, s.outage = true, record.Outage{}
+		if interrupted = record.IsActive(r.Status) && !r.Queue.Paused; interrupted {
 			s.queue.Park(queue.CauseRestore, "pier was stopped with work left. Resume to go on.")
 		}
 	})
@@ -113,6 +114,5 @@ func (s *Session) shutDown(ctx context.Context) {
 	s.journal.committing.Lock()
 	s.journal.closed = true
 	s.journal.committing.Unlock()
-	s.publish()
-	s.stream.feed.Close()
+	s.stream.Close()
 }

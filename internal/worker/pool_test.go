@@ -224,7 +224,7 @@ func TestAFailedStartSaysWhyAndLeavesNothing(t *testing.T) {
 		extension, cwd, file, want string
 		patience                   config.Millis
 	}{
-		"missing folder":   {cwd: "gone", want: "gone is missing"},
+		"missing folder":   {cwd: "gone", want: "this machine has no folder"},
 		"missing file":     {file: "/nowhere/session.jsonl", want: "/nowhere/session.jsonl"},
 		"broken extension": {extension: `throw new Error("no such luck")`, want: "no such luck"},
 		"endless start":    {extension: `for (;;);`, patience: 300, want: "pi did not start within 300ms"},

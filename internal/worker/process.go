@@ -46,10 +46,21 @@ type process struct {
 
 func (w Want) place() place { return place{w.Cwd, w.Trusted} }
 
+// CheckFolder refuses a folder in which pi cannot start.
+func CheckFolder(cwd string) error {
+	if !filepath.IsAbs(cwd) {
+		return fmt.Errorf("the folder must be an absolute path, and %q is not", cwd)
+	}
+	if info, err := os.Stat(cwd); err != nil || !info.IsDir() {
+		return fmt.Errorf("this machine has no folder %s", cwd)
+	}
+	return nil
+}
+
 // check names what pi would report obscurely, or not at all.
 func (w Want) check() error {
-	if info, err := os.Stat(w.Cwd); err != nil || !info.IsDir() {
-		return fmt.Errorf("the folder %s is missing", w.Cwd)
+	if err := CheckFolder(w.Cwd); err != nil {
+		return err
 	}
 	if _, err := os.Stat(w.File); w.File != "" && err != nil {
 		return fmt.Errorf("open the session's file: %w", err)

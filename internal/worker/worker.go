@@ -31,7 +31,7 @@ func (w *Worker) Doubt() { w.doubted.Store(true) }
 // Release gives pi back and detaches its listener. A pi in mid-run is ended.
 func (w *Worker) Release() {
 	w.returned.Do(func() {
-		w.Listen(nil)
+		w.Detach()
 		info := w.Info()
 		// A pi without a model would not notice a later login.
 		if w.Err() != nil || w.Running() || !info.HasModel {
