@@ -81,7 +81,7 @@ func New(cfg Config) *Controller {
 	}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.writer.ctx, c.writer.abandon = context.WithCancel(context.Background())
-	c.writer.dirty = len(c.core.gone) > 0
+	c.writer.dirty, c.writer.release = len(c.core.gone) > 0, func() {}
 	if cfg.Saved != nil {
 		c.writer.stored = cfg.Saved.Revision
 	}

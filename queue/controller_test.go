@@ -79,6 +79,26 @@ func TestRequestsDuringAWriteShareTheNext(t *testing.T) {
 	})
 }
 
+func TestAnExpressRowSharesAWriteWithItsReservation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, store := slowQueue(t, acceptAll)
+		var submitting sync.WaitGroup
+		submitting.Go(func() { _, _, _ = c.Submit(t.Context(), "", Submission{Lane: Steer, Text: "A", Express: true}) })
+		synctest.Wait()
+		began := time.Now()
+		_, err := c.Dispatch(t.Context(), Idle)
+		if took, first := time.Since(began), store.deltas[0]; err != nil || took != time.Second || len(first.Put) != 1 || !first.Put[0].Reserved {
+			t.Errorf("Dispatch gave %v after %s, and the first write was %+v", err, took, first)
+		}
+		submitting.Wait()
+
+		// It is stored all the same if no Dispatch comes.
+		if _, _, err := c.Submit(t.Context(), "", Submission{Lane: Steer, Text: "B", Express: true}); err != nil || len(store.load().Entries) != 1 {
+			t.Errorf("Submit gave %v and stored %+v", err, store.load().Entries)
+		}
+	})
+}
+
 func TestARequestThatGaveUpWaitingIsNotDoubled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, store := slowQueue(t, nil)

@@ -32,6 +32,7 @@ func (c *Controller) Dispatch(ctx context.Context, at Boundary) (Batch, error) {
 		if batch = c.core.reserve(at); len(batch.Rows) > 0 {
 			c.interrupt, c.writer.dirty = cancel, true
 			reservation = c.scheduleWrite()
+			c.writer.release()
 		}
 	})
 	if len(batch.Rows) == 0 {

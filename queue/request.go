@@ -129,6 +129,9 @@ func (c *Controller) Submit(ctx context.Context, requestID string, rows ...Submi
 	}
 	call := call{requestID: requestID, apply: func() (result, error) {
 		ids, err := c.core.submit(rows)
+		if err == nil && rows[0].Express && c.core.due(Idle) != nil {
+			c.writer.expectReservation()
+		}
 		return result{RowIDs: ids}, err
 	}}
 	if requestID != "" {

@@ -1,6 +1,12 @@
 package queue
 
-import "context"
+import (
+	"context"
+	"time"
+)
+
+// reservationWait is how long the write of an Express row waits for its Dispatch.
+const reservationWait = time.Millisecond
 
 // writer is the state of group commit: at most one write is under way, and all
 // changes made meanwhile wait for the same next one.
@@ -13,6 +19,17 @@ type writer struct {
 	dirty         bool
 	current, next *write
 	running       bool
+	// hold, if set, keeps the next write back until it ends.
+	hold    context.Context
+	release context.CancelFunc
+}
+
+// expectReservation has the next write wait for a Dispatch that is about to
+// come, so that one sync stores a row and its reservation.
+func (w *writer) expectReservation() {
+	if !w.running {
+		w.hold, w.release = context.WithTimeout(w.ctx, reservationWait)
+	}
 }
 
 type write struct {
@@ -31,8 +48,12 @@ func (c *Controller) scheduleWrite() *write {
 		w.next = &write{done: make(chan struct{})}
 	}
 	if !w.running {
-		w.running = true
+		hold := w.hold
+		w.running, w.hold = true, nil
 		go func() {
+			if hold != nil {
+				<-hold.Done()
+			}
 			for c.writeNext() {
 			}
 		}()

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	modernc "modernc.org/sqlite"
 )
 
 // pragmas apply in this order. FULL syncs the log at every commit, which NORMAL
@@ -24,6 +24,11 @@ var pragmas = url.Values{"_pragma": {
 	"foreign_keys(ON)",
 	"journal_size_limit(16777216)",
 }}
+
+// A commit need not wait for the log's timestamps, which nothing reads.
+func init() {
+	_, _ = modernc.Fdatasync(true) // macOS has fullfsync instead
+}
 
 // sqlite has one connection that writes and a few that read, so that in WAL
 // mode neither waits for the other.
