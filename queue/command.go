@@ -51,9 +51,19 @@ func (c Command) Waits() bool {
 // isGate reports whether cancel-gate may end the command.
 func (c Command) isGate() bool { return c.Waits() || c.Name == "verify" }
 
-// needsIdle reports whether the command would abort a run that is under way.
-func (c Command) needsIdle() bool {
-	return c.Name == "compact" || c.Name == "new" || c.Name == "reload"
+// Steers reports whether the row may go between two model requests of a run. A
+// command that would abort the run may not, whatever its lane.
+func (r Row) Steers() bool {
+	c, _ := ParseCommand(r)
+	return r.Lane == Steer && c.Name != "compact" && c.Name != "new" && c.Name != "reload"
+}
+
+// ReplacesRun reports whether the row takes the place of a run that was cut, as
+// a message and /new do. Other commands, such as /model, may be what that run
+// needs to succeed.
+func (r Row) ReplacesRun() bool {
+	c, command := ParseCommand(r)
+	return !command || c.Name == "new"
 }
 
 func isCommand(row Row) bool {

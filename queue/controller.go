@@ -41,6 +41,9 @@ type Config struct {
 	Delivered func(rowID string) bool
 	// Unfinished says that the restart cut a run, so that even an empty queue is paused.
 	Unfinished bool
+	// Restart begins the reason of a restored queue's pause. The default is "The
+	// host restarted".
+	Restart string
 	// Carried is the Brief of an owner that put the queue down at Saved's
 	// revision, with nothing under way. That is no restart: the queue goes on as
 	// it was, paused or not.

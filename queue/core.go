@@ -57,17 +57,17 @@ func newCore(cfg Config) *core {
 			q.uncertain++
 		}
 	}
-	switch {
+	switch restart := cmp.Or(cfg.Restart, "The host restarted"); {
 	case cfg.Carried != nil && (cfg.Carried.Paused || q.uncertain == 0):
 		q.carry(*cfg.Carried)
 		q.changing = q.changing || cfg.Carried.Editing // its drafts are gone
 	case q.uncertain > 0:
 		first := q.items[slices.IndexFunc(q.items, func(it *item) bool { return it.uncertain })]
-		q.park(CauseUncertain, uncertainReason(first.Row, "the host restarted during its delivery"))
+		q.park(CauseUncertain, inFlightAtRestartReason(restart, first.Row))
 	case cfg.Unfinished:
-		q.park(CauseRestore, reasonCutByRestart)
+		q.park(CauseRestore, cutByRestartReason(restart))
 	case len(q.items) > 0:
-		q.park(CauseRestore, reasonRestored)
+		q.park(CauseRestore, restoredReason(restart))
 	}
 	q.endStep()
 	return q

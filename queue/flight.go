@@ -44,10 +44,7 @@ func (q *core) admits(at Boundary, head *item) bool {
 		if q.lastStop != "" && q.lastStop != Healthy {
 			return false // the agent may yet retry, compact or give up
 		}
-		if c, ok := ParseCommand(head.Row); ok {
-			return head.Lane == Steer && !c.needsIdle()
-		}
-		return head.Lane == Steer || at == AgentEnd
+		return head.Steers() || at == AgentEnd && !isCommand(head.Row)
 	}
 	return false
 }
@@ -185,6 +182,9 @@ func (q *core) acknowledge(ack Ack) {
 func (q *core) retire(it *item) {
 	if it.uncertain && q.uncertain == 1 && q.plain.cause == CauseUncertain {
 		q.plain.reason = quote(it.Row) + " went through after all. Resume to go on."
+	}
+	if q.isExpress(it) && it.ReplacesRun() {
+		q.plain.reason = withoutCutRun.Replace(q.plain.reason)
 	}
 	q.depart(it, fateOf(it.Row))
 }

@@ -5,23 +5,44 @@ import "strings"
 // Every reason says what happened, then what a person can do about it.
 const (
 	reasonPaused           = "The queue is paused. Resume to go on."
-	reasonPausedGracefully = "The run is paused once its running tools have finished. Resume to continue it, or skip to the next row."
+	reasonPausedGracefully = "The run is paused once its running tools have finished. " + adviceContinue
 	reasonAborted          = "The run was aborted. Resume to go on with the next row."
-	reasonRestored         = "The host restarted with rows still queued. Check them, then resume."
-	reasonCutByRestart     = "The host restarted in the middle of a run. Resume to finish it, or skip to the next row."
 )
 
+// The advice for a run that was cut.
+const (
+	adviceContinue = "Resume to continue it, or skip to the next row."
+	adviceRetry    = "Resume to try it again, or skip to the next row."
+	adviceShorten  = "Send /new or switch to a larger model, then resume."
+	adviceReplaced = "What you sent since has taken its place. Resume to go on with the next row."
+)
+
+// withoutCutRun rewords a reason once there is no run left to finish.
+var withoutCutRun = strings.NewReplacer(adviceContinue, adviceReplaced, adviceRetry, adviceReplaced, adviceShorten, adviceReplaced)
+
+func restoredReason(restart string) string {
+	return restart + " with rows still queued. Check them, then resume."
+}
+
+func cutByRestartReason(restart string) string {
+	return restart + " in the middle of a run. " + adviceContinue
+}
+
+func inFlightAtRestartReason(restart string, row Row) string {
+	return restart + " during a delivery. " + uncertainReason(row, "")
+}
+
 func failedReason(cause string) string {
-	return explain("The run failed", cause, "Resume to try it again, or skip to the next row.")
+	return explain("The run failed", cause, adviceRetry)
 }
 
 func overflowReason(cause string) string {
-	return explain("The conversation is too long for the model and could not be compacted", cause,
-		"Send /new or switch to a larger model, then resume.")
+	return explain("The conversation is too long for the model and could not be compacted", cause, adviceShorten)
 }
 
 func storageReason(cause error) string {
-	return explain("The queue could not be saved", cause.Error(), "Free some space or repair the store, then resume.")
+	return explain("The queue could not be saved", cause.Error(),
+		"Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.")
 }
 
 func rejectedReason(row Row, cause string) string {

@@ -82,7 +82,7 @@ func (c *Controller) writeNext() (more bool) {
 		w.stored = delta.Revision
 		c.receipts.markSaved(records)
 	} else {
-		this.err = refuse(Storage, "the change could not be saved, and the queue is paused: %v", err)
+		this.err = refuse(Storage, "the change could not be saved; the queue is paused and holds it in memory: %v", err)
 		c.core.returnChanges(delta)
 		c.receipts.returnUnsaved(records)
 		// Parking schedules no write, or a broken store would be retried without end.

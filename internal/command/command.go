@@ -19,6 +19,8 @@ import (
 type Host interface {
 	// WithPi lends the session's idle pi to use, starting it if need be.
 	WithPi(ctx context.Context, use func(*pi.Process) error) error
+	// Changed says that a command may have changed the model of the lent pi.
+	Changed(context.Context, *pi.Process) error
 	// NewConversation gives the session an empty conversation with the same
 	// model and thinking level.
 	NewConversation(ctx context.Context) error
@@ -46,6 +48,9 @@ var own = []string{"await", "verify", "sleep"}
 // bare lists the commands that take no argument.
 var bare = []string{"new", "reload", "fabric prewalk"}
 
+// WaitsWithoutPi reports whether a command only waits, and needs no pi to do so.
+func WaitsWithoutPi(c queue.Command) bool { return c.Waits() && slices.Contains(own, c.Name) }
+
 // Catalog describes the command rows, for completion.
 func Catalog() []client.Command {
 	describe := func(name, description string) client.Command {
@@ -71,6 +76,7 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 	if err := checkForm(c); err != nil {
 		return "", err
 	}
+	began := time.Now() // the check below may have to wait for a pi
 	if c.Scope == "" && slices.Contains(own, c.Name) {
 		if err := r.Host.WithPi(ctx, func(p *pi.Process) error { return checkUnambiguous(ctx, p, c.Name) }); err != nil {
 			return "", err
@@ -85,18 +91,28 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 	case "verify":
 		return r.verify(ctx, c.Args)
 	case "sleep":
-		err = r.sleep(ctx, c.Args)
+		err = r.sleep(ctx, began, c.Args)
 	case "await":
 		err = r.await(ctx, c.Args)
 	case "new":
 		err = r.Host.NewConversation(ctx)
+	case "compact":
+		err = r.Host.WithPi(ctx, func(p *pi.Process) (err error) {
+			output, err = r.compact(ctx, p, c.Args)
+			return err
+		})
 	default:
-		err = r.Host.WithPi(ctx, func(p *pi.Process) error { return r.runInPi(ctx, p, c) })
+		err = r.Host.WithPi(ctx, func(p *pi.Process) error {
+			if err := r.runInPi(ctx, p, c); err != nil {
+				return err
+			}
+			return r.Host.Changed(ctx, p)
+		})
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return "", err
+	return output, err
 }
 
 // checkForm refuses a row of which any part would be ignored.
@@ -112,8 +128,6 @@ func checkForm(c queue.Command) error {
 
 func (r Runner) runInPi(ctx context.Context, p *pi.Process, c queue.Command) error {
 	switch c.Name {
-	case "compact":
-		return r.compact(ctx, p, c.Args)
 	case "reload":
 		return p.Reload(ctx)
 	case "model":
@@ -129,24 +143,24 @@ func (r Runner) runInPi(ctx context.Context, p *pi.Process, c queue.Command) err
 	return fmt.Errorf("/%s is not supported here", c.Name)
 }
 
-func (r Runner) compact(ctx context.Context, p *pi.Process, instructions string) error {
+func (r Runner) compact(ctx context.Context, p *pi.Process, instructions string) (output string, err error) {
 	fields := map[string]any{}
 	if instructions != "" {
 		fields["customInstructions"] = instructions
 	}
 	ctx, cancel := r.bounded(ctx)
 	defer cancel()
-	_, err := p.Call(ctx, "compact", fields)
+	_, err = p.Call(ctx, "compact", fields)
 	if ctx.Err() != nil {
 		// pi would go on compacting, and refuse the next prompt meanwhile.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortLimit)
 		defer cancel()
-		return errors.Join(err, p.Abort(ctx))
+		return "", errors.Join(err, p.Abort(ctx))
 	}
 	if err != nil && nothingToCompact.MatchString(err.Error()) {
-		return nil
+		return err.Error(), nil
 	}
-	return err
+	return "", err
 }
 
 // nothingToCompact matches pi's refusals of a conversation that is as short as
@@ -159,14 +173,3 @@ func (r Runner) bounded(ctx context.Context) (context.Context, context.CancelFun
 }
 
 const abortLimit = 10 * time.Second
-
-func checkUnambiguous(ctx context.Context, p *pi.Process, name string) error {
-	commands, err := piCommands(ctx, p)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(commands, func(c client.Command) bool { return c.Name == name }) {
-		return fmt.Errorf("/%[1]s is ambiguous, because your pi has a command of that name: write /pier:%[1]s or /pi:%[1]s", name)
-	}
-	return nil
-}

@@ -10,7 +10,7 @@ import (
 	"github.com/pier/pier/client"
 )
 
-func (r Runner) sleep(ctx context.Context, length string) error {
+func (r Runner) sleep(ctx context.Context, began time.Time, length string) error {
 	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(length, " ", "")))
 	switch {
 	case err != nil || d < 0:
@@ -18,9 +18,10 @@ func (r Runner) sleep(ctx context.Context, length string) error {
 	case d > r.WaitLimit:
 		return fmt.Errorf("%s is longer than the limit of %s (deadlines.waitMs)", d, r.WaitLimit)
 	}
-	r.Host.Waiting(client.Wait{For: "row", Reason: "Sleeping for " + length + ".", Until: time.Now().Add(d)})
+	until := began.Add(d)
+	r.Host.Waiting(client.Wait{For: "row", Reason: "Sleeping for " + length + ".", Until: until})
 	select {
-	case <-time.After(d):
+	case <-time.After(time.Until(until)):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -37,6 +36,9 @@ type Options struct {
 	// AtBoundary runs before each mid-run dispatch, at a turn's end also after
 	// it, and may park the queue. True cuts the run there.
 	AtBoundary func(queue.Boundary) (halt bool)
+	// YieldsTo says whether to cut the run before a steering row, which the host
+	// will then run without pi.
+	YieldsTo func(queue.Row) bool
 	// Owned, if set, is asked last before pi is let past a boundary. Once it is
 	// false pi stays there, and the host must end it.
 	Owned func() bool
@@ -52,6 +54,8 @@ type Result struct {
 	Stopped bool
 	// Halted means that it was cut at a tool boundary and can be continued.
 	Halted bool
+	// Yielded means that it was halted for a row that YieldsTo chose.
+	Yielded bool
 	// Failure is the model's or the process's error.
 	Failure string
 	// Outage means that pi retried the failure until its own retries ran out.
@@ -176,17 +180,9 @@ func (d *Driver) prepare(ctx context.Context, rows []queue.Row) ([]pi.Message, e
 				return nil, err
 			}
 		}
-		messages[i] = pi.Message{Stamp: transcript.Stamp(d.SessionID, row.ID), Text: forPi(row.Text), Images: row.Images}
+		messages[i] = pi.Message{Stamp: transcript.Stamp(d.SessionID, row.ID), Text: row.Text, Images: row.Images}
 	}
 	return messages, nil
-}
-
-// forPi returns a message's text as pi should get it: /pi:verify names pi's own /verify.
-func forPi(text string) string {
-	if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "/pi:"); ok {
-		return "/" + rest
-	}
-	return text
 }
 
 // Answer gives every row of a batch the same outcome.

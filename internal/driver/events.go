@@ -70,9 +70,11 @@ func (d *Driver) Exited(cause error) {
 func (d *Driver) turnEnded(h *pi.Hook) {
 	d.collect()
 	stop := d.classify(h)
-	d.Queue.Observe(queue.Observation{Kind: queue.Tail, Stop: stop, Error: h.ErrorMessage})
+	if !d.result().Yielded { // that abort is no reason to park
+		d.Queue.Observe(queue.Observation{Kind: queue.Tail, Stop: stop, Error: h.ErrorMessage})
+	}
 	halt := d.atBoundary(queue.TurnEnd)
-	d.dispatch(queue.TurnEnd)
+	yield := d.dispatch(queue.TurnEnd)
 	halt = halt || d.atBoundary(queue.TurnEnd) // a steering command may have taken hours
 	if stop == queue.Healthy && h.Last && !d.receipts.waiting() {
 		// pi takes its own follow-ups here, without ending and restarting its loop.
@@ -86,7 +88,8 @@ func (d *Driver) turnEnded(h *pi.Hook) {
 	cuttable := stop == queue.Healthy && h.ToolResults > 0 && !d.receipts.waiting()
 	cut := false
 	d.update(func(r *run) {
-		r.result.Halted = r.result.Halted || cuttable && (halt || r.pausing)
+		r.result.Yielded = r.result.Yielded || cuttable && yield
+		r.result.Halted = r.result.Halted || cuttable && (halt || yield || r.pausing)
 		cut = r.result.Stopped || r.result.Halted
 	})
 	if cut && stop != queue.Aborted {
@@ -138,16 +141,20 @@ func (d *Driver) atBoundary(at queue.Boundary) (halt bool) {
 
 // dispatch feeds the held run. A row that an extension consumed leaves nothing
 // in flight, so the next one gets its turn at the same boundary.
-func (d *Driver) dispatch(at queue.Boundary) {
+func (d *Driver) dispatch(at queue.Boundary) (yield bool) {
 	for !d.receipts.waiting() {
 		if r := d.result(); r.Stopped || r.Halted {
-			return
+			return false
+		}
+		if head, ready := d.Queue.Ready(at); ready && d.YieldsTo != nil && d.YieldsTo(head) {
+			return true
 		}
 		// An error has parked the queue with its reason.
 		if sent, err := d.Queue.Dispatch(context.Background(), at); err != nil || len(sent.Rows) == 0 {
-			return
+			return false
 		}
 	}
+	return false
 }
 
 // collect takes the receipts that are due, and parks if the file is in trouble.

@@ -11,7 +11,6 @@ import (
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/picture"
 	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
@@ -88,7 +87,7 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if err = s.tune(ctx, w); err == nil {
 		b.driver, err = driver.New(driver.Options{
 			SessionID: s.id, Queue: s.queue, Process: w.Process, File: w.File, Patience: s.patience(),
-			Prepare: picture.FitRow, AtBoundary: s.atBoundary, Owned: s.lease.Valid, Entered: s.entered,
+			Prepare: command.Prepare(w.Process), AtBoundary: s.atBoundary, YieldsTo: s.yieldsTo, Owned: s.lease.Valid, Entered: s.entered,
 			Settled: func(result driver.Result) {
 				if result.Failure != "" {
 					w.Doubt()

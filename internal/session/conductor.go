@@ -84,12 +84,13 @@ func (s *Session) due() (workKind, bool) {
 	q := s.queue.Brief()
 	head, ready := s.queue.Ready(queue.Idle)
 	_, command := queue.ParseCommand(head)
+	atBoundary := s.yielded && ready && head.Steers() // the row goes before the run's next request
 	switch {
 	case s.closing || s.record.Archived || s.life.Err() != nil || !s.lease.Valid():
 		return 0, false
 	case s.bound != nil && s.bound.driver.Running():
 		return joinRun, true
-	case s.record.Unfinished && !q.Paused, s.outage.Pending(q) && !time.Now().Before(s.outage.Next):
+	case s.record.Unfinished && !q.Paused && !atBoundary, s.outage.Pending(q) && !time.Now().Before(s.outage.Next):
 		return continueRun, true
 	case command:
 		return runCommand, ready

@@ -24,15 +24,14 @@ type commandHost struct{ *Session }
 func (h commandHost) WithPi(ctx context.Context, use func(*pi.Process) error) error {
 	return h.withPi(ctx, func(p *pi.Process) error {
 		err := use(p)
-		switch {
-		case err != nil && p.Err() != nil:
+		if err != nil && p.Err() != nil {
 			return fmt.Errorf("%w: %w", queue.ErrUncertain, err)
-		case err != nil:
-			return err
 		}
-		return h.learnModel(ctx, p)
+		return err
 	})
 }
+
+func (h commandHost) Changed(ctx context.Context, p *pi.Process) error { return h.learnModel(ctx, p) }
 
 // NewConversation needs no pi: the next one is bound to the new file, and tuned.
 func (h commandHost) NewConversation(ctx context.Context) error {

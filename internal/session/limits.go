@@ -61,7 +61,7 @@ func (s *Session) atBoundary(at queue.Boundary) (halt bool) {
 	switch {
 	case s.silences >= mostSilences:
 		s.silences, halt = 0, true
-		s.queue.Park(queue.CauseUnattended, fmt.Sprintf("%d questions in a row went unanswered. Look at the inbox, then resume to continue the run.", mostSilences))
+		s.queue.Park(queue.CauseUnattended, fmt.Sprintf("%d questions in a row went unanswered. Look at the inbox, then resume.", mostSilences))
 	case at == queue.AgentEnd && !s.queue.Brief().ErrorHold:
 		s.parkIfUnattended()
 		s.approver.EndRun()

@@ -45,6 +45,14 @@ func (s *Session) deliver(ctx context.Context, batch queue.Batch) ([]queue.Ack, 
 	return driver.Answer(batch, queue.Returned, nil), nil
 }
 
+// yieldsTo reports whether the run is to be cut for a steering row, so that its
+// pi can serve others while the row waits. Nothing would continue a run that was
+// sent to a parked queue, so that one keeps its pi.
+func (s *Session) yieldsTo(row queue.Row) bool {
+	c, _ := queue.ParseCommand(row)
+	return command.WaitsWithoutPi(c) && !s.queue.Brief().Paused
+}
+
 // runCommand runs a command row, and keeps a record of it for the review.
 func (s *Session) runCommand(ctx context.Context, row queue.Row, c queue.Command) error {
 	run := client.Run{RowID: row.ID, Text: chunks.Preview(row.Text, runText), Outcome: review.Running, StartedAt: time.Now()}

@@ -87,6 +87,9 @@ func (s *Session) queueConfig(saved *queue.Saved) (cfg queue.Config, err error) 
 	if saved == nil {
 		return cfg, nil
 	}
+	if s.manager.Store.Shared() {
+		cfg.Restart = "The session's node was lost"
+	}
 	// A session that was unloaded at rest goes on as it was. After a restart,
 	// one with nothing left to do is simply idle.
 	sameRun := r.Boot == s.manager.boot || s.manager.Store.Shared()

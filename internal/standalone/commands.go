@@ -27,6 +27,8 @@ func (q *ownedQueue) WithPi(_ context.Context, use func(*pi.Process) error) erro
 	return use(q.host.process)
 }
 
+func (q *ownedQueue) Changed(context.Context, *pi.Process) error { return nil } // pi alone keeps the model
+
 func (q *ownedQueue) Peers(context.Context) ([]command.Peer, <-chan struct{}, error) {
 	return nil, nil, errors.New("`pier pi` knows no other session: /await needs pier's server")
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/picture"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
@@ -78,7 +78,7 @@ func openQueue(h *host, j *journal, file string) (*ownedQueue, error) {
 	q.stamps.follow(file)
 	q.driver, err = driver.New(driver.Options{
 		SessionID: j.id, Queue: q.controller, Process: h.process, Stamps: &q.stamps, Patience: h.patience(),
-		Prepare: picture.FitRow, AtBoundary: q.atBoundary, Settled: q.settled,
+		Prepare: command.Prepare(h.process), AtBoundary: q.atBoundary, Settled: q.settled,
 	})
 	if err != nil {
 		return nil, err

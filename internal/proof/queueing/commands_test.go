@@ -102,6 +102,32 @@ func TestCommandsInPi(t *testing.T) {
 			}
 			s.expectTurns("work", "(tools)", "(tools)", "A")
 		},
+		"a steering wait lies between two requests, with the steers behind it": func(s *session) {
+			run := s.startHeld("!bash true", "!bash true")
+			s.stage(">/sleep 1ms", "A")
+			run.release()
+			s.expectDone("work", "(tools)", "(tools)", "A")
+
+			run = s.startHeld("!bash true", "!bash true")
+			s.stage(">/sleep 1ms", ">/model beta", ">B", "C")
+			run.release()
+			if s.expectDone("work", "B", "C"); s.lastRequest().Model != "beta" {
+				s.t.Errorf("the model is %q", s.lastRequest().Model)
+			}
+			s.expectSaid("work", "A", "work", "B", "C")
+		},
+		"a command that pi lacks is rejected, not said": func(s *session) {
+			s.expectRejected("/pi:compact now", "your pi has no command, template or skill /compact")
+		},
+		"a message sent to a failed session takes its run's place": func(s *session) {
+			s.stage("work\n!fail 400", "A")
+			s.expectParked(queue.CauseError, "Resume to try it again", "A")
+			_, err := s.Send(s.ctx, s.id, client.Prompt{Message: "instead"})
+			s.check(err)
+			s.expectParked(queue.CauseError, "has taken its place", "A")
+			s.just(queue.OpResume)
+			s.expectDone("work", "work+instead", "A")
+		},
 		"a compaction runs in its turn, unseen": func(s *session) {
 			s.stage("A", "/compact", "B")
 			s.expectDone("A", "(summary)", "B")
@@ -206,7 +232,7 @@ func TestPiersOwnCommands(t *testing.T) {
 		},
 		"a name that pi has too must say whose it is": func(s *session) {
 			s.expectRejected("/sleep 1ms", "write /pier:sleep or /pi:sleep")
-			s.stage("/pier:sleep 1ms", "/pi:sleep well", "A")
+			s.stage("/pier:sleep 1ms", "/pi:sleep\nwell", "A")
 			if s.expectDone("A"); s.awaitFile("slept") != "well" {
 				s.t.Errorf("pi's command got %q", s.awaitFile("slept"))
 			}
@@ -223,25 +249,48 @@ func TestPiersOwnCommands(t *testing.T) {
 			s.expectTurns("A")
 			s.expectCancellable("/pier:sleep 1h")
 		},
+		"a steering wait holds none either, so the session that it awaits can run": func(s *session) {
+			s.configure(`{"workers": {"max": 1}}`)
+			run := s.startHeld("!bash true", "!bash true")
+			peer := another(s.t, s.Server)
+			peer.stage("peer")
+			peer.awaitWait("worker")
+			s.stage(">/await", ">/pi:sleep taken", "A")
+			run.release()
+			s.expectDone("work", "peer", "(tools)", "(tools)", "A")
+		},
 		"a graceful pause during a steering command cuts the run at that boundary": func(s *session) {
 			run := s.startHeld("!bash true", "!bash true")
-			s.stage(">/pier:sleep 1h")
+			const check = "/verify touch checking; exec sleep 600"
+			s.stage(">" + check)
 			run.release()
-			s.awaitWait("row")
+			s.awaitFile("checking")
 			s.just(queue.OpGracefulPause)
 			s.just(queue.OpCancelGate)
-			s.expectParked(queue.CauseUser, "was cancelled", "/pier:sleep 1h")
+			s.expectParked(queue.CauseUser, "was cancelled", check)
 			s.expectTurns("work")
+		},
+		"after a steering wait is cancelled, resume finishes the run": func(s *session) {
+			run := s.startHeld("!bash true")
+			id := s.stage(">/pier:sleep 1h", "after")[0]
+			run.release()
+			s.awaitWait("row")
+			s.just(queue.OpCancelGate)
+			s.expectParked(queue.CauseUser, "was cancelled", "/pier:sleep 1h", "after")
+			s.on(id, queue.OpRemove)
+			s.just(queue.OpResume)
+			s.expectDone("work", "(tools)", "after")
 		},
 		"a steering command ends with its pi": func(s *session) {
 			run := s.startHeld("!bash true")
-			s.stage(">/pier:sleep 1h")
+			const check = "/verify touch doomed; exec sleep 600"
+			s.stage(">" + check)
 			run.release()
-			s.awaitWait("row")
+			s.awaitFile("doomed")
 			pid, err := strconv.Atoi(s.awaitFile("pi.pid"))
 			s.check(err)
 			s.check(syscall.Kill(pid, syscall.SIGKILL))
-			s.expectParked(queue.CauseError, "pi ended", "/pier:sleep 1h")
+			s.expectParked(queue.CauseUncertain, "it was interrupted", check)
 		},
 		"an await ends when its peers have nothing left": func(s *session) {
 			peer := another(s.t, s.Server)

@@ -106,10 +106,5 @@ func (r *Record) Spend(usage gjson.Result) {
 	r.Stats.Tokens += usage.Get("totalTokens").Int()
 }
 
-// LeavesCutRun reports whether resume will still have a run to finish after
-// this row. A message or /new takes that run's place; other commands, such as
-// /model, may be what it needs to succeed.
-func (r Record) LeavesCutRun(row queue.Row) bool {
-	c, command := queue.ParseCommand(row)
-	return r.Unfinished && command && c.Name != "new"
-}
+// LeavesCutRun reports whether resume will still have a run to finish after this row.
+func (r Record) LeavesCutRun(row queue.Row) bool { return r.Unfinished && !row.ReplacesRun() }
