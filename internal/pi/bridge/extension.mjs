@@ -49,30 +49,19 @@ function deepFreeze(value) {
 }
 
 /**
- * These hooks wait even in an aborted run, so that pier has dealt with each
- * before pi goes on. pier answers them without asking anyone.
+ * This hook and the Host's own, at the end of a turn, wait even in an aborted run, so
+ * that pier has dealt with each before pi goes on. pier answers them without asking anyone.
  * @param {ExtensionAPI} api
  * @param {Host} host
  */
 function holdBoundaries(api, host) {
-  const { channel } = host;
-  let halted = false;
-  api.on("turn_end", async ({ message, toolResults }, context) => {
-    const { stopReason, errorMessage } = message.role === "assistant" ? message : {};
-    const last = toolResults.length === 0 && !host.hasQueuedMessages();
-    const turn = { stopReason, errorMessage, toolResults: toolResults.length, last };
-    const answer = await channel.ask({ kind: "turn_end", ...turn });
-    if (!answer?.halt) return;
-    halted = true;
-    context.abort();
-  });
   api.on("agent_end", async () => {
-    await channel.ask({ kind: "agent_end" });
+    await host.channel.ask({ kind: "agent_end" });
   });
   // A halted run sends no further request, not even for a summary.
-  api.on("session_before_compact", () => (halted ? { cancel: true } : undefined));
+  api.on("session_before_compact", () => (host.halted ? { cancel: true } : undefined));
   api.on("agent_settled", () => {
-    halted = false;
+    host.halted = false;
   });
 }
 

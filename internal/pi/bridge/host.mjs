@@ -5,7 +5,7 @@ import { registerTools } from "./tools.mjs";
 
 /**
  * @import { ExtensionAPI, ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent"
- * @import { Session } from "./internals.mjs"
+ * @import { Session, Turn } from "./internals.mjs"
  * @typedef {typeof import("@earendil-works/pi-coding-agent")} SDK
  * @typedef {{ api: ExtensionAPI, context: ExtensionContext, ownTools?: string[] }} Loaded
  */
@@ -19,6 +19,8 @@ export class Host {
   settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
   /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
   loaded;
+  /** pier has cut the run under way. */
+  halted = false;
   /** @type {Session | undefined} */
   #session;
   #sdk;
@@ -46,6 +48,7 @@ export class Host {
       toolsChanged: () => {
         this.#toolsReport ??= setImmediate(() => this.#reportTools());
       },
+      turnEnded: (turn) => (this.settings.rpc ? this.#holdTurn(turn) : undefined),
       gated: () => this.loaded !== undefined,
     });
   }
@@ -113,8 +116,12 @@ export class Host {
     this.#reportedTools = tools.join();
   }
 
-  hasQueuedMessages() {
-    return this.#session?.hasQueuedMessages();
+  /** @param {Turn} turn */
+  async #holdTurn(turn) {
+    const answer = await this.channel.ask({ kind: "turn_end", ...turn });
+    if (!answer?.halt) return;
+    this.halted = true;
+    this.loaded?.context.abort();
   }
 
   #ready() {

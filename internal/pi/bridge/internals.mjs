@@ -12,6 +12,7 @@ import { describe } from "./channel.mjs";
  * @import { AgentSession, ExtensionContext, ExtensionUIContext, PromptOptions } from "@earendil-works/pi-coding-agent"
  * @typedef {{ stamp: string, text: string, images?: PromptOptions["images"] }} Message
  * @typedef {{ handled?: boolean, error?: string }} Disposition
+ * @typedef {{ stopReason?: string, errorMessage?: string, toolResults: number, last: boolean }} Turn
  *
  * @typedef {object} Ticket follows one message from session.prompt to the agent
  * @property {string} stamp
@@ -23,6 +24,7 @@ import { describe } from "./channel.mjs";
  * @property {(session: Session, ui?: ExtensionUIContext) => void} starting precedes session_start
  * @property {() => void} started follows every extension's session_start
  * @property {() => void} toolsChanged follows each registration of a tool
+ * @property {(turn: Turn) => Promise<void> | undefined} turnEnded is awaited before pi looks at its queues
  * @property {() => boolean} gated whether the bridge is loaded
  */
 
@@ -71,7 +73,7 @@ function hasInternals(session) {
   const { agent } = session;
   const methods = [
     [session.prompt, session.steer, session.followUp, session.subscribe, session.reload, session.waitForIdle],
-    [agent?.prompt, agent?.steer, agent?.followUp, agent?.beforeToolCall, agent?.hasQueuedMessages],
+    [agent?.prompt, agent?.steer, agent?.followUp, agent?.subscribe, agent?.beforeToolCall, agent?.hasQueuedMessages],
   ];
   return methods.flat().every((method) => typeof method === "function") && typeof agent.steeringMode === "string";
 }
@@ -102,6 +104,15 @@ export class Session {
         this.#endBatch?.();
       }
     });
+    // For an extension's turn_end, pi would rebuild the whole conversation three times a turn.
+    inner.agent.subscribe((event) => {
+      if (event.type !== "turn_end") return undefined;
+      const { stopReason, errorMessage } = event.message.role === "assistant" ? event.message : {};
+      const toolResults = event.toolResults.length;
+      // Unlike the extensions' own test, the agent's counts custom messages too.
+      const last = toolResults === 0 && !inner.agent.hasQueuedMessages();
+      return observer.turnEnded({ stopReason, errorMessage, toolResults, last });
+    });
     around(inner, "reload", async (reload) => {
       await reload();
       observer.started();
@@ -118,11 +129,6 @@ export class Session {
   /** @param {ExtensionContext} context */
   owns(context) {
     return this.#inner.sessionManager === context.sessionManager;
-  }
-
-  /** Unlike the extensions' own test, this one counts custom messages too. */
-  hasQueuedMessages() {
-    return this.#inner.agent.hasQueuedMessages();
   }
 
   commandContext() {
