@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func wire(operation string) string {
@@ -93,7 +94,7 @@ func FuzzRequest(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, editing bool) {
 		r, err := ParseRequest(data)
 		if err != nil {
-			if code := codeOf(err); code != Invalid && code != TooLarge || len(err.Error()) > 500 {
+			if code := codeOf(err); code != Invalid && code != TooLarge || utf8.RuneCountInString(err.Error()) > 500 {
 				t.Fatalf("want a short refusal, got %q with code %q", err, code)
 			}
 			return

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 	"github.com/pier/pier/queue"
 )
@@ -40,4 +42,30 @@ func TestWithoutStorageNothingIsAcknowledgedAndARepeatAddsOnce(t *testing.T) {
 	must(f.FollowUp(keyed, f.id, prompt))(t)
 	same(t, "queued", f.queued(), "once")
 	open(t, f.Server).operate(queue.OpPause) // new sessions work again too
+}
+
+func TestASessionThatAFailedWriteParkedIsStoredAndLetGo(t *testing.T) {
+	t.Parallel()
+	w, database := pitest.New(t), storetest.PostgresURL(t)
+	link := storetest.NewLink(t, database)
+	servertest.Configure(t, w, `{"cluster":{"leaseMs":600000}}`)
+	f := open(t, servertest.Start(t, w, func(o *server.Options) { o.DB = link.URL }))
+	f.operate(queue.OpPause)
+	watching, leave := context.WithCancel(f.ctx)
+	follow(t, f.Stream(watching, f.id)).control(client.ControlState, nil)
+	keyed, prompt := client.WithKey(f.ctx, "k"), client.Prompt{Message: "once"}
+
+	link.Cut()
+	_, err := f.FollowUp(keyed, f.id, prompt)
+	refused(t, err, 503, client.CodeUnavailable)
+	link.Mend()
+	leave()
+	leases := storetest.Open(t, store.Options{URL: database}).Leases()
+	servertest.Eventually(t, "the lease is released", func() bool { return must(leases.Locate(f.ctx, f.id))(t).Owner.ID == "" })
+
+	f.RetryFor = pitest.Patience
+	same(t, "queued", f.queued(), "once")
+	f.until(client.StatusParked)
+	must(f.FollowUp(keyed, f.id, prompt))(t)
+	same(t, "queued after a repeat", f.queued(), "once")
 }

@@ -65,9 +65,17 @@ func (s *Session) restIfIdle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.describe()
-	// A queue that could not be stored exists only here.
-	s.closing = s.closing || !record.IsActive(r.Status) && s.bound == nil && !s.wrappingUp && r.Queue.PauseCause != queue.CauseStorage && !r.Queue.Editing
+	idle := !record.IsActive(r.Status) && s.bound == nil && !s.wrappingUp && !r.Queue.Editing
+	s.closing = s.closing || idle && s.queueStored()
 	return s.closing
+}
+
+// queueStored reports whether the store has the whole queue. What a failed write
+// left exists only here, so another write is begun, for the next call to find done.
+func (s *Session) queueStored() bool {
+	atOnce, cancel := context.WithCancel(s.life)
+	cancel()
+	return s.queue.Flush(atOnce) == nil
 }
 
 // close parks what is under way, stores everything and gives the session up.
