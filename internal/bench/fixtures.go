@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -38,6 +39,32 @@ func (t *trial) writeSession(messages, bytesEach int) string {
 	}
 	check(buffered.Flush())
 	return path
+}
+
+// changedRepository returns a new repository in which some lines of every file have changed.
+func (t *trial) changedRepository(files, lines, editEvery int) string {
+	dir := must(os.MkdirTemp(t.Home, "repository"))
+	write := func(edit string) {
+		var body []byte
+		for line := range lines {
+			if line%editEvery == 0 {
+				body = append(body, edit...)
+			}
+			body = fmt.Appendln(body, line, sentence)
+		}
+		for i := range files {
+			check(os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".txt")), fmt.Appendln(body, i), 0o600))
+		}
+	}
+	git := func(args ...string) {
+		t.execute("git", append([]string{"-C", dir, "-c", "user.name=bench", "-c", "user.email=bench@example.com"}, args...)...)
+	}
+	write("")
+	git("init")
+	git("-c", "core.bigFileThreshold=1", "add", ".") // into one pack, as in a clone
+	git("commit", "-m", "Begin")
+	write("Edited: ")
+	return dir
 }
 
 // hold begins a session and returns once its reply waits for Release(key).

@@ -85,7 +85,7 @@ func run(ctx context.Context) error {
 }
 
 func chosen() ([]scenario, error) {
-	scenarios := slices.Concat(comparisons(), timings())
+	scenarios := slices.Concat(comparisons(), timings(), paths())
 	if *load {
 		scenarios, *runs = loads(), 1
 	}

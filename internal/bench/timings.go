@@ -1,19 +1,10 @@
 package main
 
 import (
-	"bytes"
-	"encoding/base64"
-	"fmt"
-	"image"
-	"image/jpeg"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/pier/pier/client"
-	"github.com/pier/pier/queue"
 )
 
 var (
@@ -23,7 +14,7 @@ var (
 
 // timings are the other paths that a person waits on.
 func timings() []scenario {
-	return []scenario{calling(), standingIn(), planning(), reopening(), looking(), commanding()}
+	return []scenario{calling(), standingIn(), planning(), reopening(), commanding()}
 }
 
 func plainRow(name string) *row { return newRow(name, "ms", target{}) }
@@ -106,66 +97,6 @@ func reopening() scenario {
 		t.pause()
 		t.record(rebind, t.toModel("once more", send))
 	}}
-}
-
-func looking() scenario {
-	search, fork := plainRow("Search 200 sessions, warm"), plainRow("Fork 5,000 messages")
-	export, diff := plainRow("Export 5,000 messages"), plainRow("Diff of 200 changed files")
-	trace, history := plainRow("Trace of 100 calls"), plainRow("History of 1,000 rows, one page")
-	photo := plainRow("A 4832×2756 photo to model request")
-	return scenario{"look", justPier, []*row{search, fork, export, diff, trace, history, photo}, func(t *trial) {
-		for range 199 {
-			t.writeSession(40, 500)
-		}
-		time.Sleep(10 * time.Millisecond) // the long one is to be the newest
-		t.writeSession(5000, 500)
-		t.changeFiles(200)
-		p := t.pier()
-		long, worked := p.list().ids()[0], t.converse(p, "!bash true"+strings.Repeat("\n!and bash true", 99))
-		listed := t.hold(p, "history")
-		enqueue(p, listed, 10, 100)
-		must(p.api.ClearQueue(t.ctx, listed))
-		t.pause()
-		for r, count := range map[*row]func() int{
-			search:  func() int { return len(must(p.api.Sessions(t.ctx, client.SessionQuery{Search: "4998"})).Sessions) },
-			fork:    func() int { return len(must(p.api.Fork(t.ctx, long, ""))) },
-			export:  func() int { return len(must(p.api.Export(t.ctx, long, ""))) },
-			diff:    func() int { return len(must(p.api.Diff(t.ctx, worked)).Files) },
-			trace:   func() int { return len(must(p.api.Trace(t.ctx, worked, client.Page{})).Entries) },
-			history: func() int { return len(must(p.api.History(t.ctx, listed, client.Page{})).Rows) },
-		} {
-			t.record(r, typicalTime(5, func() { expect(count() > 0, "%s: nothing came", r.name) }))
-		}
-		images := []queue.Image{bigPhoto()}
-		t.record(photo, t.toModel("a photo", func(prompt string) {
-			must(p.api.Send(t.ctx, worked, client.Prompt{Message: prompt, Images: images}))
-		}))
-	}}
-}
-
-// changeFiles makes the project a repository in which that many files have changed.
-func (t *trial) changeFiles(count int) {
-	write := func(last string) {
-		for i := range count {
-			check(os.WriteFile(filepath.Join(t.Cwd, fmt.Sprint(i, ".txt")), []byte(strings.Repeat(sentence+"\n", 100)+last), 0o600))
-		}
-	}
-	write("before\n")
-	t.execute("git", "init")
-	t.execute("git", "add", ".")
-	t.execute("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-m", "Begin")
-	write("after\n")
-}
-
-func bigPhoto() queue.Image {
-	photo := image.NewRGBA(image.Rect(0, 0, 4832, 2756))
-	for i := range photo.Pix {
-		x, y := i%photo.Stride, i/photo.Stride
-		photo.Pix[i] = byte(x/128 + y/32 + x*y%13 + i%4*20) // gradients with grain
-	}
-	var file bytes.Buffer
-	check(jpeg.Encode(&file, photo, &jpeg.Options{Quality: 90}))
-	return queue.Image{Type: "image", MimeType: "image/jpeg", Data: base64.StdEncoding.EncodeToString(file.Bytes())}
 }
 
 func commanding() scenario {
