@@ -1,7 +1,8 @@
 // Prints the page's figures. It asserts only that the measured work was done.
 import type { Browser, Page } from "@playwright/test";
-import { count, done, expect, open, replies, test } from "../tests/support/fixtures";
+import { expect, test } from "../tests/support/fixtures";
 import { writeHistory } from "../tests/support/history";
+import { count, done, open, replies } from "../tests/support/page";
 import { peerName, startPeer } from "./peer";
 
 const rounds = 7;

@@ -1,7 +1,7 @@
 import { effect } from "@preact/signals";
 import { render } from "preact";
 import { applyLanguage, language } from "./i18n";
-import { followRoute } from "./session/open";
+import { followRoute } from "./model/session";
 import { App } from "./shell/app";
 import { renewSubscription } from "./state/push";
 import { followServer } from "./state/server";

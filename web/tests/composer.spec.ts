@@ -1,20 +1,9 @@
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
-import {
-  button,
-  composer,
-  count,
-  done,
-  expect,
-  open,
-  pick,
-  picture,
-  replies,
-  rows,
-  test,
-  type,
-} from "./support/fixtures";
+import { expect, test } from "./support/fixtures";
+import { button, composer, count, done, open, pick, replies, rows, type } from "./support/page";
 import { write } from "./support/pier";
+import { picture } from "./support/script";
 
 const notice = "[data-pi-queue-notice]";
 

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { button, cards, done, expect, open, pick, replies, test, tool } from "./support/fixtures";
+import { expect, test } from "./support/fixtures";
+import { button, cards, done, open, pick, replies } from "./support/page";
 import { write } from "./support/pier";
+import { tool } from "./support/script";
 
 test("three approvals that are open when a phone connects are each one tap from done", async ({ page, pier }) => {
   const names = ["one", "two", "three"];

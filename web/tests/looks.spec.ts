@@ -4,24 +4,10 @@ import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import axe from "axe-core";
-import {
-  button,
-  cards,
-  composer,
-  count,
-  done,
-  expect,
-  open,
-  pick,
-  picture,
-  replies,
-  row,
-  rows,
-  say,
-  test,
-  tool,
-} from "./support/fixtures";
+import { expect, test } from "./support/fixtures";
+import { button, cards, composer, count, done, open, pick, replies, row, rows } from "./support/page";
 import { write } from "./support/pier";
+import { picture, say, tool } from "./support/script";
 
 const looks = [
   { width: 1280, height: 800, colorScheme: "light" },

@@ -1,7 +1,8 @@
 // Seeded property tests of the page's pure parts. They need no browser.
 import { expect, test } from "@playwright/test";
 import type { Tokens } from "marked";
-import { arrange, stretches } from "../src/queue/order";
+import { arrange } from "../src/model/order";
+import { stretches } from "../src/queue/stretches";
 import { GrowingText, parse } from "../src/text/blocks";
 
 function seeded(seed: number) {

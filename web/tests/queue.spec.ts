@@ -1,4 +1,5 @@
-import { button, composer, count, done, expect, open, pick, replies, row, rows, test, type } from "./support/fixtures";
+import { expect, test } from "./support/fixtures";
+import { button, composer, count, done, open, pick, replies, row, rows, type } from "./support/page";
 
 const editor = "[data-pi-queue] textarea";
 

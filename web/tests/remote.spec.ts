@@ -4,8 +4,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { button, composer, done, expect, open, replies, row, rows, test, type } from "./support/fixtures";
+import { expect, test } from "./support/fixtures";
 import { freePort, listen, relay } from "./support/network";
+import { button, composer, done, open, replies, row, rows, type } from "./support/page";
 import { end, write } from "./support/pier";
 import { program, repository } from "./support/programs";
 

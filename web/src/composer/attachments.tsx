@@ -1,8 +1,8 @@
 import { useEffect, useMemo } from "preact/hooks";
 import { t } from "../i18n";
+import type { Draft } from "../model/draft";
 import { IconButton } from "../ui/button";
 import { Icon } from "../ui/icon";
-import type { Draft } from "./draft";
 
 export function Attachments({ draft }: { draft: Draft }) {
   const attachments = draft.attachments.value;

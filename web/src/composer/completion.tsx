@@ -1,8 +1,8 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { t } from "../i18n";
+import type { Offers } from "../model/offers";
 import type { Keymap } from "../ui/keys";
 import { useLoad } from "../ui/load";
-import type { Offers } from "./offers";
 
 interface Choice {
   text: string;

@@ -1,16 +1,18 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
-import { stop } from "../session/actions";
-import type { OpenSession } from "../session/open";
+import { stop } from "../model/actions";
+import { type Deliver, type Draft, sentBefore, type Via } from "../model/draft";
+import type { Offers } from "../model/offers";
+import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
-import { Button, FileButton, IconButton } from "../ui/button";
+import { Button, IconButton } from "../ui/button";
+import { FileButton } from "../ui/file-button";
+import { backToComposer, hasTouch } from "../ui/focus";
 import { GrowingTextarea } from "../ui/growing-textarea";
-import { backToComposer, hasTouch, press } from "../ui/keys";
+import { press } from "../ui/keys";
 import { Attachments, useDroppedFiles } from "./attachments";
 import { useCompletion } from "./completion";
-import { type Deliver, type Draft, sentBefore, type Via } from "./draft";
-import type { Offers } from "./offers";
 
 interface Props {
   draft: Draft;

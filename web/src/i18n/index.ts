@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { stored } from "../state/stored";
+import { stored } from "../lib/stored";
 import type { zh } from "./zh";
 
 /** English is its own key, so a phrase without a translation does not compile. */

@@ -1,7 +1,8 @@
 import { t } from "../i18n";
-import { PageHeader } from "../shell/header";
+import { titleOf } from "../state/names";
 import { inbox, inboxCount } from "../state/server";
-import { Link } from "../ui/button";
+import { Link } from "../ui/link";
+import { PageHeader } from "../ui/page-header";
 import { DenialCard, DialogCard } from "./cards";
 
 /** An answered card gives its place to the next, which the second half of a double click must not answer. */
@@ -16,7 +17,7 @@ export function Cards({ sessionId }: { sessionId?: string }) {
   const origin = (id: string) =>
     !sessionId && (
       <Link class="origin clip" to={{ session: id }}>
-        {titles[id] || t("Untitled session")}
+        {titleOf(titles[id])}
       </Link>
     );
   return (

@@ -1,13 +1,13 @@
 import { get } from "../api/http";
 import type { HistoryPage } from "../api/types";
 import { t } from "../i18n";
+import { dateTime } from "../i18n/format";
+import type { Queue } from "../model/queue";
 import { attempt } from "../state/notices";
-import { dateTime } from "../text/format";
 import { Button } from "../ui/button";
 import { Images } from "../ui/images";
-import { Pages } from "../ui/load";
 import { Modal } from "../ui/modal";
-import type { Queue } from "./model";
+import { Pages } from "../ui/pages";
 
 const fates = {
   delivered: "Delivered",

@@ -1,12 +1,13 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
-import type { OpenSession } from "../session/open";
-import { backToComposer, focusComposer, press } from "../ui/keys";
-import { changesTo } from "./changes";
+import { changesTo } from "../model/changes";
+import type { QueueRow } from "../model/queue";
+import type { OpenSession } from "../model/session";
+import { backToComposer, focusComposer } from "../ui/focus";
+import { press } from "../ui/keys";
 import { useDrag } from "./drag";
-import type { QueueRow } from "./model";
-import { type Stretch, stretches } from "./order";
 import { laneMarker, RowView } from "./row";
+import { type Stretch, stretches } from "./stretches";
 import { useVirtual } from "./virtual";
 
 /** Each follow-up starts a run, and runs are numbered. */

@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
 import type { Operation } from "../api/types";
 import { t } from "../i18n";
-import type { OpenSession } from "../session/open";
+import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { IconButton } from "../ui/button";
-import { focusComposer, press } from "../ui/keys";
+import { focusComposer } from "../ui/focus";
+import { press } from "../ui/keys";
 import { lazy } from "../ui/lazy";
 import { Menu, MenuItem } from "../ui/menu";
+import { EditBar } from "./edit-bar";
 import { Outline } from "./outline";
-import { EditBar, QueueState } from "./state";
+import { Standstill } from "./standstill";
 
 const AddPlan = lazy(async () => (await import("./plan")).AddPlan);
 const History = lazy(async () => (await import("./history")).History);
@@ -49,7 +51,7 @@ export function QueuePanel({ session }: { session: OpenSession }) {
         <IconButton icon="plus" label={t("Add a plan")} onClick={() => setModal("plan")} />
         <QueueMenu session={session} showHistory={() => setModal("history")} />
       </header>
-      <QueueState session={session} />
+      <Standstill session={session} />
       {count > 0 && session.busy.value && <p class="current-run status running">{t("The run in progress")}</p>}
       {count > 0 ? <Outline session={session} /> : <Introduction />}
       <EditBar session={session} />

@@ -2,12 +2,13 @@ import { useMemo, useState } from "preact/hooks";
 import { post, randomId } from "../api/http";
 import type { Staged } from "../api/types";
 import { t } from "../i18n";
+import { stored } from "../lib/stored";
+import type { Queue } from "../model/queue";
 import { attempt, notify } from "../state/notices";
-import { stored } from "../state/stored";
-import { Button, FileButton } from "../ui/button";
+import { Button } from "../ui/button";
+import { FileButton } from "../ui/file-button";
 import { Form } from "../ui/form";
 import { Modal } from "../ui/modal";
-import type { Queue } from "./model";
 
 export function AddPlan({ queue, onClose }: { queue: Queue; onClose(): void }) {
   const plan = useMemo(() => stored(`plan:${queue.sessionId}`, ""), []);

@@ -1,16 +1,14 @@
-import { useRef } from "preact/hooks";
 import { t } from "../i18n";
-import type { OpenSession } from "../session/open";
+import { changesTo } from "../model/changes";
+import type { QueueRow } from "../model/queue";
+import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { IconButton } from "../ui/button";
-import { GrowingTextarea } from "../ui/growing-textarea";
 import { Icon } from "../ui/icon";
 import { Images } from "../ui/images";
-import { hasTouch, press } from "../ui/keys";
 import { Menu, MenuItem } from "../ui/menu";
-import { changesTo } from "./changes";
 import type { Drag } from "./drag";
-import type { QueueRow } from "./model";
+import { Editor } from "./editor";
 
 export const laneMarker = (lane: string) => (lane === "steer" ? "steering" : "followUp");
 
@@ -127,40 +125,5 @@ function RowMenu({ session, row, tabStop }: RowProps & { tabStop: boolean }) {
       <MenuItem label={row.paused ? t("Release") : t("Hold")} keys="H" onPick={change.toggleHold} />
       <MenuItem label={row.removed ? t("Keep") : t("Remove")} keys="Del" onPick={change.remove} />
     </Menu>
-  );
-}
-
-function Editor({ session, row }: RowProps) {
-  const { edit } = session;
-  const field = useRef<HTMLTextAreaElement>(null);
-  const draft = edit.state.value?.drafts[row.id];
-  const change = changesTo(session, row);
-  return (
-    <>
-      <GrowingTextarea
-        field={field}
-        data-focus
-        aria-label={t("Row text")}
-        value={row.text}
-        onInput={(event) => edit.patch(row.id, { text: event.currentTarget.value })}
-        onKeyDown={(event) =>
-          press(event, {
-            Enter: () => !hasTouch() && attempt(edit.save()),
-            "Alt+ArrowUp": () => change.step(-1),
-            "Alt+ArrowDown": () => change.step(1),
-          })
-        }
-      />
-      {draft?.overtaken && (
-        <p class="theirs verbatim" tabIndex={0}>
-          <b>{t("Saved elsewhere:")}</b> {draft.base}
-        </p>
-      )}
-      {Boolean(row.images?.length) && (
-        <button type="button" class="link" onClick={() => edit.patch(row.id, { withoutImages: true })}>
-          {t("Remove the images")}
-        </button>
-      )}
-    </>
   );
 }

@@ -1,11 +1,11 @@
 import { useMemo } from "preact/hooks";
 import { t } from "../i18n";
+import { stored } from "../lib/stored";
+import { update } from "../model/actions";
+import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
-import { stored } from "../state/stored";
 import { Banner } from "../ui/banner";
 import { Button, IconButton } from "../ui/button";
-import { update } from "./actions";
-import type { OpenSession } from "./open";
 
 /** What a person should know of a session before walking away from it. */
 export function Advice({ session }: { session: OpenSession }) {

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
 import type { Session, SessionPatch } from "../api/types";
 import { t } from "../i18n";
+import { update } from "../model/actions";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
 import { Modal } from "../ui/modal";
-import { update } from "./actions";
 
 const minute = 60_000;
 

@@ -3,9 +3,10 @@ import { encode } from "uqr";
 import { get, post, remove } from "../api/http";
 import type { DeviceList, Pairing } from "../api/types";
 import { t } from "../i18n";
+import { dateTime, timeLeft } from "../i18n/format";
 import { attempt } from "../state/notices";
-import { dateTime, timeLeft } from "../text/format";
-import { Button, CopyButton } from "../ui/button";
+import { Button } from "../ui/button";
+import { CopyButton } from "../ui/copy-button";
 import { Await, useLoad } from "../ui/load";
 import { Modal } from "../ui/modal";
 

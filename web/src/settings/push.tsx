@@ -1,8 +1,9 @@
 import { get, post } from "../api/http";
 import { t } from "../i18n";
 import { canPush, renewSubscription } from "../state/push";
+import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
-import { useAction, useLoad } from "../ui/load";
+import { useLoad } from "../ui/load";
 
 async function turnOn() {
   if ((await Notification.requestPermission()) !== "granted")

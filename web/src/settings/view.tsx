@@ -1,8 +1,8 @@
 import { applyLanguage, language, type Phrase, t } from "../i18n";
-import { PageHeader } from "../shell/header";
 import { attempt } from "../state/notices";
 import { info } from "../state/server";
 import { theme } from "../state/theme";
+import { PageHeader } from "../ui/page-header";
 import { Devices } from "./devices";
 import { Push } from "./push";
 
@@ -49,7 +49,7 @@ export function Settings() {
     <>
       <PageHeader title={t("Settings")} />
       <div class="scroller settings">
-        <div class="column">
+        <div class="column sections">
           <h2>{t("Appearance")}</h2>
           <Choice
             label={t("Theme")}

@@ -1,7 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { signedIn } from "../api/http";
 import { InboxView } from "../inbox/view";
-import { openSession } from "../session/open";
+import { openSession } from "../model/session";
 import { SessionView } from "../session/view";
 import { drawerOpen, route } from "../state/route";
 import { lazy } from "../ui/lazy";

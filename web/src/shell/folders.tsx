@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { get } from "../api/http";
 import type { Folder } from "../api/types";
 import { t } from "../i18n";
-import { shortPath } from "../state/server";
+import { shortPath } from "../state/names";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
 import { Icon, type IconName } from "../ui/icon";

@@ -2,17 +2,18 @@ import { useRef, useState } from "preact/hooks";
 import { post, sessionPath } from "../api/http";
 import type { Created, Mode, NewSession } from "../api/types";
 import { Composer } from "../composer/composer";
-import { type Deliver, draftFor } from "../composer/draft";
-import { folderOffers } from "../composer/offers";
+import { ModelPicker, ModePicker } from "../composer/pickers";
 import { t } from "../i18n";
-import { ModelPicker, ModePicker } from "../session/pickers";
+import { type Deliver, draftFor } from "../model/draft";
+import { folderOffers } from "../model/offers";
+import { shortPath } from "../state/names";
 import { navigate } from "../state/route";
-import { info, shortPath } from "../state/server";
+import { info } from "../state/server";
+import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
 import { Icon } from "../ui/icon";
 import { lazy } from "../ui/lazy";
-import { useAction } from "../ui/load";
-import { PageHeader } from "./header";
+import { PageHeader } from "../ui/page-header";
 
 const FolderPicker = lazy(async () => (await import("./folders")).FolderPicker);
 

@@ -1,9 +1,10 @@
-import { stop } from "../session/actions";
-import { openSession } from "../session/open";
+import { stop } from "../model/actions";
+import { openSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { drawerOpen, navigate, route } from "../state/route";
 import { sessions } from "../state/server";
-import { focus, focusComposer, type Keymap, press } from "../ui/keys";
+import { focus, focusComposer } from "../ui/focus";
+import { type Keymap, press } from "../ui/keys";
 
 function search() {
   drawerOpen.value = matchMedia("(max-width: 820px)").matches;

@@ -1,17 +1,13 @@
 import { useEffect, useState } from "preact/hooks";
-import { get } from "../api/http";
-import type { Session, SessionPage } from "../api/types";
 import { t } from "../i18n";
-import { Status } from "../session/status";
-import { attempt } from "../state/notices";
 import { drawerOpen, route } from "../state/route";
-import { inboxCount, info, loadSessions, olderCursor, sessions } from "../state/server";
-import { ago, baseName, titleOf } from "../text/format";
-import { IconButton, Link } from "../ui/button";
+import { inboxCount, info } from "../state/server";
+import { IconButton } from "../ui/button";
+import { focus } from "../ui/focus";
 import { Icon, type IconName } from "../ui/icon";
-import { focus, press } from "../ui/keys";
-import { Pages } from "../ui/load";
-import { memo } from "../ui/memo";
+import { press } from "../ui/keys";
+import { Link } from "../ui/link";
+import { Found, Latest } from "./session-list";
 
 function closeDrawer() {
   if (!drawerOpen.value) return false;
@@ -70,56 +66,3 @@ export function Sidebar() {
     </>
   );
 }
-
-function Latest() {
-  return (
-    <>
-      <Entries list={sessions.value} />
-      {olderCursor.value && (
-        <button type="button" class="more" onClick={() => attempt(loadSessions(olderCursor.value))}>
-          {t("Show older")}
-        </button>
-      )}
-    </>
-  );
-}
-
-function Found({ search, archived }: { search: string; archived: boolean }) {
-  const read = (cursor?: string) => get<SessionPage>("sessions", { q: search, archived, cursor, limit: 40 });
-  return (
-    <Pages read={read} version={`${archived} ${sessions.value.length} ${search}`} delayMs={150}>
-      {(pages) => {
-        const list = pages.flatMap((page) => page.sessions);
-        return list.length > 0 ? <Entries list={list} /> : <p class="placeholder">{t("No session matches.")}</p>;
-      }}
-    </Pages>
-  );
-}
-
-function Entries({ list }: { list: Session[] }) {
-  return (
-    <ul>
-      {list.map((session) => (
-        <Entry key={session.sessionId} session={session} current={session.sessionId === route.value.session} />
-      ))}
-    </ul>
-  );
-}
-
-const Entry = memo(({ session, current }: { session: Session; current: boolean }) => (
-  <li>
-    <Link class="entry" to={{ session: session.sessionId }} current={current}>
-      <span class="clip" dir="auto">
-        {titleOf(session)}
-      </span>
-      <small>{ago(session.updatedAt)}</small>
-      <small class="entry-facts">
-        <Status session={session} />
-        {session.queued > 0 && <span>{t("{0} queued", session.queued)}</span>}
-        <span class="clip">{baseName(session.cwd)}</span>
-        {session.terminal && <span>{t("terminal")}</span>}
-      </small>
-      {session.snippet && <small class="clamp">{session.snippet}</small>}
-    </Link>
-  </li>
-));

@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import { get } from "../api/http";
 import { listen } from "../api/link";
 import type { Inbox, Info, Session, SessionPage } from "../api/types";
-import { refresher } from "./refresher";
+import { refresher } from "../lib/refresher";
 
 export const info = signal<Info>();
 export const inbox = signal<Inbox>({ dialogs: [], denials: [], titles: {} });
@@ -75,10 +75,4 @@ export function followServer() {
       else if (payload?.control === "reset" && !sessionId) refreshAll();
     },
   });
-}
-
-/** A path on the server, with ~ for its home folder. */
-export function shortPath(path: string): string {
-  const home = info.value?.home;
-  return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }

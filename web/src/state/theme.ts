@@ -1,3 +1,3 @@
-import { stored } from "./stored";
+import { stored } from "../lib/stored";
 
 export const theme = stored<"system" | "light" | "dark">("theme", "system");

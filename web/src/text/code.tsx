@@ -1,4 +1,4 @@
-import { CopyButton } from "../ui/button";
+import { CopyButton } from "../ui/copy-button";
 import { onDemand } from "../ui/lazy";
 import { memo } from "../ui/memo";
 import { Diff } from "./diff";

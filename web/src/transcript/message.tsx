@@ -1,14 +1,15 @@
 import type { Message } from "../api/types";
 import { t } from "../i18n";
-import { fork } from "../session/actions";
+import { withoutColours } from "../lib/plain";
+import { fork } from "../model/actions";
+import type { Transcript } from "../model/transcript";
 import { attempt } from "../state/notices";
-import { withoutColours } from "../text/format";
 import { Markdown } from "../text/markdown";
-import { CopyButton, IconButton } from "../ui/button";
+import { IconButton } from "../ui/button";
+import { CopyButton } from "../ui/copy-button";
 import { Fold } from "../ui/fold";
 import { Images } from "../ui/images";
 import { memo } from "../ui/memo";
-import type { Transcript } from "./model";
 import { imagesOf, ShowAll, textOf } from "./parts";
 import { ToolCall } from "./tool";
 

@@ -1,7 +1,7 @@
 import type { Message } from "../api/types";
 import { t } from "../i18n";
+import type { Transcript } from "../model/transcript";
 import { attempt } from "../state/notices";
-import type { Transcript } from "./model";
 
 export const textOf = (message: Message) => message.content.flatMap((part) => part.text ?? []).join("\n\n");
 export const imagesOf = (message: Message) => message.content.flatMap((part) => part.image ?? []);

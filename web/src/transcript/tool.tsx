@@ -1,15 +1,15 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Message, Part } from "../api/types";
 import { t } from "../i18n";
+import { withoutColours } from "../lib/plain";
+import type { Transcript } from "../model/transcript";
 import { Code } from "../text/code";
 import { Diff } from "../text/diff";
-import { withoutColours } from "../text/format";
 import { Markdown } from "../text/markdown";
 import { Fold } from "../ui/fold";
 import { Icon } from "../ui/icon";
 import { Images } from "../ui/images";
 import { memo } from "../ui/memo";
-import type { Transcript } from "./model";
 import { imagesOf, ShowAll, textOf } from "./parts";
 
 type Input = Record<string, unknown>;

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
+import { backToComposer } from "./focus";
 import { Icon, type IconName } from "./icon";
-import { backToComposer } from "./keys";
 
 interface BannerProps {
   tone?: "warn" | "bad";

@@ -1,5 +1,5 @@
 /** Whether a key belongs to an input method. Safari ends the composition first, and then reports code 229. */
-export const isComposing = (event: KeyboardEvent) => event.isComposing || event.keyCode === 229;
+const isComposing = (event: KeyboardEvent) => event.isComposing || event.keyCode === 229;
 
 /** A handler that returns false leaves the key to the browser. */
 export type Keymap = Record<string, () => unknown>;
@@ -13,20 +13,4 @@ export function press(event: KeyboardEvent, keymap: Keymap): boolean {
   event.preventDefault();
   event.stopPropagation();
   return true;
-}
-
-export const hasTouch = () => matchMedia("(pointer: coarse)").matches;
-
-export function focus(selector: string) {
-  document.querySelector<HTMLElement>(selector)?.focus();
-}
-
-export const focusComposer = () => focus("[data-pier-composer]");
-
-/**
- * For a control that is about to vanish, after which typing would fire the single-letter shortcuts.
- * On a touch screen it would only raise the keyboard.
- */
-export function backToComposer() {
-  if (!hasTouch()) focusComposer();
 }

@@ -1,7 +1,7 @@
 import { t } from "../i18n";
 import { attempt, dismiss, notices } from "../state/notices";
 import { IconButton } from "./button";
-import { backToComposer } from "./keys";
+import { backToComposer } from "./focus";
 
 export function Notices() {
   return (

@@ -2,7 +2,7 @@ import { batch, type Signal, signal } from "@preact/signals";
 import { get, messageOf, sessionPath } from "../api/http";
 import type { Chunk, Message, MessagePage, Part } from "../api/types";
 import { t } from "../i18n";
-import { refresher } from "../state/refresher";
+import { refresher } from "../lib/refresher";
 
 /** What the stream has said of a tool call whose result is not yet a message. */
 export interface Progress {

@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
 import type { Mode, Session, SessionPatch } from "../api/types";
-import type { Offers } from "../composer/offers";
 import { type Phrase, t } from "../i18n";
+import { dollars } from "../i18n/format";
+import { update } from "../model/actions";
+import type { Offers } from "../model/offers";
+import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
-import { dollars } from "../text/format";
 import { Await, useLoad } from "../ui/load";
 import { Menu, MenuItem } from "../ui/menu";
-import { update } from "./actions";
-import type { OpenSession } from "./open";
 
 const modes: Record<Mode, [name: Phrase, meaning: Phrase]> = {
   plan: ["Plan", "Reads only, until you approve a plan."],

@@ -2,16 +2,16 @@ import { computed, signal } from "@preact/signals";
 import { get, isMissing, post, sessionPath } from "../api/http";
 import { type Listener, listen, watch } from "../api/link";
 import type { Control, Frame, Session } from "../api/types";
-import { type Draft, draftFor } from "../composer/draft";
-import { type Offers, sessionOffers } from "../composer/offers";
-import { Edit } from "../queue/edit";
-import { Queue } from "../queue/model";
+import { withoutColours } from "../lib/plain";
+import { refresher } from "../lib/refresher";
 import { notify } from "../state/notices";
-import { refresher } from "../state/refresher";
 import { route } from "../state/route";
 import { refreshInbox } from "../state/server";
-import { withoutColours } from "../text/format";
-import { Transcript } from "../transcript/model";
+import { type Draft, draftFor } from "./draft";
+import { Edit } from "./edit";
+import { type Offers, sessionOffers } from "./offers";
+import { Queue } from "./queue";
+import { Transcript } from "./transcript";
 
 /** The requests of pi's extensions that need no answer. */
 interface ExtensionRequest {

@@ -1,13 +1,12 @@
 // Why the queue is not moving, and what to do next.
 import type { Operation, Session } from "../api/types";
 import { type Phrase, t } from "../i18n";
-import type { OpenSession } from "../session/open";
+import { timeLeft } from "../i18n/format";
+import { changesTo } from "../model/changes";
+import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
-import { timeLeft } from "../text/format";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
-import { useLasting } from "../ui/lasting";
-import { changesTo } from "./changes";
 
 const pauses: Record<string, [title: Phrase, tone?: "warn" | "bad"]> = {
   stop: ["Stopped"],
@@ -21,7 +20,7 @@ const pauses: Record<string, [title: Phrase, tone?: "warn" | "bad"]> = {
   budget: ["The budget is spent", "warn"],
 };
 
-export function QueueState({ session }: { session: OpenSession }) {
+export function Standstill({ session }: { session: OpenSession }) {
   const view = session.queue.view.value;
   const wait = session.info.value?.wait;
   const rows = session.queue.rows.value;
@@ -77,29 +76,5 @@ function Waiting({ wait }: { wait: NonNullable<Session["wait"]> }) {
       {wait.reason}
       {left && `\n${wait.for === "retry" ? t("Next try in {0}", left) : t("{0} left", left)}`}
     </>
-  );
-}
-
-export function EditBar({ session: { edit, queue } }: { session: OpenSession }) {
-  const state = edit.state.value;
-  // The stream and the replies to this page's own requests arrive in either order.
-  const elsewhere = useLasting(Boolean(queue.view.value?.editing) && !edit.attached.value, 300);
-  if (!state && !elsewhere) return null;
-  let text = t("Editing {0} row|rows", Object.keys(state?.drafts ?? {}).length);
-  if (!edit.attached.value) text = t("This edit was interrupted. You can still save it.");
-  if (elsewhere) text = t("The queue is being edited elsewhere.");
-  return (
-    <div class="edit-bar">
-      <span role="status">{text}</span>
-      <div class="actions">
-        {elsewhere && <Button onClick={() => attempt(edit.endOther())}>{t("End that edit")}</Button>}
-        {state && <Button onClick={() => attempt(edit.cancel())}>{t("Cancel")}</Button>}
-        {state && (
-          <Button kind="primary" disabled={elsewhere} onClick={() => attempt(edit.save())}>
-            {t("Save")}
-          </Button>
-        )}
-      </div>
-    </div>
   );
 }

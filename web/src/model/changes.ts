@@ -1,8 +1,8 @@
 import type { Lane } from "../api/types";
-import type { OpenSession } from "../session/open";
 import { attempt } from "../state/notices";
 import type { RowDraft } from "./edit";
-import type { QueueRow } from "./model";
+import type { QueueRow } from "./queue";
+import type { OpenSession } from "./session";
 
 /** What can be done to a row. Each takes effect at once or, while an edit is open, becomes part of it. */
 export function changesTo({ queue, edit }: OpenSession, row: QueueRow) {

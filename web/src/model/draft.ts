@@ -2,8 +2,8 @@ import { batch, signal } from "@preact/signals";
 import { messageOf, outcomeUnknown, randomId, upload } from "../api/http";
 import type { Prompt } from "../api/types";
 import { t } from "../i18n";
-import { serial } from "../state/serial";
-import { recall, store } from "../state/stored";
+import { serial } from "../lib/serial";
+import { recall, store } from "../lib/stored";
 
 export type Via = "messages" | "steer" | "follow_up";
 export type Deliver = (via: Via, prompt: Prompt, key: string) => Promise<unknown>;

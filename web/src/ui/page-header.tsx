@@ -3,7 +3,7 @@ import { useEffect } from "preact/hooks";
 import { t } from "../i18n";
 import { drawerOpen } from "../state/route";
 import { inboxCount } from "../state/server";
-import { IconButton } from "../ui/button";
+import { IconButton } from "./button";
 
 interface Props {
   title: string;

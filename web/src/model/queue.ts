@@ -1,10 +1,10 @@
 import { batch, signal } from "@preact/signals";
 import { get, messageOf, outcomeUnknown, post, randomId, sessionPath } from "../api/http";
 import type { Control, Operation, QueueView, Retrieved, Row, RowView, Staged } from "../api/types";
-import type { Draft } from "../composer/draft";
 import { t } from "../i18n";
+import { serial } from "../lib/serial";
 import { dismiss, notify } from "../state/notices";
-import { serial } from "../state/serial";
+import type { Draft } from "./draft";
 
 export interface QueueRow extends RowView {
   /** A preview, unless the row is being edited. */

@@ -3,13 +3,13 @@
 import { computed, signal } from "@preact/signals";
 import { ApiError, randomId } from "../api/http";
 import type { Lane, Operation } from "../api/types";
-import type { Draft } from "../composer/draft";
 import { t } from "../i18n";
+import { serial } from "../lib/serial";
+import { recall, store } from "../lib/stored";
 import { notify } from "../state/notices";
-import { serial } from "../state/serial";
-import { recall, store } from "../state/stored";
-import type { Queue, QueueRow } from "./model";
+import type { Draft } from "./draft";
 import { arrange, type Move } from "./order";
+import type { Queue, QueueRow } from "./queue";
 
 export interface RowDraft {
   text: string;

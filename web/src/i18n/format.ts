@@ -1,6 +1,6 @@
+// Times and amounts, in the reader's language.
 import { signal } from "@preact/signals";
-import type { Session } from "../api/types";
-import { language, t } from "../i18n";
+import { language, t } from ".";
 
 function clock(everyMs: number) {
   const now = signal(Date.now());
@@ -35,16 +35,3 @@ export const dateTime = (moment: string) =>
   new Date(moment).toLocaleString(language.value, { dateStyle: "medium", timeStyle: "short" });
 
 export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
-
-export const baseName = (path: string) => path.split("/").findLast(Boolean) ?? "/";
-
-export const titleOf = (session?: Session) => session?.title || t("Untitled session");
-
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
-const terminalCodes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
-
-export const withoutColours = (text: string) => text.replace(terminalCodes, "");
-
-/** Spells out characters that are invisible or reorder text, so that what is approved is what was read. */
-export const revealed = (text: string) =>
-  text.replace(/\r(?!\n)|[^\P{Cc}\n\t\r]|\p{Cf}/gu, (c) => `‹U+${c.codePointAt(0)?.toString(16).toUpperCase()}›`);

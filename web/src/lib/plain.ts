@@ -1,0 +1,10 @@
+// Makes text that was written for a terminal, or to deceive, fit to be read.
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+const terminalCodes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
+
+export const withoutColours = (text: string) => text.replace(terminalCodes, "");
+
+/** Spells out characters that are invisible or reorder text, so that what is approved is what was read. */
+export const revealed = (text: string) =>
+  text.replace(/\r(?!\n)|[^\P{Cc}\n\t\r]|\p{Cf}/gu, (c) => `‹U+${c.codePointAt(0)?.toString(16).toUpperCase()}›`);

@@ -1,0 +1,44 @@
+import { useRef } from "preact/hooks";
+import { t } from "../i18n";
+import { changesTo } from "../model/changes";
+import type { QueueRow } from "../model/queue";
+import type { OpenSession } from "../model/session";
+import { attempt } from "../state/notices";
+import { hasTouch } from "../ui/focus";
+import { GrowingTextarea } from "../ui/growing-textarea";
+import { press } from "../ui/keys";
+
+export function Editor({ session, row }: { session: OpenSession; row: QueueRow }) {
+  const { edit } = session;
+  const field = useRef<HTMLTextAreaElement>(null);
+  const draft = edit.state.value?.drafts[row.id];
+  const change = changesTo(session, row);
+  return (
+    <>
+      <GrowingTextarea
+        field={field}
+        data-focus
+        aria-label={t("Row text")}
+        value={row.text}
+        onInput={(event) => edit.patch(row.id, { text: event.currentTarget.value })}
+        onKeyDown={(event) =>
+          press(event, {
+            Enter: () => !hasTouch() && attempt(edit.save()),
+            "Alt+ArrowUp": () => change.step(-1),
+            "Alt+ArrowDown": () => change.step(1),
+          })
+        }
+      />
+      {draft?.overtaken && (
+        <p class="theirs verbatim" tabIndex={0}>
+          <b>{t("Saved elsewhere:")}</b> {draft.base}
+        </p>
+      )}
+      {Boolean(row.images?.length) && (
+        <button type="button" class="link" onClick={() => edit.patch(row.id, { withoutImages: true })}>
+          {t("Remove the images")}
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import type { FileChange } from "../api/types";
+import { t } from "../i18n";
+import { revealed } from "../lib/plain";
+import { Diff } from "../text/diff";
+import { Fold } from "../ui/fold";
+import { sum } from "./sum";
+
+const fileStatuses = { added: "Added", modified: "Modified", deleted: "Deleted", renamed: "Renamed" } as const;
+
+export function Counts({ files }: { files: FileChange[] }) {
+  return (
+    <span class="counts">
+      <span class="plus">+{sum(files, (file) => file.added)}</span>{" "}
+      <span class="minus">−{sum(files, (file) => file.removed)}</span>
+    </span>
+  );
+}
+
+export function Files({ files, open }: { files: FileChange[]; open?: boolean }) {
+  return (
+    <div class="ledger">
+      {files.map((file) => {
+        const summary = (
+          <>
+            <code class="path">{revealed(file.path)}</code>
+            <small>{t(fileStatuses[file.status])}</small>
+            <Counts files={[file]} />
+          </>
+        );
+        return (
+          <Fold key={file.path} class="file" summary={summary} open={open}>
+            {file.diff && <Diff text={file.diff} />}
+            {(file.truncated || !file.diff) && (
+              <p class="quiet-text">
+                {file.truncated ? t("The diff is too long to show whole.") : t("There is no text to compare.")}
+              </p>
+            )}
+          </Fold>
+        );
+      })}
+    </div>
+  );
+}

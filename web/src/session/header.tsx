@@ -1,0 +1,51 @@
+import { useState } from "preact/hooks";
+import { apiUrl } from "../api/http";
+import { t } from "../i18n";
+import { archive, fork } from "../model/actions";
+import type { OpenSession } from "../model/session";
+import { shortPath, titleOf } from "../state/names";
+import { attempt } from "../state/notices";
+import { route } from "../state/route";
+import { lazy } from "../ui/lazy";
+import { Link } from "../ui/link";
+import { Menu, MenuItem, MenuLink } from "../ui/menu";
+import { PageHeader } from "../ui/page-header";
+import { Status } from "./status";
+
+const Options = lazy(async () => (await import("./options")).Options);
+
+export function Header({ session }: { session: OpenSession }) {
+  const [options, setOptions] = useState(false);
+  const { id } = session;
+  const info = session.info.value;
+  const reviewing = route.value.view === "review";
+  const archived = info?.status === "archived";
+  const subtitle = info && (
+    <>
+      <Status session={info} />
+      <span class="clip" title={info.cwd}>
+        {shortPath(info.cwd)}
+      </span>
+    </>
+  );
+  return (
+    <PageHeader title={info ? titleOf(info.title) : t("Loading…")} subtitle={subtitle}>
+      <nav class="tabs" aria-label={t("Views")}>
+        <Link to={{ session: id }} current={!reviewing}>
+          {t("Chat")}
+        </Link>
+        <Link to={{ session: id, view: "review" }} current={reviewing}>
+          {t("Review")}
+        </Link>
+      </nav>
+      <Menu label={t("Session actions")}>
+        <MenuItem label={t("Rename")} disabled={archived} onPick={() => setOptions(true)} />
+        <MenuItem label={t("Budget and rules")} disabled={archived} onPick={() => setOptions(true)} />
+        <MenuItem label={t("Fork")} onPick={() => attempt(fork(id))} />
+        <MenuLink label={t("Export")} href={apiUrl(session.path("export"))} />
+        <MenuItem label={t("Archive")} disabled={archived} onPick={() => attempt(archive(id))} />
+      </Menu>
+      {options && info && <Options info={info} onClose={() => setOptions(false)} />}
+    </PageHeader>
+  );
+}

@@ -1,0 +1,13 @@
+// What sessions and folders are called on screen.
+import { t } from "../i18n";
+import { info } from "./server";
+
+export const titleOf = (title?: string) => title || t("Untitled session");
+
+export const baseName = (path: string) => path.split("/").findLast(Boolean) ?? "/";
+
+/** A path on the server, with ~ for its home folder. */
+export function shortPath(path: string): string {
+  const home = info.value?.home;
+  return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}

@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "./support/fixtures";
+import { button, done, pick, replies, type } from "./support/page";
+import { write } from "./support/pier";
+
+test("a session is started in a chosen folder's new worktree, and reviewed", async ({ page, pier }) => {
+  const cwd = join(pier.world.home, "lighthouse");
+  write(join(cwd, "lamp.txt"), "off\n");
+  const script = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm first";
+  execFileSync("sh", ["-c", script], { cwd, env: pier.world.env });
+  await page.goto(`${pier.url}/?token=${pier.token}`);
+  await page.getByRole("button", { name: /^Choose a folder/ }).click();
+  await page.getByLabel("Folder", { exact: true }).fill(join(pier.world.home, "missing"));
+  await expect(page.locator("dialog [role=alert]")).toContainText("missing");
+  await page.getByLabel("Folder", { exact: true }).fill(pier.world.home);
+  await button(page, "lighthouse").click();
+  await button(page, "Use this folder").click();
+  await page.getByLabel("In a new git worktree").check();
+  await type(page, "!usage 100000\n!bash echo on > lamp.txt");
+  await done(page);
+  expect(readFileSync(join(cwd, "lamp.txt"), "utf8")).toBe("off\n");
+
+  await page.getByRole("link", { name: "Review" }).click();
+  const run = page.locator(".run");
+  await expect(run).toContainText(/Done.*\$0\.3\d.*1 file \+1 −1.*1 allowed/);
+  await run.getByRole("button").click();
+  await expect(run.locator(".added")).toHaveText("+on");
+  await expect(run.locator(".verdicts li")).toContainText(/Allowed.*echo on > lamp.txt/);
+  await expect(page.locator(".column > .ledger > .file")).toContainText("lamp.txt");
+});
+
+test("a session is renamed, found, tuned, forked, exported, archived and restored", async ({ page, session }) => {
+  await session.park("about cormorants", "about gulls");
+  await button(page, "Resume").click();
+  await done(page);
+  await expect(page.locator(".usage")).toHaveText(/^\d+%\$0\.\d+$/);
+  await pick(page, "Thinking level", "high");
+  await expect.poll(session.get).toMatchObject({ thinking: "high" });
+  await pick(page, "Model", "Scripted beta");
+  await expect.poll(session.get).toMatchObject({ model: "scripted/beta" });
+  await pick(page, "Session actions", "Rename");
+  await page.getByLabel("Name", { exact: true }).fill("Birds");
+  await page.getByLabel("Pause after spending").fill("2.5");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveTitle("Birds · pier");
+  expect((await session.get()).budget).toEqual({ cost: 2.5 });
+
+  const download = page.waitForEvent("download");
+  await pick(page, "Session actions", "Export");
+  expect(readFileSync(await (await download).path(), "utf8")).toContain("echo: about gulls");
+
+  await button(replies(page).first(), "Fork from here").click();
+  await expect(page).not.toHaveURL(new RegExp(session.id));
+  await expect(replies(page)).toHaveText(["echo: about cormorants"]);
+
+  await page.getByLabel("Search sessions").fill("gulls");
+  await expect(page.locator(".entry")).toHaveText([/^Birds.*gulls/]);
+  await page.locator(".entry").click();
+  await expect(page).toHaveTitle("Birds · pier");
+  await pick(page, "Session actions", "Archive");
+  await expect(page.getByText("No session matches.")).toBeVisible();
+  await button(page, "Show archived sessions").click();
+  await page.locator(".entry", { hasText: "Birds" }).click();
+  await expect(replies(page)).toHaveCount(2);
+  await button(page, "Restore").click();
+  await type(page, "back");
+  await expect(replies(page).last()).toHaveText("echo: back");
+});
