@@ -184,7 +184,7 @@ func (q *core) retire(it *item) {
 		q.plain.reason = quote(it.Row) + " went through after all. Resume to go on."
 	}
 	if q.isExpress(it) && it.ReplacesRun() {
-		q.plain.reason = withoutCutRun.Replace(q.plain.reason)
+		q.plain.reason = withoutCutRun(q.plain.reason)
 	}
 	q.depart(it, fateOf(it.Row))
 }

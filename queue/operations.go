@@ -156,6 +156,9 @@ func (q *core) setFlags(it *item, lane Lane, paused bool) {
 }
 
 func (q *core) depart(it *item, fate string) {
+	if fate == FateRemoved || fate == FateRetrieved {
+		q.plain.reason = withoutRow(q.plain.reason, it.Row)
+	}
 	q.setUncertain(it, false)
 	q.drop(it, fate)
 	q.edit.noteGone(it)

@@ -17,8 +17,30 @@ const (
 	adviceReplaced = "What you sent since has taken its place. Resume to go on with the next row."
 )
 
+var adviseReplaced = strings.NewReplacer(adviceContinue, adviceReplaced, adviceRetry, adviceReplaced, adviceShorten, adviceReplaced)
+
 // withoutCutRun rewords a reason once there is no run left to finish.
-var withoutCutRun = strings.NewReplacer(adviceContinue, adviceReplaced, adviceRetry, adviceReplaced, adviceShorten, adviceReplaced)
+func withoutCutRun(reason string) string { return adviseReplaced.Replace(reason) }
+
+// The advice for a row that holds up the queue.
+const (
+	adviceRejected       = "Edit or remove the row, or resume to try it again."
+	adviceMaybeRan       = "Remove the row if it did, or resume to run it again."
+	adviceMaybeDelivered = "Remove the row if it was, or resume to send it again."
+	adviceCancelled      = "Remove or release the row, then resume."
+	adviceGone           = "That row has left the queue. Resume to go on."
+)
+
+var adviseGone = strings.NewReplacer(adviceRejected, adviceGone, adviceMaybeRan, adviceGone, adviceMaybeDelivered, adviceGone, adviceCancelled, adviceGone)
+
+// withoutRow rewords a reason that names a row which has been taken out. It goes
+// by the text, which is all that a carried pause has.
+func withoutRow(reason string, gone Row) string {
+	if reason == "" || !strings.Contains(reason, quote(gone)) {
+		return reason
+	}
+	return adviseGone.Replace(reason)
+}
 
 func restoredReason(restart string) string {
 	return restart + " with rows still queued. Check them, then resume."
@@ -50,18 +72,18 @@ func rejectedReason(row Row, cause string) string {
 	if isCommand(row) {
 		verb = " failed"
 	}
-	return explain(quote(row)+verb, cause, "Edit or remove the row, or resume to try it again.")
+	return explain(quote(row)+verb, cause, adviceRejected)
 }
 
 func uncertainReason(row Row, cause string) string {
 	if isCommand(row) {
-		return explain(quote(row)+" may already have run", cause, "Remove the row if it did, or resume to run it again.")
+		return explain(quote(row)+" may already have run", cause, adviceMaybeRan)
 	}
-	return explain(quote(row)+" may already have been delivered", cause, "Remove the row if it was, or resume to send it again.")
+	return explain(quote(row)+" may already have been delivered", cause, adviceMaybeDelivered)
 }
 
 func cancelledReason(row Row) string {
-	return quote(row) + " was cancelled and is now held. Remove or release the row, then resume."
+	return quote(row) + " was cancelled and is now held. " + adviceCancelled
 }
 
 // explain keeps the advice on the first line. Further lines of the cause, such

@@ -109,11 +109,11 @@ func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *
 		d.settle(gate.Allow, SourceHost, "allowed once, on retry, by the human at the host")
 		return
 	case a.options.Host == Nobody:
-		d.settle(gate.Deny, SourceUnattended, nobodyToAsk+howToAllow(j.Suggest))
+		d.settle(gate.Deny, SourceUnattended, nobodyToAsk+howToAllow(j.Verdict))
 		return
 	case a.options.Host == Headless && limit == 0:
 		a.noteSilence()
-		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Suggest))
+		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Verdict))
 		return
 	}
 	outcome := a.await(ctx, a.post(gateDialog(j, *d), limit), func(answer client.Answer) error {
@@ -131,7 +131,7 @@ func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *
 	case outcome.Ending == dialog.Answered:
 		d.settle(gate.Deny, SourceHost, "denied by the human at the host")
 	case outcome.Ending == dialog.Silent:
-		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Suggest))
+		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Verdict))
 	default:
 		d.settle(gate.Deny, SourceStopped, stopped)
 	}
@@ -192,15 +192,19 @@ const (
 	stopped     = "the run was stopped before anybody answered"
 )
 
-func unanswered(limit time.Duration, rules []string) string {
-	return "no answer from the host within " + spell(limit) + howToAllow(rules)
+func unanswered(limit time.Duration, v gate.Verdict) string {
+	return "no answer from the host within " + spell(limit) + howToAllow(v)
 }
 
-func howToAllow(rules []string) string {
-	if len(rules) == 0 {
-		return "; run the session interactively to approve"
+func howToAllow(v gate.Verdict) string {
+	const byHand, byRule = "; run the session interactively to approve", ", or allow the pattern in the mode's rules"
+	switch {
+	case v.Source == gate.SourceHighConsequence:
+		return byHand + byRule + " and take it out of highConsequence"
+	case len(v.Suggest) == 0:
+		return byHand
 	}
-	return "; run the session interactively to approve, or allow the pattern in the mode's rules"
+	return byHand + byRule
 }
 
 // refusal is what the model is told of a denied call.

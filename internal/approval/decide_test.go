@@ -99,7 +99,7 @@ func TestYesNoAndSilenceHaveTheirOwnSourceAndWords(t *testing.T) {
 		f.says(no).expect(push, gate.Deny, SourceHost, "denied by the human at the host")
 		f.says(cancel).expect(push, gate.Deny, SourceHost, "denied by the human at the host")
 		start := time.Now()
-		silent := f.expect(push, gate.Deny, SourceUnattended, "no answer from the host within 30 s")
+		silent := f.expect(push, gate.Deny, SourceUnattended, "no answer from the host within 30 s; run the session interactively to approve, or allow the pattern in the mode's rules")
 		if waited := time.Since(start); waited != 30*time.Second || !silent.Unattended || silent.Entry.Pattern != "git push*" {
 			t.Errorf("after %s: %+v", waited, silent)
 		}

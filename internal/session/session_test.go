@@ -3,18 +3,23 @@ package session
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -60,6 +65,24 @@ func TestUnloadingChangesNothing(t *testing.T) {
 	if after := again.Queue(); again == s || !before.ErrorHold || !reflect.DeepEqual(before, after) {
 		t.Errorf("before %+v\nafter %+v", before, after)
 	}
+}
+
+func TestAStreamKeepsItsPositionsForHalfAMinuteWithoutAReader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		f := &fixture{T: t, ctx: t.Context(), world: &pitest.World{Cwd: dir}}
+		db := must(store.Open(f.ctx, store.Options{Path: filepath.Join(dir, "pier.db")}))
+		f.Manager = NewManager(Options{Store: db, Config: must(config.Open(filepath.Join(dir, "pier.json"))), Environ: []string{"HOME=" + dir}, Log: slog.Default()})
+		defer func() { f.check(errors.Join(f.Close(f.ctx), db.Close())) }()
+		s, leave := f.create()
+		feed := s.Feed()
+		leave()
+
+		time.Sleep(30 * time.Second) // on the test's own clock
+		if again, _ := f.open(s.id); again.Feed() != feed {
+			t.Error("the session was unloaded, so its reader would get a reset")
+		}
+	})
 }
 
 func TestAParkedSessionIsListedWithEveryStoredRow(t *testing.T) {

@@ -57,6 +57,7 @@ func (s *session) expectRejected(row, reason string) {
 	id := s.stage(row, "after")[0]
 	s.expectParked(queue.CauseRejected, reason, row, "after")
 	s.on(id, queue.OpRemove)
+	s.expectParked(queue.CauseRejected, "That row has left the queue", "after")
 	s.just(queue.OpResume)
 	s.expectDone("after")
 }
