@@ -1,13 +1,13 @@
 // Prints the page's figures. It asserts only that the measured work was done.
+
 import type { Browser, Page } from "@playwright/test";
 import { expect, test } from "../tests/support/fixtures";
 import { writeHistory } from "../tests/support/history";
 import { count, done, open, replies } from "../tests/support/page";
 import { peerName, startPeer } from "./peer";
+import { median, report } from "./report";
 
 const rounds = 7;
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const report = (what: string, figure: string) => console.log(`${what.padEnd(72)} ${figure}`);
 
 /** Opens an address with an empty cache, and times the first frame with a text in view and a field to type in. */
 async function visit(browser: Browser, url: string, text: string, signIn?: string) {
@@ -30,7 +30,7 @@ async function visit(browser: Browser, url: string, text: string, signIn?: strin
   }, text);
   await page.goto(url, { waitUntil: "commit" });
   const ms = await page.evaluate<number>("usable");
-  await page.waitForTimeout(1000); // for the scripts that load late
+  await page.waitForLoadState("networkidle"); // for the scripts that load late
   const scripts = await page.evaluate(() =>
     (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
       .filter(({ name }) => new URL(name).pathname.endsWith(".js"))

@@ -63,6 +63,7 @@ test("a retrieval includes a message still on its way, and cannot be undone once
   await session.operate({ type: "pause" });
   const proceed = await delay(page, /follow_up$/);
   await type(page, "slow", "Alt+Enter");
+  await expect(page.getByText("Sending: slow")).toBeVisible();
   await composer(page).press("Escape");
   proceed();
   await expect(button(page, "Undo")).toBeVisible();
@@ -71,13 +72,16 @@ test("a retrieval includes a message still on its way, and cannot be undone once
   expect(await button(page, "Undo").count()).toBe(0);
 });
 
-test("the start page offers models, commands and paths, and quick messages share one session", async ({
+test("the start page offers and keeps its choices, completes, and quick messages share one session", async ({
   page,
   pier,
 }) => {
   write(join(pier.world.cwd, "quay.md"), "");
   await page.goto(`${pier.url}/?token=${pier.token}`);
-  await pick(page, "Model", "Scripted beta");
+  await pick(page, "Model", "Scripted alpha");
+  await pick(page, "Thinking level", "high");
+  await pick(page, "Mode", "Plan");
+  await page.reload();
   await composer(page).fill("/veri");
   await expect(page.getByRole("option").first()).toContainText("/verify");
   await composer(page).fill("/");
@@ -94,8 +98,10 @@ test("the start page offers models, commands and paths, and quick messages share
   await expect(composer(page)).toHaveValue("half a third");
   const { sessions } = await pier.api("GET", "sessions");
   expect(sessions.filter(({ status }: { status: string }) => status === "running")).toMatchObject([
-    { model: "scripted/beta" },
+    { model: "scripted/alpha", thinking: "high", mode: "plan" },
   ]);
+  await page.getByRole("link", { name: "New session" }).click();
+  await expect(page.getByTitle("Mode", { exact: true })).toHaveText("Mode");
 });
 
 test("after Deny, Stop or Resume, typing goes to the composer", async ({ page, session }) => {

@@ -1,9 +1,13 @@
-// Seeded property tests of the page's pure parts. They need no browser.
+// Tests of the page's pure parts, most of them seeded property tests. They need no browser.
+
 import { expect, test } from "@playwright/test";
 import type { Tokens } from "marked";
+import { refusal } from "../src/i18n/zh";
+import { withoutEnvelope } from "../src/lib/plain";
 import { arrange } from "../src/model/order";
 import { stretches } from "../src/queue/stretches";
 import { GrowingText, parse } from "../src/text/blocks";
+import { diffLines } from "../src/text/diff-lines";
 
 function seeded(seed: number) {
   let state = seed;
@@ -99,4 +103,27 @@ test("an edit's steps give the order that it showed, and its stretches keep thei
     expect(is, `seed ${seed}`).toBe(was);
     expect(new Set(after.map(({ key }) => key)).size).toBe(after.length);
   }
+});
+
+test("a diff's lines are numbered as in their files, and only its header names files", () => {
+  const diff = "--- a/x\n+++ b/x\n@@ -9,3 +19,2 @@\n same\n--- rule\n-old\n+new\n\\ No newline\n@@ -0,0 +1 @@\n+only\n";
+  expect(diffLines(diff).map(({ kind = "", number = "" }) => `${kind}${number}`)).toEqual(
+    "hunk,hunk,hunk,19,removed10,removed11,added20,,hunk,added1".split(","),
+  );
+  expect(diffLines("-2 old\n+2 new").map(({ number }) => number)).toEqual([undefined, undefined]);
+});
+
+test("a provider's error loses its JSON, and any other text nothing", () => {
+  const wrapped = '529 {"type":"error","error":{"type":"overloaded","message":"Too \\"busy\\"."},"id":"7"}. Resume.';
+  expect(withoutEnvelope(wrapped)).toBe('529 Too "busy". Resume.');
+  for (const text of ["fetch failed", '400 {"code":1}', '{"message":"\\x"}', '{"message":""}', '{"message":"cut'])
+    expect(withoutEnvelope(text)).toBe(text);
+});
+
+test("a refusal is translated if it is known, and otherwise its kind is", () => {
+  expect(refusal(413, "a queue holds at most 5000 rows, and this one has 4999")).toBe(
+    "队列最多容纳 5000 条，现有 4999 条",
+  );
+  expect(refusal(409, "row $& {0} is in flight")).toBe("与当前状态冲突：row $& {0} is in flight");
+  expect(refusal(502, "HTTP 502")).toBe("HTTP 502");
 });

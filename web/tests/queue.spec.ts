@@ -166,7 +166,7 @@ test("a failure, an outage and a wait each say why and offer the next step", asy
   const banner = page.locator(".queue .banner");
   await session.park("!fail 400", "!fail 503 3\n!say recovered", "/verify echo broken; exit 1", "/sleep 1h", "last");
   await button(page, "Resume").click();
-  await expect(banner).toContainText(/The run failed.*scripted failure/);
+  await expect(banner).toContainText("The run failed400: scripted failure (400). Resume");
   await button(page, "Skip this run").click();
   await expect(banner).toContainText(/The model is unavailable.*Next try in/s);
   await button(page, "Retry now").click();
@@ -215,4 +215,22 @@ test("with 5,000 rows few are drawn, all can be reached, and the composer and St
     await page.locator("[data-pi-queue]").evaluate((list) => list.scrollTo(0, 0));
     await expect(button(page, "row 0")).toBeInViewport();
   }
+});
+
+test.describe("in Chinese", () => {
+  test.use({ locale: "zh-CN" });
+
+  test("what the server says is translated, and what a program printed is not", async ({ page, session }) => {
+    const banner = page.locator(".queue .banner p");
+    await session.park("/verify echo only reads; exit 1");
+    await expect(banner).toHaveText("条目已就绪，点“继续”开始运行。");
+    await button(page, "继续").click();
+    await expect(banner).toHaveText(/^“\/verify echo only reads; exit 1”失败：.*或继续以重试。\sonly reads$/);
+    await session.send("!bash git push");
+    await expect(page.locator(".why")).toContainText("推送到远程仓库（内置规则：git push）");
+    await composer(page).fill("/sleep");
+    await expect(page.getByRole("option").first()).toContainText("等待一段时间");
+    await page.locator("input[type=file]").setInputFiles({ name: "a", mimeType: "text/plain", buffer: Buffer.of() });
+    await expect(page.locator("[data-pi-queue-notice]")).toHaveText("a 上传失败。文件是空的");
+  });
 });

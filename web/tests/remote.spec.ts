@@ -196,12 +196,19 @@ test("push is off until it is turned on; then a finished session reaches the pus
   await page.addInitScript(
     (address) => {
       const unsubscribe = async () => sessionStorage.removeItem("subscribed");
-      const made = { ...address, unsubscribe } as unknown as PushSubscription;
-      PushManager.prototype.getSubscription = async () => (sessionStorage.getItem("subscribed") ? made : null);
-      PushManager.prototype.subscribe = async () => {
-        sessionStorage.setItem("subscribed", "yes");
-        return made;
+      const made = () => {
+        const key = sessionStorage.getItem("subscribed")?.replaceAll("-", "+").replaceAll("_", "/");
+        if (!key) return null;
+        const applicationServerKey = Uint8Array.from(atob(key), (byte) => byte.charCodeAt(0)).buffer;
+        return { options: { applicationServerKey }, toJSON: () => address, ...address, unsubscribe };
       };
+      Object.assign(PushManager.prototype, {
+        getSubscription: async () => made(),
+        async subscribe({ applicationServerKey }: { applicationServerKey: string }) {
+          sessionStorage.setItem("subscribed", applicationServerKey);
+          return made();
+        },
+      });
     },
     { endpoint: `${service}/push`, keys },
   );
@@ -241,6 +248,11 @@ test("push is off until it is turned on; then a finished session reaches the pus
 
   await button(page, "Turn off").click();
   await expect(button(page, "Turn on")).toBeVisible();
+
+  // A subscription that another pier made at this address is of no use to this one.
+  await page.evaluate(() => sessionStorage.setItem("subscribed", btoa("another key")));
+  await page.reload();
+  await page.waitForFunction(() => !sessionStorage.getItem("subscribed"));
   await page.goto(hooks[0].url);
   await done(page);
 });

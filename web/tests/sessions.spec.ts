@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
+import { writeHistory } from "./support/history";
 import { button, done, pick, replies, type } from "./support/page";
 import { write } from "./support/pier";
 
@@ -14,7 +15,7 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await page.getByRole("button", { name: /^Choose a folder/ }).click();
   await page.getByLabel("Folder", { exact: true }).fill(join(pier.world.home, "missing"));
   await expect(page.locator("dialog [role=alert]")).toContainText("missing");
-  await page.getByLabel("Folder", { exact: true }).fill(pier.world.home);
+  await page.getByLabel("Folder", { exact: true }).fill(join(pier.world.home, "Light"));
   await button(page, "lighthouse").click();
   await button(page, "Use this folder").click();
   await page.getByLabel("In a new git worktree").check();
@@ -27,6 +28,7 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await expect(run).toContainText(/Done.*\$0\.3\d.*1 file \+1 −1.*1 allowed/);
   await run.getByRole("button").click();
   await expect(run.locator(".added")).toHaveText("+on");
+  await expect(run.locator(".added")).toHaveAttribute("data-number", "1");
   await expect(run.locator(".verdicts li")).toContainText(/Allowed.*echo on > lamp.txt/);
   await expect(page.locator(".column > .ledger > .file")).toContainText("lamp.txt");
 });
@@ -57,6 +59,7 @@ test("a session is renamed, found, tuned, forked, exported, archived and restore
 
   await page.getByLabel("Search sessions").fill("gulls");
   await expect(page.locator(".entry")).toHaveText([/^Birds.*gulls/]);
+  await expect(page.locator(".entry mark")).toHaveText("gulls");
   await page.locator(".entry").click();
   await expect(page).toHaveTitle("Birds · pier");
   await pick(page, "Session actions", "Archive");
@@ -67,4 +70,25 @@ test("a session is renamed, found, tuned, forked, exported, archived and restore
   await button(page, "Restore").click();
   await type(page, "back");
   await expect(replies(page).last()).toHaveText("echo: back");
+});
+
+test("the list and a search are paged, and no page is read twice", async ({ page, own }) => {
+  for (let n = 0; n < 100; n++) writeHistory(own.world, 2);
+  await own.start();
+  await expect.poll(async () => (await own.api("GET", "sessions?limit=100")).sessions.length).toBe(100);
+  await page.goto(`${own.url}/?token=${own.token}`);
+  const entries = page.locator(".entry");
+  await expect(entries).toHaveCount(60);
+  await button(page, "Show older").click();
+  await expect(entries).toHaveCount(100);
+
+  const searches: string[] = [];
+  page.on("request", (request) => request.url().includes("q=tide") && searches.push(request.url()));
+  await page.getByLabel("Search sessions").fill("tide");
+  for (const shown of [40, 80]) {
+    await expect(entries).toHaveCount(shown);
+    await button(page, "Show older").click();
+  }
+  await expect(entries).toHaveCount(100);
+  expect(searches).toHaveLength(3);
 });

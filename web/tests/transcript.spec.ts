@@ -109,7 +109,7 @@ test("markup from outside stays text wherever it is shown", async ({ page, pier 
       `${markup}\n\n<script>alert(1)</script>\n\n[link](javascript:alert(1)) ![remote](http://127.0.0.1:9/pixel.png)\n\n\`\`\`html\n${markup}\n\`\`\``,
     ),
     tool("write", { path: `new ${markup}`, content: markup }),
-    `!bash cat *.txt; echo '${markup}'; exit 1`,
+    `!bash touch *.txt; echo '${markup}'; exit 1`,
     tool("ask", { question: markup, options: [markup] }),
     tool("enter_plan_mode", {}),
     tool("exit_plan_mode", { plan: markup }),
@@ -118,10 +118,8 @@ test("markup from outside stays text wherever it is shown", async ({ page, pier 
   await expect(page.locator(".markdown img")).toHaveCount(0);
   await expect(page.getByRole("link", { name: "Image: remote" })).toBeVisible();
   await button(page, "Allow").click();
-  await expect(async () => {
-    if (await button(page, "Allow").isVisible()) await button(page, "Allow").click({ timeout: 1000 });
-    await expect(cards(page).getByRole("heading")).toHaveText(markup, { timeout: 500 });
-  }).toPass();
+  await button(cards(page).filter({ hasText: "Allow bash?" }), "Allow").click();
+  await expect(cards(page).getByRole("heading")).toHaveText(markup);
   await shows(".output", ".options button");
   await button(cards(page), markup).click();
   await shows(".card .markdown");

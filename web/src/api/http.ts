@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
-import { t } from "../i18n";
+import { refusal, t } from "../i18n";
+import type { Uploaded } from "./types";
 
 export const signedIn = signal(true);
 
@@ -33,11 +34,12 @@ export const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join
 const answerDeadlineMs = 90_000;
 const uploadDeadlineMs = 600_000;
 
-async function call<T>(url: string, init: RequestInit): Promise<T> {
+async function call<T>(url: string, init: RequestInit, deadlineMs = answerDeadlineMs): Promise<T> {
+  const over = AbortSignal.any([AbortSignal.timeout(deadlineMs), ...(init.signal ? [init.signal] : [])]);
   let response: Response;
   let text: string;
   try {
-    response = await fetch(url, { signal: AbortSignal.timeout(answerDeadlineMs), ...init });
+    response = await fetch(url, { ...init, signal: over });
     text = await response.text();
   } catch {
     throw new ApiError(0, t("pier cannot be reached."));
@@ -47,7 +49,8 @@ async function call<T>(url: string, init: RequestInit): Promise<T> {
   if (response.ok) return body;
   if (response.status === 401) signedIn.value = false;
   // The queue's wire gives its error as a string; every other route, as an object.
-  throw new ApiError(response.status, body?.error?.message ?? body?.error ?? `HTTP ${response.status}`);
+  const message = body?.error?.message ?? body?.error ?? `HTTP ${response.status}`;
+  throw new ApiError(response.status, refusal(response.status, message));
 }
 
 const json = (method: string, body: unknown, headers = {}): RequestInit => ({
@@ -56,7 +59,7 @@ const json = (method: string, body: unknown, headers = {}): RequestInit => ({
   headers: { "Content-Type": "application/json", ...headers },
 });
 
-export const get = <T>(path: string, query?: Query) => call<T>(apiUrl(path, query), {});
+export const get = <T>(path: string, query?: Query, signal?: AbortSignal) => call<T>(apiUrl(path, query), { signal });
 export const patch = <T>(path: string, body: unknown) => call<T>(apiUrl(path), json("PATCH", body));
 export const remove = (path: string) => call<unknown>(apiUrl(path), { method: "DELETE" });
 
@@ -67,8 +70,7 @@ export const post = <T>(path: string, body: unknown = {}, key?: string) =>
 export async function upload(file: File): Promise<string> {
   const body = new FormData();
   body.set("file", file);
-  const init = { method: "POST", body, signal: AbortSignal.timeout(uploadDeadlineMs) };
-  return (await call<{ attachmentId: string }>(apiUrl("attachments"), init)).attachmentId;
+  return (await call<Uploaded>(apiUrl("attachments"), { method: "POST", body }, uploadDeadlineMs)).attachmentId;
 }
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

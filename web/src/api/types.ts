@@ -37,6 +37,7 @@ export type SessionPage = Schemas["SessionPage"];
 export type SessionPatch = Schemas["SessionPatch"];
 export type Staged = Schemas["Staged"];
 export type Trace = Schemas["Trace"];
+export type Uploaded = Schemas["Attachment"];
 
 export type Lane = Row["lane"];
 export type Mode = Session["mode"];

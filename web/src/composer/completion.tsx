@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import type { Offers } from "../model/offers";
 import type { Keymap } from "../ui/keys";
 import { useLoad } from "../ui/load";
@@ -19,15 +19,15 @@ const wordAt = (text: string, caret: number) =>
 function useChoices(offers: Offers, word: string): Choice[] {
   const [sign, query] = [word.charAt(0), word.slice(1)];
   const commands = useLoad(() => (sign === "/" ? offers.catalog() : undefined), [sign]).value?.commands ?? [];
-  const files = useLoad(() => (sign === "@" ? offers.files(query) : undefined), [sign === "@" && word], 60).value
-    ?.files;
-  if (sign === "@") return (files ?? []).map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}` }));
+  const found = useLoad((signal) => (sign === "@" ? offers.files(query, signal) : undefined), [sign === "@" && word]);
+  if (sign === "@")
+    return (found.value?.files ?? []).map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}` }));
   if (sign !== "/") return [];
   const rank = (name: string) => name.toLowerCase().indexOf(query.toLowerCase());
   return commands
     .filter(({ name }) => rank(name) >= 0)
     .sort((a, b) => rank(a.name) - rank(b.name))
-    .map(({ name, description }) => ({ text: `/${name}`, hint: description }));
+    .map(({ name, description }) => ({ text: `/${name}`, hint: fromServer(description) }));
 }
 
 /** Offers to complete the word at the caret. While it does, its keys come before the composer's. */

@@ -6,13 +6,14 @@ import { type Deliver, type Draft, sentBefore, type Via } from "../model/draft";
 import type { Offers } from "../model/offers";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
-import { Button, IconButton } from "../ui/button";
+import { Button } from "../ui/button";
 import { FileButton } from "../ui/file-button";
 import { backToComposer, hasTouch } from "../ui/focus";
 import { GrowingTextarea } from "../ui/growing-textarea";
 import { press } from "../ui/keys";
 import { Attachments, useDroppedFiles } from "./attachments";
 import { useCompletion } from "./completion";
+import { Failure, Outbox } from "./progress";
 
 interface Props {
   draft: Draft;
@@ -80,7 +81,8 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
   const attach = (files: File[]) => draft.attach(files);
   return (
     <div class="composer">
-      <Notice draft={draft} />
+      <Failure draft={draft} />
+      <Outbox draft={draft} />
       <div class="composer-box">
         {completion?.list}
         <Attachments draft={draft} />
@@ -130,22 +132,6 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
         </div>
       </div>
       <div class="composer-foot">{children}</div>
-    </div>
-  );
-}
-
-function Notice({ draft }: { draft: Draft }) {
-  if (!draft.notice.value) return null;
-  return (
-    <div class="composer-notice" role="alert" data-pi-queue-notice>
-      <span>{draft.notice.value}</span>
-      <IconButton
-        icon="close"
-        label={t("Dismiss")}
-        onClick={() => {
-          draft.notice.value = undefined;
-        }}
-      />
     </div>
   );
 }

@@ -1,11 +1,7 @@
 import { useState } from "preact/hooks";
-import type { Mode, Session, SessionPatch } from "../api/types";
+import type { Mode } from "../api/types";
 import { type Phrase, t } from "../i18n";
-import { dollars } from "../i18n/format";
-import { update } from "../model/actions";
 import type { Offers } from "../model/offers";
-import type { OpenSession } from "../model/session";
-import { attempt } from "../state/notices";
 import { Await, useLoad } from "../ui/load";
 import { Menu, MenuItem } from "../ui/menu";
 
@@ -18,7 +14,7 @@ const modes: Record<Mode, [name: Phrase, meaning: Phrase]> = {
 
 export function ModePicker({ mode, onPick }: { mode?: Mode; onPick(mode: Mode): unknown }) {
   return (
-    <Menu label={t("Mode")} face={mode ? t(modes[mode][0]) : t("Default mode")}>
+    <Menu label={t("Mode")} face={mode ? t(modes[mode][0]) : t("Mode")}>
       {Object.entries(modes).map(([id, [name, meaning]]) => (
         <MenuItem key={id} label={t(name)} hint={t(meaning)} chosen={id === mode} onPick={() => onPick(id as Mode)} />
       ))}
@@ -61,7 +57,7 @@ function Models({ offers, chosen, onPick }: ChoicesProps) {
 
 export function ModelPicker({ offers, chosen = "", onPick }: ChoicesProps) {
   return (
-    <Menu label={t("Model")} face={chosen.slice(chosen.indexOf("/") + 1) || t("Default model")}>
+    <Menu label={t("Model")} face={chosen.slice(chosen.indexOf("/") + 1) || t("Model")}>
       <Models offers={offers} chosen={chosen} onPick={onPick} />
     </Menu>
   );
@@ -79,34 +75,10 @@ function ThinkingLevels({ offers, chosen, onPick }: ChoicesProps) {
   );
 }
 
-export function Pickers({ session }: { session: OpenSession }) {
-  const info = session.info.value;
-  if (!info) return null;
-  const change = (patch: SessionPatch) => attempt(update(session.id, patch));
+export function ThinkingPicker(props: ChoicesProps) {
   return (
-    <>
-      <ModePicker mode={info.mode} onPick={(mode) => change({ mode })} />
-      <ModelPicker offers={session.offers} chosen={info.model} onPick={(model) => change({ model })} />
-      <Menu label={t("Thinking level")} face={info.thinking || t("Thinking")}>
-        <ThinkingLevels offers={session.offers} chosen={info.thinking} onPick={(thinking) => change({ thinking })} />
-      </Menu>
-      <Usage stats={info.stats} />
-    </>
-  );
-}
-
-function Usage({ stats: { contextTokens, contextWindow, cost } }: Pick<Session, "stats">) {
-  const used = `${Math.round((100 * contextTokens) / contextWindow)}%`;
-  const context = t("Context: {0} of {1} tokens", contextTokens, contextWindow);
-  return (
-    <span class="usage">
-      {contextWindow > 0 && (
-        <span title={context}>
-          <span class="ring" role="img" aria-label={context} style={{ "--used": used }} />
-          {used}
-        </span>
-      )}
-      <span title={t("Cost")}>{dollars(cost)}</span>
-    </span>
+    <Menu label={t("Thinking level")} face={props.chosen || t("Thinking")}>
+      <ThinkingLevels {...props} />
+    </Menu>
   );
 }

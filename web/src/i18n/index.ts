@@ -1,16 +1,16 @@
 import { signal } from "@preact/signals";
 import { stored } from "../lib/stored";
-import type { zh } from "./zh";
+import type * as zh from "./zh";
 
 /** English is its own key, so a phrase without a translation does not compile. */
-export type Phrase = keyof typeof zh;
+export type Phrase = keyof typeof zh.phrases;
 
 export const language = stored<"en" | "zh">("language", navigator.language.startsWith("zh") ? "zh" : "en");
 
-const translations = signal<Record<Phrase, string> | undefined>(undefined);
+const translations = signal<typeof zh>();
 
 export async function applyLanguage(name: "en" | "zh") {
-  translations.value = name === "zh" ? (await import("./zh")).zh : undefined;
+  translations.value = name === "zh" ? await import("./zh") : undefined;
   document.documentElement.lang = name === "zh" ? "zh-Hans" : "en";
 }
 
@@ -20,6 +20,12 @@ const written = (value: string | number = "") =>
 
 /** Translates a phrase and puts the values in place of {0}, {1}… In English, "row|rows" agrees with the first. */
 export function t(phrase: Phrase, ...values: (string | number)[]): string {
-  const text = translations.value?.[phrase] ?? phrase.replace(/(\w+)\|(\w+)/, values[0] === 1 ? "$1" : "$2");
+  const text = translations.value?.phrases[phrase] ?? phrase.replace(/(\w+)\|(\w+)/, values[0] === 1 ? "$1" : "$2");
   return text.replace(/\{(\d)\}/g, (_, n) => written(values[n]));
 }
+
+/** Translates the first line of what the server said, if it is a known sentence. Further lines are a program's output. */
+export const fromServer = (text = "") => text.replace(/^.+/, (line) => translations.value?.sentence(line) ?? line);
+
+/** Puts a refusal by the server, or at least its kind, in the reader's language. */
+export const refusal = (status: number, message: string) => translations.value?.refusal(status, message) ?? message;

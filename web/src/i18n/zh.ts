@@ -1,5 +1,15 @@
+import { translator } from "./sentences";
+import { refusals, sentences } from "./zh-server";
+
+export const sentence = translator(sentences);
+
+export function refusal(status: number, message: string) {
+  const known = sentence(message);
+  return known === message && refusals[status] ? `${refusals[status]}：${message}` : known;
+}
+
 /** Simplified Chinese, by English phrase. */
-export const zh = {
+export const phrases = {
   // The shell
   Sessions: "会话",
   "New session": "新建会话",
@@ -91,7 +101,6 @@ export const zh = {
   "Trust it": "信任",
   "These tools will ask before they run": "这些工具运行前需要批准",
   Mode: "模式",
-  "Default mode": "默认模式",
   Plan: "规划",
   Ask: "询问",
   Auto: "自动",
@@ -101,7 +110,6 @@ export const zh = {
   "Asks only before what is hard to undo.": "仅在难以撤销的操作前询问。",
   "Asks only where your own rules say so.": "仅在你的规则要求时询问。",
   Model: "模型",
-  "Default model": "默认模型",
   "Thinking level": "思考强度",
   "Context: {0} of {1} tokens": "上下文：{0} / {1} token",
 
@@ -131,6 +139,7 @@ export const zh = {
   Steer: "引导",
   "Follow-up": "后续",
   Stop: "停止",
+  "Sending: {0}": "正在发送：{0}",
   Completions: "补全",
   Attachments: "附件",
   "Attach files": "添加附件",
@@ -197,7 +206,6 @@ export const zh = {
   "The budget is spent": "预算已用完",
   "Pausing after the current tool…": "将在当前工具结束后暂停…",
   "The model is unavailable": "模型暂时不可用",
-  "Rows wait until you resume.": "在你继续之前，条目会一直等待。",
   "The next row is held": "下一条已被搁置",
   "The rows behind it wait too.": "它后面的条目也在等待。",
   "Next try in {0}": "{0}后重试",
@@ -235,9 +243,6 @@ export const zh = {
   "Allow for this session": "在本会话中允许",
   "Always allow": "始终允许",
   "Approve this plan?": "批准此计划？",
-  "Approve, and work in {0} mode": "批准，以 {0} 模式执行",
-  "Approve, but ask before each change": "批准，但每次修改前询问",
-  "Keep planning": "继续规划",
   "What should change in the plan?": "计划需要怎样修改？",
   "Your answer": "你的回答",
   Answer: "回答",

@@ -3,7 +3,8 @@ import { titleOf } from "../state/names";
 import { inbox, inboxCount } from "../state/server";
 import { Link } from "../ui/link";
 import { PageHeader } from "../ui/page-header";
-import { DenialCard, DialogCard } from "./cards";
+import { DenialCard } from "./denial";
+import { DialogCard } from "./dialog";
 
 /** An answered card gives its place to the next, which the second half of a double click must not answer. */
 function dropRepeatedClick(event: MouseEvent) {

@@ -52,7 +52,7 @@ export class Draft {
   readonly onSend: (() => void)[] = [];
 
   /** Sent, but not yet accepted. */
-  private outbox: Letter[] = [];
+  readonly outbox = signal<Letter[]>([]);
   /** The last send that failed. The server may have it, so the same content goes again under the same key. */
   private unconfirmed?: Letter;
   private readonly inTurn = serial();
@@ -63,7 +63,7 @@ export class Draft {
     this.text.value = saved.text;
     this.attachments.value = saved.attachments;
     this.unconfirmed = saved.unconfirmed;
-    this.outbox = saved.outbox;
+    this.outbox.value = saved.outbox;
     this.takeBack();
   }
 
@@ -80,7 +80,7 @@ export class Draft {
       ...content,
       attachments: content.attachments.flatMap(({ name, id }) => (id ? { name, id } : [])),
     });
-    const { outbox, unconfirmed } = this;
+    const [outbox, unconfirmed] = [this.outbox.value, this.unconfirmed];
     const saved = {
       ...lasting({ text, attachments }),
       outbox: outbox.map(lasting),
@@ -150,7 +150,7 @@ export class Draft {
       ...content,
     };
     for (const callback of this.onSend.splice(0)) callback();
-    this.outbox.push(letter);
+    this.outbox.value = [...this.outbox.value, letter];
     this.unconfirmed = undefined;
     this.notice.value = undefined;
     this.set({ text: "", attachments: [] });
@@ -161,11 +161,11 @@ export class Draft {
   delivered = () => this.inTurn(async () => {});
 
   get isSending() {
-    return this.outbox.length > 0;
+    return this.outbox.value.length > 0;
   }
 
   private async post(letter: Letter, deliver: Deliver) {
-    if (!this.outbox.includes(letter)) return; // one before it failed, and it must not overtake that
+    if (!this.outbox.value.includes(letter)) return; // one before it failed, and it must not overtake that
     try {
       const ids = await Promise.all(letter.attachments.map((attachment) => this.uploaded(attachment)));
       await deliver(letter.via, { message: letter.text, attachmentIds: ids.length > 0 ? ids : undefined }, letter.key);
@@ -174,7 +174,7 @@ export class Draft {
       this.takeBack(outcomeUnknown(error));
       return;
     }
-    this.outbox.shift();
+    this.outbox.value = this.outbox.value.slice(1);
     this.set({});
     if (letter.text.trim() && letter.text.length <= longestInHistory) {
       store("sent", [letter.text, ...sentBefore().filter((text) => text !== letter.text)].slice(0, historyLength));
@@ -182,8 +182,9 @@ export class Draft {
   }
 
   private takeBack(mayHaveArrived = true) {
-    const letters = this.outbox.splice(0);
+    const letters = this.outbox.value;
     if (letters.length === 0) return;
+    this.outbox.value = [];
     this.unconfirmed = mayHaveArrived ? letters[0] : undefined;
     this.set({
       text: lines(...letters.map(({ text }) => text), this.text.value),

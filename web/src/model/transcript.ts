@@ -3,6 +3,7 @@ import { get, messageOf, sessionPath } from "../api/http";
 import type { Chunk, Message, MessagePage, Part } from "../api/types";
 import { t } from "../i18n";
 import { refresher } from "../lib/refresher";
+import { throttled } from "../lib/throttled";
 
 /** What the stream has said of a tool call whose result is not yet a message. */
 export interface Progress {
@@ -31,7 +32,6 @@ export class Transcript {
 
   private readonly calls = new Map<string, Signal<Progress | undefined>>();
   private writing?: { key: string; parts: Map<string, Part> };
-  private drawing?: ReturnType<typeof setTimeout>;
   private paging = false;
 
   constructor(readonly sessionId: string) {}
@@ -147,13 +147,14 @@ export class Transcript {
   private write({ id = "", delta = "" }: Chunk, type: "text" | "thinking") {
     const parts = this.writing?.parts;
     parts?.set(id, { type, [type]: (parts.get(id)?.[type] ?? "") + delta });
-    this.drawing ??= setTimeout(() => {
-      this.drawing = undefined;
-      if (!this.writing) return;
-      const { key, parts } = this.writing;
-      this.reply.value = { key, role: "assistant", content: [...parts.values()], timestamp: 0 };
-    }, drawEveryMs);
+    this.drawReply();
   }
+
+  private readonly drawReply = throttled(drawEveryMs, () => {
+    if (!this.writing) return;
+    const { key, parts } = this.writing;
+    this.reply.value = { key, role: "assistant", content: [...parts.values()], timestamp: 0 };
+  });
 
   private endReply() {
     this.writing = undefined;

@@ -20,7 +20,7 @@ const fates = {
 export function History({ queue, onClose }: { queue: Queue; onClose(): void }) {
   return (
     <Modal title={t("History")} onClose={onClose}>
-      <Pages read={(before) => get<HistoryPage>(queue.path("history"), { before })}>
+      <Pages read={(before, signal) => get<HistoryPage>(queue.path("history"), { before }, signal)}>
         {(pages) => {
           const rows = pages.flatMap((page) => page.rows);
           if (rows.length === 0) return <p class="placeholder">{t("No row has left the queue yet.")}</p>;

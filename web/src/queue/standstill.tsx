@@ -1,7 +1,9 @@
 // Why the queue is not moving, and what to do next.
+
 import type { Operation, Session } from "../api/types";
-import { type Phrase, t } from "../i18n";
+import { fromServer, type Phrase, t } from "../i18n";
 import { timeLeft } from "../i18n/format";
+import { withoutEnvelope } from "../lib/plain";
 import { changesTo } from "../model/changes";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
@@ -42,9 +44,9 @@ export function Standstill({ session }: { session: OpenSession }) {
   }
   if (view.paused) {
     const [title, tone] = pauses[view.pauseCause ?? ""] ?? ["Paused"];
-    const reason = view.pauseReason?.replace(`${title}: `, "");
+    const reason = view.pauseReason?.replace(`${title}: `, "") ?? "";
+    const detail = fromServer(view.errorHold ? withoutEnvelope(reason) : reason);
     const uncertain = rows.find((row) => row.uncertain);
-    const detail = view.pauseCause === "user" && !view.unfinished ? t("Rows wait until you resume.") : reason;
     return (
       <Banner tone={tone} icon={tone ? "warning" : "pause"} title={t(title)} detail={detail}>
         {action("resume", t("Resume"), "primary")}
@@ -73,7 +75,7 @@ function Waiting({ wait }: { wait: NonNullable<Session["wait"]> }) {
   const left = wait.until && timeLeft(wait.until);
   return (
     <>
-      {wait.reason}
+      {fromServer(wait.reason)}
       {left && `\n${wait.for === "retry" ? t("Next try in {0}", left) : t("{0} left", left)}`}
     </>
   );

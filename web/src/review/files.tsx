@@ -16,6 +16,9 @@ export function Counts({ files }: { files: FileChange[] }) {
   );
 }
 
+/** The summary has already named the file. */
+const withoutHeader = (diff: string) => diff.slice(Math.max(0, diff.search(/^@@/m)));
+
 export function Files({ files, open }: { files: FileChange[]; open?: boolean }) {
   return (
     <div class="ledger">
@@ -29,7 +32,7 @@ export function Files({ files, open }: { files: FileChange[]; open?: boolean }) 
         );
         return (
           <Fold key={file.path} class="file" summary={summary} open={open}>
-            {file.diff && <Diff text={file.diff} />}
+            {file.diff && <Diff text={withoutHeader(file.diff)} />}
             {(file.truncated || !file.diff) && (
               <p class="quiet-text">
                 {file.truncated ? t("The diff is too long to show whole.") : t("There is no text to compare.")}

@@ -1,6 +1,6 @@
 import { get } from "../api/http";
 import type { Run, Trace } from "../api/types";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import { dateTime, dollars, duration } from "../i18n/format";
 import { revealed, withoutColours } from "../lib/plain";
 import type { OpenSession } from "../model/session";
@@ -91,7 +91,7 @@ function RunDetail({ session, run }: { session: OpenSession; run: Run }) {
       </Await>
       {run.allowed + run.denied > 0 && (
         <Pages
-          read={(before) => get<Trace>(session.path("trace"), { row: run.rowId, before })}
+          read={(before, signal) => get<Trace>(session.path("trace"), { row: run.rowId, before }, signal)}
           version={run.allowed + run.denied}
         >
           {(pages) => <Verdicts entries={pages.toReversed().flatMap((page) => page.entries)} />}
@@ -111,7 +111,9 @@ function Verdicts({ entries }: Pick<Trace, "entries">) {
             <code>
               <b>{tool}</b> {revealed(preview)}
             </code>
-            <small>{[source, pattern, reason].filter(Boolean).join(" · ")}</small>
+            <small>
+              {[fromServer(source), pattern && revealed(pattern), fromServer(reason)].filter(Boolean).join(" · ")}
+            </small>
           </div>
         </li>
       ))}

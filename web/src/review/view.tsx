@@ -9,12 +9,12 @@ import { Runs } from "./runs";
 
 export function Review({ session }: { session: OpenSession }) {
   const version = `${session.status.value} ${session.busy.value} ${session.info.value?.queued}`;
-  const folder = useLoad(() => get<FolderDiff>(session.path("diff")), [version]);
+  const folder = useLoad((signal) => get<FolderDiff>(session.path("diff"), {}, signal), [version]);
   return (
     <section class="scroller review" tabIndex={0} aria-label={t("Review")}>
       <div class="column sections">
         <h2>{t("Runs")}</h2>
-        <Pages read={(before) => get<RunPage>(session.path("runs"), { before })} version={version}>
+        <Pages read={(before, signal) => get<RunPage>(session.path("runs"), { before }, signal)} version={version}>
           {(pages) => <Runs session={session} runs={pages.flatMap((page) => page.runs)} />}
         </Pages>
         <h2>

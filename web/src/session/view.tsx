@@ -1,6 +1,5 @@
 import { post } from "../api/http";
 import { Composer } from "../composer/composer";
-import { Pickers } from "../composer/pickers";
 import { t } from "../i18n";
 import { Cards } from "../inbox/view";
 import { update } from "../model/actions";
@@ -17,6 +16,7 @@ import { Link } from "../ui/link";
 import { PageHeader } from "../ui/page-header";
 import { Advice } from "./advice";
 import { Header } from "./header";
+import { Tuning } from "./tuning";
 
 const Review = lazy(async () => (await import("../review/view")).Review);
 
@@ -53,7 +53,7 @@ export function SessionView({ session }: { session: OpenSession }) {
           </Banner>
         ) : (
           <Composer draft={session.draft} deliver={deliver} offers={session.offers} session={session}>
-            <Pickers session={session} />
+            <Tuning session={session} />
           </Composer>
         )}
       </div>

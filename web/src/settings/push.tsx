@@ -1,6 +1,6 @@
-import { get, post } from "../api/http";
+import { post } from "../api/http";
 import { t } from "../i18n";
-import { canPush, renewSubscription } from "../state/push";
+import { canPush, renewSubscription, serverKey } from "../state/push";
 import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
 import { useLoad } from "../ui/load";
@@ -10,8 +10,7 @@ async function turnOn() {
     throw new Error(t("The browser does not allow notifications from this page."));
   await navigator.serviceWorker.register("sw.js");
   const { pushManager } = await navigator.serviceWorker.ready;
-  const { key } = await get<{ key: string }>("push/key");
-  const made = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
+  const made = await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: await serverKey() });
   try {
     await post("push/subscribe", made);
   } catch (error) {

@@ -15,10 +15,24 @@ interface Props {
   onClose(): void;
 }
 
+const read = (path: string, signal?: AbortSignal) => get<Folder>("folders", { path }, signal);
+
+/** Lists a folder or, while a name is half typed, the folders that begin so. */
+async function complete(path: string, signal: AbortSignal): Promise<Folder> {
+  try {
+    return await read(path, signal);
+  } catch (missing) {
+    const start = path.lastIndexOf("/") + 1;
+    const above = await read(path.slice(0, start), signal);
+    const folders = above.folders.filter((name) => name.toLowerCase().startsWith(path.slice(start).toLowerCase()));
+    if (folders.length === 0) throw missing;
+    return { ...above, folders, parent: "" };
+  }
+}
+
 export function FolderPicker({ start, onPick, onClose }: Props) {
   const [path, setPath] = useState(start);
-  const read = () => get<Folder>("folders", { path: path.trim() });
-  const folder = useLoad(read, [path], 100);
+  const folder = useLoad((signal) => complete(path.trim(), signal), [path]);
   const pick = (chosen: string) => {
     onPick(chosen);
     onClose();
@@ -31,7 +45,7 @@ export function FolderPicker({ start, onPick, onClose }: Props) {
   );
   return (
     <Modal title={t("Choose a folder")} onClose={onClose}>
-      <Form submit={async () => pick((await read()).path)}>
+      <Form submit={async () => pick((await read(path.trim())).path)}>
         <input
           aria-label={t("Folder")}
           autofocus

@@ -1,9 +1,10 @@
-import { useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { post, sessionPath } from "../api/http";
-import type { Created, Mode, NewSession } from "../api/types";
+import type { Created, NewSession } from "../api/types";
 import { Composer } from "../composer/composer";
-import { ModelPicker, ModePicker } from "../composer/pickers";
+import { ModelPicker, ModePicker, ThinkingPicker } from "../composer/pickers";
 import { t } from "../i18n";
+import { stored } from "../lib/stored";
 import { type Deliver, draftFor } from "../model/draft";
 import { folderOffers } from "../model/offers";
 import { shortPath } from "../state/names";
@@ -18,24 +19,41 @@ import { PageHeader } from "../ui/page-header";
 const FolderPicker = lazy(async () => (await import("./folders")).FolderPicker);
 
 export function Home() {
-  const [chosen, setChosen] = useState<string>();
+  const cwd = info.value?.cwd;
+  return (
+    <>
+      <PageHeader title={t("New session")} />
+      <div class="scroller home">
+        <div class="column">
+          <h2>{t("What should pi work on?")}</h2>
+          {info.value?.demo && <p>{t("This demo runs real pi and real tools, but its model follows a script.")}</p>}
+          {cwd && <Start key={cwd} startedIn={cwd} />}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Start({ startedIn }: { startedIn: string }) {
+  // Kept as the draft is, or a task would come back without the folder and the mode that it was written for.
+  const choices = useMemo(() => stored<NewSession>(`start:${startedIn}`, { cwd: startedIn }), []);
+  const choose = (change: Partial<NewSession>) => {
+    choices.value = { ...choices.value, ...change };
+  };
+  const { cwd, mode, model, thinking, worktree } = choices.value;
   const [picking, setPicking] = useState(false);
-  const [mode, setMode] = useState<Mode>();
-  const [model, setModel] = useState<string>();
-  const [worktree, setWorktree] = useState(false);
   const [busy, run] = useAction();
-  const cwd = chosen ?? info.value?.cwd ?? "";
   const draft = draftFor("new");
-  const offers = folderOffers(cwd);
+  const offers = folderOffers(cwd, model);
   /** What is sent or typed while the first message is on its way belongs to the same session. */
   const started = useRef<string>(undefined);
 
-  const create = async (key?: string) =>
-    (await post<Created>("sessions", { cwd, mode, model, worktree } satisfies NewSession, key)).sessionId;
+  const create = async (key?: string) => (await post<Created>("sessions", choices.value, key)).sessionId;
 
   function enter(session: string) {
     started.current = session;
     draft.moveTo(draftFor(session));
+    choices.value = { cwd };
     navigate({ session });
   }
 
@@ -47,35 +65,31 @@ export function Home() {
 
   return (
     <>
-      <PageHeader title={t("New session")} />
-      <div class="scroller home">
-        <div class="column">
-          <h2>{t("What should pi work on?")}</h2>
-          {info.value?.demo && <p>{t("This demo runs real pi and real tools, but its model follows a script.")}</p>}
-          <div class="where">
-            <button type="button" class="button" title={t("Choose a folder")} onClick={() => setPicking(true)}>
-              <Icon name="folder" />
-              <span class="unseen">{t("Choose a folder")}</span>
-              <span class="clip">{shortPath(cwd)}</span>
-              <Icon name="chevron" />
-            </button>
-            <label class="check">
-              <input type="checkbox" checked={worktree} onChange={() => setWorktree(!worktree)} />
-              {t("In a new git worktree")}
-            </label>
-          </div>
-          {cwd && (
-            <Composer draft={draft} deliver={deliver} offers={offers}>
-              <ModePicker mode={mode} onPick={setMode} />
-              <ModelPicker offers={offers} chosen={model} onPick={setModel} />
-              <Button kind="quiet" disabled={busy} onClick={() => run(async () => enter(await create()))}>
-                {t("Start empty")}
-              </Button>
-            </Composer>
-          )}
-        </div>
+      <div class="where">
+        <button type="button" class="button" title={t("Choose a folder")} onClick={() => setPicking(true)}>
+          <Icon name="folder" />
+          <span class="unseen">{t("Choose a folder")}</span>
+          <span class="clip">{shortPath(cwd)}</span>
+          <Icon name="chevron" />
+        </button>
+        <label class="check">
+          <input type="checkbox" checked={worktree} onChange={() => choose({ worktree: !worktree })} />
+          {t("In a new git worktree")}
+        </label>
       </div>
-      {picking && <FolderPicker start={cwd} onPick={setChosen} onClose={() => setPicking(false)} />}
+      <Composer draft={draft} deliver={deliver} offers={offers}>
+        <ModePicker mode={mode} onPick={(mode) => choose({ mode })} />
+        <ModelPicker
+          offers={folderOffers(cwd)}
+          chosen={model}
+          onPick={(model) => choose({ model, thinking: undefined })}
+        />
+        <ThinkingPicker offers={offers} chosen={thinking} onPick={(thinking) => choose({ thinking })} />
+        <Button kind="quiet" disabled={busy} onClick={() => run(async () => enter(await create()))}>
+          {t("Start empty")}
+        </Button>
+      </Composer>
+      {picking && <FolderPicker start={cwd} onPick={(cwd) => choose({ cwd })} onClose={() => setPicking(false)} />}
     </>
   );
 }

@@ -9,44 +9,50 @@ import { route } from "../state/route";
 import { loadSessions, olderCursor, sessions } from "../state/server";
 import { Link } from "../ui/link";
 import { memo } from "../ui/memo";
-import { Pages } from "../ui/pages";
+import { Pages, ShowOlder } from "../ui/pages";
 
 export function Latest() {
   return (
     <>
       <Entries list={sessions.value} />
-      {olderCursor.value && (
-        <button type="button" class="more" onClick={() => attempt(loadSessions(olderCursor.value))}>
-          {t("Show older")}
-        </button>
-      )}
+      {olderCursor.value && <ShowOlder onClick={() => attempt(loadSessions(olderCursor.value))} />}
     </>
   );
 }
 
 export function Found({ search, archived }: { search: string; archived: boolean }) {
-  const read = (cursor?: string) => get<SessionPage>("sessions", { q: search, archived, cursor, limit: 40 });
+  const read = (cursor: string | undefined, signal: AbortSignal) =>
+    get<SessionPage>("sessions", { q: search, archived, cursor, limit: 40 }, signal);
   return (
-    <Pages read={read} version={`${archived} ${sessions.value.length} ${search}`} delayMs={150}>
+    <Pages read={read} version={`${archived} ${sessions.value.length} ${search}`}>
       {(pages) => {
         const list = pages.flatMap((page) => page.sessions);
-        return list.length > 0 ? <Entries list={list} /> : <p class="placeholder">{t("No session matches.")}</p>;
+        return list.length > 0 ? (
+          <Entries list={list} search={search} />
+        ) : (
+          <p class="placeholder">{t("No session matches.")}</p>
+        );
       }}
     </Pages>
   );
 }
 
-function Entries({ list }: { list: Session[] }) {
+function Entries({ list, search }: { list: Session[]; search?: string }) {
   return (
     <ul>
       {list.map((session) => (
-        <Entry key={session.sessionId} session={session} current={session.sessionId === route.value.session} />
+        <Entry
+          key={session.sessionId}
+          session={session}
+          current={session.sessionId === route.value.session}
+          search={search}
+        />
       ))}
     </ul>
   );
 }
 
-const Entry = memo(({ session, current }: { session: Session; current: boolean }) => (
+const Entry = memo(({ session, current, search }: { session: Session; current: boolean; search?: string }) => (
   <li>
     <Link class="entry" to={{ session: session.sessionId }} current={current}>
       <span class="clip" dir="auto">
@@ -59,7 +65,19 @@ const Entry = memo(({ session, current }: { session: Session; current: boolean }
         <span class="clip">{baseName(session.cwd)}</span>
         {session.terminal && <span>{t("terminal")}</span>}
       </small>
-      {session.snippet && <small class="clamp">{session.snippet}</small>}
+      {session.snippet && <small class="clamp">{marked(session.snippet, search)}</small>}
     </Link>
   </li>
 ));
+
+function marked(text: string, search = "") {
+  const at = text.toLowerCase().indexOf(search.toLowerCase());
+  if (at < 0 || !search) return text;
+  return (
+    <>
+      {text.slice(0, at)}
+      <mark>{text.slice(at, at + search.length)}</mark>
+      {text.slice(at + search.length)}
+    </>
+  );
+}

@@ -9,14 +9,16 @@ export const info = signal<Info>();
 export const inbox = signal<Inbox>({ dialogs: [], denials: [], titles: {} });
 export const inboxCount = computed(() => inbox.value.dialogs.length + inbox.value.denials.length);
 
-export const known = signal<ReadonlyMap<string, Session>>(new Map());
+const known = signal<ReadonlyMap<string, Session>>(new Map());
 export const olderCursor = signal<string>();
 
 /** The unarchived sessions, newest first. */
 export const sessions = computed(() =>
   [...known.value.values()]
     .filter((session) => session.status !== "archived")
-    .sort((a, b) => Date.parse(b.updatedAt) - Date.parse(a.updatedAt)),
+    .map((session) => ({ session, time: Date.parse(session.updatedAt) }))
+    .sort((a, b) => b.time - a.time)
+    .map(({ session }) => session),
 );
 
 export const refreshInbox = refresher(async () => {
@@ -25,7 +27,7 @@ export const refreshInbox = refresher(async () => {
 
 let infoTimer: ReturnType<typeof setTimeout> | undefined;
 
-export const refreshInfo = refresher(async () => {
+const refreshInfo = refresher(async () => {
   info.value = await get<Info>("info");
   // The stream does not report when these pass.
   const { setup, noModel, configError } = info.value;
@@ -36,7 +38,7 @@ export const refreshInfo = refresher(async () => {
 /** Entries that arrived while a page was being read, and are newer than it. */
 const overtaking = new Set<Session[]>();
 
-export function remember(session: Session) {
+function remember(session: Session) {
   if (session.inboxStamp !== (known.value.get(session.sessionId)?.inboxStamp ?? 0)) refreshInbox();
   known.value = new Map(known.value).set(session.sessionId, session);
   for (const entries of overtaking) entries.push(session);

@@ -1,6 +1,6 @@
 import type { Message } from "../api/types";
 import { t } from "../i18n";
-import { withoutColours } from "../lib/plain";
+import { withoutColours, withoutEnvelope } from "../lib/plain";
 import { fork } from "../model/actions";
 import type { Transcript } from "../model/transcript";
 import { attempt } from "../state/notices";
@@ -112,7 +112,11 @@ function Reply({ transcript, message, results, streaming }: Props) {
         );
       })}
       <Images images={imagesOf(message)} />
-      {message.stopReason === "error" && <p class="ending bad">{message.errorMessage || t("The model failed.")}</p>}
+      {message.stopReason === "error" && (
+        <p class="ending bad" title={message.errorMessage}>
+          {withoutEnvelope(message.errorMessage ?? "") || t("The model failed.")}
+        </p>
+      )}
       {message.stopReason === "aborted" && <p class="ending">{t("Stopped")}</p>}
       {message.stopReason === "length" && <p class="ending">{t("The reply reached the model's length limit.")}</p>}
     </>

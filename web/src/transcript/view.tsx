@@ -5,6 +5,7 @@ import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { IconButton } from "../ui/button";
 import { Await } from "../ui/load";
+import { ShowOlder } from "../ui/pages";
 import { MessageView } from "./message";
 import { useScrolling } from "./scrolling";
 
@@ -44,11 +45,7 @@ export function TranscriptView({ session }: { session: OpenSession }) {
     <div class="transcript">
       <section ref={scroller} class="scroller" tabIndex={0} aria-label={t("Transcript")} onScroll={onScroll}>
         <div class="column">
-          {transcript.olderCursor.value && (
-            <button type="button" class="more" onClick={() => attempt(transcript.loadOlder())}>
-              {t("Show older")}
-            </button>
-          )}
+          {transcript.olderCursor.value && <ShowOlder onClick={() => attempt(transcript.loadOlder())} />}
           {shown.length === 0 && !working && (
             <Await loaded={loaded}>{() => <p class="placeholder">{t("Give pi a task to begin.")}</p>}</Await>
           )}

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../api/http";
 import { t } from "../i18n";
 
@@ -9,24 +9,20 @@ export interface Loaded<T> {
   reload(): void;
 }
 
-/** Reads a value whenever a dependency changes. The last one stays until the next arrives. */
-export function useLoad<T>(read: () => Promise<T> | undefined, dependencies: unknown[], delayMs = 0): Loaded<T> {
+/** Reads a value whenever a dependency changes, and aborts the read before. The last value stays until the next arrives. */
+export function useLoad<T>(read: (signal: AbortSignal) => Promise<T> | undefined, dependencies: unknown[]): Loaded<T> {
   const [state, setState] = useState<{ value?: T; error?: string }>({});
   const [round, setRound] = useState(0);
-  useEffect(() => {
-    let wanted = true;
-    const timer = setTimeout(async () => {
-      try {
-        const value = await read();
-        if (wanted) setState({ value });
-      } catch (error) {
-        if (wanted) setState({ error: messageOf(error) });
-      }
-    }, delayMs);
-    return () => {
-      wanted = false;
-      clearTimeout(timer);
-    };
+  // A layout effect, so that the request does not wait for a paint.
+  useLayoutEffect(() => {
+    const reading = new AbortController();
+    Promise.resolve(read(reading.signal))
+      .then(
+        (value) => ({ value }),
+        (error) => ({ error: messageOf(error) }),
+      )
+      .then((outcome) => reading.signal.aborted || setState(outcome));
+    return () => reading.abort();
   }, [...dependencies, round]);
   return { ...state, reload: () => setRound((n) => n + 1) };
 }

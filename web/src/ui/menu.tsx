@@ -6,7 +6,7 @@ import { press } from "./keys";
 interface MenuProps {
   label: string;
   /** What the button shows. Without it, three dots. */
-  face?: ComponentChildren;
+  face?: string;
   tabIndex?: number;
   /** Rendered only while the menu is open. */
   children: ComponentChildren;
@@ -15,7 +15,10 @@ interface MenuProps {
 const margin = 8;
 const width = 288;
 
-/** The browser's popover gives closing on Esc and on a click elsewhere. */
+/**
+ * The browser's popover gives closing on Esc and on a click elsewhere.
+ * It is placed by script, because iPhones before iOS 26 have no anchor positioning.
+ */
 export function Menu({ label, face, tabIndex, children }: MenuProps) {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
@@ -58,7 +61,7 @@ export function Menu({ label, face, tabIndex, children }: MenuProps) {
         popovertarget={id}
         onKeyDown={onKeyDown}
       >
-        {face && <span class="unseen">{label} </span>}
+        {face && face !== label && <span class="unseen">{label} </span>}
         {face && <span class="clip">{face}</span>}
         <Icon name={face ? "chevron" : "more"} />
       </button>

@@ -16,7 +16,7 @@ const answer = (n: number) =>
   `\`\`\`js\nconst heights = rows.map((row) => Number(row.height) + ${n});\n\`\`\``;
 
 /** Writes the file of a session held in pi's terminal: "Question 0", "Answer 1" and so on. Returns its id. */
-export function writeHistory({ agentDir, cwd }: World, messages: number): string {
+export function writeHistory({ agentDir, cwd }: World, messages: number, opening = "Question 0"): string {
   const id = randomUUID();
   const start = Date.now() - messages * 1000;
   const entryId = (n: number) => n.toString(16).padStart(8, "0");
@@ -25,7 +25,7 @@ export function writeHistory({ agentDir, cwd }: World, messages: number): string
     const timestamp = start + n * 1000;
     const message =
       n % 2 === 0
-        ? { role: "user", content: [{ type: "text", text: `Question ${n}` }], timestamp }
+        ? { role: "user", content: [{ type: "text", text: n === 0 ? opening : `Question ${n}` }], timestamp }
         : {
             role: "assistant",
             content: [{ type: "text", text: answer(n) }],

@@ -1,11 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { get, post, sessionPath } from "../api/http";
-import type { Answer, Denial, Dialog } from "../api/types";
-import { t } from "../i18n";
-import { ago, timeLeft } from "../i18n/format";
+import type { Answer, Dialog } from "../api/types";
+import { fromServer, t } from "../i18n";
+import { timeLeft } from "../i18n/format";
 import { revealed, withoutColours } from "../lib/plain";
 import { refreshInbox } from "../state/server";
-import { Code } from "../text/code";
 import { Markdown } from "../text/markdown";
 import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
@@ -14,16 +13,28 @@ import { Form } from "../ui/form";
 import { Icon } from "../ui/icon";
 import { Await, useLoad } from "../ui/load";
 import { Menu, MenuItem } from "../ui/menu";
+import { Call } from "./call";
 
 type Reply = Omit<Answer, "id">;
 
-/** A call as it would run: a command, a diff or a tool's arguments. */
-function Call({ tool, text }: { tool?: string; text: string }) {
-  const language = tool === "edit" || tool === "write" ? "diff" : undefined;
-  return <Code text={revealed(text)} language={language} />;
-}
-
 const Countdown = ({ until }: { until: string }) => <small role="timer">{t("{0} left", timeLeft(until))}</small>;
+
+/** pier's own questions are put in the reader's language. */
+function wording({ kind, title, message = "", tool = "", preview = "" }: Dialog) {
+  switch (kind) {
+    case "gate": // the message begins with the call, which the card shows whole
+      return {
+        title: t("Allow {0}?", tool),
+        message: revealed(message.slice(preview.length).trim()).replace(/.+/g, fromServer),
+      };
+    case "plan":
+      return { title: t("Approve this plan?"), message };
+    case "feedback":
+      return { title: t("What should change in the plan?"), message };
+    default:
+      return { title, message };
+  }
+}
 
 export function DialogCard({ dialog, origin }: { dialog: Dialog; origin?: ComponentChildren }) {
   const { sessionId, id, kind } = dialog;
@@ -35,12 +46,7 @@ export function DialogCard({ dialog, origin }: { dialog: Dialog; origin?: Compon
     return post(sessionPath(sessionId, "ui-response"), { id, ...reply }).finally(refreshInbox);
   }
 
-  let { title, message = "" } = dialog;
-  if (kind === "gate")
-    [title, message] = [t("Allow {0}?", dialog.tool ?? ""), message.slice(dialog.preview?.length).trim()];
-  if (kind === "plan") title = t("Approve this plan?");
-  if (kind === "feedback") title = t("What should change in the plan?");
-
+  const { title, message } = wording(dialog);
   return (
     <article class="card asking" data-pier-dialog={dialog.method}>
       <header>
@@ -121,20 +127,13 @@ function Confirm({ dialog, answer }: ChoiceProps) {
   );
 }
 
-/** The options of a plan, in the reader's language. The answer is still the server's own text. */
-function planOption(option: string) {
-  const mode = /^Approve, and work in (\w+) mode$/.exec(option)?.[1];
-  if (mode) return t("Approve, and work in {0} mode", mode);
-  return option === "Keep planning" || option === "Approve, but ask before each change" ? t(option) : option;
-}
-
 function Select({ dialog, answer }: ChoiceProps) {
   const plan = dialog.kind === "plan";
   return (
     <div class="actions options">
       {dialog.options?.map((value, i) => (
         <Button key={i} kind={plan && i === 0 ? "primary" : undefined} onClick={() => answer({ value })}>
-          {plan ? planOption(value) : withoutColours(value)}
+          {plan ? fromServer(value) : withoutColours(value)}
         </Button>
       ))}
       {!plan && (
@@ -143,32 +142,5 @@ function Select({ dialog, answer }: ChoiceProps) {
         </Button>
       )}
     </div>
-  );
-}
-
-export function DenialCard({ denial, origin }: { denial: Denial; origin?: ComponentChildren }) {
-  const [busy, run] = useAction();
-  const settle = (how: "retry" | "dismiss") => () => {
-    backToComposer();
-    run(() => post(sessionPath(denial.sessionId, how), { traceId: denial.id }).finally(refreshInbox));
-  };
-  return (
-    <article class="card">
-      <header>
-        <Icon name="clock" />
-        <h2>{t("Nobody answered, so {0} was denied", denial.tool)}</h2>
-        <small>{ago(denial.at)}</small>
-      </header>
-      {origin}
-      <div class="card-body" tabIndex={0}>
-        <Call tool={denial.tool} text={denial.detail || denial.preview} />
-      </div>
-      <fieldset class="actions" disabled={busy}>
-        <Button onClick={settle("dismiss")}>{t("Dismiss")}</Button>
-        <Button kind="primary" onClick={settle("retry")}>
-          {t("Allow and retry")}
-        </Button>
-      </fieldset>
-    </article>
   );
 }

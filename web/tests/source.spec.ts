@@ -1,0 +1,56 @@
+// Rules about the source itself. They need no browser.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@playwright/test";
+import { phrases } from "../src/i18n/zh";
+import { sentences } from "../src/i18n/zh-server";
+import { repository } from "./support/programs";
+
+/** The text of the files below a folder of the repository, by their path in it. */
+function sources(folder: string, name: RegExp) {
+  const root = join(repository, folder);
+  const paths = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) => name.test(path));
+  return new Map(paths.map((path) => [path, readFileSync(join(root, path), "utf8")]));
+}
+
+const joined = (files: Map<string, string>) => [...files.values()].join("\n");
+const page = sources("web/src", /(?<!zh|zh-server|\.d)\.tsx?$/);
+
+/** A folder may import only from the lines above its own, so state never depends on a view. */
+const layers = [
+  ["lib"],
+  ["i18n"],
+  ["api"],
+  ["state"],
+  ["model", "ui"],
+  ["text"],
+  ["composer", "inbox", "queue", "review", "settings", "transcript"],
+  ["session"],
+  ["shell"],
+];
+
+test("imports go one way", () => {
+  const layerOf = (folder: string) => layers.findIndex((layer) => layer.includes(folder));
+  const upward = [...page].flatMap(([path, text]) =>
+    [...text.matchAll(/"\.\.\/(\w+)/g)]
+      .filter(([, folder]) => layerOf(folder) < 0 || layerOf(folder) >= layerOf(path.split("/")[0]))
+      .map(([, folder]) => `${path} imports ${folder}`),
+  );
+  expect(upward).toEqual([]);
+});
+
+test("every translated phrase and every styled class is used", () => {
+  const text = joined(page);
+  expect(Object.keys(phrases).filter((phrase) => !text.includes(JSON.stringify(phrase)))).toEqual([]);
+  const selectors = joined(sources("web/src/styles", /\.css$/)).match(/^.*[{,]$/gm) ?? [];
+  const classes = selectors.flatMap(
+    (selector) => selector.match(/(?<=\.(?:icon-|token-)?)(?!icon-|token-)[a-z][\w-]*/g) ?? [],
+  );
+  expect(classes.filter((name) => !new RegExp(`\\b${name}\\b`).test(text))).toEqual([]);
+});
+
+test("the server still says every sentence that is translated for it", () => {
+  const server = ["internal", "queue"].map((folder) => joined(sources(folder, /(?<!_test)\.go$/))).join("\n");
+  const pieces = Object.keys(sentences).flatMap((sentence) => sentence.split(/[ ".:(`]*\{\d\}[ ".:)`]*/));
+  expect(pieces.filter((piece) => !server.includes(piece))).toEqual([]);
+});
