@@ -1,54 +1,54 @@
 package api
 
 import (
+	"fmt"
+	"io"
 	"net/http"
-	"strconv"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	vm "github.com/VictoriaMetrics/metrics"
 
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/worker"
 )
 
+// Without this global, no metric would state its type.
+func init() { vm.ExposeMetadata(true) }
+
+var secondsBuckets = vm.ExponentialBuckets(0.00025, 4, 9)
+
+// metrics are written in Prometheus's text format. Its own client would bring in
+// protobuf, which is a tenth of the binary and slows the start of every command.
 type metrics struct {
-	handler  http.Handler
-	requests *prometheus.CounterVec
-	seconds  *prometheus.HistogramVec
-	streams  prometheus.Gauge
+	*vm.Set
+	streams *vm.Gauge
 }
 
 func newMetrics(sessions *session.Manager, pool *worker.Pool) *metrics {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	with := promauto.With(registry)
-	gauge := func(name, help string, read func() int) {
-		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
-	}
-	gauge("pier_sessions_open", "Sessions that this node holds in memory.", func() int { return sessions.Stats().Open })
-	gauge("pier_sessions_running", "Sessions that are at work on this node.", func() int { return sessions.Stats().Running })
-	gauge("pier_workers_busy", "pi processes that a session holds.", func() int { return pool.Stats().Busy })
-	gauge("pier_workers_idle", "pi processes that wait for a session.", func() int { return pool.Stats().Idle })
-	gauge("pier_workers_awaited", "Runs that wait for a pi process.", func() int { return pool.Stats().Waiting })
-	with.NewCounterFunc(prometheus.CounterOpts{Name: "pier_worker_starts_total", Help: "pi processes started."},
-		func() float64 { return float64(pool.Stats().Starts) })
-	return &metrics{
-		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		requests: with.NewCounterVec(prometheus.CounterOpts{
-			Name: "pier_http_requests_total", Help: "Requests answered.",
-		}, []string{"route", "status"}),
-		seconds: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "pier_http_request_seconds", Help: "Time until a reply begins.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
-		}, []string{"route"}),
-		streams: with.NewGauge(prometheus.GaugeOpts{Name: "pier_streams_open", Help: "Event streams that are open."}),
-	}
+	set := vm.NewSet()
+	set.RegisterMetricsWriter(func(w io.Writer) {
+		s, p := sessions.Stats(), pool.Stats()
+		vm.WriteGaugeUint64(w, "pier_sessions_open", uint64(s.Open))
+		vm.WriteGaugeUint64(w, "pier_sessions_running", uint64(s.Running))
+		vm.WriteGaugeUint64(w, "pier_workers_busy", uint64(p.Busy))
+		vm.WriteGaugeUint64(w, "pier_workers_idle", uint64(p.Idle))
+		vm.WriteGaugeUint64(w, "pier_workers_awaited", uint64(p.Waiting))
+		vm.WriteCounterUint64(w, "pier_worker_starts_total", uint64(p.Starts))
+		vm.WriteGoMetrics(w)
+		vm.WriteProcMetrics(w)
+		vm.WriteFDMetrics(w)
+	})
+	return &metrics{set, set.NewGauge("pier_streams_open", nil)}
 }
 
-func (a *API) serveMetrics(w http.ResponseWriter, r *http.Request) error {
-	a.metrics.handler.ServeHTTP(w, r)
+func (m *metrics) answered(route string, status int, took time.Duration) {
+	m.GetOrCreateCounter(fmt.Sprintf(`pier_http_requests_total{route=%q,status="%d"}`, route, status)).Inc()
+	m.GetOrCreatePrometheusHistogramExt(fmt.Sprintf(`pier_http_request_seconds{route=%q}`, route), secondsBuckets).Update(took.Seconds())
+}
+
+func (a *API) serveMetrics(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	a.metrics.WritePrometheus(w)
 	return nil
 }
 
@@ -59,8 +59,7 @@ func (a *API) observed(rt route, next http.HandlerFunc) http.HandlerFunc {
 		start := time.Now()
 		o := &observer{ResponseWriter: w, answered: func(status int) {
 			took := time.Since(start)
-			a.metrics.requests.WithLabelValues(rt.id, strconv.Itoa(status)).Inc()
-			a.metrics.seconds.WithLabelValues(rt.id).Observe(took.Seconds())
+			a.metrics.answered(rt.id, status, took)
 			a.Log.Debug("request", "route", rt.id, "session", r.PathValue("id"), "status", status, "took", took)
 		}}
 		next(o, r)
