@@ -22,8 +22,8 @@ import (
 
 // commands lists pier's commands, in the order of its help.
 type commands struct {
-	Serve      serveCmd          `cmd:"" default:"withargs" help:"Serve the page and the API. This is the default command."`
-	Demo       demoCmd           `cmd:"" help:"Serve a scratch project with a scripted model, so that no API key is needed."`
+	Serve      serveCommand      `cmd:"" default:"withargs" help:"Serve the page and the API. This is the default command."`
+	Demo       demoCommand       `cmd:"" help:"Serve a scratch project with a scripted model, so that no API key is needed."`
 	Run        runCommand        `cmd:"" help:"Run a plan file to its end. It needs no server."`
 	Pi         piCommand         `cmd:"" passthrough:"" help:"Run pi itself, with the gate, plans and ask. Every argument goes to pi."`
 	Migrate    migrateCommand    `cmd:"" help:"Move the data folder into PostgreSQL, for several machines."`
@@ -97,7 +97,7 @@ func Main(args []string) int {
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Bind(con),
 	)
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(commandFirst(parser.Model.Node, args))
 	if err != nil {
 		help := "pier"
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {

@@ -72,19 +72,14 @@ func candidates(ctx context.Context, node *kong.Node, typed []string, last strin
 	var awaited *kong.Value // by the flag before the cursor
 	arguments := 0
 	for _, word := range typed {
-		child := slices.IndexFunc(node.Children, func(n *kong.Node) bool { return n.Name == word })
-		switch {
+		switch next := child(node, word); {
 		case awaited != nil && word == "=": // bash splits --flag=value
 		case awaited != nil:
 			awaited = nil
 		case strings.HasPrefix(word, "-"):
-			for _, flag := range flagsOf(node) {
-				if (word == "--"+flag.Name || word == "-"+string(flag.Short)) && !flag.IsBool() {
-					awaited = flag.Value
-				}
-			}
-		case child >= 0:
-			node = node.Children[child]
+			awaited = valueOf(node, word)
+		case next != nil:
+			node = next
 		default:
 			arguments++
 		}
@@ -101,9 +96,9 @@ func candidates(ctx context.Context, node *kong.Node, typed []string, last strin
 	case arguments < len(node.Positional):
 		return node.Positional[arguments].EnumSlice()
 	}
-	for _, child := range node.Children {
-		if !child.Hidden {
-			words = append(words, child.Name)
+	for _, command := range node.Children {
+		if !command.Hidden {
+			words = append(words, command.Name)
 		}
 	}
 	return words

@@ -28,7 +28,7 @@ const (
 	stopTime = 25 * time.Second
 )
 
-type serveCmd struct {
+type serveCommand struct {
 	Listen string `default:"${listen}" placeholder:"HOST:PORT" help:"Where to listen (${default}). Port 0 picks a free one."`
 	hostFlags
 	DB        string     `placeholder:"URL" help:"A PostgreSQL database to share with other nodes, in place of SQLite."`
@@ -40,11 +40,11 @@ type serveCmd struct {
 	LogFormat string     `default:"text" enum:"text,json" help:"text or json."`
 }
 
-func (c *serveCmd) Run(ctx context.Context, con *console) error {
+func (c *serveCommand) Run(ctx context.Context, con *console) error {
 	return c.serve(ctx, con, c.options(con))
 }
 
-func (c *serveCmd) options(con *console) server.Options {
+func (c *serveCommand) options(con *console) server.Options {
 	level := &slog.HandlerOptions{Level: c.LogLevel}
 	var logs slog.Handler = slog.NewTextHandler(con.err, level)
 	if c.LogFormat == "json" {
@@ -57,7 +57,7 @@ func (c *serveCmd) options(con *console) server.Options {
 }
 
 // serve runs a server until a signal comes. A second signal ends pier at once.
-func (c *serveCmd) serve(ctx context.Context, con *console, o server.Options) error {
+func (c *serveCommand) serve(ctx context.Context, con *console, o server.Options) error {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
@@ -90,7 +90,7 @@ func (c *serveCmd) serve(ctx context.Context, con *console, o server.Options) er
 
 // invite gives a person the way in. Only a terminal is shown the token itself:
 // logs are kept, and other users can read a browser's arguments.
-func (c *serveCmd) invite(ctx context.Context, con *console, s *server.Server, log *slog.Logger) {
+func (c *serveCommand) invite(ctx context.Context, con *console, s *server.Server, log *slog.Logger) {
 	if !term.IsTerminal(int(con.err.Fd())) {
 		log.Info("listening", "url", s.PublicURL(), "version", version())
 		if c.Token != "" { // whoever chose it has the way in
@@ -124,11 +124,11 @@ func (c *serveCmd) invite(ctx context.Context, con *console, s *server.Server, l
 	}()
 }
 
-type demoCmd struct{ serveCmd }
+type demoCommand struct{ serveCommand }
 
 // Run keeps off the user's own sessions, settings and logins. The scratch
 // folder goes when the demo ends, unless a chosen data folder refers to it.
-func (c *demoCmd) Run(ctx context.Context, con *console) error {
+func (c *demoCommand) Run(ctx context.Context, con *console) error {
 	scratch, err := os.MkdirTemp("", "pier-demo-")
 	if err != nil {
 		return err
