@@ -39,6 +39,9 @@ func New(baseURL, token string) *Client {
 	return &Client{HTTP: http.DefaultClient, RetryFor: 15 * time.Second, root: strings.TrimRight(baseURL, "/") + "/api/", token: token}
 }
 
+// KeyHeader is the request header that holds an idempotency key.
+const KeyHeader = "Idempotency-Key"
+
 type keyKey struct{}
 
 // WithKey sets the idempotency key of the calls made with ctx, in place of a
@@ -116,7 +119,7 @@ func decode[T any](body []byte, err error) (reply T, _ error) {
 // fetch returns the whole body of the reply, even of a refusal.
 func (c *Client) fetch(ctx context.Context, r request) (body []byte, err error) {
 	if r.method == http.MethodPost {
-		r.header.Set("Idempotency-Key", keyOf(ctx))
+		r.header.Set(KeyHeader, keyOf(ctx))
 	}
 	for wait := (backoff{limit: c.RetryFor}); ; {
 		var response *http.Response

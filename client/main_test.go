@@ -11,29 +11,18 @@ import (
 
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/server"
-	"github.com/pier/pier/internal/worker"
 )
 
 func TestMain(m *testing.M) {
-	if err := withServer(func() { m.Run() }); err != nil {
+	ctx := context.Background()
+	if err := pitest.With(ctx, func(w *pitest.World) error { return runWithServer(ctx, m, w) }); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// withServer gives the examples a server, in the variables that they read.
-func withServer(run func()) error {
-	ctx := context.Background()
-	dir, err := os.MkdirTemp("", "pier-examples-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	w, err := pitest.Open(ctx, dir, worker.PinnedVersion)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	settings := filepath.Join(dir, "config.json")
+// runWithServer gives the examples a server, in the variables that they read.
+func runWithServer(ctx context.Context, m *testing.M, w *pitest.World) error {
+	settings := filepath.Join(w.Home, "config.json")
 	if err := os.WriteFile(settings, fmt.Appendf(nil, `{"deadlines":{"patienceMs":%d}}`, pitest.Patience.Milliseconds()), 0o600); err != nil {
 		return err
 	}
@@ -42,7 +31,7 @@ func withServer(run func()) error {
 		return err
 	}
 	if err = errors.Join(os.Setenv("PIER_URL", s.URL()), os.Setenv("PIER_TOKEN", s.Token()), os.Setenv("PWD", w.Cwd)); err == nil {
-		run()
+		m.Run()
 	}
 	return errors.Join(err, s.Close(ctx))
 }

@@ -52,6 +52,14 @@ type Session struct {
 	Snippet          string   `json:"snippet,omitempty" doc:"In search results, the text that matched."`
 }
 
+// The values of Wait.For.
+const (
+	ForPerson = "person" // to answer a question, or to release a row
+	ForWorker = "worker"
+	ForRow    = "row" // a wait row, such as /sleep
+	ForRetry  = "retry"
+)
+
 // Wait says what a waiting session waits for.
 type Wait struct {
 	For    string    `json:"for" enum:"person,worker,row,retry"`

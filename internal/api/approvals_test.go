@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 )
 
@@ -23,7 +24,7 @@ func TestALateClientSeesAndAnswersEachOpenApproval(t *testing.T) {
 	for _, s := range sessions {
 		s.send("!bash touch " + s.id)
 	}
-	servertest.Eventually(t, "three dialogs", func() bool { return len(must(f.Dialogs(f.ctx))(t)) == 3 })
+	polltest.Until(t, "three dialogs", func() bool { return len(must(f.Dialogs(f.ctx))(t)) == 3 })
 
 	for i, s := range sessions {
 		var asked client.Dialog
@@ -52,7 +53,7 @@ func TestWithNobodyThereACallIsDeniedAndWaitsInTheInbox(t *testing.T) {
 	servertest.Configure(t, f.World, `{"mode":"ask","unattended":{"gateTimeoutMs":50}}`)
 	f = open(t, f.Server)
 	f.send("!bash touch a\n!bash touch b")
-	servertest.Eventually(t, "two denials", func() bool { return len(must(f.Inbox(f.ctx))(t).Denials) == 2 })
+	polltest.Until(t, "two denials", func() bool { return len(must(f.Inbox(f.ctx))(t).Denials) == 2 })
 	f.Await(t, f.id, func(s client.Session) bool { return !s.Busy })
 
 	trace := must(f.Trace(f.ctx, f.id, client.Page{}))(t)

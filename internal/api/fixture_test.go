@@ -13,6 +13,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/queue"
@@ -92,7 +93,7 @@ func (f *fixture) hold(key, rest string) {
 	f.t.Helper()
 	f.send("!hold " + key + rest)
 	check(f.t, f.Model.Held(f.ctx, key))
-	servertest.Eventually(f.t, "the row to be retired", func() bool { return len(f.queued()) == 0 })
+	polltest.Until(f.t, "the row to be retired", func() bool { return len(f.queued()) == 0 })
 }
 
 func (f *fixture) until(status client.Status) client.Session {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/internal/store"
@@ -61,7 +62,7 @@ func TestASessionThatAFailedWriteParkedIsStoredAndLetGo(t *testing.T) {
 	link.Mend()
 	leave()
 	leases := storetest.Open(t, store.Options{URL: database}).Leases()
-	servertest.Eventually(t, "the lease is released", func() bool { return must(leases.Locate(f.ctx, f.id))(t).Owner.ID == "" })
+	polltest.Until(t, "the lease is released", func() bool { return must(leases.Locate(f.ctx, f.id))(t).Owner.ID == "" })
 
 	f.RetryFor = pitest.Patience
 	same(t, "queued", f.queued(), "once")

@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/queue"
 )
@@ -143,7 +144,7 @@ func TestIdleWorkersEndAndLogsHoldNoSecrets(t *testing.T) {
 		s.until(client.StatusDone)
 	}
 	pids := strings.Fields(string(must(os.ReadFile(filepath.Join(f.Cwd, "pids")))(t)))
-	servertest.Eventually(t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
+	polltest.Until(t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
 	same(t, "metrics", []string{fmt.Sprint(len(pids)), f.metric("pier_workers_busy"), f.metric(`pier_http_requests_total{route="send",status="200"}`)}, "3", "0", "3")
 
 	f.listed(client.SessionQuery{Search: "confidential"})

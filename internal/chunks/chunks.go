@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/transcript"
 )
 
@@ -105,10 +106,7 @@ func input(args gjson.Result) json.RawMessage {
 	short := map[string]string{}
 	room := maxInput
 	args.ForEach(func(key, value gjson.Result) bool {
-		text := value.String()
-		if len(text) > room/2 {
-			text = strings.ToValidUTF8(text[:room/2], "") + "…"
-		}
+		text := clip.Bytes(value.String(), room/2)
 		short[key.Str] = text
 		room -= len(key.Str) + len(text)
 		return room > 0
@@ -123,9 +121,5 @@ func output(result gjson.Result) string {
 	for _, text := range result.Get("content.#.text").Array() {
 		parts = append(parts, text.Str)
 	}
-	text := strings.Join(parts, "\n")
-	if len(text) > maxOutput {
-		return "…" + strings.ToValidUTF8(text[len(text)-maxOutput:], "")
-	}
-	return text
+	return clip.LastBytes(strings.Join(parts, "\n"), maxOutput)
 }

@@ -2,9 +2,9 @@ package chunks
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/queue"
 )
 
@@ -33,7 +33,7 @@ func QueueFrames(s queue.Snapshot, unfinished bool) (frames []client.Frame, size
 	lists := client.QueueLists{Steering: []string{}, FollowUp: []string{}}
 	limit := min(maxPreview, max(minPreview, previewBudget/max(1, len(s.Rows))))
 	for i, row := range s.Rows {
-		preview := Preview(row.Text, limit)
+		preview := clip.Bytes(row.Text, limit)
 		if row.Lane == queue.Steer {
 			lists.Steering = append(lists.Steering, preview)
 		} else {
@@ -50,14 +50,6 @@ func QueueFrames(s queue.Snapshot, unfinished bool) (frames []client.Frame, size
 	chunk := Data("data-pi-queue", lists)
 	control := client.Control{Control: client.ControlQueue, Steering: lists.Steering, FollowUp: lists.FollowUp, Queue: &view}
 	return []client.Frame{{Chunk: &chunk}, {Payload: &control}}, size
-}
-
-// Preview returns text, or its first limit bytes and an ellipsis.
-func Preview(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 func imageRefs(sessionID string, row queue.Row) (refs []client.ImageRef) {

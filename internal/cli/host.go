@@ -71,7 +71,7 @@ func (h host) close(ctx context.Context, con *console, ownSession string, signal
 func (h host) othersAtWork(ctx context.Context, ownSession string) bool {
 	page, err := h.Sessions(ctx, client.SessionQuery{})
 	return err == nil && slices.ContainsFunc(page.Sessions, func(s client.Session) bool {
-		atWork := s.Busy || (s.Wait != nil && s.Wait.For != "person") || (s.Status == client.StatusIdle && time.Since(s.CreatedAt) < newcomer)
+		atWork := s.Busy || (s.Wait != nil && s.Wait.For != client.ForPerson) || (s.Status == client.StatusIdle && time.Since(s.CreatedAt) < newcomer)
 		return atWork && s.SessionID != ownSession
 	})
 }

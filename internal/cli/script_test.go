@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,11 +10,12 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 )
 
@@ -41,7 +41,7 @@ func TestScripts(t *testing.T) {
 			w := pitest.New(t)
 			servertest.Configure(t, w, `{}`)
 			env.Vars = append(env.Vars, w.Environ...)
-			env.Setenv("PATH", filepath.Dir(binary)+":"+lastValue(w.Environ, "PATH"))
+			env.Setenv("PATH", filepath.Dir(binary)+":"+environ.Get(w.Environ, "PATH"))
 			env.Values[stage{}] = &stage{t: t, world: w}
 			return nil
 		},
@@ -55,15 +55,6 @@ func TestScripts(t *testing.T) {
 			"prompts":   prompts,
 		},
 	})
-}
-
-func lastValue(environ []string, name string) (value string) {
-	for _, pair := range environ {
-		if v, ok := strings.CutPrefix(pair, name+"="); ok {
-			value = v
-		}
-	}
-	return value
 }
 
 type command = func(ts *testscript.TestScript, negated bool, args []string)
@@ -96,14 +87,14 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func until(ts *testscript.TestScript, _ bool, args []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), pitest.Patience)
-	defer cancel()
-	for pattern := regexp.MustCompile("(?m)" + args[0]); ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		if ts.Exec("pier", args[1:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) {
-			return
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	polltest.UntilNil(ts.Value(stage{}).(*stage).t, func() error {
+		err := ts.Exec("pier", args[1:]...)
+		if output := ts.ReadFile("stdout"); err == nil && !pattern.MatchString(output) {
+			return fmt.Errorf("%s matches nothing in:\n%s", args[0], output)
 		}
-	}
-	ts.Fatalf("the output never matched %s", args[0])
+		return err
+	})
 }
 
 func keep(ts *testscript.TestScript, _ bool, args []string) {

@@ -23,7 +23,7 @@ var ErrLeft = errors.New("left without waiting for the session to stop")
 type Options struct {
 	// Out gets the work, and Notes what is said to the person about it.
 	Out, Notes io.Writer
-	// JSON writes each Event to Out as a line.
+	// JSON writes each event to Out as a line.
 	JSON bool
 	// Keyboard, if set, is where answers are typed.
 	Keyboard io.Reader
@@ -81,8 +81,8 @@ func (f *Follower) Follow(ctx context.Context, c *client.Client, id string, star
 				}
 				start = nil
 			}
-			for _, event := range f.tracker.read(frame) {
-				f.show(ctx, c, id, event)
+			for _, e := range f.tracker.read(frame) {
+				f.show(ctx, c, id, e)
 			}
 			check = frame.Payload != nil && frame.Payload.Snapshot != nil
 		case err := <-ended:

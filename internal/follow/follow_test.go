@@ -15,6 +15,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/internal/terminal"
 	"github.com/pier/pier/queue"
@@ -115,7 +116,7 @@ func (s *sharedText) Write(p []byte) (int, error) {
 
 func (s *sharedText) await(t *testing.T, text string, times int) {
 	t.Helper()
-	servertest.Eventually(t, text, func() bool {
+	polltest.Until(t, text, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return strings.Count(s.text.String(), text) >= times

@@ -10,27 +10,27 @@ import (
 	"github.com/pier/pier/internal/terminal"
 )
 
-func (f *Follower) show(ctx context.Context, c *client.Client, id string, e Event) {
+func (f *Follower) show(ctx context.Context, c *client.Client, id string, e event) {
 	// Both screens may be one terminal, where the status line must stay last.
-	if e.Type != Delta || (!f.o.JSON && strings.Contains(e.Text, "\n")) {
+	if e.Type != typeDelta || (!f.o.JSON && strings.Contains(e.Text, "\n")) {
 		f.notes.Status("")
 	}
 	if !f.o.JSON {
 		f.print(e)
-	} else if e.Type != Delta {
+	} else if e.Type != typeDelta {
 		_ = f.out.JSON(e) // nobody is left to tell that the output has closed
 	}
 	switch e.Type {
-	case Dialog:
+	case typeDialog:
 		f.asker.add(ctx, c, id, *e.Dialog)
-	case DialogClosed:
+	case typeDialogClosed:
 		f.asker.closed(e.Dialog.ID)
 	}
 }
 
-func (f *Follower) print(e Event) {
+func (f *Follower) print(e event) {
 	switch e.Type {
-	case Delta:
+	case typeDelta:
 		rest := e.Text
 		for line, more, whole := strings.Cut(rest, "\n"); whole; line, more, whole = strings.Cut(rest, "\n") {
 			f.out.Print(terminal.Plain, f.partial.String()+line+"\n")
@@ -38,15 +38,15 @@ func (f *Follower) print(e Event) {
 			rest = more
 		}
 		f.partial.WriteString(rest)
-	case Reply:
+	case typeReply:
 		f.endLine()
-	case Row:
+	case typeRow:
 		f.out.Brief(terminal.Bold, fmt.Sprintf("[%d/%d] ", e.N, e.Of), e.Text)
-	case Tool:
+	case typeTool:
 		f.out.Brief(terminal.Faint, "  → ", e.Tool+" "+e.Text)
-	case Failure:
+	case typeFailure:
 		f.out.Brief(terminal.Red, "  ✗ ", e.Text)
-	case Status:
+	case typeStatus:
 		// A question speaks for itself, and so does the summary of a run that ends here.
 		s := f.tracker.session
 		if e.Status != client.StatusRunning && s.Dialogs == 0 && (f.o.Forever || !f.tracker.settled(s)) {

@@ -14,20 +14,20 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-// The types of Event.
+// The types of event.
 const (
-	Row          = "row"           // a row begins: RowID, N, Of, Text
-	Delta        = "delta"         // a reply grows: Text
-	Reply        = "reply"         // a reply is whole: Text
-	Tool         = "tool"          // a tool is called: Tool, Text
-	Failure      = "error"         // of a tool, if Tool is set, or of the model or pi: Text
-	Dialog       = "dialog"        // Dialog
-	DialogClosed = "dialog-closed" // Dialog, with only its id
-	Status       = "status"        // Status, and why in Text
+	typeRow          = "row"           // a row begins: RowID, N, Of, Text
+	typeDelta        = "delta"         // a reply grows: Text
+	typeReply        = "reply"         // a reply is whole: Text
+	typeTool         = "tool"          // a tool is called: Tool, Text
+	typeFailure      = "error"         // of a tool, if Tool is set, or of the model or pi: Text
+	typeDialog       = "dialog"        // Dialog
+	typeDialogClosed = "dialog-closed" // Dialog, with only its id
+	typeStatus       = "status"        // Status, and why in Text
 )
 
-// Event is a step of a session's work, in the shape that --json prints.
-type Event struct {
+// event is a step of a session's work, in the shape that --json prints.
+type event struct {
 	Type   string         `json:"type"`
 	RowID  string         `json:"rowId,omitempty"`
 	N      int            `json:"n,omitempty"`
@@ -49,7 +49,7 @@ type tracker struct {
 	dialogs  map[string]bool
 	held     bool   // the next row waits for a person to release it
 	tool     string // the call under way
-	status   Event
+	status   event
 }
 
 func newTracker() *tracker {
@@ -66,7 +66,7 @@ func (t *tracker) expect(revision int64, rows []queue.Row) {
 	}
 }
 
-func (t *tracker) read(frame client.Frame) []Event {
+func (t *tracker) read(frame client.Frame) []event {
 	if frame.Chunk != nil {
 		return t.chunk(frame.Chunk)
 	}
@@ -79,23 +79,23 @@ func (t *tracker) read(frame client.Frame) []Event {
 	case p.Queue != nil && p.Queue.Revision >= t.revision:
 		return t.queue(p)
 	case p.Control == client.ControlError:
-		return []Event{{Type: Failure, Text: p.Message}}
+		return []event{{Type: typeFailure, Text: p.Message}}
 	case p.Control == client.ControlUI:
 		var d client.Dialog // or a notice, which has no deadline
 		if json.Unmarshal(p.Request, &d) == nil && !d.ExpiresAt.IsZero() && !t.dialogs[d.ID] {
 			t.dialogs[d.ID] = true
-			return []Event{{Type: Dialog, Dialog: &d}}
+			return []event{{Type: typeDialog, Dialog: &d}}
 		}
 	case p.Control == client.ControlUIClosed && t.dialogs[p.ID]:
 		delete(t.dialogs, p.ID)
-		return []Event{{Type: DialogClosed, Dialog: &client.Dialog{ID: p.ID}}}
+		return []event{{Type: typeDialogClosed, Dialog: &client.Dialog{ID: p.ID}}}
 	}
 	return nil
 }
 
-func (t *tracker) state(s client.Session) []Event {
+func (t *tracker) state(s client.Session) []event {
 	t.session = s
-	status := Event{Type: Status, Status: s.Status}
+	status := event{Type: typeStatus, Status: s.Status}
 	if s.Status == client.StatusParked {
 		status.Text = s.PauseReason
 	} else if s.Wait != nil {
@@ -105,10 +105,10 @@ func (t *tracker) state(s client.Session) []Event {
 		return nil
 	}
 	t.status = status
-	return []Event{status}
+	return []event{status}
 }
 
-func (t *tracker) queue(p *client.Control) (events []Event) {
+func (t *tracker) queue(p *client.Control) (events []event) {
 	clear(t.waiting)
 	t.held = len(p.Queue.Rows) > 0 && p.Queue.Rows[0].Paused && p.Queue.Editing == ""
 	previews := map[queue.Lane][]string{queue.Steer: p.Steering, queue.FollowUp: p.FollowUp}
@@ -131,31 +131,31 @@ func (t *tracker) queue(p *client.Control) (events []Event) {
 // runs, until a person acts.
 func (t *tracker) settled(s client.Session) bool {
 	if s.Status == client.StatusWaiting {
-		return t.held && !s.Busy && s.Wait != nil && s.Wait.For == "person"
+		return t.held && !s.Busy && s.Wait != nil && s.Wait.For == client.ForPerson
 	}
 	return s.Status != "" && s.Status != client.StatusRunning
 }
 
-func (t *tracker) begin(rowID, text string) []Event {
+func (t *tracker) begin(rowID, text string) []event {
 	if rowID == "" || t.begun[rowID] {
 		return nil
 	}
 	text = cmp.Or(text, t.waiting[rowID], rowID)
 	t.begun[rowID] = true
 	delete(t.waiting, rowID)
-	return []Event{{Type: Row, RowID: rowID, N: len(t.begun), Of: t.rows(), Text: text}}
+	return []event{{Type: typeRow, RowID: rowID, N: len(t.begun), Of: t.rows(), Text: text}}
 }
 
 func (t *tracker) rows() int { return len(t.begun) + len(t.waiting) }
 
-func (t *tracker) chunk(c *client.Chunk) []Event {
+func (t *tracker) chunk(c *client.Chunk) []event {
 	switch c.Type {
 	case "text-delta":
-		return []Event{{Type: Delta, Text: c.Delta}}
+		return []event{{Type: typeDelta, Text: c.Delta}}
 	case "tool-input-available":
-		e := Event{Type: Tool, Tool: c.ToolName, Text: subject(c.Input)}
+		e := event{Type: typeTool, Tool: c.ToolName, Text: subject(c.Input)}
 		t.tool = e.Tool + " " + e.Text
-		return []Event{e}
+		return []event{e}
 	case "data-pier-dispatch":
 		return t.begin(gjson.GetBytes(c.Data, "rowId").Str, "")
 	case "data-pier-message":
@@ -177,7 +177,7 @@ func subject(input json.RawMessage) string {
 	return strings.TrimPrefix(string(input), "{}")
 }
 
-func (t *tracker) message(m client.Message) (events []Event) {
+func (t *tracker) message(m client.Message) (events []event) {
 	var text strings.Builder
 	for _, part := range m.Content {
 		text.WriteString(part.Text)
@@ -187,12 +187,12 @@ func (t *tracker) message(m client.Message) (events []Event) {
 	case m.Role == "user":
 		return t.begin(m.RowID, text.String())
 	case m.Role == "toolResult" && m.IsError:
-		return []Event{{Type: Failure, Tool: m.ToolName, Text: text.String()}}
+		return []event{{Type: typeFailure, Tool: m.ToolName, Text: text.String()}}
 	case m.Role == "assistant" && text.Len() > 0:
-		events = append(events, Event{Type: Reply, Text: text.String()})
+		events = append(events, event{Type: typeReply, Text: text.String()})
 	}
 	if m.StopReason == "error" {
-		events = append(events, Event{Type: Failure, Text: m.ErrorMessage})
+		events = append(events, event{Type: typeFailure, Text: m.ErrorMessage})
 	}
 	return events
 }

@@ -65,6 +65,21 @@ func Open(ctx context.Context, dir, version string) (*World, error) {
 	return w, nil
 }
 
+// With lends a world with the pinned pi to code that has no test to clean up after it.
+func With(ctx context.Context, use func(*World) error) error {
+	dir, err := os.MkdirTemp("", "pier-test-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	w, err := Open(ctx, dir, worker.PinnedVersion)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return use(w)
+}
+
 // Close stops the model.
 func (w *World) Close() { _ = w.Model.Close() }
 

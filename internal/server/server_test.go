@@ -12,6 +12,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/queue"
@@ -33,7 +34,7 @@ func startSleeping(t *testing.T, s *servertest.Server) sleeping {
 	_, err := s.Send(ctx, id, client.Prompt{Message: "!bash echo $PPID $$ > pids; sleep 600"})
 	check(t, err)
 	var pids []string
-	servertest.Eventually(t, "the command to start", func() bool {
+	polltest.Until(t, "the command to start", func() bool {
 		text, _ := os.ReadFile(filepath.Join(s.Cwd, "pids"))
 		pids = strings.Fields(string(text))
 		return len(pids) == 2
@@ -77,7 +78,7 @@ func TestAKillLosesNothingAndLeavesNothingRunning(t *testing.T) {
 	first := servertest.Spawn(t, w)
 	run := startSleeping(t, first)
 	first.Kill(t)
-	servertest.Eventually(t, "pi and its command to end", run.gone)
+	polltest.Until(t, "pi and its command to end", run.gone)
 	run.resume(t, servertest.Start(t, w), "restart")
 }
 
@@ -132,7 +133,7 @@ func TestAPiThatCannotStartSaysWhyAndKeepsTheRows(t *testing.T) {
 	install("echo out of order >&2; exit 7")
 	s := servertest.Start(t, w, func(o *server.Options) { o.Pi, o.Warm = wrapper, true })
 	ctx, id := pitest.Context(t), s.NewSession(t)
-	servertest.Eventually(t, "the server to say why", func() bool {
+	polltest.Until(t, "the server to say why", func() bool {
 		info, err := s.Info(ctx)
 		return err == nil && strings.Contains(info.Setup, "out of order")
 	})
@@ -147,7 +148,7 @@ func TestWithoutAModelPierSaysHowToLogIn(t *testing.T) {
 	w := open(t)
 	check(t, os.RemoveAll(w.AgentDir))
 	s := servertest.Start(t, w, func(o *server.Options) { o.Warm = true })
-	servertest.Eventually(t, "the probe", func() bool {
+	polltest.Until(t, "the probe", func() bool {
 		info, err := s.Info(pitest.Context(t))
 		return err == nil && info.NoModel
 	})

@@ -19,7 +19,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
@@ -239,16 +238,6 @@ func (s *Server) Raw(t testing.TB, request, body string, headers ...string) Repl
 		t.Fatal(err)
 	}
 	return Reply{response.StatusCode, response.Header, string(text)}
-}
-
-// Eventually polls for what no stream reports, such as the end of a process.
-func Eventually(t testing.TB, what string, met func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(pitest.Patience); !met(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for", what)
-		}
-	}
 }
 
 // Alive reports whether a process runs. One that only awaits its parent does not.

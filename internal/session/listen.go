@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/chunks"
+	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/review"
@@ -66,7 +66,7 @@ func (s *Session) account(message gjson.Result) {
 		texts = append(texts, text.Str)
 	}
 	usage := message.Get("usage")
-	s.review.Replied(chunks.Preview(strings.Join(texts, "\n"), runDetail), usage.Get("cost.total").Float())
+	s.review.Replied(clip.Bytes(strings.Join(texts, "\n"), runDetail), usage.Get("cost.total").Float())
 	s.update(func() {
 		s.record.Spend(usage)
 		s.record.Stats.ContextTokens = cmp.Or(usage.Get("totalTokens").Int(), s.record.Stats.ContextTokens)
@@ -88,7 +88,7 @@ func (s *Session) compacted(result gjson.Result) {
 
 // entered notes that a row's message has joined the conversation.
 func (s *Session) entered(row queue.Row) {
-	s.review.Begin(client.Run{RowID: row.ID, Text: chunks.Preview(row.Text, runText)})
+	s.review.Begin(client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)})
 	s.update(func() {
 		s.record.LastRow = row.ID
 		s.record.TitleFrom(row)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/chunks"
+	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/review"
@@ -55,7 +56,7 @@ func (s *Session) yieldsTo(row queue.Row) bool {
 
 // runCommand runs a command row, and keeps a record of it for the review.
 func (s *Session) runCommand(ctx context.Context, row queue.Row, c queue.Command) error {
-	run := client.Run{RowID: row.ID, Text: chunks.Preview(row.Text, runText), Outcome: review.Running, StartedAt: time.Now()}
+	run := client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText), Outcome: review.Running, StartedAt: time.Now()}
 	s.saveRun(run)
 	s.update(func() {
 		s.record.Ran = true

@@ -38,7 +38,7 @@ func run(command string) error {
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			stop()
 		}()
-		return serve(ctx)
+		return pitest.With(ctx, func(w *pitest.World) error { return serve(ctx, w) })
 	}
 	return errors.New("usage: testenv install|serve")
 }
@@ -61,23 +61,13 @@ func install(ctx context.Context) error {
 	return nil
 }
 
-func serve(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "pier-test-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	w, err := pitest.Open(ctx, dir, worker.PinnedVersion)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
+func serve(ctx context.Context, w *pitest.World) error {
 	env := map[string]string{}
 	for _, pair := range w.Environ {
 		name, value, _ := strings.Cut(pair, "=")
 		env[name] = value
 	}
-	err = json.NewEncoder(os.Stdout).Encode(map[string]any{
+	err := json.NewEncoder(os.Stdout).Encode(map[string]any{
 		"model": w.Model.URL(), "pi": w.Runtime.Pi, "node": w.Runtime.Node,
 		"home": w.Home, "agentDir": w.AgentDir, "dataDir": w.DataDir, "cwd": w.Cwd, "env": env,
 	})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/queue"
 )
 
@@ -105,10 +105,10 @@ func TestWithdrawnDialogClosesAndParksNothing(t *testing.T) {
 	d := open(t, "{}")
 	d.Extension(t, "waverer", waverer)
 	d.send("!bash true")
-	servertest.Eventually(t, "three dialogs", func() bool { return len(d.dialogs()) == 3 })
+	polltest.Until(t, "three dialogs", func() bool { return len(d.dialogs()) == 3 })
 	all := d.dialogs()
 	d.answer(all[slices.IndexFunc(all, func(q client.Dialog) bool { return q.Method == "confirm" })], yes)
-	servertest.Eventually(t, "one dialog", func() bool { return len(d.dialogs()) == 1 })
+	polltest.Until(t, "one dialog", func() bool { return len(d.dialogs()) == 1 })
 	d.queue("next")
 	d.answer(d.question(), value("still here"))
 	d.Request(t, "next")

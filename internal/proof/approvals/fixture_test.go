@@ -8,6 +8,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/internal/standalone/rpctest"
 	"github.com/pier/pier/queue"
@@ -100,7 +101,7 @@ func (d desk) rest() client.Session {
 // question waits for the session's open dialog, as GET /api/dialogs lists it.
 func (d desk) question() (found client.Dialog) {
 	d.t.Helper()
-	servertest.Eventually(d.t, "a dialog", func() bool {
+	polltest.Until(d.t, "a dialog", func() bool {
 		for _, open := range d.dialogs() {
 			if open.SessionID == d.id {
 				found = open

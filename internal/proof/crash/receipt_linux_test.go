@@ -8,7 +8,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/polltest"
 )
 
 // doorman keeps a message from pi while the file "shut" exists, and says so in "waiting".
@@ -48,7 +48,7 @@ func TestTheStampDecidesAfterAKill(t *testing.T) {
 		pitest.WriteFile(t, shut, "")
 		_, err := h.FollowUp(ctx, id, client.Prompt{Message: text})
 		check(t, err)
-		servertest.Eventually(t, "pi to be handed the row", func() bool { _, err := os.Stat(waiting); return err == nil })
+		polltest.Until(t, "pi to be handed the row", func() bool { _, err := os.Stat(waiting); return err == nil })
 
 		test.kill()
 		h.Await(t, id, func(s client.Session) bool { return !s.Busy })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/queue"
 )
@@ -43,7 +44,7 @@ export default (pi) => {
 
 func (s *session) awaitFile(name string) (content string) {
 	s.t.Helper()
-	servertest.Eventually(s.t, name, func() bool {
+	polltest.Until(s.t, name, func() bool {
 		data, err := os.ReadFile(filepath.Join(s.Cwd, name))
 		content = string(data)
 		return err == nil
@@ -218,7 +219,7 @@ func TestPiersOwnCommands(t *testing.T) {
 			s.stage(check, "after")
 			pid := s.awaitFile("pid")
 			s.expectCancellable(check)
-			servertest.Eventually(s.t, "the check to end", func() bool { return !servertest.Alive(pid) })
+			polltest.Until(s.t, "the check to end", func() bool { return !servertest.Alive(pid) })
 		},
 		"a check that Stop cut repeats only on resume": func(s *session) {
 			const check = "/verify test -e ran || { touch ran; sleep 600; }"

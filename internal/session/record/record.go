@@ -12,7 +12,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/chunks"
+	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/store"
@@ -87,7 +87,7 @@ func (r *Record) AddFile(file string) {
 func (r *Record) TitleFrom(row queue.Row) {
 	if _, command := queue.ParseCommand(row); r.Title == "" && !command {
 		line, _, _ := strings.Cut(strings.TrimSpace(row.Text), "\n")
-		r.Title = chunks.Preview(strings.TrimSpace(line), 80)
+		r.Title = clip.Bytes(strings.TrimSpace(line), 80)
 	}
 }
 
