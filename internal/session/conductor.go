@@ -84,7 +84,7 @@ func (s *Session) due() (workKind, bool) {
 	q := s.queue.Brief()
 	head, ready := s.queue.Ready(queue.Idle)
 	_, command := queue.ParseCommand(head)
-	atBoundary := s.yielded && ready && head.Steers() // the row goes before the run's next request
+	atBoundary := s.record.Yielded && ready && head.Steers() // the row goes before the run's next request
 	switch {
 	case s.closing || s.record.Archived || s.life.Err() != nil || !s.lease.Valid():
 		return 0, false

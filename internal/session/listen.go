@@ -43,7 +43,7 @@ func (s *Session) listen(b *binding, e pi.Event) {
 	case "agent_start":
 		defer s.nudge() // an extension may have started it
 	case "turn_start":
-		s.update(func() { s.record.Unfinished, s.record.Ran, s.yielded = true, true, false })
+		s.update(func() { s.record.Unfinished, s.record.Ran, s.record.Yielded = true, true, false })
 	case "message_end":
 		s.account(gjson.GetBytes(e.Raw, "message"))
 	case "compaction_end":
@@ -112,13 +112,13 @@ func (s *Session) settled(result driver.Result) {
 		case result.Stopped:
 			outcome, s.record.Unfinished = review.Stopped, false
 		case result.Halted:
-			outcome, s.yielded = review.Interrupted, s.yielded || result.Yielded
+			outcome, s.record.Yielded = review.Interrupted, s.record.Yielded || result.Yielded
 		case result.Failure != "":
 			outcome = review.Failed
 			if result.Outage {
 				s.outage = retries.Extended(time.Now(), limits)
 			}
-		case !s.yielded: // else an extension took a steer, and the run is still to go on
+		case !s.record.Yielded: // else an extension took a steer, and the run is still to go on
 			s.record.Unfinished = false
 		}
 	})

@@ -56,8 +56,6 @@ type Session struct {
 	outage record.Outage
 	// talking means that the work under way was sent to a parked queue.
 	talking bool
-	// yielded means that the run was cut for a wait row, and has had no turn since.
-	yielded bool
 	// silences counts the unanswered dialogs in a row, until they have parked the queue.
 	silences int
 	// wrappingUp means that work has ended, and its record is not yet stored.

@@ -66,6 +66,25 @@ func TestASteerOutlastsAKillDuringALongCommand(t *testing.T) {
 	s.expectSaid("work", "steer")
 }
 
+func TestARunStaysBehindItsSteeringWaitAcrossARestart(t *testing.T) {
+	t.Parallel()
+	s := open(t, servertest.New(t))
+	run := s.startHeld("!bash true")
+	wait := s.stage(">/pier:sleep 1h", ">A")[0]
+	run.release()
+	s.awaitWait("row")
+
+	s.Stop(t)
+	s.Server = servertest.Start(t, s.World)
+	s.just(queue.OpResume)
+	s.awaitWait("row")
+	s.expectTurns("work")
+	s.just(queue.OpCancelGate)
+	s.on(wait, queue.OpRemove)
+	s.just(queue.OpResume)
+	s.expectDone("A")
+}
+
 func TestResumeAfterRestartSparesWhatIsUncertain(t *testing.T) {
 	t.Parallel()
 	const check = "/pier:verify echo ran >>log.new; cp log.new copy; mv copy log; sleep 600"

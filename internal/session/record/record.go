@@ -42,8 +42,10 @@ type Memory struct {
 	// gives it up. LastRow is the row that it was working on.
 	Unfinished bool   `json:"unfinished,omitempty"`
 	LastRow    string `json:"lastRow,omitempty"`
-	Spent      Spent  `json:"spent,omitzero"`
-	Passes     []Pass `json:"passes,omitempty"`
+	// Yielded means that the run was cut for a wait row, and has had no turn since.
+	Yielded bool   `json:"yielded,omitempty"`
+	Spent   Spent  `json:"spent,omitzero"`
+	Passes  []Pass `json:"passes,omitempty"`
 }
 
 // Pass lets one denied call through, in the run of the message that asks for it.
