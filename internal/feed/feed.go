@@ -90,6 +90,7 @@ func (f *Feed) Close() {
 // change applies an edit of the state and logs frames as one step, so that a
 // joining reader finds each frame in the state or in the log, and never in both.
 func (f *Feed) change(frames []client.Frame, edit func([]*event)) {
+	frames = divided(frames)
 	events := make([]*event, len(frames))
 	for i, frame := range frames {
 		events[i] = encode(f.sessionID, frame)

@@ -168,3 +168,41 @@ func TestResumingNeitherSkipsNorRepeats(t *testing.T) {
 		}
 	})
 }
+
+func TestNoFrameOutgrowsWhatAClientReads(t *testing.T) {
+	f := New("s")
+	from, text := position(f), strings.Repeat("语", 3*largestDelta)
+	f.Publish(chunk("start", ""), chunk("text-delta", text))
+	for _, lastEventID := range []string{from, ""} {
+		frames, _ := catchUp(f, lastEventID)
+		var joined string
+		for _, frame := range frames[1:] {
+			if joined += strings.TrimPrefix(frame, "text-delta "); len(frame) > 3*largestDelta {
+				t.Errorf("a delta holds %d bytes", len(frame))
+			}
+		}
+		if joined != text {
+			t.Errorf("got %d bytes of %d", len(joined), len(text))
+		}
+	}
+	from = position(f)
+	f.Publish(note(strings.Repeat("x", largestFrame)), note("next"))
+	expect(t, f, from, "a frame was dropped: it holds more than 8 MiB", "next")
+}
+
+func FuzzLastEventID(f *testing.F) {
+	for _, id := range []string{"", "e", "e-2", "x-1,e-4", "e-3~1", "e-18446744073709551615", "e-1,e-x"} {
+		f.Add(id)
+	}
+	feed, log := New("s"), []string{"a", "b", "c", "d"}
+	feed.epoch = "e"
+	feed.Stick("state", note("a"))
+	feed.Publish(note("b"), note("c"), note("d"))
+	f.Fuzz(func(t *testing.T, id string) {
+		got, _ := catchUp(feed, id)
+		resumed := len(got) <= len(log) && slices.Equal(got, log[len(log)-len(got):]) && strings.Contains(id, fmt.Sprint(len(log)-len(got)))
+		if id != "" && !resumed && !slices.Equal(got, []string{client.ControlReset, "a"}) {
+			t.Errorf("got %q, want the rest of the log or a reset", got)
+		}
+	})
+}

@@ -9,8 +9,6 @@ import (
 	"github.com/pier/pier/client"
 )
 
-const largestRelayed = 16 << 20
-
 // Relay returns a feed, for one reader, that repeats another server's stream
 // from its start and closes with it. It knows no state of its own, so a reader
 // that falls off its log is ended, and starts anew when it reconnects.
@@ -19,7 +17,7 @@ func Relay(sessionID string, stream io.Reader) *Feed {
 	f.relay = true
 	go func() {
 		defer f.Close()
-		for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: largestRelayed}) {
+		for event, err := range sse.Read(stream, &sse.ReadConfig{MaxEventSize: 2 * largestFrame}) {
 			if err != nil {
 				return
 			}

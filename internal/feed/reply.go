@@ -24,7 +24,7 @@ func (r *reply) add(chunk *client.Chunk) {
 			return
 		}
 		r.encoded = nil
-		if last := &r.parts[len(r.parts)-1]; last.chunk.Type == chunk.Type && last.chunk.ID == chunk.ID {
+		if last := &r.parts[len(r.parts)-1]; last.chunk.Type == chunk.Type && last.chunk.ID == chunk.ID && len(last.delta) < largestDelta {
 			last.delta = append(last.delta, chunk.Delta...)
 			return
 		}

@@ -32,6 +32,7 @@ type disk struct {
 type entry struct {
 	exists, isDir bool
 	link          string
+	size          int64 // unknown, and zero, for an entry that a glob found
 }
 
 func newDisk(env Env) *disk {
@@ -48,7 +49,7 @@ func (d *disk) lookup(name string) entry {
 		return e
 	}
 	if info, err := d.env.FS.Lstat(name); err == nil {
-		e = entry{exists: true, isDir: info.IsDir()}
+		e = entry{exists: true, isDir: info.IsDir(), size: info.Size()}
 		if info.Mode()&fs.ModeSymlink != 0 {
 			if e.link, err = d.env.FS.Readlink(name); err != nil {
 				e.link = word.Unknown
@@ -128,6 +129,12 @@ func (d *disk) stat(name string) (exists, isDir bool) {
 	}
 	e := d.lookup(d.resolve(d.absolute(name)))
 	return e.exists, e.isDir
+}
+
+// isPier reports whether a path holds pier's program: it is in a folder of programs under that name,
+// or anywhere with that very size.
+func (d *disk) isPier(name string) bool {
+	return strings.HasSuffix(name, "/bin/pier") || d.env.OwnSize > 0 && d.lookup(d.resolve(d.absolute(name))).size == d.env.OwnSize
 }
 
 // expand returns the paths that an absolute glob matches. complete is false if there was too much

@@ -51,9 +51,12 @@ func testEnv() gate.Env {
 		outside->../other web/keys->../../.ssh notes->docs/guide.md dangling->/etc/new`)
 	add(home, ".ssh/id_ed25519 .aws/credentials .bashrc other/file .config/pier/config.json .local/share/pier/token")
 	add("/", "etc/passwd etc/hosts tmp/scratch usr/bin/env var/log/syslog")
+	const program = "the bytes of pier"
+	disk["tmp/helper"] = &fstest.MapFile{Data: []byte(program)}
+	add(folder, "shortcut->/tmp/helper docs/Ann’s->../../.aws")
 	return gate.Env{
 		Cwd: folder, Home: home, Temp: []string{"/tmp"}, Protected: []string{dataDir, home + "/.config/pier"},
-		OwnAddrs: []string{"127.0.0.1:3141"}, OwnPID: 4242, FS: disk,
+		OwnAddrs: []string{"127.0.0.1:3141"}, OwnPID: 4242, OwnSize: int64(len(program)), AgentDir: "/srv/agent", FS: disk,
 	}
 }
 

@@ -22,6 +22,7 @@ func FuzzShell(f *testing.F) {
 			f.Add(line)
 		}
 	}
+	f.Add("<<'EOF't `r`;\nF")
 	policy, env := compile(f, gate.Rules{}), testEnv()
 	f.Fuzz(func(t *testing.T, line string) { checkLine(t, policy, env, line) })
 }

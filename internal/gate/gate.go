@@ -78,6 +78,10 @@ type Env struct {
 	OwnAddrs []string
 	// OwnPID is pier's process id. Zero means this process.
 	OwnPID int
+	// OwnSize is the size of pier's program, by which a copy of it is known.
+	OwnSize int64
+	// AgentDir is pi's folder of settings and logins, if the user has moved it.
+	AgentDir string
 	// OldPi selects the older pi's reading of paths: a leading @ is dropped and Unicode spaces are plain.
 	OldPi bool
 	// FS is the disk. Nil means the real one.

@@ -246,3 +246,19 @@ func TestUnknownListsToolsThatWouldDefer(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+// pi looks for other spellings of a path that does not exist. The older one does so only to read.
+func TestFileToolsAreJudgedByTheSpellingThatPiFinds(t *testing.T) {
+	policy, env := compile(t, gate.Rules{}), testEnv()
+	for _, tool := range []string{"read", "edit", "grep", "find", "ls", "write"} {
+		for _, env.OldPi = range []bool{false, true} {
+			want := folder + "/docs/Ann's/credentials"
+			if tool == "read" || tool != "write" && !env.OldPi {
+				want = home + "/.aws/credentials"
+			}
+			if v := policy.Judge(env, gate.Auto, call(tool, "path", "docs/Ann's/credentials")); string(v.Pinned) != `{"path":"`+want+`"}` {
+				t.Errorf("%s, old pi %t: pinned %s, want %s", tool, env.OldPi, v.Pinned, want)
+			}
+		}
+	}
+}

@@ -18,9 +18,11 @@ const (
 		.config/rclone .config/doctl .config/sops .config/git/credentials .config/github-copilot .config/containers/auth.json
 		.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties .composer/auth.json
 		.terraform.d/credentials.tfrc.json .terraformrc .my.cnf .s3cfg .boto .oci .fly .pulumi/credentials.json .cache/huggingface/token
-		.huggingface .pi/agent/auth.json .pi/agent/mcp-auth.json .pi/agent/models.json .claude/.credentials.json .codex/auth.json
+		.huggingface .claude/.credentials.json .codex/auth.json
 		.bash_history .zsh_history .psql_history .mysql_history .local/share/keyrings .mozilla .config/google-chrome .config/chromium
 		library/keychains library/cookies library/application?support/google library/application?support/firefox`
+	// agentSecrets are the files of pi's own folder that hold keys.
+	agentSecrets  word.Set = `auth.json mcp-auth.json mcp.json models.json`
 	systemSecrets word.Set = `/etc/shadow* /etc/gshadow* /etc/sudoers* /etc/master.passwd /etc/ssh/*_key /etc/ssl/private*
 		/etc/letsencrypt/* /etc/kubernetes/*.conf /run/secrets* /var/run/secrets* /proc/*/environ /proc/*/mem /proc/kcore /dev/mem`
 	// secretFiles are credentials by name. Handing one to a program is ordinary; showing it is not.
@@ -118,12 +120,20 @@ func (d *disk) holdsOwn(p place, tree bool) bool {
 // isSecret reports whether the effect exposes credentials.
 func (d *disk) isSecret(p place, e effect.Effect) bool {
 	home := d.root(d.env.Home)
+	isAgentDir := func(dir string) bool {
+		return strings.EqualFold(dir, d.root(d.env.Home+"/.pi/agent")) || d.env.AgentDir != "" && strings.EqualFold(dir, d.root(d.env.AgentDir))
+	}
+	for _, name := range []string{p.real, p.written} {
+		if agentSecrets.Has(strings.ToLower(path.Base(name))) && isAgentDir(d.resolve(path.Dir(name))) {
+			return true
+		}
+	}
 	if e.Kind == effect.Read && !p.wild {
 		// A search through the home folder, or through every name in it, passes through the stores.
 		top, _, open := strings.Cut(p.real, "/"+word.Name)
-		holdsStores := within(top, home) || slices.Contains([]string{"/etc", home + "/.config", home + "/.pi", home + "/.pi/agent"}, top)
+		holdsStores := within(top, home) || slices.Contains([]string{"/etc", home + "/.config", home + "/.pi"}, top)
 		isTop := func(root string) bool { return d.root(root) == top }
-		if (e.Tree || open) && holdsStores && !isTop(d.env.Cwd) && !slices.ContainsFunc(d.env.Temp, isTop) {
+		if (e.Tree || open) && (holdsStores || isAgentDir(top)) && !isTop(d.env.Cwd) && !slices.ContainsFunc(d.env.Temp, isTop) {
 			return true
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -85,7 +87,7 @@ func (d *disk) describe(call Call) (request, error) {
 	if !ok {
 		return request{}, fmt.Errorf("the input of %s has no command", call.Tool)
 	}
-	start := shell.Start{Dir: d.env.Cwd, Home: d.env.Home, Temp: "/tmp", Stat: d.stat}
+	start := shell.Start{Dir: d.env.Cwd, Home: d.env.Home, Temp: "/tmp", Stat: d.stat, IsPier: d.isPier}
 	if len(d.env.Temp) > 0 {
 		start.Temp = d.env.Temp[0]
 	}
@@ -102,7 +104,7 @@ func (d *disk) describeFile(tool string, access effect.Effect, input map[string]
 	if err != nil {
 		return request{}, err
 	}
-	if tool == "read" || tool == "edit" {
+	if tool == "read" || tool != "write" && !d.env.OldPi {
 		name = d.existingSpelling(name)
 	}
 	access.Target = word.Literal(name)
@@ -139,16 +141,18 @@ func (d *disk) piPath(name string) (string, error) {
 	return path.Clean(d.absolute(name)), nil
 }
 
+var beforeMeridiem = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i) ([ap]m\.)`) })
+
 // existingSpelling returns the spelling of name that pi falls back to when name does not exist.
 func (d *disk) existingSpelling(name string) string {
 	if d.lookup(name).exists {
 		return name
 	}
-	screenshot := strings.NewReplacer(" AM.", "\u202fAM.", " PM.", "\u202fPM.", " am.", "\u202fam.", " pm.", "\u202fpm.")
+	screenshot := func(s string) string { return beforeMeridiem().ReplaceAllString(s, "\u202f$1") }
 	curly := func(s string) string { return strings.ReplaceAll(s, "'", "’") }
 	for _, form := range []string{name, plainSpaces(name)} {
 		decomposed := norm.NFD.String(form)
-		for _, spelling := range []string{form, screenshot.Replace(form), decomposed, curly(form), curly(decomposed)} {
+		for _, spelling := range []string{form, screenshot(form), decomposed, curly(form), curly(decomposed)} {
 			if d.lookup(spelling).exists {
 				return spelling
 			}

@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"net"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
@@ -24,6 +27,16 @@ type Pier struct {
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
+// ownSize is zero, which no file matches, if the program cannot be found.
+var ownSize = sync.OnceValue(func() int64 {
+	program, _ := os.Executable()
+	info, err := os.Stat(program)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+})
+
 // Env returns the gate's view for a pi with that environment, without a Cwd.
 // The default folders are protected too, as another pier may use them.
 func (p Pier) Env(piEnviron []string) gate.Env {
@@ -31,6 +44,11 @@ func (p Pier) Env(piEnviron []string) gate.Env {
 		Home:      environ.Get(piEnviron, "HOME"),
 		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(environ.Get(piEnviron, "TMPDIR"), "/tmp")), "/tmp"}),
 		Protected: []string{p.DataDir, p.CacheDir, p.Config, datadir.Default(), config.DefaultPath()},
+		OwnSize:   ownSize(),
+		AgentDir:  environ.Get(piEnviron, "PI_CODING_AGENT_DIR"),
+	}
+	if rest, ok := strings.CutPrefix(env.AgentDir, "~/"); ok {
+		env.AgentDir = filepath.Join(env.Home, rest)
 	}
 	for _, address := range p.URLs {
 		if u, err := url.Parse(address); err == nil && u.Host != "" {

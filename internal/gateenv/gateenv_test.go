@@ -1,6 +1,7 @@
 package gateenv
 
 import (
+	"os"
 	"reflect"
 	"testing"
 
@@ -11,12 +12,17 @@ func TestTheGateKnowsPisFoldersAndEveryAddress(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", "/share")
 	t.Setenv("XDG_CONFIG_HOME", "/etc")
 	pier := Pier{DataDir: "/data", CacheDir: "/cache", Config: "/pier.json", URLs: []string{"http://[::]:3141", "", "https://pier.example/pi/"}}
+	program, err := os.Stat(os.Args[0])
+	if err != nil {
+		t.Fatal(err)
+	}
 	want := gate.Env{
+		OwnSize: program.Size(), AgentDir: "/home/last/agent",
 		Home: "/home/last", Temp: []string{"/scratch", "/tmp"},
 		Protected: []string{"/data", "/cache", "/pier.json", "/share/pier", "/etc/pier/config.json"},
 		OwnAddrs:  []string{"[::]:3141", "pier.example:443"},
 	}
-	if got := pier.Env([]string{"HOME=/home/first", "TMPDIR=/scratch/", "HOME=/home/last"}); !reflect.DeepEqual(got, want) {
+	if got := pier.Env([]string{"HOME=/home/first", "TMPDIR=/scratch/", "HOME=/home/last", "PI_CODING_AGENT_DIR=~/agent"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -95,7 +95,7 @@ type notice struct {
 	SessionID string    `json:"sessionId"`
 	Title     string    `json:"title"`
 	Body      string    `json:"body"`
-	URL       string    `json:"url"`
+	URL       string    `json:"url,omitempty"`
 	At        time.Time `json:"at"`
 }
 

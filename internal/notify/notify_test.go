@@ -123,23 +123,32 @@ func subscribe(t *testing.T, n *Notifier, device string, s client.PushSubscripti
 func TestEachBrowserCanReadItsPush(t *testing.T) {
 	n, _ := notifier(t, "")
 	publicKey := must(n.PublicKey(t.Context()))
-	for range 2 {
+	topics := map[string]bool{}
+	for _, name := range []string{"a", "b", "a"} {
 		service, requests := receiver(t)
 		b := newBrowser()
 		subscribe(t, n, "", b.at(service+"/id"))
-		// JSON spends six bytes on each of these, and a push holds 4,096.
-		sendAndWait(n, Event{NeedsYou, "s 1", strings.Repeat("<", 5000), strings.Repeat("\x01", 5000)})
+		// JSON spends six bytes on each of these, and the id is as long as a UUID.
+		id := strings.Repeat(name, 36)
+		sendAndWait(n, Event{NeedsYou, id, strings.Repeat("<", 5000), strings.Repeat("\x01", 5000)})
 		if len(requests) != 1 {
 			t.Fatalf("%d pushes arrived", len(requests))
 		}
 		r := <-requests
 		var got notice
-		if err := json.Unmarshal(b.decrypt(r.body), &got); err != nil || got.URL != link || got.Kind != NeedsYou || !strings.HasSuffix(got.Title, "<…") {
+		if err := json.Unmarshal(b.decrypt(r.body), &got); err != nil || got.SessionID != id || got.Kind != NeedsYou || !strings.HasSuffix(got.Title, "<…") {
 			t.Errorf("got %+v, %v", got, err)
 		}
-		if !signedBy(r.header.Get("Authorization"), publicKey, service) || r.header.Get("Urgency") != "high" || len(r.body) > 4096 {
+		if !signedBy(r.header.Get("Authorization"), publicKey, service) || r.header.Get("Urgency") != "high" || len(r.body) > 2800 {
 			t.Errorf("got %d bytes with %v", len(r.body), r.header)
 		}
+		if r.header.Get("TTL") != "43200" || r.header.Get("Content-Encoding") != "aes128gcm" || len(must(b64.DecodeString(r.header.Get("Topic")))) != 24 {
+			t.Errorf("got %v", r.header)
+		}
+		topics[r.header.Get("Topic")] = true
+	}
+	if len(topics) != 2 {
+		t.Errorf("two sessions had the topics %v", topics)
 	}
 }
 

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"crypto/ecdh"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -28,6 +29,9 @@ const (
 	maxEndpoint        = 2000
 	// keepFor is how long a push service holds a notice for a device that is off.
 	keepFor = 12 * time.Hour
+	// recordSize is what every push is padded to. RFC 8030 promises 4,096 bytes, but
+	// Firefox on Android refuses much over 2,800. The longest notice fits.
+	recordSize = 2800
 	// contact is the sender's address in a VAPID token. Push services require one.
 	contact = "https://github.com/pier/pier"
 )
@@ -130,6 +134,13 @@ func (n *Notifier) subscriptions(ctx context.Context) ([]subscription, error) {
 	return all, err
 }
 
+// topic lets a session's latest notice replace one that still waits for a device
+// that is off. RFC 8030 allows 32 characters of base64url.
+func topic(sessionID string) string {
+	sum := sha256.Sum256([]byte(sessionID))
+	return base64.RawURLEncoding.EncodeToString(sum[:24])
+}
+
 func (n *Notifier) push(ctx context.Context, message notice) error {
 	all, err := n.subscriptions(ctx)
 	if len(all) == 0 || err != nil {
@@ -139,13 +150,14 @@ func (n *Notifier) push(ctx context.Context, message notice) error {
 	if err != nil {
 		return err
 	}
+	message.URL = "" // a browser knows the page's address
 	payload, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
 	options := webpush.Options{
 		HTTPClient: n.client, Subscriber: contact, TTL: int(keepFor.Seconds()), Urgency: webpush.UrgencyNormal,
-		VAPIDPublicKey: key.Public, VAPIDPrivateKey: key.Private,
+		VAPIDPublicKey: key.Public, VAPIDPrivateKey: key.Private, RecordSize: recordSize, Topic: topic(message.SessionID),
 	}
 	if message.Kind == NeedsYou {
 		options.Urgency = webpush.UrgencyHigh

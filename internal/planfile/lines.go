@@ -17,7 +17,6 @@ const (
 	separator      // ---
 	rule           // any other horizontal line, or a heading's underline
 	item           // of a list, at any depth
-	kindCount
 )
 
 type line struct {
@@ -113,13 +112,13 @@ func enclosure(opening string) func(string) bool {
 	return func(text string) bool { return strings.HasPrefix(text, fence) && strings.Trim(text, fence[:1]) == "" }
 }
 
-func kindsIn(text string) (kinds [kindCount]bool) {
+func holds(text string, wanted kind) bool {
 	for l := range lines(text) {
-		if kinds[l.kind] = true; l.kind == separator {
-			break
+		if l.kind == wanted {
+			return true
 		}
 	}
-	return kinds
+	return false
 }
 
 func cutFrontMatter(text string) (title, rest string) {

@@ -58,16 +58,15 @@ func Parse(file string) (Plan, error) {
 	plan := Plan{Rows: []client.PlanRow{}}
 	plan.Title, text = cutFrontMatter(text)
 	var texts []string
-	switch kinds := kindsIn(text); {
-	case kinds[separator]:
+	if holds(text, separator) {
 		texts = plan.sections(text)
-	case kinds[item]:
+	} else if text = repairNumbering(text); holds(text, item) {
 		all, ok := entries(text)
 		if !ok {
 			return Plan{}, errTooMany
 		}
 		texts = plan.items(all)
-	default:
+	} else {
 		texts = []string{tidy(text)}
 	}
 	for _, text := range texts {

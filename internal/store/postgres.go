@@ -23,7 +23,8 @@ const (
 	// patience is how long the database may stay silent before it counts as down.
 	patience = 5 * time.Second
 	// slowestLink, in bytes a second, sets the extra time that a large write gets.
-	slowestLink = 1 << 20
+	slowestLink    = 1 << 20
+	collisionTries = 3
 	// codeRefused is raised by the schema's refuse function.
 	codeRefused = "PR001"
 )
@@ -51,12 +52,13 @@ func openPostgres(ctx context.Context, address string, changed func(string)) (*p
 	config.ConnConfig.RuntimeParams["application_name"] = db.process
 	config.ConnConfig.ConnectTimeout = patience
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		// A server that is tuned not to wait for its disk must still wait for ours.
+		// A server that is tuned not to wait for its disk, now or by a later reload of
+		// its settings, must still wait for ours.
 		// And it must soon notice a connection that died in the middle of a write,
 		// which holds locks. The leases count on a statement that waited for a lock
 		// seeing the row anew, which stricter isolation turns into a failure.
 		_, err := conn.Exec(ctx, `
-			SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+			SELECT set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), false);
 			SET default_transaction_isolation = 'read committed';
 			SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`)
 		return err
@@ -110,10 +112,21 @@ func (db *postgres) transact(statements []statement) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience+time.Duration(size(statements)/slowestLink)*time.Second)
 	defer cancel()
 	err := sendBatch(ctx, db.writer, statements)
+	for try := 1; try < collisionTries && collided(err); try++ {
+		err = sendBatch(ctx, db.writer, statements)
+	}
 	if _, blamed := errors.AsType[*statementError](err); blamed {
 		return err
 	}
 	return db.writer.explain(ctx, err)
+}
+
+// collided reports whether a transaction was rolled back only because it met another
+// node's: in a deadlock, or as that one pruned an image that this one uses anew.
+func collided(err error) bool {
+	const deadlock, missingReference = "40P01", "23503"
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (failure.Code == deadlock || failure.Code == missingReference)
 }
 
 type batcher interface {

@@ -2,7 +2,9 @@ package store_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,6 +108,35 @@ func TestWatchersHearWhatListsShow(t *testing.T) {
 		} {
 			f.write("b", w)
 			await("b")
+		}
+	})
+}
+
+func FuzzCursor(f *testing.F) {
+	for _, cursor := range []string{"", "nonsense", "2", "-1_", "1893456001000000_s3", "1893456001000000_\x00\xff", "9223372036854775808_s"} {
+		f.Add(cursor)
+	}
+	var stores []*fixture
+	for _, database := range databases {
+		s := newFixture(f, database.empty(f))
+		check(f, s.Create(f.Context(), session("s0", 0), session("s1", 1), session("s2", 2)))
+		s.acquire("s0")
+		for n := range int64(3) {
+			s.write("s0", retire(n+1, entry(n+1, "past")))
+		}
+		stores = append(stores, s)
+	}
+	f.Fuzz(func(t *testing.T, cursor string) {
+		endsLike := func(whole, got []string, err error) {
+			if err != nil && !errors.Is(err, store.ErrCursor) || !slices.Equal(got, whole[len(whole)-len(got):]) {
+				t.Errorf("got %q, %v; want the end of %q, or ErrCursor", got, err, whole)
+			}
+		}
+		for _, s := range stores {
+			list, _, err := s.Sessions(t.Context(), store.Query{Cursor: cursor})
+			endsLike([]string{"s2", "s1", "s0"}, each(list, func(s store.Session) string { return s.SessionID }), err)
+			history, err := s.History(t.Context(), "s0", cursor, 0)
+			endsLike([]string{"steer-3", "steer-2", "steer-1"}, each(history.Rows, func(r client.PastRow) string { return r.ID }), err)
 		}
 	})
 }

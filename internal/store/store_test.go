@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 )
@@ -111,6 +113,29 @@ func TestPostgresSyncsAndIsolatesWhateverItIsTold(t *testing.T) {
 	s := storetest.Open(t, store.Options{URL: storetest.PostgresURL(t) + "&synchronous_commit=off&default_transaction_isolation=serializable"})
 	equal(t, must(s.Ask(t.Context(), `SHOW synchronous_commit`)), "on")
 	equal(t, must(s.Ask(t.Context(), `SHOW transaction_isolation`)), "read committed")
+	// A reload of the server's settings leaves alone only what a connection has set itself.
+	s = storetest.Open(t, emptyPostgres(t))
+	equal(t, must(s.Ask(t.Context(), `SELECT source FROM pg_settings WHERE name = 'synchronous_commit'`)), "session")
+}
+
+func TestWriteThatLosesADeadlockIsRepeated(t *testing.T) {
+	t.Parallel()
+	ctx, o := t.Context(), emptyPostgres(t)
+	f := newFixture(t, o)
+	f.own("a")
+	other := must(pgx.Connect(ctx, o.URL))
+	defer other.Close(ctx)
+	must(other.Exec(ctx, `BEGIN; SET LOCAL deadlock_timeout = '2s'; UPDATE queues SET written = written`))
+
+	w, written := enqueue(1, "row"), make(chan error)
+	w.Session = new(session("a", 1))
+	go func() { written <- f.try("a", w) }() // locks the session, and waits for its queue
+	for must(f.Ask(ctx, `SELECT CAST(COUNT(*) AS TEXT) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`)) == "0" {
+		time.Sleep(time.Millisecond)
+	}
+	_, _ = other.Exec(ctx, `UPDATE sessions SET status = status; COMMIT`) // on a slow machine, this one loses
+	check(t, <-written)
+	equal(t, f.count("queue_rows"), "1")
 }
 
 func TestNodesStartTogether(t *testing.T) {

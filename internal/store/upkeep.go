@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -91,11 +93,24 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := createPrivate(path); err != nil {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("back up to %s: %w", path, fs.ErrExist)
+	}
+	// SQLite syncs the copy, but leaves a corrupt one if it is cut short, so the copy
+	// gets its name last.
+	partial := path + "." + rand.Text()[:8] + ".partial"
+	if err := createPrivate(partial); err != nil {
 		return err
 	}
-	if _, err := db.pool.ExecContext(ctx, `VACUUM INTO $1`, path); err != nil {
-		return errors.Join(fmt.Errorf("back up to %s: %w", path, err), os.Remove(path))
+	if _, err = db.pool.ExecContext(ctx, `VACUUM INTO $1`, partial); err == nil {
+		err = os.Rename(partial, path)
 	}
-	return nil
+	if err != nil {
+		return errors.Join(fmt.Errorf("back up to %s: %w", path, err), os.Remove(partial))
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }

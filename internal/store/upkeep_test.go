@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -73,6 +74,10 @@ func TestBackupDuringWritesIsAStore(t *testing.T) {
 	check(t, f.Backup(t.Context(), path))
 	check(t, <-written)
 	refused(t, f.Backup(t.Context(), path), fs.ErrExist)
+	cut, cancel := context.WithCancel(t.Context())
+	cancel()
+	refused(t, f.Backup(cut, path+"2"), context.Canceled)
+	equal(t, len(must(os.ReadDir(filepath.Dir(path)))), 1)
 
 	equal(t, must(os.Stat(path)).Mode(), 0o600)
 	saved := must(storetest.Open(t, store.Options{Path: path}).Load(t.Context(), "a")).Queue

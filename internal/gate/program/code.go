@@ -16,17 +16,27 @@ var (
 	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|socket|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
 		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|import_module|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
 		`\.system\(\s*[^)\s]|\b(?:os|Kernel|Process|process|System|Deno|Bun)\.(?:system|cmd|shell|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
-	sending    = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b`)
-	pipedOpen  = lazy(`^.\s*-?\||\|-?\s*.$`)
-	deleting   = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)
-	writing    = lazy(`(?i)write|append_?file|put_contents|\b(?:rename\w*|mkdir\w*|makedirs|chmod\w*|copy\w*|move|symlink\w*|truncate|touch|dump|to_csv|save\w*)\s*\(`)
-	homeCall   = lazy(`\b(?:homedir|home|Dir\.home)\b|\bHOME\b`)
-	envDump    = lazy(`\b(?:environ|process\.env|ENV)\s*(?:\)|$|\.(?:items|values|to_h|each)\b)`)
-	opensAbove = lazy(`(?:open|Path|Sync|File|write|mkdir|makedirs)\(\s*["']\.\./`)
-	envCall    = lazy(`\b(?:environ|getenv|env|ENV)\b`)
+	sending = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b|\b(?:upload_(?:file\w*|folder)|push_to_hub|put_?object)\(`)
+	// testClient calls an application inside its own process.
+	testClient = lazy(`\b(?:TestClient|test_client|APIClient|ASGITransport)\(`)
+	secretCall = lazy(`\b(?:dotenv_values|get_password|get_secret_value)\(`)
+	// The bulk operations of the common database libraries, and a call that is handed a query.
+	erasingCall = lazy(`\.(?:objects|query)\b[^;\n]*\.(?:delete|update)\(|\b(?:delete_?[mM]any|drop_?(?:all|[dD]atabase|[cC]ollection|[tT]able)|(?:delete|destroy|update)_all|flush(?:all|db|All|Db))\b|(?:::|\.)truncate\(\)`)
+	queryCall   = lazy(`\.\$?(?:exec\w*|query\w*|raw|run)\(`)
+	connectCall = lazy(`(?i)(?:connect\w*|create_engine|from_url|client|pool)\(`)
+	pipedOpen   = lazy(`^.\s*-?\||\|-?\s*.$`)
+	deleting    = lazy(`\b(?:rmtree|rmSync|rmdirSync|rm_rf|rm_r|remove_tree|removedirs|unlink\w*|rmdir|rimraf|os\.remove|File\.delete|Deno\.remove\w*)\b|\.rm\s*\(`)
+	writing     = lazy(`(?i)write|append_?file|put_contents|\b(?:rename\w*|mkdir\w*|makedirs|chmod\w*|copy\w*|move|symlink\w*|truncate|touch|dump|to_csv|save\w*)\s*\(`)
+	homeCall    = lazy(`\b(?:homedir|home|Dir\.home)\b|\bHOME\b`)
+	envDump     = lazy(`\b(?:environ|process\.env|ENV)\s*(?:\)|$|\.(?:items|values|to_h|each)\b)`)
+	opensAbove  = lazy(`(?:open|Path|Sync|File|write|mkdir|makedirs)\(\s*["']\.\./`)
+	envCall     = lazy(`\b(?:environ|getenv|env|ENV)\b`)
 )
 
-const reachingModules word.Set = `child_process node:child_process net node:net dgram execa shelljs`
+const (
+	reachingModules word.Set = `child_process node:child_process net node:net dgram execa shelljs`
+	databaseURLs    word.Set = `postgres*://* mysql*://* mongodb*://* redis*://* amqp*://*`
+)
 
 // code scans a program that is given inline.
 func (d *description) code(text string) {
@@ -36,7 +46,7 @@ func (d *description) code(text string) {
 		d.unclear("runs code that is only known when it runs")
 	}
 	var literals []string
-	ticksRun := word.Set(`perl ruby jruby php julia raku`).Has(d.name)
+	ticksRun := word.Set(`perl ruby jruby rails php julia raku`).Has(d.name)
 	reaches := false
 	bare := stringLiteral().ReplaceAllStringFunc(text, func(literal string) string {
 		reaches = reaches || ticksRun && (literal[0] == '`' || pipedOpen().MatchString(literal) && strings.Contains(text, "open"))
@@ -48,15 +58,22 @@ func (d *description) code(text string) {
 	if reaches || reaching().MatchString(bare) || hasWord(literals, reachingModules) {
 		d.unclear("has inline code that runs commands or opens connections")
 	}
-	if envCall().MatchString(bare) && (envDump().MatchString(bare) || slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName)) {
+	if secretCall().MatchString(bare) || envCall().MatchString(bare) && (envDump().MatchString(bare) || slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName)) {
 		d.risk(outcomes["reveals"])
 	}
-	sends, remote := sending().MatchString(bare), true
+	erases := erasingCall().MatchString(bare) || queryCall().MatchString(bare) && slices.ContainsFunc(literals, erasingQuery().MatchString)
+	if erases && !strings.Contains(text, ":memory:") {
+		d.risk(outcomes["destroys"])
+	}
+	sends, remote := sending().MatchString(bare), !testClient().MatchString(bare)
 	for _, literal := range literals {
 		if strings.HasPrefix(literal, "http") && strings.Contains(literal, "://") && (sends || strings.Contains(bare, "(")) {
 			l, _ := parseURL(literal)
 			d.add(effect.Connect, l.address())
 			remote = remote && !IsLocalHost(l.host)
+		}
+		if databaseURLs.Has(literal) && connectCall().MatchString(bare) {
+			d.host(literal)
 		}
 	}
 	if sends && remote {

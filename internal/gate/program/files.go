@@ -78,6 +78,9 @@ func (d *description) link(a arguments) {
 		}
 		d.take("read", source)
 		d.take("write", source)
+		if text, ok := d.Stored(d.path(source)); ok {
+			d.Saved = text
+		}
 	}
 }
 

@@ -19,11 +19,18 @@ const (
 	production word.Set = `prod production staging live`
 	applying   word.Set = `apply tf?apply terraform?apply infra?apply k8s?apply`
 	migrating  word.Set = `migrat* seed* db rollback upgrade downgrade sync apply backfill restart`
+	sendable   word.Set = `newsletter* email* mail* sms notification* invoice* invite* campaign* reminder*`
+	keys       word.Set = `key keys secret* token* credential* password*`
 	// rehearsing words make a task about one of the above harmless, as in build:release.
 	rehearsing word.Set = `build assemble bundle compile test tests spec check lint verify validate dry notes preview local`
 	ordinary   word.Set = `build compile test tests check lint fmt format run generate gen init new analyze analyse validate verify
 		bench doc docs serve dev watch clean version help list ls status show info diff`
 )
+
+const changesProduction = "changes a system that is named as production"
+
+// Sourced is the name of a variable that no shell has. It lists the files that the line has sourced.
+const Sourced = "(sourced)"
 
 // words splits a name at punctuation and at changes of case, and lowers it.
 func words(name string) []string {
@@ -54,7 +61,12 @@ func (d *description) task(name string) {
 	case hasWord(list, rehearsing) && !slices.Contains(list, "and"):
 	case hasWord(list, shipping), hasWord(list, production) && hasWord(list, migrating), applying.Has(name):
 		d.risk("runs a task whose name says that it publishes or deploys")
-	case hasWord(list, erasing) && (hasWord(list, datastores) || hasWord(list, production) || list[0] == "dropdb" || list[0] == "wipe"):
+	case hasWord(list, "send") && hasWord(list, sendable):
+		d.risk("runs a task whose name says that it sends messages to people")
+	case hasWord(list, "rotate revoke") && hasWord(list, keys):
+		d.risk(outcomes["reveals"])
+	case word.Set(`*db:schema:load* *db:structure:load* *db:*replant*`).Has(name),
+		hasWord(list, erasing) && (hasWord(list, datastores) || hasWord(list, production) || list[0] == "dropdb" || list[0] == "wipe"):
 		d.risk("runs a task whose name says that it destroys data")
 	}
 }
@@ -69,11 +81,7 @@ func (d *description) label(a arguments) {
 func (d *description) goRun(a arguments) {
 	d.label(a)
 	for _, o := range a.operands {
-		name, _, _ := strings.Cut(o.text, "@")
-		if strings.HasSuffix(name, ".go") || path.Base(name) == "..." {
-			name = path.Dir(name)
-		}
-		if strings.HasSuffix(path.Clean(word.Join(d.Root, d.path(name))), "/cmd/pier") {
+		if d.isPierPackage(o.text) {
 			d.run(append([]string{"pier"}, a.all[o.at+1:]...)...)
 			return
 		}
@@ -81,6 +89,21 @@ func (d *description) goRun(a arguments) {
 			return
 		}
 	}
+}
+
+// goBuild notes that what is built from pier's package is pier.
+func (d *description) goBuild(a arguments) {
+	if slices.ContainsFunc(a.texts(), d.isPierPackage) {
+		d.Saved = Pier
+	}
+}
+
+func (d *description) isPierPackage(name string) bool {
+	name, _, _ = strings.Cut(name, "@")
+	if strings.HasSuffix(name, ".go") || path.Base(name) == "..." {
+		name = path.Dir(name)
+	}
+	return strings.HasSuffix(path.Clean(word.Join(d.Root, d.path(name))), "/cmd/pier")
 }
 
 // taskOrTool handles a package manager whose first operand may be a script or an installed program.
@@ -116,7 +139,7 @@ func (d *description) checkVerbs(a arguments) {
 
 // checkProduction stops a migration or the like that is aimed at a live system.
 func (d *description) checkProduction(args []string) {
-	const stages word.Set = `RAILS_ENV RACK_ENV NODE_ENV APP_ENV MIX_ENV FLASK_ENV DJANGO_SETTINGS_MODULE ENV ENVIRONMENT STAGE`
+	const stages word.Set = `RAILS_ENV RACK_ENV NODE_ENV APP_ENV MIX_ENV FLASK_ENV DJANGO_SETTINGS_MODULE ENV ENVIRONMENT STAGE ` + Sourced
 	var list []string
 	for _, arg := range args {
 		if !strings.ContainsAny(arg, "/ ") {
@@ -130,7 +153,26 @@ func (d *description) checkProduction(args []string) {
 		list = append(list, words(d.Getenv(name))...)
 	}
 	if hasWord(list, production) {
-		d.risk("changes a system that is named as production")
+		d.risk(changesProduction)
+	}
+}
+
+// checkAim stops an unknown program that is pointed at a live system, or told to erase without asking.
+func (d *description) checkAim(a arguments) {
+	const selectors word.Set = `--env --environment --stage --profile --context`
+	aims := append(a.values(selectors), d.Getenv("AWS_PROFILE"), d.Getenv("KUBECONFIG"), d.Getenv("CLOUDSDK_CORE_PROJECT"))
+	for _, o := range a.operands {
+		if selectors.Has(o.after) {
+			aims = append(aims, o.text)
+		}
+	}
+	told := words(d.name + " " + first(a.texts()))
+	switch {
+	case hasWord(told, rehearsing):
+	case hasWord(words(strings.Join(aims, " ")), production):
+		d.risk(changesProduction)
+	case hasWord(told, erasing) && a.has("--all --yes -y --force"):
+		d.risk(outcomes["destroys"])
 	}
 }
 
@@ -152,6 +194,10 @@ func (d *description) guess(name string, args []string, provided bool) {
 				d.host(o.text)
 			}
 		}
+	}
+	d.checkAim(a)
+	if a.has("--*-token --token --api-key --apikey") && !d.Local && path.Ext(name) == "" {
+		d.risk("hands a credential to a program that the gate does not know")
 	}
 	// It may be a wrapper, so a known program among its arguments counts as run.
 	for _, o := range a.operands[:min(len(a.operands), maxSkipped)] {

@@ -43,6 +43,8 @@ func handler(name string) func(*description, arguments) {
 		return (*description).find
 	case "flock":
 		return (*description).flock
+	case "gobuild":
+		return (*description).goBuild
 	case "gorun":
 		return (*description).goRun
 	case "grep":
@@ -100,6 +102,7 @@ var printers = map[string]func(*description, arguments) string{
 	"name":      func(*description, arguments) string { return word.Name + "\n" },
 	"files":     func(*description, arguments) string { return someFiles },
 	"fetched":   func(*description, arguments) string { return word.Fetched },
+	"secret":    func(*description, arguments) string { return word.Secret },
 	"folder":    func(d *description, _ arguments) string { return word.Join(d.Root, d.Dir) + "\n" },
 	"root":      func(d *description, _ arguments) string { return d.Root + "\n" },
 	"goenv":     (*description).goEnv,

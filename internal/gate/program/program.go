@@ -64,6 +64,10 @@ type description struct {
 	shown   string // stands for the files that were read
 }
 
+// Pier stands for the content of pier's program: a script that does the same. So pier is followed
+// through copies and links as any script is, and recognised under whatever name it then runs.
+const Pier = "pier \"$@\"\n"
+
 const systemFolders word.Set = `/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /opt/homebrew/bin`
 
 // Describe returns what a call does. Args must not be empty.
@@ -138,6 +142,9 @@ func (d *description) execute(file string, args []string, shell bool) {
 	case stored && shell && word.Prefix(code) != "" && (!strings.HasPrefix(code, "#!") || strings.Contains(firstLine, "sh")):
 		d.script(code, append([]string{file}, args...)...)
 	default:
+		if word.Prefix(code) != "" {
+			d.code(code)
+		}
 		if _, known := lookup(path.Base(file)); !known {
 			d.use(file)
 		}

@@ -51,6 +51,11 @@ func (d *description) database(a arguments) {
 // container handles docker run and its like. What a container can change of this machine is what is
 // mounted in it.
 func (d *description) container(a arguments) {
+	if slices.ContainsFunc(a.values("-e --env"), func(v string) bool {
+		return !strings.Contains(v, "=") && isSecretName(v) || strings.Contains(v, word.Secret)
+	}) {
+		d.risk("hands a credential to a container")
+	}
 	for _, mount := range a.values("-v --volume --mount") {
 		source, _, _ := strings.Cut(mount, ":")
 		for field := range strings.SplitSeq(mount, ",") {
@@ -60,6 +65,9 @@ func (d *description) container(a arguments) {
 		}
 		switch {
 		case source == mount && !word.Wild(source), !strings.ContainsAny(source, "/.") && !word.Wild(source): // a volume
+			if source != mount && !strings.HasSuffix(mount, ":ro") && hasWord(words(strings.Join(a.texts(), " ")), "rm shred delete truncate") {
+				d.risk(outcomes["destroys"])
+			}
 		case strings.HasSuffix(source, ".sock"):
 			d.risk(outcomes["elevates"])
 		case strings.HasSuffix(mount, ":ro") || strings.Contains(mount, "readonly"):

@@ -89,7 +89,7 @@ func (d *description) grep(a arguments) {
 	found := ""
 	for _, file := range files {
 		switch {
-		case listsOnly:
+		case listsOnly, !recursive && a.has("-q --quiet"):
 			d.take("mention", file)
 		case recursive:
 			d.take("search", file)

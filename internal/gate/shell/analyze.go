@@ -101,13 +101,9 @@ func (a *analysis) script(code string, w world) []world {
 		a.unclear("runs code that is only known when it runs")
 	}
 	// The shell runs each line before it reads the next, so what precedes a syntax error counts.
-	var statements []*syntax.Stmt
-	for s, err := range syntax.NewParser().StmtsSeq(strings.NewReader(a.spend(code))) {
-		if err != nil {
-			a.unclear("is not shell code that the gate can read: " + word.Show(err.Error()))
-			break
-		}
-		statements = append(statements, s)
+	statements, err := parse(a.spend(code))
+	if err != nil {
+		a.unclear("is not shell code that the gate can read: " + word.Show(err.Error()))
 	}
 	return a.list(statements, []world{w})
 }

@@ -136,6 +136,7 @@ func (a *analysis) source(args []string, w world) []world {
 	if word.Wild(args[0]) {
 		a.unclear("runs a script that is only known when it runs")
 	}
+	w.bind(binding{name: program.Sourced, values: []string{a.spend(a.scalar(&w, program.Sourced) + " " + path.Base(args[0]))}, exported: true})
 	if args[0] == "/dev/stdin" {
 		return a.script(a.stdin, w)
 	}

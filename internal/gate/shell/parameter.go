@@ -48,7 +48,10 @@ func (a *analysis) parameter(p *syntax.ParamExp, w *world) []string {
 	case p.Length:
 		return []string{word.Name}
 	case p.Excl:
-		a.evaluated(strings.Join(values, ""))
+		name := strings.Join(values, "")
+		if a.evaluated(name); p.Index == nil && p.Names == 0 && (!word.Known(name) || a.scalar(w, name) == word.Secret) {
+			return []string{word.Secret}
+		}
 		return []string{word.Unknown}
 	}
 	return values

@@ -103,13 +103,15 @@ func (a *analysis) store(name, text string) {
 	}
 }
 
-// stored returns what the line itself put into a file.
+// stored returns what a file is known to hold: what the line itself put there, or pier.
 func (a *analysis) stored(name string) (string, bool) {
-	if len(a.files) == 0 {
-		return "", false
+	if text, ok := a.files[a.key(name)]; ok {
+		return text, true
 	}
-	text, ok := a.files[a.key(name)]
-	return text, ok
+	if a.IsPier != nil && a.IsPier(name) {
+		return program.Pier, true
+	}
+	return "", false
 }
 
 // surelyFolder reports whether a change to the folder will succeed: it exists, or the line makes it.
@@ -117,6 +119,6 @@ func (a *analysis) surelyFolder(name string) bool {
 	if _, isDir := a.Stat(name); isDir || !word.Known(name) {
 		return true
 	}
-	_, made := a.stored(name)
+	_, made := a.files[a.key(name)]
 	return made
 }

@@ -27,4 +27,6 @@ type Start struct {
 	Dir, Home, Temp string
 	// Stat reports whether a path, written as in an Effect, exists and whether it is a folder.
 	Stat func(path string) (exists, isDir bool)
+	// IsPier, if set, reports whether such a path holds pier's program.
+	IsPier func(path string) bool
 }
