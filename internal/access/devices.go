@@ -58,7 +58,7 @@ func (g *Guard) SignIn(r *http.Request, secret string) (*http.Cookie, error) {
 	ctx := r.Context()
 	// A repeat under one Idempotency-Key derives the same cookie, and so finds
 	// its device although the code is spent.
-	value := g.hash("sign-in", secret+"\x00"+cmp.Or(r.Header.Get("Idempotency-Key"), rand.Text()))
+	value := g.hash("sign-in", secret+"\x00"+cmp.Or(r.Header.Get(client.KeyHeader), rand.Text()))
 	if g.known(ctx, value) {
 		return g.newCookie(r, value, cookieLife), nil
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/idempotency"
 	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/session"
 )
@@ -50,7 +49,7 @@ func (a *API) pipeline(rt route, handle http.HandlerFunc) http.Handler {
 			}
 		}
 		local := handle
-		if method == http.MethodPost && r.Header.Get(idempotency.Header) != "" && !rt.is(selfKeyed) {
+		if method == http.MethodPost && r.Header.Get(client.KeyHeader) != "" && !rt.is(selfKeyed) {
 			local = func(w http.ResponseWriter, r *http.Request) { a.ledger.Serve(w, r, data, handle) }
 		}
 		if rt.is(atOwner) {
@@ -127,7 +126,7 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, refusal *problem.Probl
 // requestID names a request to a session by its route and Idempotency-Key, or
 // is empty without a key. The queue stores it in the same commit as the change.
 func requestID(r *http.Request) string {
-	key := r.Header.Get(idempotency.Header)
+	key := r.Header.Get(client.KeyHeader)
 	if key == "" {
 		return ""
 	}

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/idempotency"
 	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/session"
@@ -95,7 +94,7 @@ func (a *API) operate(w http.ResponseWriter, r *http.Request) error {
 		}
 		writeJSON(w, queueCodes[reply.Code].status, reply)
 	}
-	if key := r.Header.Get(idempotency.Header); key != "" && key != request.RequestID {
+	if key := r.Header.Get(client.KeyHeader); key != "" && key != request.RequestID {
 		a.ledger.Serve(w, r, data, http.HandlerFunc(serve))
 	} else {
 		serve(w, r)

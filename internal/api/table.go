@@ -15,7 +15,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/idempotency"
 	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/queue"
 )
@@ -134,7 +133,7 @@ func (r route) operation() huma.Operation {
 		op.Parameters = append(op.Parameters, &huma.Param{Name: match[1], In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
 	}
 	if method == http.MethodPost {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: idempotency.Header, In: "header", Schema: &huma.Schema{Type: huma.TypeString}})
+		op.Parameters = append(op.Parameters, &huma.Param{Name: client.KeyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString}})
 	}
 	if op.DefaultStatus = http.StatusOK; r.is(creates) {
 		op.DefaultStatus = http.StatusCreated

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 )
@@ -95,7 +96,7 @@ func (n *testNode) own(id string) *Lease {
 
 func (n *testNode) take(id string) (lease *Lease) {
 	n.t.Helper()
-	eventually(n.t, func() (err error) {
+	polltest.UntilNil(n.t, func() (err error) {
 		lease, err = n.Acquire(n.t.Context(), id)
 		return err
 	})
@@ -150,16 +151,4 @@ func receive[T any](t testing.TB, from <-chan T) (value T) {
 		t.Fatal("nothing came")
 	}
 	return value
-}
-
-// eventually is for what only the database knows.
-func eventually(t testing.TB, attempt func() error) {
-	t.Helper()
-	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		if err := attempt(); err == nil {
-			return
-		} else if time.Since(began) > time.Minute {
-			t.Fatal(err)
-		}
-	}
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/pier/pier/client"
 )
 
 // clientPatience is how long a client may take no bytes of a relayed reply.
@@ -16,7 +18,7 @@ const clientPatience = 30 * time.Second
 
 // passedOn are the headers that another node gets. Credentials are not among them:
 // the first node checked those, and its signature stands for them.
-var passedOn = []string{"Accept", "Accept-Encoding", "Content-Type", "Idempotency-Key", "If-None-Match", "Last-Event-Id", "Range"}
+var passedOn = []string{"Accept", "Accept-Encoding", "Content-Type", client.KeyHeader, "If-None-Match", "Last-Event-Id", "Range"}
 
 // newTransport uses no proxy, and leaves compressed replies as they are.
 func newTransport() *http.Transport {

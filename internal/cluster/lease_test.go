@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 )
@@ -88,7 +89,7 @@ func TestNodeThatIsCutOffGivesUpBeforeTheTakeover(t *testing.T) {
 			check(t, b.write("s", b.take("s")))
 
 			a.link.Mend()
-			eventually(t, func() error {
+			polltest.UntilNil(t, func() error {
 				if err := a.write("s", lease); !errors.Is(err, store.ErrFenced) {
 					return fmt.Errorf("the old owner's write: %w", err)
 				}
@@ -138,7 +139,7 @@ func TestLeaseThatNobodyHoldsIsGivenUp(t *testing.T) {
 	a.link.Mend()
 	b.take("released")
 	b.take("granted")
-	eventually(t, func() error { return a.write("kept", kept) })
+	polltest.UntilNil(t, func() error { return a.write("kept", kept) })
 }
 
 func TestOrphanGoesFirstToTheNodeThatSuitsIt(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/store"
 )
@@ -91,7 +92,7 @@ func (n *Node) ask(r *http.Request, body []byte, target Target) (*http.Response,
 	reply, err := n.send(r, body, to)
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return nil, fmt.Errorf("%w: its owner at %s cannot be reached", errMoved, to.URL)
-	} else if err != nil && (r.Method == http.MethodGet || r.Header.Get("Idempotency-Key") != "") {
+	} else if err != nil && (r.Method == http.MethodGet || r.Header.Get(client.KeyHeader) != "") {
 		return nil, fmt.Errorf("%w: its owner at %s stopped answering", errMoved, to.URL)
 	} else if err != nil {
 		return nil, fmt.Errorf("the node at %s stopped answering, and may have done what was asked: repeat the request with the same Idempotency-Key", to.URL)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/tailscale/hujson"
 
+	"github.com/pier/pier/internal/durable"
 	"github.com/pier/pier/internal/gate"
 )
 
@@ -54,7 +56,10 @@ func (s *Source) Allow(mode gate.Mode, rules []string) error {
 	if data, err = withAllowed(path, data, mode, rules); err != nil {
 		return err
 	}
-	return replace(path, data, permissions)
+	return durable.WriteFile(path, permissions, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
 }
 
 func withAllowed(path string, data []byte, mode gate.Mode, rules []string) ([]byte, error) {
@@ -116,25 +121,4 @@ func spaceAfter(last hujson.Value, closing *hujson.Extra) hujson.Extra {
 		space = hujson.Extra("\n")
 	}
 	return slices.Concat(comments, space)
-}
-
-// replace writes a file so that a reader or a crash finds the old or the new, whole.
-func replace(path string, data []byte, permissions fs.FileMode) error {
-	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Chmod(permissions), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

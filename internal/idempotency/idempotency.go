@@ -17,9 +17,6 @@ import (
 	"github.com/pier/pier/internal/store"
 )
 
-// Header is the request header that holds the key.
-const Header = "Idempotency-Key"
-
 // Ledger keeps replies by route and key.
 type Ledger struct {
 	store *store.Store
@@ -34,7 +31,7 @@ func New(db *store.Store) *Ledger { return &Ledger{store: db, running: map[strin
 // Serve runs next, which replies in JSON, unless r's key has been answered.
 // body is the whole body of r.
 func (l *Ledger) Serve(w http.ResponseWriter, r *http.Request, body []byte, next http.Handler) {
-	key := r.URL.EscapedPath() + " " + r.Header.Get(Header)
+	key := r.URL.EscapedPath() + " " + r.Header.Get(client.KeyHeader)
 	release, err := l.claim(r.Context(), key)
 	if err != nil {
 		problem.Unavailable(err).Write(w)
@@ -55,7 +52,7 @@ func (l *Ledger) Serve(w http.ResponseWriter, r *http.Request, body []byte, next
 			err = l.store.PutReply(ctx, key, reply)
 		}
 	case reply.Fingerprint != content:
-		problem.New(http.StatusConflict, client.CodeConflict, "this %s was already used for a different request", Header).Write(w)
+		problem.New(http.StatusConflict, client.CodeConflict, "this %s was already used for a different request", client.KeyHeader).Write(w)
 		return
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/store/storetest"
 )
 
@@ -26,7 +27,7 @@ func (c *counter) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 
 func request(target, key string) *http.Request {
 	r := httptest.NewRequest(http.MethodPost, target, nil)
-	r.Header.Set(Header, key)
+	r.Header.Set(client.KeyHeader, key)
 	return r
 }
 

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/pier/pier/internal/clip"
 )
 
 // Kind says why a notice is sent.
@@ -109,7 +111,7 @@ func (n *Notifier) Send(e Event) {
 	}
 	n.pending++
 	message := notice{
-		Kind: e.Kind, SessionID: e.SessionID, Title: clip(e.Title, titleLength), Body: clip(e.Body, bodyLength),
+		Kind: e.Kind, SessionID: e.SessionID, Title: clip.Characters(e.Title, titleLength), Body: clip.Characters(e.Body, bodyLength),
 		URL: strings.TrimSuffix(n.o.PageURL, "/") + "/?session=" + url.QueryEscape(e.SessionID), At: time.Now().UTC(),
 	}
 	n.sending.Go(func() {
@@ -190,13 +192,4 @@ func outcome(response *http.Response, err error) error {
 		return refusal(response.StatusCode)
 	}
 	return nil
-}
-
-func clip(text string, length int) string {
-	for i := range text {
-		if length--; length < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

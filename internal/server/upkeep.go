@@ -30,7 +30,8 @@ func startUpkeep(db *store.Store, settings *config.Source, log *slog.Logger) (st
 				return
 			case <-time.After(wait):
 			}
-			if err := db.Prune(ctx, store.Retention(settings.Get().Retention)); err != nil && ctx.Err() == nil {
+			keep := settings.Get().Retention
+			if err := db.Prune(ctx, store.Retention{HistoryRows: keep.HistoryRows, TraceEntries: keep.TraceEntries, AttachmentDays: keep.AttachmentDays}); err != nil && ctx.Err() == nil {
 				log.Warn("old records were not deleted", "err", err)
 			}
 		}

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/gate"
@@ -48,10 +46,7 @@ func (s *Session) reviewPlan(ctx context.Context, r approval.Review) (string, er
 	}
 	cmd := runtime.Command(s.manager.Environ)
 	cmd.Dir = s.cwd
-	r.Spent = func(usage gjson.Result) {
-		s.review.Replied("", usage.Get("cost.total").Float())
-		s.update(func() { s.record.Spend(usage) })
-	}
+	r.Spent = s.spend
 	return r.Run(ctx, cmd, worker.BridgeDir(s.manager.DataDir))
 }
 

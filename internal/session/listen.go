@@ -46,6 +46,10 @@ func (s *Session) listen(b *binding, e pi.Event) {
 		s.update(func() { s.record.Unfinished, s.record.Ran, s.record.Yielded = true, true, false })
 	case "message_end":
 		s.account(gjson.GetBytes(e.Raw, "message"))
+	case "entry_appended": // such as pi's warming of a provider's cache
+		if entry := gjson.GetBytes(e.Raw, "entry"); entry.Get("type").Str == "usage" {
+			s.spend(entry.Get("usage"))
+		}
 	case "compaction_end":
 		if gjson.GetBytes(e.Raw, "errorMessage").Exists() {
 			b.worker.Doubt()
@@ -58,6 +62,9 @@ func (s *Session) listen(b *binding, e pi.Event) {
 // account adds a finished message to the session's figures.
 func (s *Session) account(message gjson.Result) {
 	if message.Get("role").Str != "assistant" {
+		if usage := message.Get("usage"); usage.Exists() { // a tool has used a model, as a subagent does
+			s.spend(usage)
+		}
 		s.changed() // there is more to mirror
 		return
 	}
@@ -75,6 +82,12 @@ func (s *Session) account(message gjson.Result) {
 			s.outage = record.Outage{}
 		}
 	})
+}
+
+// spend counts a use of a model that is no reply in the conversation.
+func (s *Session) spend(usage gjson.Result) {
+	s.review.Replied("", usage.Get("cost.total").Float())
+	s.update(func() { s.record.Spend(usage) })
 }
 
 func (s *Session) compacted(result gjson.Result) {

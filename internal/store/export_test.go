@@ -19,6 +19,14 @@ func (s *Store) Ask(ctx context.Context, sql string) (value string, err error) {
 	return value, err
 }
 
+// WhileReading calls during in the middle of a read of a SQLite store.
+func (s *Store) WhileReading(ctx context.Context, during func()) error {
+	return s.db.query(ctx, `SELECT 1 FROM sqlite_schema LIMIT 1`, nil, func(row) error {
+		during()
+		return nil
+	})
+}
+
 // Intercept calls before ahead of each transaction. The store must be at rest.
 func (s *Store) Intercept(before func()) { s.committer.db = intercepted{s.db, before} }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 	"github.com/pier/pier/queue"
@@ -60,9 +61,9 @@ func TestFrozenTransactionCannotHoldATakeoverUp(t *testing.T) {
 	frozen.own("a")
 	ended := make(chan error, 1)
 	go func() { ended <- frozen.Exec(ctx, `SELECT pg_sleep(60) FROM (SELECT FROM leases FOR SHARE) locked`) }()
-	for heir.count(`pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`) == "0" {
-		time.Sleep(5 * time.Millisecond)
-	}
+	polltest.Until(t, "the transaction has frozen", func() bool {
+		return heir.count(`pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`) != "0"
+	})
 	check(t, heir.Exec(ctx, `UPDATE nodes SET expires_at = clock_timestamp() WHERE id = '`+frozen.member+`'`))
 	must(heir.Leases().Members(ctx))
 	heir.acquire("a")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,12 +18,12 @@ import (
 // pragmas apply in this order. FULL syncs the log at every commit, which NORMAL
 // does not, and only fullfsync makes a sync reach the disk on macOS.
 var pragmas = url.Values{"_pragma": {
-	"busy_timeout(10000)",
+	fmt.Sprintf("busy_timeout(%d)", lockPatience),
 	"journal_mode(WAL)",
 	"synchronous(FULL)",
 	"fullfsync(ON)",
 	"foreign_keys(ON)",
-	"journal_size_limit(16777216)",
+	fmt.Sprintf("journal_size_limit(%d)", logLimit),
 }}
 
 // A commit need not wait for the log's timestamps, which nothing reads.
@@ -35,6 +36,7 @@ func init() {
 type sqlite struct {
 	pool   *sql.DB
 	writer *sql.Conn
+	log    writeAheadLog
 	// writes is used by the committer alone.
 	writes map[string]*sql.Stmt
 	reads  sync.Map // SQL → *sql.Stmt
@@ -58,7 +60,7 @@ func openSQLite(ctx context.Context, path string) (database, error) {
 	pool.SetMaxIdleConns(4)
 	pool.SetConnMaxIdleTime(time.Minute)
 
-	db := &sqlite{pool: pool, writes: map[string]*sql.Stmt{}}
+	db := &sqlite{pool: pool, log: writeAheadLog{path: path + "-wal"}, writes: map[string]*sql.Stmt{}}
 	migrations, err := goose.NewProvider(goose.DialectSQLite3, pool, schema(),
 		goose.WithTableName(versionTable), goose.WithExcludeNames([]string{"002_cluster.postgres.sql"}))
 	if err == nil {
@@ -110,6 +112,9 @@ func (db *sqlite) query(ctx context.Context, text string, args []any, visit func
 }
 
 func (db *sqlite) transact(statements []statement) (err error) {
+	if err := db.boundLog(); err != nil {
+		return err
+	}
 	if err := db.run(statement{sql: "BEGIN IMMEDIATE"}); err != nil {
 		return err
 	}

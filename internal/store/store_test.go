@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 )
@@ -130,9 +131,9 @@ func TestWriteThatLosesADeadlockIsRepeated(t *testing.T) {
 	w, written := enqueue(1, "row"), make(chan error)
 	w.Session = new(session("a", 1))
 	go func() { written <- f.try("a", w) }() // locks the session, and waits for its queue
-	for must(f.Ask(ctx, `SELECT CAST(COUNT(*) AS TEXT) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`)) == "0" {
-		time.Sleep(time.Millisecond)
-	}
+	polltest.Until(t, "the write waits", func() bool {
+		return f.count(`pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`) != "0"
+	})
 	_, _ = other.Exec(ctx, `UPDATE sessions SET status = status; COMMIT`) // on a slow machine, this one loses
 	check(t, <-written)
 	equal(t, f.count("queue_rows"), "1")

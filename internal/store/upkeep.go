@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/pier/pier/internal/durable"
 )
 
 // requestMemory is how long receipts and replies stay. It is twice what is
@@ -108,9 +110,5 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return errors.Join(fmt.Errorf("back up to %s: %w", path, err), os.Remove(partial))
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.SyncDir(filepath.Dir(path))
 }

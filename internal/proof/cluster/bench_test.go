@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 	"github.com/pier/pier/queue"
@@ -105,7 +106,7 @@ func BenchmarkTakeover(b *testing.B) {
 		id := must(owner.Create(b.Context(), client.NewSession{Cwd: f.cwd}))
 		must(owner.Send(b.Context(), id, say("!hold "+id)))
 		check(b, owner.world.Model.Held(b.Context(), id))
-		until(b, "the owner renewed", func() bool {
+		polltest.Until(b, "the owner renewed", func() bool {
 			return f.count(`nodes WHERE url = $1 AND expires_at > clock_timestamp() + $2`, owner.url, lease*19/20) == 1
 		})
 		killed := time.Now()

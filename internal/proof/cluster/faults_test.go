@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store/storetest"
 )
 
@@ -27,9 +28,9 @@ func faults(l *load, server *storetest.Server) []fault {
 	t := l.t
 	// The harm lasts until the others have removed the victim, and have carried on.
 	pastTheLease := func(victim *node) {
-		until(t, "the victim's term ended", func() bool { return l.count(`nodes WHERE url = $1`, victim.url) == 0 })
+		polltest.Until(t, "the victim's term ended", func() bool { return l.count(`nodes WHERE url = $1`, victim.url) == 0 })
 		operations := l.operations.Load()
-		until(t, "the others served", func() bool { return l.operations.Load() > operations+4 })
+		polltest.Until(t, "the others served", func() bool { return l.operations.Load() > operations+4 })
 	}
 	return []fault{
 		{"kill -9", func(victim *node) {
@@ -78,7 +79,7 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 		// A client sends more than a few rows only as pi takes them.
 		var victim *node
 		enough := l.rows.Load() + 8 + random.Int64N(4)
-		until(t, "pi ran rows again", func() bool {
+		polltest.Until(t, "pi ran rows again", func() bool {
 			if l.rows.Load() >= enough {
 				victim = f.owner(l.working.Load().(string))
 			}

@@ -198,18 +198,6 @@ func (n *node) prompts(ctx context.Context, sessionID string) (texts []string, e
 	return texts, err
 }
 
-// until polls, as other processes and the database send a test no signal.
-func until(t testing.TB, what string, happened func() bool) {
-	t.Helper()
-	for began := time.Now(); !happened(); time.Sleep(40 * time.Millisecond) {
-		if t.Failed() {
-			t.FailNow()
-		} else if time.Since(began) > pitest.Patience {
-			t.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/scripted"
 	"github.com/pier/pier/internal/store/storetest"
 	"github.com/pier/pier/queue"
@@ -28,7 +29,7 @@ func say(text string) client.Prompt { return client.Prompt{Message: text} }
 
 func (n *node) awaitStatus(id string, want client.Status) {
 	n.t.Helper()
-	until(n.t, fmt.Sprint("the session was ", want), func() bool {
+	polltest.Until(n.t, fmt.Sprint("the session was ", want), func() bool {
 		session, err := n.Session(n.t.Context(), id)
 		return err == nil && session.Status == want
 	})
@@ -79,7 +80,7 @@ func TestSessionIsServedEverywhereAndHandedOver(t *testing.T) {
 	awaitFrame(t, events, control(client.ControlUI))
 
 	var dialogs []client.Dialog
-	until(t, "the other node listed the dialog", func() bool { dialogs = must(other.Dialogs(ctx)); return len(dialogs) == 1 })
+	polltest.Until(t, "the other node listed the dialog", func() bool { dialogs = must(other.Dialogs(ctx)); return len(dialogs) == 1 })
 	check(t, other.Answer(ctx, id, client.Answer{ID: dialogs[0].ID, Confirmed: new(true)}))
 	check(t, owner.world.Model.Held(ctx, "end"))
 	must(os.Stat(filepath.Join(f.cwd, "approved")))
@@ -172,7 +173,7 @@ func TestOutageIsRefusedAndOutlived(t *testing.T) {
 	must(insist(f, func(_ context.Context, n *node, _ string) (string, error) {
 		return n.FollowUp(during, id, say("sent during"))
 	}))
-	until(t, "the queue ran to its end", func() bool {
+	polltest.Until(t, "the queue ran to its end", func() bool {
 		q, err := owner.Queue(ctx, id)
 		if err == nil && q.Paused {
 			check(t, f.resume(id))
@@ -180,7 +181,7 @@ func TestOutageIsRefusedAndOutlived(t *testing.T) {
 		return err == nil && len(q.Rows) == 0
 	})
 	f.nodes[1].expectPrompts(id, "!hold outage", "queued before", "sent during")
-	until(t, "the idle session held no lease", func() bool { return f.count("leases") == 0 })
+	polltest.Until(t, "the idle session held no lease", func() bool { return f.count("leases") == 0 })
 }
 
 func TestMigrateMovesAFolderWhole(t *testing.T) {
@@ -235,7 +236,7 @@ func TestMessageThatOnlyALostNodeStoredDoesNotComeBack(t *testing.T) {
 	must(first.Send(ctx, id, say("before")))
 	first.awaitStatus(id, client.StatusDone)
 	row := must(first.Send(ctx, id, say("once")))
-	until(t, "pi took the row", func() bool {
+	polltest.Until(t, "pi took the row", func() bool {
 		_, err := os.Stat(filepath.Join(f.cwd, "taken"))
 		return err == nil
 	})
@@ -248,6 +249,9 @@ func TestMessageThatOnlyALostNodeStoredDoesNotComeBack(t *testing.T) {
 
 	// The second node clears the row's doubt, and goes before it has run it.
 	second.awaitStatus(id, client.StatusParked)
+	if reason := must(second.Operate(ctx, id, queue.Operation{Type: "snapshot"})).Snapshot.PauseReason; !strings.Contains(reason, "node was lost") {
+		t.Errorf("it is parked because %q", reason)
+	}
 	must(second.Operate(ctx, id, queue.Operation{Type: "hold", ID: row, Paused: new(true)}))
 	must(second.Operate(ctx, id, queue.Operation{Type: "resume"}))
 	check(t, second.end(syscall.SIGTERM))
@@ -279,7 +283,7 @@ func TestThawedNodeLetsItsPiGoNoFurther(t *testing.T) {
 
 	thawed := time.Now()
 	frozen.signal(syscall.SIGCONT)
-	until(t, "the thawed node rejoined", func() bool { return f.count("nodes") == 2 })
+	polltest.Until(t, "the thawed node rejoined", func() bool { return f.count("nodes") == 2 })
 	check(t, frozen.end(syscall.SIGTERM)) // its pi has ended by then
 	for _, request := range frozen.world.Model.Requests() {
 		if request.At.After(thawed) {
