@@ -15,17 +15,6 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-func (a *API) send(via session.Via) func(exchange, *session.Session, *body[client.Prompt]) (client.Accepted, error) {
-	return func(x exchange, s *session.Session, in *body[client.Prompt]) (client.Accepted, error) {
-		prompt, err := a.prepare(x.Context(), s, in.Body)
-		if err != nil {
-			return client.Accepted{}, err
-		}
-		rowID, err := s.Send(x.Context(), via, requestID(x.Request), prompt)
-		return client.Accepted{OK: true, RowID: rowID}, err
-	}
-}
-
 func stage(x exchange, s *session.Session, in *body[client.Plan]) (client.Staged, error) {
 	plan := planfile.Plan{Rows: in.Body.Rows}
 	if (in.Body.Plan == "") == (len(plan.Rows) == 0) {
@@ -106,8 +95,8 @@ func (a *API) operate(w http.ResponseWriter, r *http.Request) error {
 func apply(r *http.Request, s *session.Session, request queue.Request, refusal error) (queue.Reply, error) {
 	withSnapshot := r.URL.Query().Get("snapshot") != "none"
 	if op := request.Operation; refusal == nil {
-		if refusal = fit(op.Images); refusal == nil && op.Patch != nil && op.Patch.Images != nil {
-			refusal = fit(*op.Patch.Images)
+		if refusal = fit(r.Context(), op.Images); refusal == nil && op.Patch != nil && op.Patch.Images != nil {
+			refusal = fit(r.Context(), *op.Patch.Images)
 		}
 	}
 	if refusal == nil {

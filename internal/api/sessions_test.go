@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"io/fs"
 	"mime/multipart"
 	"os"
 	"path/filepath"
@@ -174,7 +175,7 @@ func TestAttachmentsCanBeQueuedWhileBusy(t *testing.T) {
 	f.until(client.StatusDone)
 
 	seen := f.Model.Requests()[1].Messages
-	last, saved := seen[len(seen)-1], ".pier-attachments/"+ids[2]+"/chart.bin"
+	last, saved := seen[len(seen)-1], must(fs.Glob(os.DirFS(f.Cwd), ".pier-attachments/*/chart.bin"))(t)[0]
 	if want := "see\n\n<file name=\"_tides_.txt\">\nhigh water\n</file>\n\nAttached file: " + saved + "\n\n[Image omitted: the image is damaged"; !strings.HasPrefix(last.Text, want) || len(last.Images) != 2 {
 		t.Fatalf("the model got %q and %d images", last.Text, len(last.Images))
 	}

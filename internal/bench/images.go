@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"image"
 	"image/color/palette"
+	"image/draw"
 	"image/gif"
 	"image/jpeg"
 	"image/png"
@@ -69,8 +70,10 @@ func screenshot(width, height int) *image.Paletted {
 
 // asPNG writes true colour, as screens do.
 func asPNG(img image.Image) []byte {
+	screen := image.NewRGBA(img.Bounds())
+	draw.Draw(screen, screen.Rect, img, image.Point{}, draw.Src)
 	var file bytes.Buffer
-	check((&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, struct{ image.Image }{img}))
+	check((&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, screen))
 	return file.Bytes()
 }
 

@@ -18,9 +18,8 @@ import (
 
 const (
 	// scanEvery keeps a page that lists often from reading pi's folder each time.
-	scanEvery   = time.Second
-	searchLimit = 50
-	pageSize    = 1000
+	scanEvery = time.Second
+	pageSize  = 1000
 )
 
 // Directory is safe for concurrent use.
@@ -83,38 +82,6 @@ func (d *Directory) Each(ctx context.Context, q store.Query, visit func(store.Se
 			return nil
 		}
 	}
-}
-
-func (d *Directory) search(ctx context.Context, q store.Query, words string) (client.SessionPage, error) {
-	page, limit := client.SessionPage{Sessions: []client.Session{}}, q.Limit
-	if limit == 0 {
-		limit = searchLimit
-	}
-	err := d.Each(ctx, q, func(session store.Session) bool {
-		if snippet, ok := d.match(ctx, session, words); ok {
-			session.Snippet = snippet
-			page.Sessions = append(page.Sessions, session.Session)
-		}
-		if len(page.Sessions) == limit {
-			page.NextCursor = store.CursorAfter(session)
-		}
-		return page.NextCursor == "" && ctx.Err() == nil
-	})
-	return page, errors.Join(err, ctx.Err())
-}
-
-func (d *Directory) match(ctx context.Context, session store.Session, words string) (snippet string, ok bool) {
-	title := strings.ToLower(session.Title)
-	if !slices.ContainsFunc(strings.Fields(strings.ToLower(words)), func(word string) bool { return !strings.Contains(title, word) }) {
-		return "", true
-	}
-	files, _ := d.Files(ctx, session) // one unreadable session must not hide the rest
-	for _, file := range slices.Backward(files) {
-		if snippet, ok := transcript.Search(ctx, file, words); ok {
-			return snippet, true
-		}
-	}
-	return "", false
 }
 
 // discover enters the files in pi's folder that no session has.

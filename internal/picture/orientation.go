@@ -80,10 +80,9 @@ func orientationOf(data []byte, kind string) orientation {
 func exifOf(data []byte, kind string) []byte {
 	switch kind {
 	case "image/jpeg":
-		const app1, startOfScan = 0xE1, 0xDA
-		for data = skip(data, 2); len(data) > 4 && data[1] != startOfScan; data = skip(data, 2+int64(binary.BigEndian.Uint16(data[2:]))) {
-			if data[1] == app1 && bytes.HasPrefix(data[4:], []byte(exifPrefix)) {
-				return data[4:]
+		for marker, content := range jpegSegments(data) {
+			if marker == app1 && bytes.HasPrefix(content, []byte(exifPrefix)) {
+				return content
 			}
 		}
 	case "image/png":

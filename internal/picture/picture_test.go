@@ -2,8 +2,10 @@ package picture
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"image"
 	"image/color"
@@ -11,6 +13,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -75,10 +78,18 @@ func attached(data []byte) queue.Image {
 	return queue.Image{Type: "image", Data: base64.StdEncoding.EncodeToString(data), MimeType: "image/whatever"}
 }
 
+func fitOne(t testing.TB, in queue.Image) (queue.Image, error) {
+	out, err := Fit(t.Context(), in)
+	if err != nil {
+		return in, err
+	}
+	return out[0].Image, out[0].Damage
+}
+
 // fitted also checks the size and the media type of the result.
 func fitted(t *testing.T, data []byte) (image.Image, string) {
 	t.Helper()
-	out, err := Fit(attached(data))
+	out, err := fitOne(t, attached(data))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +124,7 @@ func TestEveryOrientation(t *testing.T) {
 
 func TestAFitImageKeepsItsBytes(t *testing.T) {
 	in := attached(drawing(t, quarters(2000, 8)))
-	if out, err := Fit(in); err != nil || out.Data != in.Data || out.MimeType != "image/png" {
+	if out, err := fitOne(t, in); err != nil || out.Data != in.Data || out.MimeType != "image/png" {
 		t.Errorf("got %s, same bytes %t, %v", out.MimeType, out.Data == in.Data, err)
 	}
 }
@@ -140,25 +151,104 @@ func TestFormats(t *testing.T) {
 	}
 }
 
+// claiming returns a small PNG whose header claims much.
+func claiming(t *testing.T, width, height uint32, depth, interlace byte) queue.Image {
+	small := drawing(t, quarters(8, 8))
+	header := append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, width), height), depth, 6, 0, 0, interlace)
+	return attached(slices.Concat(small[:8], pngChunk("IHDR", header), small[33:]))
+}
+
+// framed returns a small JPEG whose frame is of that kind and claims a square of that side.
+func framed(t *testing.T, marker byte, side uint16, luma byte) []byte {
+	data := photo(t, quarters(8, 8), nil)
+	frame := data[bytes.Index(data, []byte{0xFF, baselineFrame}):]
+	frame[1], frame[11] = marker, luma
+	binary.BigEndian.PutUint16(frame[5:], side)
+	binary.BigEndian.PutUint16(frame[7:], side)
+	return data
+}
+
 func TestRefusals(t *testing.T) {
 	whole := drawing(t, quarters(64, 64))
-	huge := slices.Concat(whole[:8], pngChunk("IHDR", []byte{0, 1, 0, 0, 0, 1, 0, 0, 8, 2, 0, 0, 0}), whole[33:])
-	for want, in := range map[string]queue.Image{
-		"not base64":         {Data: "*"},
-		"not a PNG":          attached([]byte("BMW is not a bitmap")),
-		"damaged":            attached(whole[:len(whole)/2]),
-		"65536×65536 pixels": attached(huge),
+	for _, c := range []struct {
+		want string
+		in   queue.Image
+	}{
+		{"not base64", queue.Image{Data: "*"}},
+		{"not a PNG", attached([]byte("BMW is not a bitmap"))},
+		{"damaged", attached(whole[:len(whole)/2])},
+		{"65536×65536 pixels", claiming(t, 65536, 65536, 8, 0)},
+		{"512 MiB", claiming(t, 8000, 8000, 16, 0)},
+		{"512 MiB", claiming(t, 8000, 8000, 8, 1)},
+		{"512 MiB", claiming(t, 64_000_000, 1, 8, 0)},
+		{"512 MiB", attached(framed(t, progressiveFrame, 7000, 0x11))},
+		{"512 MiB", attached(slices.Insert(framed(t, progressiveFrame, 7000, 0x11), 2, 0xFF, 0xFF))},
+		{"500 scans", attached(append(framed(t, progressiveFrame, 8, 0x22), bytes.Repeat([]byte{0xFF, startOfScan}, maxScans)...))},
 	} {
-		if _, err := Fit(in); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		if _, err := fitOne(t, c.in); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
 }
 
-func FuzzOrientation(f *testing.F) {
+func TestWhatCamerasAndScreensMakeIsWithinTheLimits(t *testing.T) {
+	for name, in := range map[string]queue.Image{
+		"64 megapixels":               attached(framed(t, baselineFrame, 8000, 0x11)),
+		"49 progressive megapixels":   attached(framed(t, progressiveFrame, 7000, 0x22)),
+		"a screenshot of a long page": claiming(t, 2000, 32_000, 8, 0),
+	} {
+		if _, err := inspect(in); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestTheEstimateOfMemoryHolds(t *testing.T) {
+	deep := image.NewRGBA64(image.Rect(0, 0, 4100, 300))
+	for _, data := range [][]byte{drawing(t, deep), drawing(t, quarters(4100, 300)), photo(t, quarters(4100, 300), exif(binary.BigEndian, 6))} {
+		f, err := inspect(attached(data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err = new(Fitted).fit(t.Context(), f)
+		runtime.ReadMemStats(&after)
+		if used := int64(after.TotalAlloc - before.TotalAlloc); err != nil || used > f.memory() {
+			t.Errorf("%s took %d bytes of an estimated %d: %v", f.kind, used, f.memory(), err)
+		}
+	}
+}
+
+func TestImagesKeepTheirOrderAndAreDecodedOnce(t *testing.T) {
+	wide := drawing(t, quarters(4000, 4))
+	in := []queue.Image{attached(wide), attached(wide[:99]), attached(drawing(t, quarters(6, 6)))}
+	out, err := Fit(t.Context(), in...)
+	if err != nil || out[0].Data == in[0].Data || out[1].Image != in[1] || out[1].Damage == nil || out[2].Data != in[2].Data {
+		t.Fatalf("got %.99v, %v", out, err)
+	}
+	if !recent.has(out[0].Image) || recent.has(in[0]) || recent.has(in[1]) {
+		t.Error("what is remembered is not what was fitted")
+	}
+	_, err = Fit(t.Context(), in[0], queue.Image{Data: "*"})
+	if refusal, ok := errors.AsType[*Refusal](err); !ok || refusal.Index != 1 {
+		t.Errorf("got %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Fit(ctx, in[0]); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzHeaders(f *testing.F) {
 	f.Add(photo(f, quarters(2, 2), exif(binary.BigEndian, 6)))
 	f.Add(append([]byte("RIFF\x00\x00\x00\x00WEBPEXIF\x30\x00\x00\x00"), exif(binary.LittleEndian, 3)...))
+	f.Add(drawing(f, quarters(2, 2)))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if header, err := inspect(attached(data)); err == nil && header.memory() < int64(header.Width*header.Height) {
+			t.Errorf("%d×%d pixels are to fit in %d bytes", header.Width, header.Height, header.memory())
+		}
 		for _, kind := range []string{"image/jpeg", "image/png", "image/webp"} {
 			if got := orientationOf(data, kind); got != upright && !bytes.Contains(bytes.ToLower(data), []byte("exif")) {
 				t.Errorf("%s without Exif is turned: %+v", kind, got)
@@ -171,7 +261,7 @@ func BenchmarkFitPhoto(b *testing.B) {
 	in := attached(photo(b, quarters(4832, 2756), exif(binary.BigEndian, 6)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := Fit(in); err != nil {
+		if _, err := fitOne(b, in); err != nil {
 			b.Fatal(err)
 		}
 	}

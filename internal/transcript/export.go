@@ -16,7 +16,7 @@ import (
 // Export writes a session's conversations, oldest first. The format "md" is
 // for people. "jsonl" is pi's own, with every branch and no torn line.
 func Export(w io.Writer, title string, files []string, format string) error {
-	out := bufio.NewWriter(w) // keeps the first error for Flush
+	out := bufio.NewWriterSize(w, blockSize) // keeps the first error for Flush
 	export := exportLines
 	switch format {
 	case "jsonl":
@@ -45,25 +45,23 @@ func Export(w io.Writer, title string, files []string, format string) error {
 	return out.Flush()
 }
 
-func exportLines(w io.Writer, f file) error {
+func exportLines(w *bufio.Writer, f file) error {
 	return forwards(f, 0, func(l line) bool {
-		if !gjson.ValidBytes(l.data) {
-			return true
-		}
-		_, err := fmt.Fprintf(w, "%s\n", l.data)
-		return err == nil
+		return !gjson.ValidBytes(l.data) || l.writeTo(w) == nil
 	})
 }
 
-func exportMarkdown(w io.Writer, f file) error {
+func exportMarkdown(w *bufio.Writer, f file) error {
 	offsets, err := f.lineage(leaf)
 	if err != nil {
 		return err
 	}
-	return f.linesAt(offsets, func(l line) {
+	return f.linesAt(offsets, func(l line) bool {
 		if message, visible := l.convert("", whole); visible {
 			writeMessage(w, message)
 		}
+		_, err := w.Write(nil) // nobody may be reading any more
+		return err == nil
 	})
 }
 
@@ -110,10 +108,10 @@ func writeMessage(w io.Writer, m client.Message) {
 
 // writeFenced uses a fence that is longer than any run of backticks in the text.
 func writeFenced(w io.Writer, language, text string) {
-	longest := 2
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
-		longest = max(longest, len(run))
+	fence := "```"
+	for _, rest, found := strings.Cut(text, fence); found; _, rest, found = strings.Cut(rest, fence) {
+		after := strings.TrimLeft(rest, "`")
+		fence, rest = fence+rest[:len(rest)-len(after)]+"`", after
 	}
-	fence := strings.Repeat("`", longest+1)
 	fmt.Fprintf(w, "\n%s%s\n%s\n%s\n", fence, language, strings.TrimRight(text, "\n"), fence)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -91,7 +90,7 @@ func (f file) header() (h header, err error) {
 // Create writes a file that holds only a header, named and placed as pi would.
 // pi stores the first message at once in such a file, and late in its own.
 func Create(root Folder, cwd string) (string, error) {
-	return create(root, header{Version: formatVersion, Cwd: cwd}, func(io.Writer) error { return nil })
+	return create(root, header{Version: formatVersion, Cwd: cwd}, func(*bufio.Writer) error { return nil })
 }
 
 // Fork copies the conversation that holds an entry, up to and including it,
@@ -123,13 +122,13 @@ func fork(root Folder, path, entryID string) (string, error) {
 	if len(offsets) == 0 && entryID != "" {
 		return "", ErrNotFound
 	}
-	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, func(w io.Writer) error {
-		return f.linesAt(offsets, func(l line) { fmt.Fprintf(w, "%s\n", l.data) })
+	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, func(w *bufio.Writer) error {
+		return f.linesAt(offsets, func(l line) bool { return l.writeTo(w) == nil })
 	})
 }
 
 // create makes the file appear whole or not at all, and durably.
-func create(root Folder, h header, writeEntries func(io.Writer) error) (string, error) {
+func create(root Folder, h header, writeEntries func(*bufio.Writer) error) (string, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
 		return "", err

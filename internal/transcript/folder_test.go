@@ -65,22 +65,3 @@ func TestFork(t *testing.T) {
 		t.Errorf("fork at a torn line: %v", err)
 	}
 }
-
-func TestSearch(t *testing.T) {
-	path := write(t, head,
-		said("a", "", "user", strings.Repeat("Ⱥ", 50)+" The <ÉCLAIR>\nrecipe"),
-		said("b", "a", "assistant", "needs butter"),
-		said("c", "b", "toolResult", "flour"),
-	)
-	for words, want := range map[string]string{
-		"BUTTER <éclair>": "…" + strings.Repeat("Ⱥ", 35) + " The <ÉCLAIR> recipe",
-		"butter":          "needs butter",
-		"butter flour":    "",
-		"role":            "",
-		" ":               "",
-	} {
-		if got, ok := Search(t.Context(), path, words); got != want || ok != (want != "") {
-			t.Errorf("%q: got %q, %t", words, got, ok)
-		}
-	}
-}

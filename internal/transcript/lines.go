@@ -35,6 +35,11 @@ func (l line) end() int64 { return l.offset + int64(len(l.data)) }
 
 func (l line) get(path string) gjson.Result { return gjson.GetBytes(l.data, path) }
 
+func (l line) writeTo(w *bufio.Writer) error {
+	_, _ = w.Write(l.data) // w repeats its first error
+	return w.WriteByte('\n')
+}
+
 // isEntry reports whether the line is whole and is not the header.
 func (l line) isEntry() bool {
 	kind := l.get("type").Str
@@ -152,15 +157,15 @@ func (f file) lineage(to position) (offsets []int64, err error) {
 	return offsets, err
 }
 
-func (f file) linesAt(offsets []int64, visit func(line)) error {
+func (f file) linesAt(offsets []int64, visit func(line) bool) error {
 	if len(offsets) == 0 {
 		return nil
 	}
 	return forwards(f, offsets[0], func(l line) bool {
-		if l.offset == offsets[0] {
-			offsets = offsets[1:]
-			visit(l)
+		if l.offset != offsets[0] {
+			return true
 		}
-		return len(offsets) > 0
+		offsets = offsets[1:]
+		return visit(l) && len(offsets) > 0
 	})
 }

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -87,6 +88,9 @@ func (r *Reader) Page(sessionID string, files []string, before string, limit int
 			case message.Truncated || slices.ContainsFunc(message.Content, isImage):
 				r.remember(entryKey{path, strings.Clone(message.ID)}, l.end())
 			}
+			if len(l.data) > blockSize {
+				message = detached(message)
+			}
 			page.Messages = append(page.Messages, message)
 			return true
 		})
@@ -94,6 +98,14 @@ func (r *Reader) Page(sessionID string, files []string, before string, limit int
 	slices.Reverse(page.Messages)
 	separateKeys(page.Messages)
 	return page, err
+}
+
+// detached copies a message. Its strings are slices of the whole entry, and
+// would keep every image and uncut text of a page in memory.
+func detached(m client.Message) (copied client.Message) {
+	data, _ := json.Marshal(m) // convert makes only what encodes
+	_ = json.Unmarshal(data, &copied)
+	return copied
 }
 
 func isImage(part client.Part) bool { return part.Image != nil }

@@ -140,6 +140,16 @@ func TestExport(t *testing.T) {
 
 // FuzzFile needs -fuzzminimizetime 100x: by default the fuzzer spends a minute
 // shortening each new file. Nothing in it syncs, as that would cost most of a run.
+func TestAFenceOutrunsItsText(t *testing.T) {
+	for text, fence := range map[string]int{"a `b` ``": 3, "```": 4, "```` a ``` b `````": 6, "``` ````": 5} {
+		var out strings.Builder
+		writeFenced(&out, "", text)
+		if want := "\n" + strings.Repeat("`", fence) + "\n"; out.String() != want+text+want {
+			t.Errorf("got %q", out.String())
+		}
+	}
+}
+
 func FuzzFile(f *testing.F) {
 	f.Add(head + stamped("a", "", "s/steer-1") + said("b", "a", "assistant", "İstanbul", `"usage":{"cost":{"total":1e999}}`))
 	f.Add(head + entry("compaction", "a", "a", `"summary":"x"`) + torn(said("b", "a", "user", "x")))
@@ -160,7 +170,7 @@ func FuzzFile(f *testing.F) {
 		}
 		must(Unfinished(path))
 		summarize(path)
-		Search(t.Context(), path, "x")
+		NewQuery("x").Search(t.Context(), path)
 		if err := Export(io.Discard, "", []string{path}, "md"); err != nil {
 			t.Error(err)
 		}
@@ -216,7 +226,7 @@ func BenchmarkWholeFile(b *testing.B) {
 	for name, read := range map[string]func(){
 		"stamps":  func() { must(Stamps(path)) },
 		"summary": func() { summarize(path) },
-		"search":  func() { Search(b.Context(), path, "absent") },
+		"search":  func() { NewQuery("absent").Search(b.Context(), path) },
 		"export":  func() { _ = Export(io.Discard, "", []string{path}, "md") },
 		"fork":    func() { must(Fork(Folder{Dir: b.TempDir()}, []string{path}, "")) },
 	} {

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,18 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 )
 
-// Lengths in characters.
-const (
-	titleLength   = 80
-	snippetLead   = 40
-	snippetLength = 160
-)
+const titleLength = 80 // characters
 
 // Summary describes a session file for a list.
 type Summary struct {
@@ -126,41 +118,4 @@ func excerpt(text string, length int) string {
 		}
 	}
 	return strings.TrimSpace(string(out))
-}
-
-// Search reports whether each of the words occurs, in any letter case, in what
-// the user and the model said. The snippet surrounds the first match.
-func Search(ctx context.Context, path, words string) (snippet string, ok bool) {
-	missing := strings.Fields(strings.ToLower(words))
-	f, err := open(path)
-	if err != nil {
-		return "", false
-	}
-	defer f.Close()
-	err = forwards(f, 0, func(l line) bool {
-		if role := l.get("message.role").Str; (role == "user" || role == "assistant") && gjson.ValidBytes(l.data) {
-			text := textOf(l.get("message.content"))
-			lower := strings.ToLower(text)
-			missing = slices.DeleteFunc(missing, func(word string) bool {
-				i := strings.Index(lower, word)
-				if i >= 0 && snippet == "" {
-					// Lowering keeps the number of characters, but not of bytes.
-					snippet = around(text, utf8.RuneCountInString(lower[:i]))
-				}
-				return i >= 0
-			})
-		}
-		return len(missing) > 0 && ctx.Err() == nil
-	})
-	if err != nil || len(missing) > 0 || snippet == "" {
-		return "", false
-	}
-	return snippet, true
-}
-
-func around(text string, character int) string {
-	if character <= snippetLead {
-		return excerpt(text, snippetLength)
-	}
-	return "…" + excerpt(string([]rune(text)[character-snippetLead:]), snippetLength)
 }
