@@ -18,7 +18,7 @@ export default (pi) => pi.registerTool({ name: "subagent", label: "Subagent", de
 });`
 
 func TestWhatToolsSpendOnModelsCounts(t *testing.T) {
-	f := newFixture(t, `"mode": "open"`)
+	f := newFixture(t, `"mode": "open",`)
 	f.world.Extension(t, "subagent", subagent)
 	s, _ := f.create()
 	row := f.send(s, Message, "!tool subagent {}")
