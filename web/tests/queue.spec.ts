@@ -160,6 +160,7 @@ test("a run is paused after its current tool, and goes on from there", async ({ 
   await expect(replies(page).filter({ hasText: "second step" })).toHaveCount(0);
   await button(page, "Resume").click();
   await expect(replies(page).last()).toHaveText("second step");
+  await expect(page.locator(".ending")).toHaveCount(0);
 });
 
 test("a failure, an outage and a wait each say why and offer the next step", async ({ page, session }) => {
@@ -177,7 +178,8 @@ test("a failure, an outage and a wait each say why and offer the next step", asy
   await expect(banner).toContainText(/Waiting.*left/s);
   await button(page, "Stop waiting").click();
   await expect(row(page, "/sleep")).toContainText("Held");
-  await pick(row(page, "/sleep"), "Row actions", "Remove");
+  await button(page, "Remove the held row").click();
+  await expect(rows(page)).toHaveText(["last"]);
   await button(page, "Resume").click();
   await expect(replies(page).last()).toHaveText("echo: last");
 });

@@ -5,6 +5,7 @@ export const sentences = {
   "The rows are staged. Resume to run them.": "条目已就绪，点“继续”开始运行。",
   "You stopped the run. Resume to go on with the next row.": "你停止了本轮运行。继续后将从下一条开始。",
   "The run was aborted. Resume to go on with the next row.": "本轮运行已中止。继续后将从下一条开始。",
+  "That row has left the queue. Resume to go on.": "该条目已离开队列，点“继续”即可恢复。",
   "pier was stopped with work left. Resume to go on.": "pier 停止时还有工作未完成，点“继续”即可恢复。",
   "Another program is writing to this session. Close it there, then resume.":
     "另一个程序正在写入此会话。请先在那里关闭，再继续。",

@@ -213,6 +213,7 @@ export const phrases = {
   "Retry now": "立即重试",
   "Skip this run": "跳过本轮",
   "Stop waiting": "不再等待",
+  "Remove the held row": "移除搁置的条目",
   "It ran: remove it": "已执行，移除它",
   "Add a plan": "添加计划",
   "Each item of a list becomes a row. So does each part between lines of ---.":

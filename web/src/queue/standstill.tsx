@@ -27,6 +27,7 @@ export function Standstill({ session }: { session: OpenSession }) {
   const wait = session.info.value?.wait;
   const rows = session.queue.rows.value;
   if (!view) return null;
+  const held = rows[0]?.paused ? rows[0] : undefined;
   const action = (type: Operation["type"], label: string, kind?: "primary") => (
     <Button kind={kind} onClick={() => attempt(session.queue.do({ type }))}>
       {label}
@@ -52,6 +53,7 @@ export function Standstill({ session }: { session: OpenSession }) {
         {action("resume", t("Resume"), "primary")}
         {view.unfinished && action("skip", t("Skip this run"))}
         {uncertain && <Button onClick={changesTo(session, uncertain).remove}>{t("It ran: remove it")}</Button>}
+        {held && !uncertain && <Button onClick={changesTo(session, held).remove}>{t("Remove the held row")}</Button>}
       </Banner>
     );
   }
@@ -62,11 +64,10 @@ export function Standstill({ session }: { session: OpenSession }) {
       </Banner>
     );
   }
-  const [head] = rows;
-  if (!head?.paused) return null;
+  if (!held) return null;
   return (
     <Banner icon="pause" title={t("The next row is held")} detail={t("The rows behind it wait too.")}>
-      <Button onClick={changesTo(session, head).toggleHold}>{t("Release")}</Button>
+      <Button onClick={changesTo(session, held).toggleHold}>{t("Release")}</Button>
     </Banner>
   );
 }

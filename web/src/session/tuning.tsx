@@ -32,7 +32,7 @@ function Usage({ stats: { contextTokens, contextWindow, cost } }: Pick<Session, 
           {used}
         </span>
       )}
-      <span title={t("Cost")}>{dollars(cost)}</span>
+      {(contextWindow > 0 || cost > 0) && <span title={t("Cost")}>{dollars(cost)}</span>}
     </span>
   );
 }

@@ -1,37 +1,21 @@
 import { useMemo } from "preact/hooks";
-import type { Message } from "../api/types";
 import { t } from "../i18n";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { IconButton } from "../ui/button";
 import { Await } from "../ui/load";
 import { ShowOlder } from "../ui/pages";
+import { conversation } from "./conversation";
 import { MessageView } from "./message";
 import { useScrolling } from "./scrolling";
-
-/** An outage fails a request again and again, and the last failure speaks for all. */
-const isRetried = (message: Message, next?: Message) =>
-  message.stopReason === "error" && message.content.length === 0 && message.errorMessage === next?.errorMessage;
-
-/** Pairs each result with its call, where both are loaded. */
-function pair(messages: Message[]) {
-  const results = new Map(messages.filter((m) => m.role === "toolResult").map((m) => [m.toolCallId, m]));
-  const calls = new Set(messages.flatMap((message) => message.content.map((part) => part.id)));
-  return messages
-    .filter((message, i) => !isRetried(message, messages[i + 1]))
-    .filter((message) => message.role !== "toolResult" || !calls.has(message.toolCallId))
-    .map((message) => ({
-      message,
-      results: message.content.map((part) => (part.id ? results.get(part.id) : undefined)),
-    }));
-}
 
 export function TranscriptView({ session }: { session: OpenSession }) {
   const { transcript } = session;
   const { scroller, onScroll } = useScrolling(transcript);
   const messages = transcript.messages.value;
   const reply = transcript.reply.value;
-  const paired = useMemo(() => pair(messages), [messages]);
+  const busy = session.busy.value;
+  const paired = useMemo(() => conversation(messages, busy), [messages, busy]);
   const shown =
     reply && !messages.some(({ key }) => key === reply.key) ? [...paired, { message: reply, results: [] }] : paired;
   const working = session.status.value === "running";

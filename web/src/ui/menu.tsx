@@ -14,6 +14,8 @@ interface MenuProps {
 
 const margin = 8;
 const width = 288;
+/** With this much room below its button, a menu opens downward. */
+const roomWanted = 300;
 
 /**
  * The browser's popover gives closing on Esc and on a click elsewhere.
@@ -29,7 +31,7 @@ export function Menu({ label, face, tabIndex, children }: MenuProps) {
     setOpen(newState === "open");
     const anchor = button.current?.getBoundingClientRect();
     if (!anchor) return;
-    const upward = anchor.top > innerHeight / 2;
+    const upward = innerHeight - anchor.bottom < Math.min(anchor.top, roomWanted);
     Object.assign(currentTarget.style, {
       left: `${Math.max(margin, Math.min(face ? anchor.left : anchor.right - width, innerWidth - width - margin))}px`,
       top: upward ? "auto" : `${anchor.bottom + 4}px`,
