@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/pier/pier/internal/config"
@@ -30,9 +31,7 @@ func fingerprint(call gate.Call, pinned json.RawMessage) string {
 	if call.Tool == "bash" {
 		delete(input, "timeout")
 	}
-	for name, value := range fields(pinned) {
-		input[name] = value
-	}
+	maps.Copy(input, fields(pinned))
 	canonical, _ := json.Marshal([]any{call.Tool, input}) // what was decoded can be encoded
 	return fmt.Sprintf("%x", sha256.Sum256(canonical))
 }

@@ -16,9 +16,9 @@ import (
 
 // What can settle a deferred call, beside the gate's own sources.
 const (
-	SourceHost       = "host"       // a person said yes or no
-	SourceUnattended = "unattended" // nobody answered
-	SourceStopped    = "stopped"    // the run ended first
+	sourceHost       = "host"       // a person said yes or no
+	sourceUnattended = "unattended" // nobody answered
+	sourceStopped    = "stopped"    // the run ended first
 )
 
 // Decision is the final verdict on a tool call.
@@ -40,7 +40,7 @@ func (d Decision) Allowed() bool { return d.Entry.Kind == string(gate.Allow) }
 
 func (d *Decision) settle(kind gate.Kind, source, reason string) {
 	d.Entry.Kind, d.Entry.Source, d.Entry.Reason = string(kind), source, reason
-	d.Unattended = source == SourceUnattended
+	d.Unattended = source == sourceUnattended
 }
 
 // judgement is the gate's verdict, with what it was reached under.
@@ -106,14 +106,14 @@ func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *
 	limit := j.settings.Unattended.GateTimeoutMs.Duration()
 	switch {
 	case a.takePass(d.Call):
-		d.settle(gate.Allow, SourceHost, "allowed once, on retry, by the human at the host")
+		d.settle(gate.Allow, sourceHost, "allowed once, on retry, by the human at the host")
 		return
 	case a.options.Host == Nobody:
-		d.settle(gate.Deny, SourceUnattended, nobodyToAsk+howToAllow(j.Verdict))
+		d.settle(gate.Deny, sourceUnattended, nobodyToAsk+howToAllow(j.Verdict))
 		return
 	case a.options.Host == Headless && limit == 0:
 		a.noteSilence()
-		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Verdict))
+		d.settle(gate.Deny, sourceUnattended, unanswered(limit, j.Verdict))
 		return
 	}
 	outcome := a.await(ctx, a.post(gateDialog(j, *d), limit), func(answer client.Answer) error {
@@ -127,13 +127,13 @@ func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *
 			d.settle(gate.Deny, now.Source, now.Reason)
 			return
 		}
-		d.settle(gate.Allow, SourceHost, "allowed by the human at the host"+remembered(outcome.Answer.Remember, j.Suggest))
+		d.settle(gate.Allow, sourceHost, "allowed by the human at the host"+remembered(outcome.Answer.Remember, j.Suggest))
 	case outcome.Ending == dialog.Answered:
-		d.settle(gate.Deny, SourceHost, "denied by the human at the host")
+		d.settle(gate.Deny, sourceHost, "denied by the human at the host")
 	case outcome.Ending == dialog.Silent:
-		d.settle(gate.Deny, SourceUnattended, unanswered(limit, j.Verdict))
+		d.settle(gate.Deny, sourceUnattended, unanswered(limit, j.Verdict))
 	default:
-		d.settle(gate.Deny, SourceStopped, stopped)
+		d.settle(gate.Deny, sourceStopped, stopped)
 	}
 }
 
@@ -231,6 +231,6 @@ func Expired(d client.Dialog, mode gate.Mode) (Decision, bool) {
 		Detail: d.Detail, Call: d.Call,
 	}
 	limit := config.Millis(d.Timeout).Duration()
-	decision.settle(gate.Deny, SourceUnattended, "no answer from the host within "+spell(limit)+": pier ended while it waited")
+	decision.settle(gate.Deny, sourceUnattended, "no answer from the host within "+spell(limit)+": pier ended while it waited")
 	return decision, true
 }

@@ -95,11 +95,11 @@ func TestNothingButATimelyTrueAllows(t *testing.T) {
 func TestYesNoAndSilenceHaveTheirOwnSourceAndWords(t *testing.T) {
 	inBubble(t, `{"highConsequence": ["git push*"]}`, func(t *testing.T, f *fixture) {
 		f.expect(bash("ls"), gate.Allow, gate.SourceMode, "")
-		f.says(yes).expect(push, gate.Allow, SourceHost, "")
-		f.says(no).expect(push, gate.Deny, SourceHost, "denied by the human at the host")
-		f.says(cancel).expect(push, gate.Deny, SourceHost, "denied by the human at the host")
+		f.says(yes).expect(push, gate.Allow, sourceHost, "")
+		f.says(no).expect(push, gate.Deny, sourceHost, "denied by the human at the host")
+		f.says(cancel).expect(push, gate.Deny, sourceHost, "denied by the human at the host")
 		start := time.Now()
-		silent := f.expect(push, gate.Deny, SourceUnattended, "no answer from the host within 30 s; run the session interactively to approve, or allow the pattern in the mode's rules")
+		silent := f.expect(push, gate.Deny, sourceUnattended, "no answer from the host within 30 s; run the session interactively to approve, or allow the pattern in the mode's rules")
 		if waited := time.Since(start); waited != 30*time.Second || !silent.Unattended || silent.Entry.Pattern != "git push*" {
 			t.Errorf("after %s: %+v", waited, silent)
 		}
@@ -114,7 +114,7 @@ func TestYesNoAndSilenceHaveTheirOwnSourceAndWords(t *testing.T) {
 func TestLongCommandIsCappedAndWholeOnRequest(t *testing.T) {
 	inBubble(t, "{}", func(t *testing.T, f *fixture) {
 		command := "git push origin " + strings.Repeat("b", 5000)
-		f.says(no).expect(bash(command), gate.Deny, SourceHost, "")
+		f.says(no).expect(bash(command), gate.Deny, sourceHost, "")
 		if q := f.asked[0]; len(q.Message) > 1000 || q.Detail != command {
 			t.Errorf("the message has %d bytes and the detail %d", len(q.Message), len(q.Detail))
 		}
@@ -124,13 +124,13 @@ func TestLongCommandIsCappedAndWholeOnRequest(t *testing.T) {
 func TestHostsThatAreNotWaitedFor(t *testing.T) {
 	const never = `{"unattended": {"gateTimeoutMs": 0}}`
 	inBubble(t, never, func(t *testing.T, f *fixture) {
-		f.says(yes).expect(push, gate.Deny, SourceUnattended, "no answer from the host within 0 s")
+		f.says(yes).expect(push, gate.Deny, sourceUnattended, "no answer from the host within 0 s")
 		if len(f.asked) != 0 || len(f.silences) != 1 {
 			t.Errorf("asked %v, with the silences %v", f.asked, f.silences)
 		}
 	})
 	inBubble(t, "{}", func(_ *testing.T, f *fixture) {
-		f.says(yes).expect(push, gate.Deny, SourceUnattended, "no human to ask")
+		f.says(yes).expect(push, gate.Deny, sourceUnattended, "no human to ask")
 	}, func(o *Options) { o.Host = Nobody })
 }
 
@@ -139,18 +139,18 @@ func TestTerminalNeverTimesOut(t *testing.T) {
 		time.AfterFunc(1000*time.Hour, func() {
 			_ = f.options.Board.Answer(client.Answer{ID: f.options.Board.Open()[0].ID, Confirmed: new(true)})
 		})
-		f.expect(push, gate.Allow, SourceHost, "")
+		f.expect(push, gate.Allow, sourceHost, "")
 	}, func(o *Options) { o.Host = Terminal })
 }
 
 func TestSilencesAreCountedUntilAnAnswer(t *testing.T) {
 	inBubble(t, "{}", func(t *testing.T, f *fixture) {
-		f.expect(push, gate.Deny, SourceUnattended, "")
+		f.expect(push, gate.Deny, sourceUnattended, "")
 		_, _ = f.ask(t.Context(), "Which?", nil)
-		f.says(no).expect(push, gate.Deny, SourceHost, "")
+		f.says(no).expect(push, gate.Deny, sourceHost, "")
 		time.AfterFunc(time.Second, f.options.Board.CancelAll)
-		f.expect(push, gate.Deny, SourceStopped, "stopped")
-		f.expect(push, gate.Deny, SourceUnattended, "")
+		f.expect(push, gate.Deny, sourceStopped, "stopped")
+		f.expect(push, gate.Deny, sourceUnattended, "")
 		if !slices.Equal(f.silences, []int{1, 2, 1}) {
 			t.Errorf("the silences were %v", f.silences)
 		}
@@ -164,9 +164,9 @@ func remembering(howLong string) client.Answer {
 func TestRememberedYesCoversThatCallAndNoOther(t *testing.T) {
 	for howLong, outlastsSession := range map[string]bool{dialog.ForSession: false, dialog.Always: true} {
 		inBubble(t, "// mine\n{}", func(t *testing.T, f *fixture) {
-			f.says(remembering(howLong)).expect(push, gate.Allow, SourceHost, "")
+			f.says(remembering(howLong)).expect(push, gate.Allow, sourceHost, "")
 			f.expect(push, gate.Allow, gate.SourceAllow, "")
-			f.expect(bash("git push --force origin main"), gate.Deny, SourceUnattended, "")
+			f.expect(bash("git push --force origin main"), gate.Deny, sourceUnattended, "")
 			o := f.options
 			if d, _ := New(o).decide(t.Context(), push); d.Allowed() != outlastsSession {
 				t.Errorf("%s: another session got %+v", howLong, d.Entry)
@@ -177,8 +177,8 @@ func TestRememberedYesCoversThatCallAndNoOther(t *testing.T) {
 
 func TestRememberNeverOverridesTheUsersOwnRule(t *testing.T) {
 	inBubble(t, `{"highConsequence": ["git push*"]}`, func(_ *testing.T, f *fixture) {
-		f.says(remembering(dialog.Always)).expect(push, gate.Allow, SourceHost, "only once")
-		f.expect(push, gate.Deny, SourceUnattended, "")
+		f.says(remembering(dialog.Always)).expect(push, gate.Allow, sourceHost, "only once")
+		f.expect(push, gate.Deny, sourceUnattended, "")
 	})
 }
 
@@ -192,22 +192,22 @@ func TestYesThatCannotBeRememberedLeavesTheQuestionOpen(t *testing.T) {
 			}
 			_ = board.Answer(client.Answer{ID: answer.ID, Confirmed: new(true)})
 		})
-		f.expect(push, gate.Allow, SourceHost, "")
-		f.expect(push, gate.Deny, SourceUnattended, "")
+		f.expect(push, gate.Allow, sourceHost, "")
+		f.expect(push, gate.Deny, sourceUnattended, "")
 	}, func(o *Options) { o.Save = func(State) error { return errors.New("disk full") } })
 }
 
 func TestPassIsForOneExactCallInOneRun(t *testing.T) {
 	inBubble(t, "{}", func(t *testing.T, f *fixture) {
-		call := f.expect(push, gate.Deny, SourceUnattended, "").Call
+		call := f.expect(push, gate.Deny, sourceUnattended, "").Call
 		f.PassOnce(call)
-		f.expect(bash("git push origin other"), gate.Deny, SourceUnattended, "")
-		f.expect(gate.Call{Tool: "bash", Input: json.RawMessage(`{"timeout": 5, "command": "git push origin main"}`)}, gate.Allow, SourceHost, "once")
-		f.expect(push, gate.Deny, SourceUnattended, "")
+		f.expect(bash("git push origin other"), gate.Deny, sourceUnattended, "")
+		f.expect(gate.Call{Tool: "bash", Input: json.RawMessage(`{"timeout": 5, "command": "git push origin main"}`)}, gate.Allow, sourceHost, "once")
+		f.expect(push, gate.Deny, sourceUnattended, "")
 
 		f.PassOnce(call)
 		f.EndRun()
-		f.expect(push, gate.Deny, SourceUnattended, "")
+		f.expect(push, gate.Deny, sourceUnattended, "")
 
 		f.PassOnce(call)
 		must(t, f.SetMode(gate.Plan))
@@ -230,7 +230,7 @@ func TestYesDoesNotOutrunARuleAddedMeanwhile(t *testing.T) {
 }
 
 func TestFolderFileLimitsTheModeOrStopsEverything(t *testing.T) {
-	for text, source := range map[string]string{`{"mode": "ask"}`: SourceUnattended, `{"deny": [`: gate.SourceError} {
+	for text, source := range map[string]string{`{"mode": "ask"}`: sourceUnattended, `{"deny": [`: gate.SourceError} {
 		inBubble(t, `{"mode": "open"}`, func(t *testing.T, f *fixture) {
 			must(t, os.WriteFile(filepath.Join(f.cwd, config.FolderFile), []byte(text), 0o600))
 			f.expect(bash("touch a"), gate.Deny, source, "")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
@@ -140,14 +141,7 @@ func verdictOf(reply string) string {
 
 const verdictLabel = "VERDICT:"
 
-func oneLine(text string) string {
-	const most = 240
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > most {
-		line = append(line[:most-1], '…')
-	}
-	return string(line)
-}
+func oneLine(text string) string { return clip.Line(text, 240) }
 
 func reviewPrompt(plan string) string {
 	return "Review this plan, which another agent wrote for the project in this folder. " +

@@ -58,8 +58,8 @@ func Models(ctx context.Context, p *pi.Process) ([]client.Model, error) {
 	return models, err
 }
 
-// ThinkingLevels lists the levels of pi's present model.
-func ThinkingLevels(ctx context.Context, p *pi.Process) ([]string, error) {
+// thinkingLevels lists the levels of pi's present model.
+func thinkingLevels(ctx context.Context, p *pi.Process) ([]string, error) {
 	answer, err := ask[struct{ Levels []string }](ctx, p, "get_available_thinking_levels")
 	return answer.Levels, err
 }
@@ -110,7 +110,7 @@ func chooseModel(models []client.Model, name string) (string, error) {
 // SetThinking sets a level that the present model has. pi itself would accept
 // any word, as "off".
 func SetThinking(ctx context.Context, p *pi.Process, level string) error {
-	levels, err := ThinkingLevels(ctx, p)
+	levels, err := thinkingLevels(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -139,8 +139,8 @@ func Choose(ctx context.Context, p *pi.Process, model, thinking string) (state p
 // Offered lists what a row can choose or start with.
 func Offered(ctx context.Context, p *pi.Process) (client.Catalog, error) {
 	models, modelsErr := Models(ctx, p)
-	levels, levelsErr := ThinkingLevels(ctx, p)
+	levels, levelsErr := thinkingLevels(ctx, p)
 	commands, commandsErr := piCommands(ctx, p)
-	catalog := client.Catalog{Models: models, ThinkingLevels: levels, Commands: append(Catalog(), commands...)}
-	return catalog, cmp.Or(modelsErr, levelsErr, commandsErr)
+	offered := client.Catalog{Models: models, ThinkingLevels: levels, Commands: append(catalog(), commands...)}
+	return offered, cmp.Or(modelsErr, levelsErr, commandsErr)
 }

@@ -51,8 +51,8 @@ var bare = []string{"new", "reload", "fabric prewalk"}
 // WaitsWithoutPi reports whether a command only waits, and needs no pi to do so.
 func WaitsWithoutPi(c queue.Command) bool { return c.Waits() && slices.Contains(own, c.Name) }
 
-// Catalog describes the command rows, for completion.
-func Catalog() []client.Command {
+// catalog describes the command rows, for completion.
+func catalog() []client.Command {
 	describe := func(name, description string) client.Command {
 		return client.Command{Name: name, Description: description, Source: "pier"}
 	}
@@ -118,7 +118,7 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 // checkForm refuses a row of which any part would be ignored.
 func checkForm(c queue.Command) error {
 	switch {
-	case !slices.ContainsFunc(Catalog(), func(known client.Command) bool { return known.Name == c.Name }):
+	case !slices.ContainsFunc(catalog(), func(known client.Command) bool { return known.Name == c.Name }):
 		return fmt.Errorf("pier has no command /%.40s", c.Name)
 	case c.Args != "" && slices.Contains(bare, c.Name):
 		return fmt.Errorf("/%s takes nothing after it; put the rest in a row of its own", c.Name)
@@ -137,7 +137,7 @@ func (r Runner) runInPi(ctx context.Context, p *pi.Process, c queue.Command) err
 	case "fabric prewalk":
 		return p.Fabric(ctx, "prewalk", c.Args)
 	case "fabric await":
-		r.Host.Waiting(client.Wait{For: "row", Reason: "Waiting for Fabric peers to settle."})
+		r.Host.Waiting(client.Wait{For: client.ForRow, Reason: "Waiting for Fabric peers to settle."})
 		return p.Fabric(ctx, "await", c.Args)
 	}
 	return fmt.Errorf("/%s is not supported here", c.Name)

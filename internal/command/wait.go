@@ -19,7 +19,7 @@ func (r Runner) sleep(ctx context.Context, began time.Time, length string) error
 		return fmt.Errorf("%s is longer than the limit of %s (deadlines.waitMs)", d, r.WaitLimit)
 	}
 	until := began.Add(d)
-	r.Host.Waiting(client.Wait{For: "row", Reason: "Sleeping for " + length + ".", Until: until})
+	r.Host.Waiting(client.Wait{For: client.ForRow, Reason: "Sleeping for " + length + ".", Until: until})
 	select {
 	case <-time.After(time.Until(until)):
 		return nil
@@ -61,7 +61,7 @@ func (r Runner) await(ctx context.Context, selector string) error {
 		if len(left) > 1 {
 			reason += fmt.Sprintf(" and %d more", len(left)-1)
 		}
-		r.Host.Waiting(client.Wait{For: "row", Reason: reason + "."})
+		r.Host.Waiting(client.Wait{For: client.ForRow, Reason: reason + "."})
 		select {
 		case <-changed:
 		case <-ctx.Done():

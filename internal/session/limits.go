@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/queue"
 )
@@ -39,9 +40,6 @@ func (s *Session) resetBudget() {
 	s.record.Spent.Time = -s.spentSoFar().Time // the work under way counts from now
 }
 
-// mostSilences unanswered dialogs in a row cut the run.
-const mostSilences = 3
-
 // parkIfUnattended parks the queue after a run in which a dialog went
 // unanswered: the next row may depend on what was refused.
 func (s *Session) parkIfUnattended() {
@@ -49,7 +47,7 @@ func (s *Session) parkIfUnattended() {
 		return
 	}
 	s.silences = 0
-	if c, err := s.manager.Config.For(s.cwd); err != nil || !c.Unattended.Continue {
+	if approval.SilenceParks(s.manager.Config, s.cwd) {
 		s.queue.Park(queue.CauseUnattended, "A question went unanswered, so part of the work may be undone. Look at the inbox, then resume.")
 	}
 }
@@ -59,9 +57,9 @@ func (s *Session) atBoundary(at queue.Boundary) (halt bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.silences >= mostSilences:
+	case s.silences >= approval.MostSilences:
 		s.silences, halt = 0, true
-		s.queue.Park(queue.CauseUnattended, fmt.Sprintf("%d questions in a row went unanswered. Look at the inbox, then resume.", mostSilences))
+		s.queue.Park(queue.CauseUnattended, fmt.Sprintf("%d questions in a row went unanswered. Look at the inbox, then resume.", approval.MostSilences))
 	case at == queue.AgentEnd && !s.queue.Brief().ErrorHold:
 		s.parkIfUnattended()
 		s.approver.EndRun()

@@ -1,14 +1,15 @@
 package standalone_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/standalone/rpctest"
 )
 
@@ -93,17 +94,19 @@ func (s screen) press(keys ...string) {
 }
 
 // await returns the screen once it shows the text. An empty text waits for the program to end.
-func (s screen) await(text string) string {
+func (s screen) await(text string) (shown string) {
 	s.t.Helper()
-	for ctx := pitest.Context(s.t); ; time.Sleep(25 * time.Millisecond) {
-		shown, err := s.tmux("capture-pane", "-p")
+	polltest.UntilNil(s.t, func() (err error) {
+		shown, err = s.tmux("capture-pane", "-p")
 		switch {
 		case text == "" && err != nil, text != "" && strings.Contains(shown, text):
-			return shown
-		case err != nil || ctx.Err() != nil:
-			s.t.Fatalf("the screen never showed %q (%v):\n%s", text, err, shown)
+			return nil
+		case err != nil:
+			s.t.Fatalf("the screen closed before it showed %q: %v", text, err)
 		}
-	}
+		return fmt.Errorf("the screen never showed %q:\n%s", text, shown)
+	})
+	return shown
 }
 
 func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {

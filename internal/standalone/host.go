@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/gateenv"
@@ -214,14 +213,6 @@ func (h *host) warn() {
 		}
 	}
 	h.warned = warnings
-}
-
-// settings returns the folder's settings, or the user's if the folder's are broken.
-func (h *host) settings() *config.Config {
-	if c, err := h.Config.For(h.process.Info().Cwd); err == nil {
-		return c
-	}
-	return h.Config.Get()
 }
 
 func (h *host) patience() time.Duration { return h.Config.Get().Deadlines.PatienceMs.Duration() }

@@ -15,11 +15,13 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/durable"
 )
 
 const (
 	journalFolder = "pi" // in the data folder
 	journalSuffix = ".jsonl"
+	queueSuffix   = ".db"
 )
 
 // journal is a session's record of verdicts and changes of mode: a file of JSON
@@ -64,7 +66,7 @@ func (j *journal) extend(conversation string) error {
 	if err := os.Symlink(filepath.Base(j.path(journalSuffix)), link); err != nil {
 		return err
 	}
-	return syncPath(j.dir)
+	return durable.SyncDir(j.dir)
 }
 
 // each visits the entries of one kind, "state" or "verdict", oldest first.
@@ -108,7 +110,7 @@ func (j *journal) add(e entry) error {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if err := os.MkdirAll(j.dir, 0o700); err != nil {
+	if err := durable.MkdirAll(j.dir); err != nil {
 		return err
 	}
 	f, err := os.OpenFile(j.path(journalSuffix), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
@@ -120,7 +122,7 @@ func (j *journal) add(e entry) error {
 	last := []byte{'\n'}
 	switch {
 	case err == nil && size == 0:
-		err = syncPath(j.dir)
+		err = durable.SyncDir(j.dir)
 	case err == nil:
 		_, err = f.ReadAt(last, size-1)
 	}
@@ -132,12 +134,4 @@ func (j *journal) add(e entry) error {
 	}
 	_, err = f.Write(append(line, '\n'))
 	return errors.Join(err, f.Sync())
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
@@ -17,9 +18,6 @@ import (
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
-
-// maxSilences is how many dialogs in a row may go unanswered before the run is cut.
-const maxSilences = 3
 
 // ownedQueue is the queue behind /queue-steer-control. It shares pi with the
 // client, whose own prompts and native queues it leaves alone.
@@ -46,7 +44,7 @@ type ownedQueue struct {
 
 func openQueue(h *host, j *journal, file string) (*ownedQueue, error) {
 	q := &ownedQueue{
-		host: h, journal: j, shelf: &shelf{id: j.id, path: j.path(".db")},
+		host: h, journal: j, shelf: &shelf{id: j.id, path: j.path(queueSuffix)},
 		wake: make(chan struct{}, 1), served: make(chan struct{}),
 	}
 	close(q.served)
@@ -190,10 +188,10 @@ func (q *ownedQueue) atBoundary(at queue.Boundary) (halt bool) {
 	silences := q.silences
 	q.mu.Unlock()
 	switch {
-	case silences >= maxSilences:
+	case silences >= approval.MostSilences:
 		q.controller.Park(queue.CauseUnattended, "Three questions in a row went unanswered. Resume to go on.")
 		return true
-	case silences > 0 && at == queue.AgentEnd && q.controller.Brief().Rows > 0 && !q.host.settings().Unattended.Continue:
+	case silences > 0 && at == queue.AgentEnd && q.controller.Brief().Rows > 0 && approval.SilenceParks(q.host.Config, q.host.process.Info().Cwd):
 		q.controller.Park(queue.CauseUnattended, "A question went unanswered, and the next row may depend on it. Resume to go on.")
 	}
 	return false

@@ -3,8 +3,11 @@ package standalone_test
 import (
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/standalone/rpctest"
 )
 
@@ -42,15 +46,15 @@ func op(kind string) object { return object{"type": kind} }
 func enqueue(lane, text string) object { return object{"type": "enqueue", "lane": lane, "text": text} }
 
 // until polls, because the protocol pushes no snapshots.
-func until(t *testing.T, c *rpctest.Client, path, want string) gjson.Result {
+func until(t *testing.T, c *rpctest.Client, path, want string) (snapshot gjson.Result) {
 	t.Helper()
-	for ctx := pitest.Context(t); ; time.Sleep(10 * time.Millisecond) {
-		if snapshot := do(t, c, op("snapshot")); snapshot.Get(path).String() == want {
-			return snapshot
-		} else if ctx.Err() != nil {
-			t.Fatalf("%s never became %s: %s", path, want, snapshot.Raw)
+	polltest.UntilNil(t, func() error {
+		if snapshot = do(t, c, op("snapshot")); snapshot.Get(path).String() != want {
+			return fmt.Errorf("%s never became %s: %s", path, want, snapshot.Raw)
 		}
-	}
+		return nil
+	})
+	return snapshot
 }
 
 func wantPrompts(t *testing.T, w *pitest.World, want ...string) {
@@ -152,6 +156,22 @@ func TestQueueOutlastsACrashAndFinishesWhatWasCut(t *testing.T) {
 	do(t, c, op("resume"))
 	w.Request(t, "second")
 	wantPrompts(t, w, "!hold a", "!hold a", "second")
+}
+
+func TestARunDeletesTheFilesOfSessionsLongPast(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	rpctest.Configure(t, w, `"retention": {"standaloneDays": 2}`)
+	journals := map[int]string{}
+	for _, days := range []int{1, 3} {
+		journals[days] = filepath.Join(w.DataDir, "pi", strconv.Itoa(days)+".jsonl")
+		pitest.WriteFile(t, journals[days], `{"verdict":{}}`)
+		must(t, os.Chtimes(journals[days], time.Time{}, time.Now().AddDate(0, 0, -days)))
+	}
+	rpctest.Start(t, w, "--no-session").Close()
+	if left, _ := filepath.Glob(filepath.Join(w.DataDir, "pi", "*.jsonl")); !slices.Equal(left, []string{journals[1]}) {
+		t.Errorf("%q are left", left)
+	}
 }
 
 func TestPauseAndAbortLoseNoRow(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/durable"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -29,7 +30,7 @@ type shelf struct {
 
 // open takes the database for this process alone, and returns what it holds.
 func (s *shelf) open(ctx context.Context) (*queue.Saved, error) {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
+	if err := durable.MkdirAll(filepath.Dir(s.path)); err != nil {
 		return nil, err
 	}
 	lock := flock.New(s.path + ".lock")

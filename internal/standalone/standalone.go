@@ -54,6 +54,11 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 		cmd := runtime.Command(o.Setup.Environ)
 		return 0, syscall.Exec(cmd.Path, append(cmd.Args, o.Args...), cmd.Env)
 	}
+	defer func() {
+		if err := pruneDaily(ctx, filepath.Join(o.DataDir, journalFolder), o.Config.Get().Retention.StandaloneDays); err != nil {
+			fmt.Fprintln(o.Stderr, "pier: the files of old sessions could not be deleted:", printable(err.Error()))
+		}
+	}()
 	status, err = newHost(o, runtime).run()
 	if !errors.Is(err, pi.ErrUnsupported) || runtime.Pinned {
 		return status, err

@@ -16,17 +16,17 @@ func (r *Record) Derive(busy bool, wait *client.Wait, retry Outage) {
 	case r.Archived && !busy:
 		r.Status = client.StatusArchived
 	case r.Dialogs > 0:
-		r.Wait = &client.Wait{For: "person", Reason: "A question waits for your answer."}
+		r.Wait = &client.Wait{For: client.ForPerson, Reason: "A question waits for your answer."}
 	case wait != nil:
 		r.Wait = wait
 	case busy:
 		r.Status = client.StatusRunning
 	case retry.Pending(q):
-		r.Wait = &client.Wait{For: "retry", Reason: "The provider is failing, and pier will try again.", Until: retry.Next}
+		r.Wait = &client.Wait{For: client.ForRetry, Reason: "The provider is failing, and pier will try again.", Until: retry.Next}
 	case q.Paused && needsResume:
 		r.Status = client.StatusParked
 	case q.Rows > 0:
-		r.Wait = &client.Wait{For: "person", Reason: "The next row is held or being edited."}
+		r.Wait = &client.Wait{For: client.ForPerson, Reason: "The next row is held or being edited."}
 	case r.Ran:
 		r.Status = client.StatusDone
 	default:
