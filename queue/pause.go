@@ -15,6 +15,8 @@ type pauses struct {
 	// epoch counts plain pauses, so that each voids all Express marks at once.
 	epoch           int64
 	gracefulPending bool
+	// gracefulCut means that the pending graceful pause has cut a run.
+	gracefulCut bool
 }
 
 func (p *pauses) held() bool   { return p.errorHold.cause != "" }
@@ -129,7 +131,10 @@ func (q *core) beginGracefulPause() error {
 }
 
 func (q *core) endGracefulPause(failure error) {
-	q.gracefulPending, q.changing = false, true
+	if !q.gracefulCut && q.plain.reason == reasonPausedGracefully {
+		q.plain.reason = reasonPaused // there was no run, or it ended by itself
+	}
+	q.gracefulPending, q.gracefulCut, q.changing = false, false, true
 	if failure != nil {
 		q.parkAndTell(CauseUser, explain("The queue is paused, but the run could not be", failure.Error(), "Stop the run, or resume."))
 	}
@@ -171,6 +176,7 @@ func (q *core) observeTail(o Observation) {
 	case Healthy:
 		q.set(&q.errorHold, pause{})
 	case Aborted:
+		q.gracefulCut = q.gracefulPending
 		// Someone else ended the run, and the next row may build on it.
 		if !q.paused() && len(q.items) > 0 {
 			q.park(CauseStop, reasonAborted)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/servertest"
 )
 
@@ -87,7 +88,7 @@ func TestWhileNobodyIsThere(t *testing.T) {
 			if len(pids) != len(sessions) {
 				s.t.Fatalf("%d sessions ran their command", len(pids))
 			}
-			servertest.Eventually(s.t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
+			polltest.Until(s.t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
 		},
 	}.play(t, pitest.New(t))
 }

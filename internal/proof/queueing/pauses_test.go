@@ -57,6 +57,14 @@ func TestPauses(t *testing.T) {
 			s.expectTurns("(tools)", "A", "B")
 			s.expectSaid("work", "A", "B")
 		},
+		"a graceful pause that cuts no run offers none": func(s *session) {
+			run := s.startHeld()
+			s.stage("A")
+			s.just(queue.OpGracefulPause)
+			run.release()
+			s.awaitQueue(func(q queue.Snapshot) bool { return !q.GracefulPausePending })
+			s.expectParked(queue.CauseUser, "The queue is paused. Resume to go on.", "A")
+		},
 		"skip leaves a paused run": func(s *session) {
 			s.pauseAtTools()
 			s.just(queue.OpSkip)
