@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/word"
@@ -55,11 +56,24 @@ func Compile(rules Rules) (*Policy, error) {
 		}
 		return parsed
 	}
-	p := &Policy{parse("allow", rules.Allow), parse("highConsequence", rules.HighConsequence), parse("deny", rules.Deny)}
+	p := &Policy{parse("allow", rules.Allow), inBothForms(parse("highConsequence", rules.HighConsequence)), inBothForms(parse("deny", rules.Deny))}
 	if problems != nil {
 		return nil, errors.Join(problems...)
 	}
 	return p, nil
+}
+
+// inBothForms adds a twin to each rule whose accents can be written another way, as macOS does in
+// the names of files. Nobody can see which form a rule has.
+func inBothForms(rules []rule) []rule {
+	for _, r := range rules {
+		for _, form := range []norm.Form{norm.NFC, norm.NFD} {
+			if glob := form.String(r.glob); glob != r.glob {
+				rules = append(rules, rule{r.text, r.subject, glob})
+			}
+		}
+	}
+	return rules
 }
 
 func parseRule(text string) (rule, error) {

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	numberPattern = regexp.MustCompile(`^(\d{1,4})[.)](?:\s|([^\d\s.]\S*))`)
-	letterPattern = regexp.MustCompile(`^\(?([a-zA-Z])[.)]\s`)
+	numberPattern = regexp.MustCompile(`^(\d{1,4})[.)](?:[\t\p{Zs}]|([^\d\s.][^\s\p{Zs}]*))`)
+	letterPattern = regexp.MustCompile(`^\(?([a-zA-Z])[.)][\t\p{Zs}]`)
 )
 
 // numbered is a top-level line that starts with a number or a letter of its own.

@@ -49,7 +49,7 @@ var examples = []struct {
 	{name: "bullets", file: "- a\n* b\n+ c\n• d\n–\u00a0e\n-\tf\n•g", rows: rows{"a", "b", "c", "d", "e", "f", "g"}},
 	{name: "numbers", file: " 9. a\n10. b\n11) c\n(12) d\n13、e", rows: rows{"a", "b", "c", "d", "e"}},
 	{name: "not items", file: "-v is a flag\n*so* is this\n1.5 is a number\n[x](y)", rows: rows{"-v is a flag\n*so* is this\n1.5 is a number\n[x](y)"}},
-	{name: "letters", file: "Tasks:\na) one\n   a) x\n   b) y\nb) two\n  - z\n(c) three\nD. four", rows: rows{"one\na) x\nb) y", "two\n- z", "three", "four"}, title: "Tasks"},
+	{name: "letters", file: "Tasks:\na) one\n   a) x\n   b) y\nb) two\n  - z\n(c)\u00a0three\nD. four", rows: rows{"one\na) x\nb) y", "two\n- z", "three", "four"}, title: "Tasks"},
 	{name: "letters in an item", file: "1. Do either\na) x\nb) y\n2. two", rows: rows{"Do either\na) x\nb) y", "two"}},
 	{name: "initials", file: "A. Smith asked.\nC. Jones agreed.", rows: rows{"A. Smith asked.\nC. Jones agreed."}},
 	{name: "numbers without a space", file: "1.Fix a\n2.Fix b\n3. three\n4)four\n5.修复\n6./compact\n7.[x] done", rows: rows{"Fix a", "Fix b", "three", "four", "修复", "/compact"}, skipped: rows{"done"}},
