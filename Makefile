@@ -5,7 +5,7 @@
 NODE = PATH="$$(go run ./internal/pitest/testenv install):$$PATH"
 LINTER = .cache/lint/bin/golangci-lint
 
-.PHONY: test test-go test-web lint web bench soak dist programs
+.PHONY: test test-go test-web lint web bench soak dist check-install programs
 
 test: test-go test-web
 
@@ -36,6 +36,10 @@ soak:
 
 dist:
 	scripts/dist
+
+# check-install runs a plan with the archive, and with `go install` of the last commit.
+check-install:
+	scripts/check-install
 
 programs:
 	scripts/install-programs
