@@ -5,21 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/pier/pier/queue"
-)
-
-const (
-	firstDelay   = 25 * time.Millisecond
-	longestDelay = time.Second
 )
 
 // Client calls one pier server. It is safe for concurrent use once its fields are set.
@@ -121,16 +114,15 @@ func (c *Client) fetch(ctx context.Context, r request) (body []byte, err error) 
 	if r.method == http.MethodPost {
 		r.header.Set(KeyHeader, keyOf(ctx))
 	}
-	for wait := (backoff{limit: c.RetryFor}); ; {
+	err = c.persist(ctx, func() (err error) {
 		var response *http.Response
 		if response, body, err = c.send(ctx, r); err == nil {
+			defer response.Body.Close()
 			body, err = io.ReadAll(response.Body)
-			response.Body.Close()
 		}
-		if err == nil || !passing(err) || !wait.sleep(ctx) {
-			return body, err
-		}
-	}
+		return err
+	})
+	return body, err
 }
 
 // send makes one attempt. It returns an open response, or a refusal and its body.
@@ -173,39 +165,4 @@ func refusal(response *http.Response, body []byte) *Error {
 	}
 	e.Status = response.StatusCode
 	return e
-}
-
-// passing reports whether a repeat may fare better: the connection failed, or
-// the server or its proxy said that it is away.
-func passing(err error) bool {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Status >= http.StatusBadGateway && e.Status <= http.StatusGatewayTimeout
-	}
-	_, broken := errors.AsType[*net.OpError](err)
-	return broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-}
-
-// backoff paces the attempts that follow a first failure.
-type backoff struct {
-	limit time.Duration
-	end   time.Time
-	delay time.Duration
-}
-
-// sleep waits for the next attempt, or reports that there is to be none.
-func (b *backoff) sleep(ctx context.Context) bool {
-	if b.end.IsZero() {
-		b.end = time.Now().Add(b.limit)
-	}
-	b.delay = min(max(2*b.delay, firstDelay), longestDelay)
-	left := time.Until(b.end)
-	if left <= 0 {
-		return false
-	}
-	select {
-	case <-time.After(min(b.delay, left)):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -63,7 +63,7 @@ func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 // cut sends text and then breaks the connection.
 func cut(text string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/event-stream")
+		w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 		_, _ = io.WriteString(w, text)
 		_ = http.NewResponseController(w).Flush()
 		hangUp(w, r)
@@ -159,6 +159,29 @@ func TestAStreamResumesAfterItsLastWholeEvent(t *testing.T) {
 	}
 	if ids := s.headers("Last-Event-ID"); text != "ab"+large || !slices.Equal(ids, []string{"", "1", "1", "1", "3"}) {
 		t.Errorf("got %.20q, resuming from %q", text, ids)
+	}
+}
+
+func TestAStreamDoesNotAskAgainForAFrameThatIsTooLarge(t *testing.T) {
+	c, _ := play(t, cut(delta("1", strings.Repeat("a", 16<<20))), reply(404, ""))
+	var last error
+	for _, err := range c.Stream(t.Context(), "s") {
+		last = err
+	}
+	if last == nil || last.Error() != "a frame is larger than 16 MiB" {
+		t.Errorf("got %v", last)
+	}
+}
+
+func TestAnExportThatIsCutShortFails(t *testing.T) {
+	c, _ := play(t, reply(503, ""), cut("# Night"))
+	export, err := c.Export(t.Context(), "s", "md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer export.Close()
+	if text, err := io.ReadAll(export); string(text) != "# Night" || !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %q, %v", text, err)
 	}
 }
 

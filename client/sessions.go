@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"io"
 	"net/http"
 )
 
@@ -73,20 +74,25 @@ func (c *Client) Message(ctx context.Context, id, messageID string) (Message, er
 
 // Image returns the bytes that a reference stands for.
 func (c *Client) Image(ctx context.Context, ref ImageRef) ([]byte, error) {
-	return c.download(ctx, ref.URL)
-}
-
-// Export returns the whole transcript in the format "md" or "jsonl".
-func (c *Client) Export(ctx context.Context, id, format string) ([]byte, error) {
-	return c.download(ctx, path("sessions", id, "export")+query("format", format))
-}
-
-func (c *Client) download(ctx context.Context, path string) ([]byte, error) {
-	data, err := c.fetch(ctx, request{method: http.MethodGet, path: path})
+	data, err := c.fetch(ctx, request{method: http.MethodGet, path: ref.URL})
 	if err != nil {
 		return nil, err
 	}
 	return data, nil
+}
+
+// Export opens the whole transcript in the format "md" or "jsonl". Reading it
+// fails if it is cut short. The caller closes it.
+func (c *Client) Export(ctx context.Context, id, format string) (export io.ReadCloser, err error) {
+	r := request{method: http.MethodGet, path: path("sessions", id, "export") + query("format", format)}
+	err = c.persist(ctx, func() error {
+		response, _, err := c.send(ctx, r) //nolint:bodyclose // the caller does
+		if err == nil {
+			export = response.Body
+		}
+		return err
+	})
+	return export, err
 }
 
 // Runs lists the work of each row, newest first and without diffs.

@@ -1,11 +1,14 @@
 package client
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"mime"
 	"net/http"
 	"net/url"
 	"time"
@@ -76,14 +79,16 @@ func (f *follower) connect(ctx context.Context) error {
 		return err
 	}
 	defer response.Body.Close()
-	if response.Header.Get("Content-Type") != "text/event-stream" {
+	if kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind != "text/event-stream" {
 		return errors.New(response.Request.URL.Host + " did not answer with an event stream")
 	}
 	f.wait = backoff{limit: f.client.RetryFor}
 
 	for event, err := range sse.Read(watched{response.Body, watchdog}, &sse.ReadConfig{MaxEventSize: largestFrame}) {
-		if err != nil {
-			break // however it broke, the cure is the same
+		if errors.Is(err, bufio.ErrTooLong) { // another connection would meet the same frame
+			return fmt.Errorf("a frame is larger than %d MiB", largestFrame>>20)
+		} else if err != nil {
+			break // however else it broke, the cure is the same
 		}
 		if err := f.deliver(event); err != nil {
 			return err

@@ -61,6 +61,7 @@ type Run struct {
 	DurationMs int64        `json:"durationMs"`
 	Cost       float64      `json:"cost"`
 	Files      []FileChange `json:"files,omitempty"`
+	Omitted    int          `json:"omitted,omitempty" doc:"How many more files changed, past the limit of 2,000."`
 	Allowed    int          `json:"allowed"`
 	Denied     int          `json:"denied"`
 }
@@ -83,7 +84,8 @@ type FileChange struct {
 
 // FolderDiff is a folder's uncommitted work.
 type FolderDiff struct {
-	Git    bool         `json:"git" doc:"False when the folder is not in a git repository."`
-	Branch string       `json:"branch,omitempty"`
-	Files  []FileChange `json:"files"`
+	Git     bool         `json:"git" doc:"False when the folder is not in a git repository."`
+	Branch  string       `json:"branch,omitempty"`
+	Files   []FileChange `json:"files"`
+	Omitted int          `json:"omitted,omitempty" doc:"How many more files changed, past the limit of 2,000."`
 }

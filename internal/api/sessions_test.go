@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"io"
 	"io/fs"
 	"mime/multipart"
 	"os"
@@ -109,7 +110,7 @@ func TestThePastIsReadWithoutStartingPi(t *testing.T) {
 		}
 	}
 	for _, format := range []string{"md", "jsonl"} {
-		if export := must(f.Export(f.ctx, f.id, format))(t); !bytes.Contains(export, []byte("three")) {
+		if export := must(io.ReadAll(must(f.Export(f.ctx, f.id, format))(t)))(t); !bytes.Contains(export, []byte("three")) {
 			t.Errorf("%s: %s", format, export)
 		}
 	}

@@ -113,7 +113,9 @@ func copying() scenario {
 		copies := func(fork, export job, samples int, id string, messages int) {
 			last := fmt.Sprint("message ", messages-1, " ")
 			p.timeAll(export, samples, ways{"GET /sessions/" + id + "/export", func() bool {
-				text := must(p.api.Export(t.ctx, id, ""))
+				export := must(p.api.Export(t.ctx, id, ""))
+				defer export.Close()
+				text := must(io.ReadAll(export))
 				return bytes.Contains(text[len(text)-2000:], []byte(last))
 			}, []string{"export", "-s", id}})
 			p.timeAll(fork, samples, ways{"POST /sessions/" + id + "/fork", func() bool {

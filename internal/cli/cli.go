@@ -11,11 +11,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/terminal"
 )
@@ -80,9 +78,6 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// console is the standard streams.
-type console struct{ in, out, err *os.File }
-
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
 	con := &console{os.Stdin, os.Stdout, os.Stderr}
@@ -97,17 +92,25 @@ func Main(args []string) int {
 		kong.BindTo(context.Background(), (*context.Context)(nil)),
 		kong.Bind(con),
 	)
-	command, err := parser.Parse(commandFirst(parser.Model.Node, args))
+	args = commandFirst(parser.Model.Node, args)
+	command, err := parser.Parse(args)
 	if err != nil {
-		help := "pier"
-		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
-			if node := failed.Context.Selected(); node != parser.Model.DefaultCmd {
-				help = node.FullPath()
-			}
-		}
-		return report(con, usagef("%w (see `%s --help`)", err, help))
+		return report(con, misuse(parser.Model.Node, args, err))
 	}
 	return report(con, command.Run())
+}
+
+// misuse adds to kong's refusal the help that explains it.
+func misuse(root *kong.Node, args []string, err error) error {
+	if len(args) > 0 && !isFlag(args[0]) && child(root, args[0]) == nil { // kong takes it for an argument of serve
+		err = fmt.Errorf("there is no command %q", args[0])
+	}
+	help := root.Name
+	for node, i := root, 0; i < len(args) && child(node, args[i]) != nil; i++ {
+		node = child(node, args[i])
+		help += " " + node.Name
+	}
+	return usagef("%w (see `%s --help`)", err, help)
 }
 
 // unsetEmptyVariables lets NAME= stand for the default, as in unit and compose
@@ -132,51 +135,4 @@ func report(con *console, err error) int {
 		return int(exitUsage)
 	}
 	return int(exitFailed)
-}
-
-type dataFlag struct {
-	DataDir string `type:"path" default:"${dataDir}" placeholder:"DIR" help:"Where pier keeps its state."`
-}
-
-type configFlag struct {
-	Config string `type:"path" placeholder:"FILE" help:"The settings file, if not the one in the XDG config folder."`
-}
-
-// hostFlags belong to the commands that start pi.
-type hostFlags struct {
-	dataFlag
-	configFlag
-	Pi string `placeholder:"PATH" help:"The pi to run, if not the one on PATH or pier's own copy."`
-}
-
-// clientFlags belong to the commands that call a server.
-type clientFlags struct {
-	dataFlag
-	URL   string `placeholder:"URL" help:"The server, if not the one on this machine."`
-	Token string `placeholder:"TOKEN" help:"The server's token. Prefer the variable, which other users cannot see."`
-}
-
-// connect returns a client of the named server, or else of the one that holds
-// the data folder. If that is none, the error wraps datadir.ErrNoServer.
-func (f clientFlags) connect() (*client.Client, error) {
-	url, token := strings.TrimRight(f.URL, "/"), f.Token
-	if url == "" || token == "" {
-		local, err := datadir.Running(f.DataDir)
-		switch {
-		case err == nil && (url == "" || url == local.URL): // its token goes nowhere else
-			url, token = local.URL, local.Token
-		case url != "":
-			return nil, usagef("set PIER_TOKEN to the token of the server at %s", url)
-		case errors.Is(err, datadir.ErrNoServer):
-			return nil, fmt.Errorf("%w: start it with `pier`, or set PIER_URL and PIER_TOKEN", err)
-		default:
-			return nil, err
-		}
-	}
-	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-		return nil, usagef("--url must look like http://127.0.0.1:3141, not %q", url)
-	}
-	c := client.New(url, token)
-	c.RetryFor = 3 * time.Second // outlasts a restart, and soon reports a wrong address
-	return c, nil
 }

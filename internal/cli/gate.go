@@ -18,10 +18,10 @@ type gateCommand struct {
 }
 
 type gateCheck struct {
-	Command []string  `arg:"" help:"The shell command, best in single quotes. With --tool, a path or the tool's JSON input."`
-	Mode    gate.Mode `enum:",plan,ask,auto,open" default:"" placeholder:"MODE" help:"plan, ask, auto or open, if not the mode of new sessions."`
-	Cwd     string    `type:"path" default:"." placeholder:"DIR" help:"The session's folder."`
-	Tool    string    `default:"bash" placeholder:"NAME" help:"The tool that is called, if not the shell."`
+	Command []string   `arg:"" help:"The shell command, best in single quotes. With --tool, a path or the tool's JSON input."`
+	Mode    *gate.Mode `enum:"plan,ask,auto,open" placeholder:"MODE" help:"plan, ask, auto or open, if not the mode of new sessions."`
+	Cwd     string     `type:"path" default:"." placeholder:"DIR" help:"The session's folder."`
+	Tool    string     `default:"bash" placeholder:"NAME" help:"The tool that is called, if not the shell."`
 	configFlag
 	dataFlag
 	jsonFlag
@@ -55,7 +55,7 @@ func (c *gateCheck) Run(con *console) error {
 	if err != nil {
 		return err
 	}
-	chosen := cmp.Or(c.Mode, settings.Mode)
+	chosen := cmp.Or(orZero(c.Mode), settings.Mode)
 	policy, err := gate.Compile(settings.Rules(chosen))
 	if err != nil {
 		return err

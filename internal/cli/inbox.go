@@ -145,7 +145,7 @@ func (f entryFlags) reply(ctx context.Context, con *console, done string, choose
 }
 
 type approveCommand struct {
-	Remember string `enum:",session,always" default:"" placeholder:"session|always" help:"Allow calls like it for the session, or always."`
+	Remember *string `enum:"session,always" placeholder:"session|always" help:"Allow calls like it for the session, or always."`
 	entryFlags
 }
 
@@ -158,7 +158,7 @@ func (c *approveCommand) Run(ctx context.Context, con *console) error {
 	return c.reply(ctx, con, "Approved", func(d client.Dialog) (client.Answer, error) {
 		switch {
 		case d.Kind == dialog.KindGate:
-			return client.Answer{Confirmed: new(true), Remember: c.Remember}, nil
+			return client.Answer{Confirmed: new(true), Remember: orZero(c.Remember)}, nil
 		case d.Method == dialog.Confirm:
 			return client.Answer{Confirmed: new(true)}, nil
 		case d.Kind == dialog.KindPlan && len(d.Options) > 0:

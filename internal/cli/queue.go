@@ -206,6 +206,6 @@ func (c *queueExport) Run(ctx context.Context, con *console) error {
 				rows = append(rows, client.PlanRow{Lane: row.Lane, Text: row.Text})
 			}
 		}
-		return terminal.NewScreen(con.out).Document(planfile.Format(rows))
+		return terminal.NewScreen(con.out).Document(strings.NewReader(planfile.Format(rows)))
 	})
 }

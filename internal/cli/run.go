@@ -122,13 +122,6 @@ func (j *job) noteIdleFlags(h host) {
 	}
 }
 
-// noteMissingConfig catches a mistyped name of the settings file.
-func (con *console) noteMissingConfig(path string) {
-	if _, err := os.Stat(path); path != "" && err != nil {
-		con.note("There is no %s, so the default settings apply.", path)
-	}
-}
-
 // lost reports whether an error came from a local server that has gone or moved.
 func (j *job) lost(h host, err error) bool {
 	if _, finished := errors.AsType[exitCode](err); err == nil || finished || h.own != nil || j.URL != "" {
@@ -172,7 +165,7 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 		return "", err
 	}
 	patch := client.SessionPatch{
-		Title: unlessZero(j.Title), Mode: unlessZero(j.Mode), Model: unlessZero(j.Model), Thinking: unlessZero(j.Thinking),
+		Title: unlessZero(j.Title), Mode: j.Mode, Model: unlessZero(j.Model), Thinking: unlessZero(j.Thinking),
 		Budget: unlessZero(j.choices.Budget),
 	}
 	if patch != (client.SessionPatch{}) {
@@ -185,13 +178,6 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 		j.cutRow = last[0].RowID
 	}
 	return id, err
-}
-
-func unlessZero[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
 }
 
 // start never resumes twice: a queue that parked meanwhile stays parked.

@@ -2,26 +2,13 @@ package cli
 
 import (
 	"context"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
 	"github.com/pier/pier/internal/terminal"
 	"github.com/pier/pier/queue"
 )
-
-// text joins the words of an argument. A lone "-" stands for standard input.
-func (con *console) text(words []string) (string, error) {
-	if len(words) != 1 || words[0] != "-" {
-		return strings.Join(words, " "), nil
-	}
-	data, err := con.read("-", queue.MaxRowText)
-	return strings.TrimRight(string(data), "\r\n"), err
-}
 
 // messageFlags belong to the commands that add one message.
 type messageFlags struct {
@@ -44,6 +31,9 @@ func (f *messageFlags) deliver(ctx context.Context, con *console, via route) err
 		return usagef("there is nothing to send: give the text, or - to read it from standard input")
 	}
 	return f.with(ctx, func(t target) error {
+		if err := f.refuseStraySession(ctx, t.Client); err != nil {
+			return err
+		}
 		prompt := client.Prompt{Message: text}
 		if prompt.AttachmentIDs, err = f.upload(ctx, con, t); err != nil {
 			return err
@@ -60,6 +50,18 @@ func (f *messageFlags) deliver(ctx context.Context, con *console, via route) err
 		}
 		return f.show(con, client.Accepted{OK: true, RowID: rowID}, func(s *terminal.Screen) { s.Print(terminal.Plain, rowID) })
 	})
+}
+
+// refuseStraySession keeps `pier send ID TEXT` from going to the latest session.
+func (f *messageFlags) refuseStraySession(ctx context.Context, c *client.Client) error {
+	const shortest, digits = 8, "0123456789abcdef-"
+	if f.Session != "" || len(f.Message) < 2 || len(f.Message[0]) < shortest || strings.Trim(f.Message[0], digits) != "" {
+		return nil
+	}
+	if id, _ := findSession(ctx, c, f.Message[0]); strings.HasPrefix(id, f.Message[0]) { // otherwise it may be a commit
+		return usagef("%s is a session: put -s before it, or quote the whole text to send it as it is", f.Message[0])
+	}
+	return nil
 }
 
 func (f *messageFlags) upload(ctx context.Context, con *console, t target) (ids []string, err error) {
@@ -101,69 +103,4 @@ func (*steerCommand) Help() string {
 
 func (c *steerCommand) Run(ctx context.Context, con *console) error {
 	return c.deliver(ctx, con, (*client.Client).Steer)
-}
-
-type watchCommand struct {
-	Wait bool `short:"w" help:"Exit once the session finishes (0) or parks (3)."`
-	jsonFlag
-	sessionFlags
-}
-
-func (*watchCommand) Help() string {
-	return `At a terminal you can answer the session's questions. Ctrl-C leaves it running.
-
-    pier watch
-    pier watch --wait --json -s uploads`
-}
-
-func (c *watchCommand) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		if c.Wait {
-			return c.await(ctx, con, t, nil)
-		}
-		o := c.following(con, nil)
-		o.Forever = true
-		_, err := follow.New(o).Follow(ctx, t.Client, t.id, nil)
-		return err
-	})
-}
-
-func (f jsonFlag) following(con *console, signals <-chan os.Signal) follow.Options {
-	o := follow.Options{Out: con.out, Notes: con.err, JSON: f.JSON, Signals: signals}
-	if terminal.Attended(con.in) {
-		// After Ctrl-Z and bg, reading must fail rather than suspend the work.
-		signal.Ignore(syscall.SIGTTIN)
-		o.Keyboard = con.in
-	}
-	return o
-}
-
-// await follows a session until it finishes or parks.
-func (f jsonFlag) await(ctx context.Context, con *console, t target, start follow.Start) error {
-	s, err := follow.New(f.following(con, nil)).Follow(ctx, t.Client, t.id, start)
-	if err != nil {
-		return err
-	}
-	if err = exitOf(s); err != nil {
-		con.note("%s", whyUnfinished(s))
-	}
-	return err
-}
-
-// exitOf returns the exit status for a session that has come to rest.
-func exitOf(s client.Session) error {
-	switch {
-	case s.Status == client.StatusDone || s.Status == client.StatusIdle:
-		return nil
-	case s.Error != "" || s.Status == client.StatusArchived:
-		return exitFailed
-	}
-	return exitParked
-}
-
-func whyUnfinished(s client.Session) string {
-	if s.Status == client.StatusArchived {
-		return "The session was archived."
-	}
-	return "Parked with " + terminal.Count(s.Queued, "row") + " left. " + whyNotRunning(s)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -12,94 +11,6 @@ import (
 	"github.com/pier/pier/internal/follow"
 	"github.com/pier/pier/internal/terminal"
 )
-
-// choiceFlags are what may be chosen for a new session.
-type choiceFlags struct {
-	Cwd      string        `placeholder:"DIR" help:"The folder to work in, if not this one."`
-	Title    string        `help:"The session's name."`
-	Mode     string        `enum:",plan,ask,auto,open" default:"" placeholder:"MODE" help:"What runs without asking: plan, ask, auto or open."`
-	Model    string        `placeholder:"PROVIDER/ID" help:"The model, if not pi's default."`
-	Thinking string        `placeholder:"LEVEL" help:"How much the model reasons."`
-	Worktree bool          `help:"Work in a new git worktree of the folder."`
-	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
-	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
-}
-
-// dollars is a budget as people type it.
-type dollars float64
-
-func (d *dollars) UnmarshalText(text []byte) error {
-	n, err := strconv.ParseFloat(strings.TrimPrefix(string(text), "$"), 64)
-	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
-		return fmt.Errorf("%q is not a number of dollars, such as 2.50", text)
-	}
-	*d = dollars(n)
-	return nil
-}
-
-func (f choiceFlags) session() (client.NewSession, error) {
-	if f.MaxTime < 0 {
-		return client.NewSession{}, usagef("--max-time must be positive")
-	}
-	cwd, err := folder(f.Cwd)
-	return client.NewSession{
-		Cwd: cwd, Title: f.Title, Mode: f.Mode, Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree,
-		Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
-	}, err
-}
-
-type newCommand struct {
-	Message []string `arg:"" optional:"" help:"A first message."`
-	choiceFlags
-	jsonFlag
-	clientFlags
-}
-
-func (*newCommand) Help() string {
-	return `Prints the session's id. Later commands in this folder act on it.
-
-    pier new --title Uploads --mode ask "Find out why uploads fail"`
-}
-
-func (n *newCommand) Run(ctx context.Context, con *console) error {
-	session, err := n.session()
-	if err != nil {
-		return err
-	}
-	message, err := con.text(n.Message)
-	if err != nil {
-		return err
-	}
-	c, err := n.connect()
-	if err != nil {
-		return err
-	}
-	id, err := con.create(ctx, c, session)
-	if err == nil && message != "" {
-		_, err = c.Send(ctx, id, client.Prompt{Message: message})
-	}
-	if err != nil {
-		return err
-	}
-	return n.showCreated(con, id)
-}
-
-// create starts a session, and says where it works if that is a new folder.
-func (con *console) create(ctx context.Context, c *client.Client, choices client.NewSession) (string, error) {
-	id, err := c.Create(ctx, choices)
-	if err != nil || !choices.Worktree {
-		return id, err
-	}
-	s, err := c.Session(ctx, id)
-	if err == nil {
-		con.note("The session works in %s. From elsewhere, name it with -s %s.", s.Cwd, follow.ShortID(id))
-	}
-	return id, err
-}
-
-func (f jsonFlag) showCreated(con *console, id string) error {
-	return f.show(con, client.Created{SessionID: id}, func(s *terminal.Screen) { s.Print(terminal.Plain, id) })
-}
 
 type lsCommand struct {
 	Search   []string `arg:"" optional:"" help:"Words in the title or the transcript."`
@@ -179,96 +90,6 @@ func whyNotRunning(s client.Session) string {
 		return s.Wait.Reason
 	}
 	return s.PauseReason
-}
-
-type setCommand struct {
-	Setting string   `arg:"" enum:"title,mode,model,thinking,trust,max-cost,max-time,allow" help:"title, mode, model, thinking, trust, max-cost, max-time or allow."`
-	Value   []string `arg:"" help:"Its new value."`
-	sessionFlags
-}
-
-func (*setCommand) Help() string {
-	return `A budget of 0 is none. allow replaces the session's allow rules.
-
-    pier set mode ask
-    pier set model anthropic/claude-sonnet-4-5
-    pier set max-cost 5
-    pier set allow 'git push*' 'tool(search)'`
-}
-
-func (c *setCommand) Run(ctx context.Context) error {
-	return c.with(ctx, func(t target) error {
-		s, err := t.Session(ctx, t.id)
-		if err != nil {
-			return err
-		}
-		patch, err := c.patch(s.Budget)
-		if err == nil {
-			_, err = t.Update(ctx, t.id, patch)
-		}
-		return err
-	})
-}
-
-func (c *setCommand) patch(budget client.Budget) (client.SessionPatch, error) {
-	var p client.SessionPatch
-	switch value := strings.Join(c.Value, " "); c.Setting {
-	case "title":
-		p.Title = &value
-	case "mode":
-		p.Mode = &value
-	case "model":
-		p.Model = &value
-	case "thinking":
-		p.Thinking = &value
-	case "allow":
-		if p.Grants = &c.Value; value == "" {
-			p.Grants = &[]string{}
-		}
-	case "trust":
-		if p.Trusted = new(value == "yes"); value != "yes" && value != "no" {
-			return p, usagef("trust must be yes or no, not %q", value)
-		}
-	case "max-cost":
-		var limit dollars
-		if err := limit.UnmarshalText([]byte(value)); err != nil {
-			return p, usagef("max-cost: %w", err)
-		}
-		budget.Cost, p.Budget = float64(limit), &budget
-	case "max-time":
-		limit, err := time.ParseDuration(value)
-		if err != nil || limit < 0 {
-			return p, usagef("max-time must look like 90m or 8h, not %q", value)
-		}
-		budget.TimeMs, p.Budget = limit.Milliseconds(), &budget
-	}
-	return p, nil
-}
-
-type renameCommand struct {
-	Title []string `arg:"" help:"The new title."`
-	sessionFlags
-}
-
-func (c *renameCommand) Run(ctx context.Context) error {
-	return (&setCommand{"title", c.Title, c.sessionFlags}).Run(ctx)
-}
-
-type modelsCommand struct {
-	jsonFlag
-	sessionFlags
-}
-
-func (c *modelsCommand) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		catalog, err := t.Catalog(ctx, t.id)
-		if err != nil {
-			return err
-		}
-		return table(con, c.jsonFlag, catalog.Models, "pi has no model. Run `pier pi` and type /login.", "ID CONTEXT NAME", func(m client.Model) []string {
-			return []string{m.ID, strconv.FormatInt(m.ContextWindow, 10), m.Name}
-		})
-	})
 }
 
 type stopCommand struct{ sessionFlags }

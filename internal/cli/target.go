@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -120,90 +118,10 @@ func folder(path string) (string, error) {
 	return cmp.Or(resolved, path), err
 }
 
-// pages collects a list that comes in pages. A limit of zero takes all of it.
-func pages[T any](limit int, read func(client.Page) (items []T, next string, err error)) ([]T, error) {
-	const largest = 1000
-	if limit < 0 {
-		return nil, usagef("--limit must be a number of entries, or 0 for all")
-	}
-	all := []T{}
-	for page := (client.Page{Limit: largest}); ; {
-		if limit > 0 {
-			page.Limit = min(largest, limit-len(all))
-		}
-		items, next, err := read(page)
-		if all = append(all, items...); err != nil || next == "" || (limit > 0 && len(all) >= limit) {
-			return all, err
-		}
-		page.Before = next
-	}
-}
-
 func listSessions(ctx context.Context, c *client.Client, q client.SessionQuery, limit int) ([]client.Session, error) {
 	return pages(limit, func(p client.Page) ([]client.Session, string, error) {
 		q.Cursor, q.Limit = p.Before, p.Limit
 		page, err := c.Sessions(ctx, q)
 		return page.Sessions, page.NextCursor, err
 	})
-}
-
-type jsonFlag struct {
-	JSON bool `help:"Print JSON, for scripts."`
-}
-
-// show prints a value as JSON, or else lets plain describe it.
-func (f jsonFlag) show(con *console, value any, plain func(*terminal.Screen)) error {
-	screen := terminal.NewScreen(con.out)
-	if f.JSON {
-		return screen.JSON(value)
-	}
-	plain(screen)
-	return nil
-}
-
-type limitFlag struct {
-	Limit int `short:"n" default:"50" help:"Show the latest so many. 0 shows all."`
-}
-
-// table prints one line for each item, or else a note that there is none.
-func table[T any](con *console, f jsonFlag, items []T, none, header string, cells func(T) []string) error {
-	return f.show(con, items, func(screen *terminal.Screen) {
-		if len(items) == 0 {
-			con.note("%s", none)
-			return
-		}
-		rows := make([][]string, len(items))
-		for i, item := range items {
-			rows[i] = cells(item)
-		}
-		screen.Table(strings.Fields(header), rows)
-	})
-}
-
-// note tells the person something that a script would not want in its output.
-func (con *console) note(format string, args ...any) {
-	terminal.NewScreen(con.err).Printf(terminal.Plain, format, args...)
-}
-
-// read returns a file, or standard input for "-", unless it passes the limit.
-func (con *console) read(path string, limit int64) ([]byte, error) {
-	in := con.in
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		in = f
-	} else if terminal.Attended(con.err) {
-		// Standard input is spent after this, but the person can still answer.
-		if keyboard, err := os.Open("/dev/tty"); err == nil {
-			con.in = keyboard
-		}
-	}
-	data, err := io.ReadAll(io.LimitReader(in, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", in.Name(), limit>>20)
-	}
-	return data, err
 }

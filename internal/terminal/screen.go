@@ -62,8 +62,8 @@ func Attended(f *os.File) bool {
 	return err == nil && foreground == unix.Getpgrp()
 }
 
-// Columns returns the room for one line.
-func (s *Screen) Columns() int {
+// room returns the columns of one line.
+func (s *Screen) room() int {
 	if s.columns == nil {
 		return pipeColumns
 	}
@@ -71,8 +71,14 @@ func (s *Screen) Columns() int {
 }
 
 // Print writes a text and a newline.
-func (s *Screen) Print(style Style, text string) {
-	text = s.styled(style, strings.TrimSuffix(Clean(text), "\n")) + "\n"
+func (s *Screen) Print(style Style, text string) { s.write(s.line(style, text)) }
+
+func (s *Screen) line(style Style, text string) string {
+	return s.styled(style, strings.TrimSuffix(Clean(text), "\n")) + "\n"
+}
+
+// write keeps the status line last.
+func (s *Screen) write(text string) {
 	if s.status != "" {
 		text = eraseLine + text + s.status
 	}
@@ -86,7 +92,7 @@ func (s *Screen) Printf(style Style, format string, args ...any) {
 
 // Brief writes a lead and then as much of a text as fits the line.
 func (s *Screen) Brief(style Style, lead, text string) {
-	s.Print(style, lead+Line(text, s.Columns()-textWidth(lead)))
+	s.Print(style, lead+Line(text, s.room()-textWidth(lead)))
 }
 
 // Status replaces the status line. An empty one removes it.
@@ -119,7 +125,7 @@ func (s *Screen) Table(header []string, rows [][]string) {
 			widths[i] = max(widths[i], textWidth(Line(row[i], widest)))
 		}
 	}
-	columns, style := s.Columns(), Bold
+	columns, style := s.room(), Bold
 	for _, row := range rows {
 		var line string
 		for i, width := range widths {
@@ -131,20 +137,26 @@ func (s *Screen) Table(header []string, rows [][]string) {
 	}
 }
 
-// Diff writes a unified diff.
+// Diff writes a unified diff, in one write.
 func (s *Screen) Diff(diff string) {
 	styles := map[byte]Style{'+': Green, '-': Red, '@': Faint}
+	var text strings.Builder
 	for line := range strings.Lines(diff) {
-		s.Print(styles[line[0]], line)
+		text.WriteString(s.line(styles[line[0]], line))
 	}
+	s.write(text.String())
 }
 
-// Document writes a file's content: clean on a terminal, and elsewhere exactly.
-func (s *Screen) Document(text string) error {
+// Document copies a file's content: clean on a terminal, and elsewhere exactly.
+func (s *Screen) Document(content io.Reader) error {
 	if f, ok := s.out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		text = Clean(text)
+		text, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		content = strings.NewReader(Clean(string(text)))
 	}
-	_, err := io.WriteString(s.out, text)
+	_, err := io.Copy(s.out, content)
 	return err
 }
 

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/datadir"
+)
+
+type dataFlag struct {
+	DataDir string `type:"path" default:"${dataDir}" placeholder:"DIR" help:"Where pier keeps its state."`
+}
+
+type configFlag struct {
+	Config string `type:"path" placeholder:"FILE" help:"The settings file, if not the one in the XDG config folder."`
+}
+
+// hostFlags belong to the commands that start pi.
+type hostFlags struct {
+	dataFlag
+	configFlag
+	Pi string `placeholder:"PATH" help:"The pi to run, if not the one on PATH or pier's own copy."`
+}
+
+// clientFlags belong to the commands that call a server.
+type clientFlags struct {
+	dataFlag
+	URL   string `placeholder:"URL" help:"The server, if not the one on this machine."`
+	Token string `placeholder:"TOKEN" help:"The server's token. Prefer the variable, which other users cannot see."`
+}
+
+// connect returns a client of the named server, or else of the one that holds
+// the data folder. If that is none, the error wraps datadir.ErrNoServer.
+func (f clientFlags) connect() (*client.Client, error) {
+	url, token := strings.TrimRight(f.URL, "/"), f.Token
+	if url == "" || token == "" {
+		local, err := datadir.Running(f.DataDir)
+		switch {
+		case err == nil && (url == "" || url == local.URL): // its token goes nowhere else
+			url, token = local.URL, local.Token
+		case url != "":
+			return nil, usagef("set PIER_TOKEN to the token of the server at %s", url)
+		case errors.Is(err, datadir.ErrNoServer):
+			return nil, fmt.Errorf("%w: start it with `pier`, or set PIER_URL and PIER_TOKEN", err)
+		default:
+			return nil, err
+		}
+	}
+	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
+		return nil, usagef("--url must look like http://127.0.0.1:3141, not %q", url)
+	}
+	c := client.New(url, token)
+	c.RetryFor = 3 * time.Second // outlasts a restart, and soon reports a wrong address
+	return c, nil
+}
+
+// orZero reads a flag that is nil unless given. A flag with choices is such, as
+// kong would list an empty default among them.
+func orZero[T any](flag *T) (value T) {
+	if flag != nil {
+		return *flag
+	}
+	return value
+}
+
+func unlessZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}

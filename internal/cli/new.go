@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/terminal"
+)
+
+// choiceFlags are what may be chosen for a new session.
+type choiceFlags struct {
+	Cwd      string        `placeholder:"DIR" help:"The folder to work in, if not this one."`
+	Title    string        `help:"The session's name."`
+	Mode     *string       `enum:"plan,ask,auto,open" placeholder:"MODE" help:"What runs without asking: plan, ask, auto or open."`
+	Model    string        `placeholder:"PROVIDER/ID" help:"The model, if not pi's default."`
+	Thinking string        `placeholder:"LEVEL" help:"How much the model reasons."`
+	Worktree bool          `help:"Work in a new git worktree of the folder."`
+	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
+	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
+}
+
+// dollars is a budget as people type it.
+type dollars float64
+
+func (d *dollars) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseFloat(strings.TrimPrefix(string(text), "$"), 64)
+	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return fmt.Errorf("%q is not a number of dollars, such as 2.50", text)
+	}
+	*d = dollars(n)
+	return nil
+}
+
+func (f choiceFlags) session() (client.NewSession, error) {
+	if f.MaxTime < 0 {
+		return client.NewSession{}, usagef("--max-time must be positive")
+	}
+	cwd, err := folder(f.Cwd)
+	return client.NewSession{
+		Cwd: cwd, Title: f.Title, Mode: orZero(f.Mode), Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree,
+		Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
+	}, err
+}
+
+type newCommand struct {
+	Message []string `arg:"" optional:"" help:"A first message."`
+	choiceFlags
+	jsonFlag
+	clientFlags
+}
+
+func (*newCommand) Help() string {
+	return `Prints the session's id. Later commands in this folder act on it.
+
+    pier new --title Uploads --mode ask "Find out why uploads fail"`
+}
+
+func (n *newCommand) Run(ctx context.Context, con *console) error {
+	session, err := n.session()
+	if err != nil {
+		return err
+	}
+	message, err := con.text(n.Message)
+	if err != nil {
+		return err
+	}
+	c, err := n.connect()
+	if err != nil {
+		return err
+	}
+	id, err := con.create(ctx, c, session)
+	if err == nil && message != "" {
+		_, err = c.Send(ctx, id, client.Prompt{Message: message})
+	}
+	if err != nil {
+		return err
+	}
+	return n.showCreated(con, id)
+}
+
+// create starts a session, and says where it works if that is a new folder.
+func (con *console) create(ctx context.Context, c *client.Client, choices client.NewSession) (string, error) {
+	id, err := c.Create(ctx, choices)
+	if err != nil || !choices.Worktree {
+		return id, err
+	}
+	s, err := c.Session(ctx, id)
+	if err == nil {
+		con.note("The session works in %s. From elsewhere, name it with -s %s.", s.Cwd, follow.ShortID(id))
+	}
+	return id, err
+}
+
+func (f jsonFlag) showCreated(con *console, id string) error {
+	return f.show(con, client.Created{SessionID: id}, func(s *terminal.Screen) { s.Print(terminal.Plain, id) })
+}
