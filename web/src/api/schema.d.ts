@@ -1016,6 +1016,11 @@ export interface components {
             files: components["schemas"]["FileChange"][];
             /** @description False when the folder is not in a git repository. */
             git: boolean;
+            /**
+             * Format: int64
+             * @description How many more files changed, past the limit of 2,000.
+             */
+            omitted?: number;
         };
         ForkPoint: {
             /** @description The last message to keep. All of them unless set. */
@@ -1305,6 +1310,11 @@ export interface components {
             /** Format: int64 */
             durationMs: number;
             files?: components["schemas"]["FileChange"][];
+            /**
+             * Format: int64
+             * @description How many more files changed, past the limit of 2,000.
+             */
+            omitted?: number;
             /** @enum {string} */
             outcome: "running" | "done" | "failed" | "stopped" | "interrupted";
             rowId: string;
