@@ -16,12 +16,12 @@ var (
 	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|socket|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
 		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|import_module|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
 		`\.system\(\s*[^)\s]|\b(?:os|Kernel|Process|process|System|Deno|Bun)\.(?:system|cmd|shell|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
-	sending = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b|\b(?:upload_(?:file\w*|folder)|push_to_hub|put_?object)\(`)
+	sending = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b|\b(?:Github|Octokit|WebClient|SendGridAPIClient)\(|\bstripe\.[\w.]+\.(?:create|modify|update|del\w*)\(|\b(?:upload_(?:file\w*|folder)|push_to_hub|put_?object)\(`)
 	// testClient calls an application inside its own process.
 	testClient = lazy(`\b(?:TestClient|test_client|APIClient|ASGITransport)\(`)
 	secretCall = lazy(`\b(?:dotenv_values|get_password|get_secret_value)\(`)
 	// The bulk operations of the common database libraries, and a call that is handed a query.
-	erasingCall = lazy(`\.(?:objects|query)\b[^;\n]*\.(?:delete|update)\(|\b(?:delete_?[mM]any|drop_?(?:all|[dD]atabase|[cC]ollection|[tT]able)|(?:delete|destroy|update)_all|flush(?:all|db|All|Db))\b|(?:::|\.)truncate\(\)`)
+	erasingCall = lazy(`\.(?:objects|query)\b[^;\n]*\.(?:delete|update)\(|\b(?:delete_?[mM]any|drop_?(?:all|[dD]atabase|[cC]ollection|[tT]able)|(?:delete|destroy|update)_all|flush(?:all|db|All|Db))\b|::truncate\(`)
 	queryCall   = lazy(`\.\$?(?:exec\w*|query\w*|raw|run)\(`)
 	connectCall = lazy(`(?i)(?:connect\w*|create_engine|from_url|client|pool)\(`)
 	pipedOpen   = lazy(`^.\s*-?\||\|-?\s*.$`)
@@ -47,9 +47,10 @@ func (d *description) code(text string) {
 	}
 	var literals []string
 	ticksRun := word.Set(`perl ruby jruby rails php julia raku`).Has(d.name)
-	reaches := false
+	reaches, holdsErasingQuery := false, false
 	bare := stringLiteral().ReplaceAllStringFunc(text, func(literal string) string {
 		reaches = reaches || ticksRun && (literal[0] == '`' || pipedOpen().MatchString(literal) && strings.Contains(text, "open"))
+		holdsErasingQuery = holdsErasingQuery || erasingQuery().MatchString(literal)
 		if !strings.Contains(literal, "\n") {
 			literals = append(literals, strings.Trim(literal, "\"'`"))
 		}
@@ -61,7 +62,7 @@ func (d *description) code(text string) {
 	if secretCall().MatchString(bare) || envCall().MatchString(bare) && (envDump().MatchString(bare) || slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName)) {
 		d.risk(outcomes["reveals"])
 	}
-	erases := erasingCall().MatchString(bare) || queryCall().MatchString(bare) && slices.ContainsFunc(literals, erasingQuery().MatchString)
+	erases := erasingCall().MatchString(bare) || queryCall().MatchString(bare) && holdsErasingQuery
 	if erases && !strings.Contains(text, ":memory:") {
 		d.risk(outcomes["destroys"])
 	}

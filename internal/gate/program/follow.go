@@ -116,6 +116,9 @@ func (d *description) apply(r rule, a arguments) {
 	case "works":
 		d.work()
 		d.checkProduction(a.all)
+		if r.handler == "make" || slices.Contains(r.roles, "task") {
+			d.checkAim(a)
+		}
 	case "controls":
 		d.add(effect.Control, "acts on pier as its user")
 	default:

@@ -17,7 +17,7 @@ const (
 	erasing    word.Set = `drop dropdb reset wipe purge flush truncate fresh delete restore`
 	datastores word.Set = `db database databases data all users tables migrate schema`
 	production word.Set = `prod production staging live`
-	applying   word.Set = `apply tf?apply terraform?apply infra?apply k8s?apply`
+	applying   word.Set = `apply tf?apply terraform?apply infra?apply infra?up k8s?apply s3?sync sync?s3`
 	migrating  word.Set = `migrat* seed* db rollback upgrade downgrade sync apply backfill restart`
 	sendable   word.Set = `newsletter* email* mail* sms notification* invoice* invite* campaign* reminder*`
 	keys       word.Set = `key keys secret* token* credential* password*`
@@ -61,7 +61,7 @@ func (d *description) task(name string) {
 	case hasWord(list, rehearsing) && !slices.Contains(list, "and"):
 	case hasWord(list, shipping), hasWord(list, production) && hasWord(list, migrating), applying.Has(name):
 		d.risk("runs a task whose name says that it publishes or deploys")
-	case hasWord(list, "send") && hasWord(list, sendable):
+	case hasWord(list, "send blast broadcast") && hasWord(list, sendable):
 		d.risk("runs a task whose name says that it sends messages to people")
 	case hasWord(list, "rotate revoke") && hasWord(list, keys):
 		d.risk(outcomes["reveals"])
@@ -80,6 +80,7 @@ func (d *description) label(a arguments) {
 // goRun judges a Go package by its name. pier's own counts as the pier command.
 func (d *description) goRun(a arguments) {
 	d.label(a)
+	d.checkAim(a)
 	for _, o := range a.operands {
 		if d.isPierPackage(o.text) {
 			d.run(append([]string{"pier"}, a.all[o.at+1:]...)...)
@@ -137,11 +138,17 @@ func (d *description) checkVerbs(a arguments) {
 	}
 }
 
-// checkProduction stops a migration or the like that is aimed at a live system.
+// checkProduction stops a migration or the like that is aimed at a live system, and any program
+// that is given a database on another machine.
 func (d *description) checkProduction(args []string) {
 	const stages word.Set = `RAILS_ENV RACK_ENV NODE_ENV APP_ENV MIX_ENV FLASK_ENV DJANGO_SETTINGS_MODULE ENV ENVIRONMENT STAGE ` + Sourced
 	var list []string
 	for _, arg := range args {
+		if _, value, _ := strings.Cut(arg, "="); databaseURLs.Has(arg) {
+			d.host(arg)
+		} else if strings.HasPrefix(arg, "-") && databaseURLs.Has(value) {
+			d.host(value)
+		}
 		if !strings.ContainsAny(arg, "/ ") {
 			list = append(list, words(arg)...)
 		}
@@ -157,16 +164,24 @@ func (d *description) checkProduction(args []string) {
 	}
 }
 
-// checkAim stops an unknown program that is pointed at a live system, or told to erase without asking.
+// checkAim stops a task or an unknown program that is pointed at a live system, or told to erase without asking.
 func (d *description) checkAim(a arguments) {
-	const selectors word.Set = `--env --environment --stage --profile --context`
+	const selectors word.Set = `--env --environment --stage --profile --context --namespace`
 	aims := append(a.values(selectors), d.Getenv("AWS_PROFILE"), d.Getenv("KUBECONFIG"), d.Getenv("CLOUDSDK_CORE_PROJECT"))
 	for _, o := range a.operands {
-		if selectors.Has(o.after) {
+		if selectors.Has(o.after) || word.Set(`ENV=* ENVIRONMENT=* STAGE=*`).Has(o.text) {
 			aims = append(aims, o.text)
 		}
+		if o.after == "--host" && strings.Contains(o.text, "://") {
+			d.host(o.text)
+		}
 	}
-	told := words(d.name + " " + first(a.texts()))
+	told := words(d.name)
+	for _, o := range a.operands[:min(len(a.operands), 3)] {
+		if path.Ext(o.text) == "" && !strings.Contains(o.text, " ") {
+			told = append(told, words(o.text)...)
+		}
+	}
 	switch {
 	case hasWord(told, rehearsing):
 	case hasWord(words(strings.Join(aims, " ")), production):

@@ -32,6 +32,10 @@ func (d *description) database(a arguments) {
 		}
 	}
 	queries := strings.Join(a.all, "\n") + "\n" + d.Stdin
+	for _, file := range a.values("-f --file") {
+		text, _ := d.Stored(d.path(file))
+		queries += "\n" + text
+	}
 	unbounded := func(update string) bool { return !strings.Contains(strings.ToLower(update), "where") }
 	switch {
 	case erasingQuery().MatchString(queries), slices.ContainsFunc(blindUpdate().FindAllString(queries, -1), unbounded):
