@@ -8,6 +8,9 @@ type Entry struct {
 	Rank int64
 	// Reserved means that the row was handed over, and may have been delivered.
 	Reserved bool
+	// SameImages, in Delta.Put, means that the row is stored with these images
+	// already. A store need not write them again, and does not keep the flag.
+	SameImages bool
 }
 
 // Departure is a row that left the queue, whole, for its history.

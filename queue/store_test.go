@@ -63,6 +63,10 @@ func (s *memoryStore) persist(_ context.Context, d Delta) error {
 	}
 	for _, e := range d.Put {
 		once(e.ID)
+		if old, ok := s.entries[e.ID]; e.SameImages && (!ok || !slices.Equal(old.Images, e.Images)) {
+			s.broken("row %s is not stored with the same images", e.ID)
+		}
+		e.SameImages = false
 		s.entries[e.ID] = e
 	}
 	for _, e := range d.Placed {

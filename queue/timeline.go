@@ -25,6 +25,7 @@ type damage int
 const (
 	intact damage = iota
 	placement
+	wording
 	content
 )
 
@@ -73,8 +74,11 @@ func (t *timeline) rewrite(it *item, text string, images []Image) {
 		return
 	}
 	t.text += len(text) - len(it.Text)
+	t.mark(it, wording)
+	if !slices.Equal(images, it.Images) {
+		t.mark(it, content)
+	}
 	it.Text, it.Images, it.attempt = text, images, ""
-	t.mark(it, content)
 }
 
 func (t *timeline) unlink(it *item) {
@@ -127,8 +131,10 @@ func (t *timeline) mark(it *item, d damage) {
 func (t *timeline) takeChanges(d *Delta) {
 	for _, it := range t.changed {
 		switch it.unsaved {
-		case content:
-			d.Put = append(d.Put, it.entry())
+		case wording, content:
+			entry := it.entry()
+			entry.SameImages = it.unsaved == wording
+			d.Put = append(d.Put, entry)
 		case placement:
 			d.Placed = append(d.Placed, it.entry())
 		}

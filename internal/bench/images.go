@@ -2,9 +2,12 @@ package main
 
 import (
 	"bytes"
+	"compress/zlib"
 	"crypto/rand"
 	_ "embed"
 	"encoding/base64"
+	endian "encoding/binary"
+	"hash/crc32"
 	"image"
 	"image/color/palette"
 	"image/draw"
@@ -75,6 +78,24 @@ func asPNG(img image.Image) []byte {
 	var file bytes.Buffer
 	check((&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, screen))
 	return file.Bytes()
+}
+
+// blankPNG returns a transparent square, which deflates to a thousandth of its
+// size. It is written a row at a time, as it may not fit in memory.
+func blankPNG(side uint32, depth byte) []byte {
+	chunk := func(kind string, data []byte) []byte {
+		body := append([]byte(kind), data...)
+		return endian.BigEndian.AppendUint32(append(endian.BigEndian.AppendUint32(nil, uint32(len(data))), body...), crc32.ChecksumIEEE(body))
+	}
+	var pixels bytes.Buffer
+	w, row := must(zlib.NewWriterLevel(&pixels, zlib.BestSpeed)), make([]byte, 1+side*4*uint32(depth)/8)
+	for range side {
+		must(w.Write(row))
+	}
+	check(w.Close())
+	const withAlpha = 6
+	header := append(endian.BigEndian.AppendUint32(endian.BigEndian.AppendUint32(nil, side), side), depth, withAlpha, 0, 0, 0)
+	return slices.Concat([]byte("\x89PNG\r\n\x1a\n"), chunk("IHDR", header), chunk("IDAT", pixels.Bytes()), chunk("IEND", nil))
 }
 
 // unique makes a file one that pier has not seen. Decoders ignore what follows an image.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -111,12 +110,10 @@ func copying() scenario {
 		shortFile, longFile := t.writeSession(50, 1800), t.writeSession(50_000, 1800)
 		p := t.pier()
 		copies := func(fork, export job, samples int, id string, messages int) {
-			last := fmt.Sprint("message ", messages-1, " ")
 			p.timeAll(export, samples, ways{"GET /sessions/" + id + "/export", func() bool {
 				export := must(p.api.Export(t.ctx, id, ""))
 				defer export.Close()
-				text := must(io.ReadAll(export))
-				return bytes.Contains(text[len(text)-2000:], []byte(last))
+				return must(io.Copy(io.Discard, export)) > int64(messages)*1750
 			}, []string{"export", "-s", id}})
 			p.timeAll(fork, samples, ways{"POST /sessions/" + id + "/fork", func() bool {
 				return must(p.api.Fork(t.ctx, id, "")) != id
@@ -128,14 +125,15 @@ func copying() scenario {
 }
 
 func diffing() scenario {
-	few, some, many := newJob("Diff of 5 files"), newJob("Diff of 200 files"), newJob("Diff of 5,000 files")
+	few, some, many := newJob("Diff of 5 files"), newJob("Diff of 200 files"), newJob("Diff of 5,000 files, of which 2,000 are listed")
 	edited, huge := newJob("Diff of 10,000 lines with 1,000 edits"), newJob("Diff of one 50 MB file")
 	return scenario{"diff", justPier, rowsOf(few, some, many, edited, huge), func(t *trial) {
 		p := t.pier()
 		diff := func(j job, samples, files, lines, editEvery int) {
 			id := must(p.api.Create(t.ctx, client.NewSession{Cwd: t.changedRepository(files, lines, editEvery)}))
 			p.timeAll(j, samples, ways{"GET /sessions/" + id + "/diff", func() bool {
-				return len(must(p.api.Diff(t.ctx, id)).Files) == files
+				diff := must(p.api.Diff(t.ctx, id))
+				return len(diff.Files)+diff.Omitted == files && diff.Files[0].Added <= lines/editEvery
 			}, []string{"diff", "-s", id}})
 		}
 		diff(few, 5, 5, 100, 50)

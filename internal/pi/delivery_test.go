@@ -171,6 +171,22 @@ func TestDelivery(t *testing.T) {
 			}
 		},
 	}, {
+		name: "pi decodes an extension's image, and not pier's again", newOnly: true,
+		extension: `export default (pi) => pi.on("input", ({ text, images }) =>
+			text === "swap" ? { action: "transform", text, images: [{ ...images[0], data: "BBBB" }] } : { action: "continue" });`,
+		run: func(s *session) {
+			// pi leaves out an image that it cannot decode.
+			broken := []queue.Image{{Type: "image", Data: "AAAA", MimeType: "image/png"}}
+			for i, text := range []string{"swap", "keep"} {
+				_, err := s.Deliver(s.ctx, pi.Prompt, []pi.Message{{Stamp: text, Text: text, Images: broken}})
+				s.must(err)
+				s.settle()
+				if messages := s.requests()[i].Messages; len(messages[len(messages)-1].Images) != i {
+					s.t.Errorf("the model got %+v", messages[len(messages)-1])
+				}
+			}
+		},
+	}, {
 		name: "a line of 20 MB passes each way", newOnly: true,
 		extension: `export default (pi) => pi.on("input", ({ text }, { ui }) => {
 			ui.notify(text);

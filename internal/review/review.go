@@ -155,7 +155,7 @@ func (r *Recorder) addChanges(c *record) {
 		r.Log.Warn("a row's changes cannot be read", "err", err)
 		return
 	}
-	c.Files = merge(c.Files, changes)
+	c.Files, c.Omitted = merge(c.Files, changes.Files), c.Omitted+changes.Omitted
 	r.Save(c.Run)
 }
 

@@ -17,6 +17,11 @@ func (w *script) applyDelta(id string, d *queue.Delta) {
 		WHERE session_id = $1 AND revision BETWEEN $2 AND $3 RETURNING 1`,
 		id, d.From, d.Revision, d.Identity.NextIDNumber, d.Identity.NextSequence, string(d.Modes.Steer), string(d.Modes.FollowUp))
 	for _, e := range d.Put {
+		if e.SameImages {
+			w.exec(`UPDATE queue_rows SET lane = $3, paused = $4, rank = $5, reserved = $6, text = $7 WHERE session_id = $1 AND row_id = $2`,
+				id, e.ID, string(e.Lane), e.Paused, e.Rank, e.Reserved, []byte(e.Text))
+			continue
+		}
 		images := w.keepImages(id, e.Row)
 		w.exec(`INSERT INTO queue_rows (session_id, row_id, lane, sequence, paused, rank, reserved, images, text)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)

@@ -54,12 +54,17 @@ func TestQueueIsTheSumOfItsDeltas(t *testing.T) {
 			}
 			d := &queue.Delta{From: n - 1, Revision: n, Identity: queue.Identity{NextIDNumber: n + 1, NextSequence: n + 2}, Modes: queue.Modes{Steer: queue.All}}
 			ids := slices.Sorted(maps.Keys(model))
-			switch step := random.IntN(5); {
+			switch step := random.IntN(6); {
 			case len(ids) == 0 || step < 2:
 				d.Put, model[e.ID] = []queue.Entry{e}, e
 			case step == 2:
 				e.ID = ids[random.IntN(len(ids))]
 				d.Put, model[e.ID] = []queue.Entry{e}, e
+			case step == 5:
+				e = model[ids[random.IntN(len(ids))]]
+				e.Text, e.Paused = fmt.Sprint("reworded ", n), !e.Paused
+				d.Put, model[e.ID] = []queue.Entry{e}, e
+				d.Put[0].SameImages = true
 			case step == 3:
 				e = model[ids[random.IntN(len(ids))]]
 				e.Lane, e.Paused, e.Reserved, e.Rank = queue.FollowUp, !e.Paused, !e.Reserved, -n<<40

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/clip"
 )
 
 // Export writes a session's conversations, oldest first. The format "md" is
@@ -23,7 +24,7 @@ func Export(w io.Writer, title string, files []string, format string) error {
 	case "md":
 		export = exportMarkdown
 		if title != "" {
-			fmt.Fprintf(out, "# %s\n", excerpt(title, len(title)))
+			fmt.Fprintf(out, "# %s\n", clip.Line(title, len(title)))
 		}
 	default:
 		return fmt.Errorf("unknown export format %q: use md or jsonl", format)

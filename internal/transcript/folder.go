@@ -1,10 +1,10 @@
 package transcript
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"github.com/pier/pier/internal/durable"
 	"github.com/pier/pier/internal/environ"
 )
 
@@ -90,7 +91,7 @@ func (f file) header() (h header, err error) {
 // Create writes a file that holds only a header, named and placed as pi would.
 // pi stores the first message at once in such a file, and late in its own.
 func Create(root Folder, cwd string) (string, error) {
-	return create(root, header{Version: formatVersion, Cwd: cwd}, func(*bufio.Writer) error { return nil })
+	return create(root, header{Version: formatVersion, Cwd: cwd}, func(io.Writer) error { return nil })
 }
 
 // Fork copies the conversation that holds an entry, up to and including it,
@@ -122,59 +123,24 @@ func fork(root Folder, path, entryID string) (string, error) {
 	if len(offsets) == 0 && entryID != "" {
 		return "", ErrNotFound
 	}
-	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, func(w *bufio.Writer) error {
+	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, func(w io.Writer) error {
 		return f.linesAt(offsets, func(l line) bool { return l.writeTo(w) == nil })
 	})
 }
 
 // create makes the file appear whole or not at all, and durably.
-func create(root Folder, h header, writeEntries func(*bufio.Writer) error) (string, error) {
+func create(root Folder, h header, writeEntries func(io.Writer) error) (string, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
 		return "", err
 	}
 	h.Type, h.ID, h.Timestamp = "session", id.String(), time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 	dir := root.dirFor(h.Cwd)
-	if err := makeDir(dir); err != nil {
-		return "", err
-	}
-	f, err := os.CreateTemp(dir, ".new-*")
-	if err != nil {
+	if err := durable.MkdirAll(dir); err != nil {
 		return "", err
 	}
 	path := filepath.Join(dir, strings.NewReplacer(":", "-", ".", "-").Replace(h.Timestamp)+"_"+h.ID+".jsonl")
-	w := bufio.NewWriterSize(f, blockSize) // keeps the first error for Flush
-	if err = json.NewEncoder(w).Encode(h); err == nil {
-		err = writeEntries(w)
-	}
-	if err = errors.Join(err, w.Flush(), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		return "", errors.Join(err, os.Remove(f.Name()))
-	}
-	return path, syncDir(dir)
-}
-
-// makeDir is os.MkdirAll with every new name synced into its parent.
-func makeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	parent := filepath.Dir(dir)
-	if err := makeDir(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	return syncDir(parent)
-}
-
-func syncDir(dir string) error {
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
+	return path, durable.WriteFile(path, 0o600, func(w io.Writer) error {
+		return errors.Join(json.NewEncoder(w).Encode(h), writeEntries(w))
+	})
 }

@@ -35,9 +35,12 @@ func (l line) end() int64 { return l.offset + int64(len(l.data)) }
 
 func (l line) get(path string) gjson.Result { return gjson.GetBytes(l.data, path) }
 
-func (l line) writeTo(w *bufio.Writer) error {
-	_, _ = w.Write(l.data) // w repeats its first error
-	return w.WriteByte('\n')
+func (l line) writeTo(w io.Writer) error {
+	_, err := w.Write(l.data)
+	if err == nil {
+		_, err = io.WriteString(w, "\n")
+	}
+	return err
 }
 
 // isEntry reports whether the line is whole and is not the header.

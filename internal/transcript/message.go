@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/clip"
 )
 
 // limits are the most bytes that a converted message keeps of each part.
@@ -158,11 +159,8 @@ func (c *converter) addText(text string, room int) {
 }
 
 func (c *converter) cut(text string, room int) string {
-	if len(text) <= room {
-		return text
-	}
-	c.Truncated = true
-	return strings.ToValidUTF8(text[:room], "") + "…"
+	c.Truncated = c.Truncated || len(text) > room
+	return clip.Bytes(text, room)
 }
 
 // arguments keeps the shape of long arguments and cuts the strings in them.

@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pier/pier/internal/clip"
 )
 
 const titleLength = 80 // characters
@@ -95,9 +96,9 @@ func summarize(path string) Summary {
 	if err != nil || !spoken {
 		return Summary{}
 	}
-	s := Summary{File: path, ID: h.ID, Cwd: h.Cwd, Title: excerpt(name, titleLength)}
+	s := Summary{File: path, ID: h.ID, Cwd: h.Cwd, Title: clip.Line(name, titleLength)}
 	if s.Title == "" {
-		s.Title = excerpt(first, titleLength)
+		s.Title = clip.Line(first, titleLength)
 	}
 	// A time that does not parse stays zero, and the session is listed last.
 	s.CreatedAt, _ = time.Parse(time.RFC3339, h.Timestamp)
@@ -105,17 +106,4 @@ func summarize(path string) Summary {
 		s.UpdatedAt = s.CreatedAt
 	}
 	return s
-}
-
-// excerpt returns the start of a text on one line.
-func excerpt(text string, length int) string {
-	var out []rune
-	for word := range strings.FieldsSeq(text) {
-		for _, r := range " " + word {
-			if out = append(out, r); len(out) > length+1 {
-				return strings.TrimSpace(string(out[:length+1])) + "…"
-			}
-		}
-	}
-	return strings.TrimSpace(string(out))
 }

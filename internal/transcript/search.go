@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/internal/clip"
 )
 
 // Lengths in characters.
@@ -75,13 +77,13 @@ func (q Query) Search(ctx context.Context, path string) (snippet string, ok bool
 
 func around(text string, character int) string {
 	if character <= snippetLead {
-		return excerpt(text, snippetLength)
+		return clip.Line(text, snippetLength)
 	}
 	for range character - snippetLead {
 		_, size := utf8.DecodeRuneInString(text)
 		text = text[size:]
 	}
-	return "…" + excerpt(text, snippetLength)
+	return "…" + clip.Line(text, snippetLength)
 }
 
 // sieve rules most lines out by their bytes, at a tenth of the cost of decoding

@@ -1,28 +1,25 @@
 // Package workspace looks at the folder in which a session works: what changed
 // in it, and which files and folders it holds.
 //
-// Only Worktree writes to a repository. The rest takes no lock, so it never
+// Only Worktree and Attach write to it. The rest takes no lock, so it never
 // gets in the way of the agent's own git commands.
 package workspace
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
 
-// ErrNoRepository refuses a worktree of a folder that is not under git.
-var ErrNoRepository = errors.New("the folder is not in a git repository")
+var errNoRepository = errors.New("the folder is not in a git repository")
 
 // repository is the top folder of a git working tree, or "" for none.
 type repository string
@@ -67,16 +64,27 @@ func records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
+// objects names, for each absolute path, what a commit holds there, or "" for
+// nothing. git finds an object by its id at once, and by its path only by
+// reading every folder on the way again.
+type objects map[string]string
+
+func (o objects) note(path, id string) {
+	if strings.Trim(id, "0") == "" {
+		id = ""
+	}
+	o[path] = id
+}
+
 // status is how a working tree stands. Its commit is empty before the first one.
 type status struct {
 	commit, branch string
-	dirty          []string // absolute paths
+	// dirty holds the paths that differ from the commit.
+	dirty objects
 }
 
-// pathFields gives the path's place in each kind of record of porcelain v2.
-var pathFields = map[byte]int{'1': 8, 'u': 10, '?': 1}
-
-func (r repository) status(ctx context.Context) (s status, err error) {
+func (r repository) status(ctx context.Context) (status, error) {
+	s := status{dirty: objects{}}
 	if r == "" {
 		return s, nil
 	}
@@ -87,92 +95,43 @@ func (r repository) status(ctx context.Context) (s status, err error) {
 			s.commit = commit
 		} else if branch, ok := strings.CutPrefix(record, "# branch.head "); ok {
 			s.branch = branch
-		} else if n, ok := pathFields[record[0]]; ok {
-			s.dirty = append(s.dirty, filepath.Join(string(r), strings.SplitN(record, " ", n+1)[n]))
+		}
+		switch record[0] {
+		case '1':
+			fields := strings.SplitN(record, " ", 9)
+			s.dirty.note(r.join(fields[8]), fields[6])
+		case 'u': // of a conflict's sides, the second is the commit's
+			fields := strings.SplitN(record, " ", 11)
+			s.dirty.note(r.join(fields[10]), fields[8])
+		case '?': // a file taken out of the index has had a record of the first kind too
+			path := r.join(record[len("? "):])
+			s.dirty.note(path, s.dirty[path])
 		}
 	}
 	return s, err
 }
 
-// between returns the absolute paths in which two commits differ.
-func (r repository) between(ctx context.Context, from, to string) ([]string, error) {
+func (r repository) join(name string) string { return filepath.Join(string(r), name) }
+
+// between returns what one commit holds at the paths in which another differs.
+func (r repository) between(ctx context.Context, from, to string) (objects, error) {
+	differing := objects{}
 	if from == to {
-		return nil, nil
+		return differing, nil
 	}
-	args := []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to}
 	if from == "" || to == "" {
-		args = []string{"ls-tree", "-r", "-z", "--name-only", from + to}
-	}
-	out, err := git(ctx, string(r), args...)
-	paths := records(out)
-	for i, path := range paths {
-		paths[i] = filepath.Join(string(r), path)
-	}
-	return paths, err
-}
-
-// commitReader reads files of one commit through one git process.
-type commitReader struct {
-	repository repository
-	commit     string
-	cmd        *exec.Cmd
-	in         io.WriteCloser
-	out        *bufio.Reader
-}
-
-// read returns the zero version for a path that the commit lacks.
-func (c *commitReader) read(ctx context.Context, path string) (version, error) {
-	name, inside := strings.CutPrefix(path, string(c.repository)+"/")
-	if c.commit == "" || !inside || strings.ContainsAny(name, "\r\n") {
-		return version{}, nil
-	}
-	if c.cmd == nil {
-		if err := c.start(ctx); err != nil {
-			return version{}, err
+		empty, err := git(ctx, string(r), "hash-object", "-t", "tree", os.DevNull)
+		if err != nil {
+			return nil, err
 		}
+		empty = strings.TrimSpace(empty)
+		from, to = cmp.Or(from, empty), cmp.Or(to, empty)
 	}
-	if _, err := fmt.Fprintf(c.in, "%s:%s\n", c.commit, name); err != nil {
-		return version{}, err
+	out, err := git(ctx, string(r), "diff-tree", "-r", "-z", "--no-renames", from, to)
+	for pair := range slices.Chunk(records(out), 2) { // ":mode mode id id status", and the path
+		differing.note(r.join(pair[1]), strings.Fields(pair[0])[2])
 	}
-	head, err := c.out.ReadString('\n')
-	kind, digits, _ := strings.Cut(strings.TrimSuffix(head, "\n"), " ")
-	size, notSize := strconv.Atoi(digits)
-	if err != nil || notSize != nil {
-		return version{}, err
-	}
-	v := version{exists: kind == "blob", size: int64(size)}
-	if v.exists && size <= maxFile {
-		v.content, v.known = make([]byte, size), true
-		if _, err := io.ReadFull(c.out, v.content); err != nil {
-			return version{}, err
-		}
-	}
-	_, err = c.out.Discard(size - len(v.content) + len("\n"))
-	return v, err
-}
-
-func (c *commitReader) start(ctx context.Context) error {
-	cmd := gitCommand(ctx, string(c.repository), "cat-file", "--batch=%(objecttype) %(objectsize)")
-	in, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	c.cmd, c.in, c.out = cmd, in, bufio.NewReader(out)
-	return nil
-}
-
-func (c *commitReader) close() {
-	if c.cmd != nil {
-		_ = c.in.Close() // every answer is in, or a read has reported why not
-		_ = c.cmd.Wait()
-	}
+	return differing, err
 }
 
 // Worktree checks the folder's present commit out beside its repository, on a
@@ -188,7 +147,7 @@ func Worktree(ctx context.Context, dir, name string) (string, error) {
 	}
 	top := string(repositoryOf(dir))
 	if top == "" {
-		return "", ErrNoRepository
+		return "", errNoRepository
 	}
 	tree := filepath.Join(top+".worktrees", name)
 	if repositoryOf(tree) != repository(tree) {

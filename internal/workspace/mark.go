@@ -51,7 +51,7 @@ func Snapshot(ctx context.Context, dir, scratchDir string) (*Mark, error) {
 		return nil, err
 	}
 	err = os.Remove(m.scratch.Name())
-	for _, path := range now.dirty {
+	for _, path := range slices.Sorted(maps.Keys(now.dirty)) {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			break
 		}
@@ -118,58 +118,81 @@ func (m *Mark) resolve(path string) string {
 
 // Changes returns what differs from the mark, committed since or not, sorted by
 // path. Of the files that git does not see, it looks at the written ones.
-func (m *Mark) Changes(ctx context.Context, written []string) ([]client.FileChange, error) {
+func (m *Mark) Changes(ctx context.Context, written []string) (client.FolderDiff, error) {
 	now, err := m.repository.status(ctx)
 	if err != nil {
-		return nil, err
+		return client.FolderDiff{}, err
 	}
 	committed, err := m.repository.between(ctx, m.commit, now.commit)
 	if err != nil {
-		return nil, err
+		return client.FolderDiff{}, err
 	}
-	paths := slices.Concat(now.dirty, committed, slices.Collect(maps.Keys(m.dirty)))
-	for _, path := range paths {
+	suspects := now.dirty
+	maps.Copy(suspects, committed)
+	for path := range m.dirty {
+		suspects[path] = "" // the copy counts, and not the commit
+	}
+	for path := range suspects {
 		delete(m.remembered, path) // git knows better: a command may have written it first
 	}
 	for _, path := range written {
-		if path = m.resolve(path); m.wasRemembered(path) {
-			paths = append(paths, path)
+		path = m.resolve(path)
+		if _, ok := m.remembered[path]; ok {
+			suspects[path] = m.objectAt(path)
 		}
 	}
-	return m.compare(ctx, paths)
+	return m.compare(ctx, now, suspects)
 }
 
-func (m *Mark) wasRemembered(path string) bool {
-	_, ok := m.remembered[path]
-	return ok
+// objectAt names what the mark's commit may hold at a path.
+func (m *Mark) objectAt(path string) string {
+	name, inside := strings.CutPrefix(path, string(m.repository)+"/")
+	if m.commit == "" || !inside || strings.ContainsAny(name, "\r\n") {
+		return ""
+	}
+	return m.commit + ":" + name
 }
 
-func (m *Mark) compare(ctx context.Context, paths []string) ([]client.FileChange, error) {
-	commit := commitReader{repository: m.repository, commit: m.commit}
+func (m *Mark) compare(ctx context.Context, now status, suspects objects) (client.FolderDiff, error) {
+	paths := slices.Sorted(maps.Keys(suspects))
+	commit := blobs{repository: m.repository}
 	defer commit.close()
-	report := newReport()
-	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		before, err := m.before(ctx, &commit, path)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		if !report.add(m.name(path), before, onDisk(path, maxFile)) {
-			break
-		}
+	for _, path := range paths {
+		commit.names = append(commit.names, suspects[path])
 	}
-	return report.changes(), nil
+	diff, report := client.FolderDiff{Git: m.repository != "", Branch: now.branch}, newReport()
+	for _, path := range paths {
+		if len(report.files) == maxChanges {
+			if !m.untouched(path) {
+				diff.Omitted++
+			}
+			continue
+		}
+		before, err := commit.next(ctx)
+		if err == nil && !before.exists {
+			before, err = m.restore(m.copyOf(path))
+		}
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return diff, err
+		}
+		report.add(m.name(path), before, onDisk(path, maxFile))
+	}
+	diff.Files = report.changes()
+	return diff, nil
 }
 
-func (m *Mark) before(ctx context.Context, commit *commitReader, path string) (version, error) {
+// copyOf returns the zero version if the mark has none.
+func (m *Mark) copyOf(path string) copied {
 	if c, ok := m.dirty[path]; ok {
-		return m.restore(c)
+		return c
 	}
-	v, err := commit.read(ctx, path)
-	if c, ok := m.remembered[path]; ok && !v.exists && err == nil {
-		return m.restore(c)
-	}
-	return v, err
+	return m.remembered[path]
+}
+
+// untouched goes by a file's size and time alone.
+func (m *Mark) untouched(path string) bool {
+	c, ok := m.dirty[path]
+	return ok && c.equal(onDisk(path, -1))
 }
 
 // name is relative to the folder, unless the file has nothing to do with it.
@@ -193,6 +216,5 @@ func Diff(ctx context.Context, dir string) (client.FolderDiff, error) {
 	if err != nil {
 		return client.FolderDiff{}, err
 	}
-	files, err := m.compare(ctx, now.dirty)
-	return client.FolderDiff{Git: m.repository != "", Branch: now.branch, Files: files}, err
+	return m.compare(ctx, now, now.dirty)
 }

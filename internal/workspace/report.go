@@ -11,11 +11,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+	anchored "github.com/rogpeppe/go-internal/diff"
 
 	"github.com/pier/pier/client"
 )
 
-// A review is for reading. Past these limits it names files without their lines.
+// A review is for reading. Past these limits it names files without their lines,
+// and at last only counts them.
 const (
 	maxFile     = 1 << 20
 	maxFileDiff = 128 << 10
@@ -84,10 +86,9 @@ func newReport() *report {
 	return &report{files: []client.FileChange{}, room: maxAllDiffs, lone: map[loneFile]int{}}
 }
 
-// add reports whether there is room for another file.
-func (r *report) add(name string, before, after version) bool {
+func (r *report) add(name string, before, after version) {
 	if before.equal(after) || r.pairRename(name, before, after) {
-		return true
+		return
 	}
 	change := client.FileChange{Path: name, Status: "modified"}
 	from, to := "a/"+name, "b/"+name
@@ -97,11 +98,8 @@ func (r *report) add(name string, before, after version) bool {
 		change.Status, to = "deleted", "/dev/null"
 	}
 	if before.isText() && after.isText() {
-		diff := udiff.Unified(from, to, string(before.content), string(after.content))
-		if diff != "" {
-			// The line of the second name, +++, is no added line.
-			change.Added, change.Removed = strings.Count(diff, "\n+")-1, strings.Count(diff, "\n-")
-		}
+		var diff string
+		diff, change.Added, change.Removed = unified(from, to, before.content, after.content)
 		if room := min(r.room, maxFileDiff); len(diff) > room {
 			diff, change.Truncated = diff[:strings.LastIndexByte(diff[:room], '\n')+1], true
 		}
@@ -111,7 +109,26 @@ func (r *report) add(name string, before, after version) bool {
 		change.Truncated = (before.exists && !before.known) || (after.exists && !after.known)
 	}
 	r.files = append(r.files, change)
-	return len(r.files) < maxChanges
+}
+
+// unified returns a diff, and how many lines it adds and removes.
+func unified(from, to string, before, after []byte) (diff string, added, removed int) {
+	diff = udiff.Unified(from, to, string(before), string(after))
+	added, removed = countLines(diff)
+	// udiff finds the shortest diff of up to 100 lines. Past that it gives up, and
+	// replaces all between the first edits and the last.
+	if added > 0 && removed > 0 && added+removed > 100 {
+		_, other, _ := strings.Cut(string(anchored.Diff(from, before, to, after)), "\n") // its first line is a command
+		if a, r := countLines(other); a+r < added+removed {
+			return other, a, r
+		}
+	}
+	return diff, added, removed
+}
+
+func countLines(diff string) (added, removed int) {
+	// The line of the second name, +++, is no added line.
+	return max(0, strings.Count(diff, "\n+")-1), strings.Count(diff, "\n-")
 }
 
 // pairRename joins an added and a deleted file of the same content.

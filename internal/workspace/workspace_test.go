@@ -61,17 +61,22 @@ func TestChanges(t *testing.T) {
 		before, after, want string
 		written             []string
 	}{
-		"edits":           {before: clean, after: "echo ++ >> a; rm b; echo new > 'c d'", want: "modified a +1 -0; deleted b +0 -1; added c d +1 -0"},
-		"earlier work":    {before: clean + "echo x >> a; echo y >> b; echo z > c", after: "echo more >> a", want: "modified a +1 -0"},
-		"work undone":     {before: clean + "echo x >> a; rm b; echo z > c", after: "git checkout -q .; rm c", want: "modified a +0 -1; added b +1 -0; deleted c +0 -1"},
-		"a commit":        {before: clean + "echo y >> b", after: "echo x >> a" + commitAll, want: "modified a +1 -0"},
-		"a first commit":  {before: initGit + "echo old > a", after: "echo new > b" + commitAll, want: "added b +1 -0"},
-		"renames":         {before: clean, after: "mv a z; git mv b aa", want: "renamed aa +0 -0; renamed z +0 -0"},
-		"only a touch":    {before: clean + "echo x > c", after: "touch a c"},
-		"no text":         {before: clean, after: `printf '\0' > bin; ln -s /dev/zero link; mkfifo pipe; : > empty`, written: []string{"pipe"}, want: "added bin +0 -0; added empty +0 -0; added link +1 -0"},
-		"large files":     {before: clean + "seq 300000 > big" + commitAll + "cp big same", after: "echo >> big; seq 30000 > c; echo >> b", want: "modified b +1 -0; modified big +0 -0 cut; added c +30000 -0 cut"},
-		"an ignored file": {before: clean + "echo 1 > ignored", after: "echo 2 > ignored", written: []string{"ignored"}, want: "modified ignored +1 -1"},
-		"no git":          {before: "echo 1 > a; echo 1 > b", after: "echo 2 > a; mkdir d; echo 3 > d/c", written: []string{"a", "b", "d/c"}, want: "modified a +1 -1; added d/c +1 -0"},
+		"edits":             {before: clean, after: "echo ++ >> a; rm b; echo new > 'c d'", want: "modified a +1 -0; deleted b +0 -1; added c d +1 -0"},
+		"earlier work":      {before: clean + "echo x >> a; echo y >> b; echo z > c", after: "echo more >> a", want: "modified a +1 -0"},
+		"work undone":       {before: clean + "echo x >> a; rm b; echo z > c", after: "git checkout -q .; rm c", want: "modified a +0 -1; added b +1 -0; deleted c +0 -1"},
+		"a commit":          {before: clean + "echo y >> b", after: "echo x >> a" + commitAll, want: "modified a +1 -0"},
+		"a first commit":    {before: initGit + "echo old > a", after: "echo new > b" + commitAll, want: "added b +1 -0"},
+		"renames":           {before: clean, after: "mv a z; git mv b aa", want: "renamed aa +0 -0; renamed z +0 -0"},
+		"only a touch":      {before: clean + "echo x > c", after: "touch a c"},
+		"no text":           {before: clean, after: `printf '\0' > bin; ln -s /dev/zero link; mkfifo pipe; : > empty`, written: []string{"pipe"}, want: "added bin +0 -0; added empty +0 -0; added link +1 -0"},
+		"large files":       {before: clean + "seq 300000 > big" + commitAll + "cp big same", after: "echo >> big; seq 30000 > c; echo >> b", want: "modified b +1 -0; modified big +0 -0 cut; added c +30000 -0 cut"},
+		"an ignored file":   {before: clean + "echo 1 > ignored", after: "echo 2 > ignored", written: []string{"ignored"}, want: "modified ignored +1 -1"},
+		"many edits":        {before: clean + "seq 3000 > c" + commitAll, after: "seq 3000 | sed 's/0$/x/' > c", want: "modified c +300 -300"},
+		"after a large one": {before: clean + "seq 300000 > aa" + commitAll, after: "rm aa; echo x >> a; echo y >> b", want: "modified a +1 -0; deleted aa +0 -0 cut; modified b +1 -0"},
+		"out of the index":  {before: clean, after: "git rm -q --cached a b; echo x >> a", want: "modified a +1 -0"},
+		"a conflict":        {before: clean + "git checkout -qb other; echo x > a" + commitAll + "git checkout -q main; echo y > a" + commitAll, after: "git merge other || true", want: "modified a +4 -0"},
+		"an orphan":         {before: clean, after: "git checkout -q --orphan other; echo x >> a", want: "modified a +1 -0"},
+		"no git":            {before: "echo 1 > a; echo 1 > b", after: "echo 2 > a; mkdir d; echo 3 > d/c", written: []string{"a", "b", "d/c"}, want: "modified a +1 -1; added d/c +1 -0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, scratch := folder(t, c.before), t.TempDir()
@@ -81,7 +86,7 @@ func TestChanges(t *testing.T) {
 				mark.Remember(path)
 			}
 			sh(t, dir, c.after)
-			if got := summary(must(mark.Changes(t.Context(), c.written))); got != c.want {
+			if got := summary(must(mark.Changes(t.Context(), c.written)).Files); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 			if left := must(os.ReadDir(scratch)); len(left) > 0 {
@@ -98,14 +103,26 @@ func TestACommandThatWroteFirstIsCounted(t *testing.T) {
 	sh(t, dir, "echo 1 > new")
 	mark.Remember("new")
 	sh(t, dir, "echo 2 >> new")
-	if got := summary(must(mark.Changes(t.Context(), []string{"new"}))); got != "added new +2 -0" {
+	if got := summary(must(mark.Changes(t.Context(), []string{"new"})).Files); got != "added new +2 -0" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestFilesPastTheLimitAreCounted(t *testing.T) {
+	dir := folder(t, initGit+"echo old > z")
+	mark := must(Snapshot(t.Context(), dir, t.TempDir()))
+	defer mark.Close()
+	sh(t, dir, fmt.Sprintf("seq %d | xargs touch", maxChanges+2))
+	for omitted, diff := range map[int]client.FolderDiff{2: must(mark.Changes(t.Context(), nil)), 3: must(Diff(t.Context(), dir))} {
+		if len(diff.Files) != maxChanges || diff.Omitted != omitted {
+			t.Errorf("got %d files and %d more, want %d more", len(diff.Files), diff.Omitted, omitted)
+		}
 	}
 }
 
 func TestDiffAppliesAndLeavesTheRepositoryAlone(t *testing.T) {
 	const fingerprint = "find .git -type f -exec cksum {} +"
-	dir := folder(t, initGit+"seq 20 > a; echo b > b"+commitAll+"(seq 9; printf end) > a; rm b; echo c > c; touch a")
+	dir := folder(t, initGit+"seq 20 > a; echo b > b; seq 3000 > d"+commitAll+"seq 3000 | sed 's/0$/x/' > d; (seq 9; printf end) > a; rm b; echo c > c; touch a")
 	before := sh(t, dir, fingerprint)
 	diff := must(Diff(t.Context(), dir))
 	if !diff.Git || diff.Branch != "main" || sh(t, dir, fingerprint) != before {
@@ -137,7 +154,7 @@ func TestWorktree(t *testing.T) {
 			t.Errorf("got %s with %q", place, got)
 		}
 	}
-	if _, err := Worktree(t.Context(), t.TempDir(), "night"); !errors.Is(err, ErrNoRepository) {
+	if _, err := Worktree(t.Context(), t.TempDir(), "night"); !errors.Is(err, errNoRepository) {
 		t.Errorf("without git: %v", err)
 	}
 	if _, err := Worktree(t.Context(), dir, "../out"); err == nil {

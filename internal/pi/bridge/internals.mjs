@@ -16,6 +16,7 @@ import { describe } from "./channel.mjs";
  *
  * @typedef {object} Ticket follows one message from session.prompt to the agent
  * @property {string} stamp
+ * @property {string[]} fitted the data of the images that pier sent
  * @property {boolean} taken the agent has the message
  * @property {Promise<void>} [rest] the remainder of its batch is queued
  * @property {(disposition: Disposition) => void} resolve
@@ -94,6 +95,7 @@ export class Session {
   constructor(inner, observer) {
     this.#inner = inner;
     this.#traceMessages();
+    this.#trustFittedImages();
     inner.subscribe((event) => {
       // Listeners run after every extension, so none can erase the stamp, and before the write.
       if (event.type === "message_end" && this.#stamps.has(event.message)) {
@@ -173,7 +175,7 @@ export class Session {
   #prompt({ stamp, text, images }, streamingBehavior, rest) {
     return new Promise((resolve) => {
       /** @type {Ticket} */
-      const ticket = { stamp, taken: false, rest, resolve };
+      const ticket = { stamp, fitted: images?.map((image) => image.data) ?? [], taken: false, rest, resolve };
       /** @param {string | boolean} result older versions say only whether it was accepted */
       const preflightResult = (result) => {
         if (result === "handled") resolve({ handled: true });
@@ -223,6 +225,18 @@ export class Session {
     around(inner, "clearQueue", (clear) => {
       if (!inner.isStreaming) this.#stamps.clear();
       return clear();
+    });
+  }
+
+  /** pier has fitted its images to pi's usual limits. pi would start a thread to decode each again. */
+  #trustFittedImages() {
+    const inner = /** @type {any} */ (this.#inner);
+    around(inner, "_normalizePromptImages", (normalize, /** @type {PromptOptions["images"]} */ images) => {
+      const fitted = current.getStore()?.fitted;
+      if (!fitted || !images?.every((image) => fitted.includes(image.data))) return normalize();
+      const { maxWidth, maxHeight, maxBytes } = inner._limitsModel?.()?.inputLimits?.images?.resize ?? {};
+      const tighter = maxWidth < 2000 || maxHeight < 2000 || maxBytes < 4.5 * 2 ** 20;
+      return tighter ? normalize() : { images, hints: [] };
     });
   }
 
