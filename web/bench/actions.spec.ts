@@ -10,15 +10,15 @@ import { measure, untilShown } from "./stopwatch";
 
 const reply = '[data-role="assistant"]';
 const amount = (n: number, things: string) => `${n.toLocaleString("en")} ${things}`;
-const clicking = (page: Page, name: string) => () => page.getByRole("link", { name }).click();
+const clicking = (page: Page, name: string) => () => page.getByRole("link", { name, exact: true }).click();
 const sending = (page: Page, text: string) => untilShown(page, () => type(page, text), reply, `echo: ${text}`);
 
 for (const size of [10, 10_000]) {
   const sessions = amount(size, "sessions");
   test(sessions, async ({ page, own }) => {
-    for (let n = 0; n < size; n++) writeHistory(own.world, 4, `Harbour ${n}.`);
+    for (let n = 0; n < size; n++) writeHistory(own.world, 4, `berth${n}.`);
     await own.start();
-    await expect.poll(async () => (await own.api("GET", "sessions?q=Harbour 0.")).sessions.length).toBe(1);
+    await expect.poll(async () => (await own.api("GET", "sessions?q=berth0.")).sessions.length).toBe(1);
     await page.addInitScript(() =>
       new MutationObserver(() => document.querySelector(".entry") && performance.mark("listed")).observe(document, {
         childList: true,
@@ -34,9 +34,9 @@ for (const size of [10, 10_000]) {
         [`Search for a word in every one, ${sessions}`]: await untilShown(page, search("height"), "mark", "height"),
         [`Search for one, ${sessions}`]: await untilShown(
           page,
-          search(`Harbour ${n}.`),
+          search(`berth${n}.`),
           ".sessions li:only-child",
-          `${n}.`,
+          `berth${n}.`,
         ),
         [`Open one, ${sessions}`]: await untilShown(page, () => page.locator(".entry").click(), reply, "Answer 3."),
       };

@@ -14,7 +14,8 @@ export async function untilShown(page: Page, act: () => Promise<unknown>, select
       };
       for (const type of ["click", "keydown", "input"])
         addEventListener(type, note, { capture: true, signal: over.signal });
-      const ms = new Promise<number>((resolve) => {
+      const ms = new Promise<number>((resolve, reject) => {
+        setTimeout(reject, 20_000, new Error(`${selector} never held "${text}"`));
         const look = () => {
           const shown = [...document.querySelectorAll(selector)].some(({ textContent }) => textContent.includes(text));
           if (shown) setTimeout(() => resolve(performance.now() - acted));

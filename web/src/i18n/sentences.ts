@@ -1,10 +1,15 @@
+import { literally } from "../lib/literally";
+
 /**
  * Returns a translator for finished English sentences. A key must match the whole text, with {0}, {1}… standing
  * for its variable parts, which are translated in their turn. The first key that matches decides.
  */
 export function translator(sentences: Record<string, string>): (text: string) => string {
   const patterns = Object.entries(sentences).map(([english, translation]) => {
-    const source = english.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(/\{\d\}/g, "(.*?)");
+    const source = english
+      .split(/\{\d\}/)
+      .map(literally)
+      .join("(.*?)");
     return { pattern: new RegExp(`^${source}$`), translation };
   });
   return function translate(text: string): string {

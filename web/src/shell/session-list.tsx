@@ -2,6 +2,7 @@ import { get } from "../api/http";
 import type { Session, SessionPage } from "../api/types";
 import { t } from "../i18n";
 import { ago } from "../i18n/format";
+import { literally } from "../lib/literally";
 import { Status } from "../session/status";
 import { baseName, titleOf } from "../state/names";
 import { attempt } from "../state/notices";
@@ -65,19 +66,13 @@ const Entry = memo(({ session, current, search }: { session: Session; current: b
         <span class="clip">{baseName(session.cwd)}</span>
         {session.terminal && <span>{t("terminal")}</span>}
       </small>
-      {session.snippet && <small class="clamp">{marked(session.snippet, search)}</small>}
+      {search && session.snippet && <small class="clamp">{marked(session.snippet, search)}</small>}
     </Link>
   </li>
 ));
 
-function marked(text: string, search = "") {
-  const at = text.toLowerCase().indexOf(search.toLowerCase());
-  if (at < 0 || !search) return text;
-  return (
-    <>
-      {text.slice(0, at)}
-      <mark>{text.slice(at, at + search.length)}</mark>
-      {text.slice(at + search.length)}
-    </>
-  );
+/** Marks the words that were searched for. */
+function marked(text: string, search: string) {
+  const words = new RegExp(`(${search.split(/\s+/).map(literally).join("|")})`, "i");
+  return text.split(words).map((piece, i) => (i % 2 ? <mark key={i}>{piece}</mark> : piece));
 }
