@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/worker"
 )
 
 const peerVersion = "0.9.3"
@@ -16,8 +16,8 @@ const peerVersion = "0.9.3"
 // tools holds the path of pier, and the folder that agegr/pi-web is installed in.
 type tools struct{ pier, peer string }
 
-func install(ctx context.Context) (tools, error) {
-	pi, err := pitest.Install(ctx, worker.PinnedVersion)
+func installTools(ctx context.Context) (tools, error) {
+	pi, err := pitest.Install(ctx, install.PinnedVersion)
 	if err != nil {
 		return tools{}, err
 	}

@@ -69,7 +69,7 @@ func run(ctx context.Context) error {
 	case runtime.GOOS != "linux":
 		return errors.New("memory and CPU time are read from /proc, which needs Linux")
 	}
-	tools, err := install(ctx)
+	tools, err := installTools(ctx)
 	if err != nil {
 		return err
 	}

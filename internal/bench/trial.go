@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/scripted"
-	"github.com/pier/pier/internal/worker"
 )
 
 // trial is one run of a scenario on one subject, in a world of its own.
@@ -87,7 +87,7 @@ func (s scenario) try(ctx context.Context, tools tools, who subject) error {
 	return attempt(func() {
 		dir := must(os.MkdirTemp("", "pier-bench-"))
 		t.undo = append(t.undo, func() { _ = os.RemoveAll(dir) })
-		t.World = must(pitest.Open(ctx, dir, worker.PinnedVersion))
+		t.World = must(pitest.Open(ctx, dir, install.PinnedVersion))
 		t.undo = append(t.undo, t.Close)
 		s.run(t)
 	})

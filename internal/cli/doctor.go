@@ -21,6 +21,7 @@ import (
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/gate/program"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/terminal"
 	"github.com/pier/pier/internal/worker"
@@ -174,8 +175,10 @@ func (d *doctorCommand) checkPi(ctx context.Context, con *console, settings *con
 	}
 	defer os.RemoveAll(scratch)
 	pool := worker.NewPool(worker.Options{
-		Pi: d.Pi, CacheDir: datadir.Cache(), DataDir: scratch, Progress: con.err,
-		Environ:  append(os.Environ(), "PI_CODING_AGENT_SESSION_DIR="+scratch),
+		Setup: install.Setup{
+			Pi: d.Pi, CacheDir: datadir.Cache(), Environ: append(os.Environ(), "PI_CODING_AGENT_SESSION_DIR="+scratch), Progress: con.err,
+		},
+		DataDir:  scratch,
 		Settings: func() *config.Config { return settings },
 	})
 	defer pool.Close()
@@ -200,7 +203,7 @@ func (d *doctorCommand) checkPi(ctx context.Context, con *console, settings *con
 	c.checkTools(info.Tools, settings)
 }
 
-func (c *checkup) describe(ctx context.Context, runtime worker.Runtime) {
+func (c *checkup) describe(ctx context.Context, runtime install.Runtime) {
 	if runtime.Node == "" {
 		c.add("node", healthy, "pi brings its own")
 	} else if printed, err := exec.CommandContext(ctx, runtime.Node, "--version").Output(); !c.failed("node", err) {

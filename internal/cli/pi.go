@@ -8,8 +8,8 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/standalone"
-	"github.com/pier/pier/internal/worker"
 )
 
 // piCommand has no flags: every argument is pi's, so its settings are variables.
@@ -20,7 +20,7 @@ type piCommand struct {
 func (c *piCommand) Run(ctx context.Context, con *console) (err error) {
 	o := standalone.Options{
 		Args: c.Args, DataDir: cmp.Or(os.Getenv("PIER_DATA_DIR"), datadir.Default()),
-		Setup: worker.Setup{Pi: os.Getenv("PIER_PI"), CacheDir: datadir.Cache(), Environ: os.Environ(), Progress: con.err},
+		Setup: install.Setup{Pi: os.Getenv("PIER_PI"), CacheDir: datadir.Cache(), Environ: os.Environ(), Progress: con.err},
 		Stdin: con.in, Stdout: con.out, Stderr: con.err,
 	}
 	if name := os.Getenv("PIER_MODE"); name != "" {

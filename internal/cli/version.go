@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/install"
 )
 
 // version returns the version that the Go tool recorded in this binary: the
@@ -21,6 +21,6 @@ type versionCommand struct{}
 
 func (versionCommand) Run(con *console) error {
 	_, err := fmt.Fprintf(con.out, "pier %s (%s, %s/%s), for pi %s to %s\n",
-		version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, worker.OldestVersion, worker.PinnedVersion)
+		version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, install.OldestVersion, install.PinnedVersion)
 	return err
 }

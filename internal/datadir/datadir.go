@@ -29,6 +29,9 @@ func Cache() string { return cmp.Or(os.Getenv("PIER_CACHE_DIR"), xdg("XDG_CACHE_
 // Database returns the path of the SQLite database in a data folder.
 func Database(dir string) string { return filepath.Join(dir, "pier.db") }
 
+// Bridge returns the folder for the bridge's files in a data folder.
+func Bridge(dir string) string { return filepath.Join(dir, "bridge") }
+
 func xdg(variable, underHome string) string {
 	if base := os.Getenv(variable); filepath.IsAbs(base) {
 		return filepath.Join(base, "pier")

@@ -1,4 +1,4 @@
-// Package environ reads the environment that a child process is given.
+// Package environ reads and filters the environment that a child process is given.
 package environ
 
 import (
@@ -14,4 +14,11 @@ func Get(pairs []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// WithoutSecrets returns an environment for what the agent may have written.
+func WithoutSecrets(pairs []string) []string {
+	return slices.DeleteFunc(append([]string{}, pairs...), func(pair string) bool {
+		return strings.HasPrefix(pair, "PIER_TOKEN=") || strings.HasPrefix(pair, "PIER_DB=")
+	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/scripted"
@@ -27,13 +28,13 @@ type scenario struct {
 func play(t *testing.T, scenarios []scenario) {
 	t.Parallel()
 	for version, open := range map[string]func(testing.TB) *pitest.World{
-		worker.PinnedVersion: pitest.New, worker.OldestVersion: pitest.NewOld,
+		install.PinnedVersion: pitest.New, install.OldestVersion: pitest.NewOld,
 	} {
 		t.Run(version, func(t *testing.T) {
 			world := open(t)
 			pool := world.Pool(t)
 			for _, c := range scenarios {
-				if c.newOnly && version == worker.OldestVersion {
+				if c.newOnly && version == install.OldestVersion {
 					continue
 				}
 				t.Run(c.name, func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/scripted"
 	"github.com/pier/pier/internal/worker"
 )
@@ -19,10 +20,10 @@ import (
 const Patience = 2 * time.Minute
 
 // New returns a world with the pinned pi, which lasts as long as the test.
-func New(t testing.TB) *World { return newForTest(t, worker.PinnedVersion) }
+func New(t testing.TB) *World { return newForTest(t, install.PinnedVersion) }
 
 // NewOld returns a world with the oldest pi that pier supports.
-func NewOld(t testing.TB) *World { return newForTest(t, worker.OldestVersion) }
+func NewOld(t testing.TB) *World { return newForTest(t, install.OldestVersion) }
 
 func newForTest(t testing.TB, version string) *World {
 	t.Helper()
@@ -50,7 +51,7 @@ func (w *World) Pool(t testing.TB, changes ...func(*config.Config)) *worker.Pool
 		change(settings)
 	}
 	pool := worker.NewPool(worker.Options{
-		Pi: w.Runtime.Pi, CacheDir: w.CacheDir, DataDir: w.DataDir, Environ: w.Environ,
+		Setup: install.Setup{Pi: w.Runtime.Pi, CacheDir: w.CacheDir, Environ: w.Environ}, DataDir: w.DataDir,
 		Settings: func() *config.Config { return settings },
 	})
 	t.Cleanup(pool.Close)

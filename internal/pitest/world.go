@@ -15,14 +15,14 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/scripted"
-	"github.com/pier/pier/internal/worker"
 )
 
 // World is a user's machine in a folder.
 type World struct {
 	Model   *scripted.Model
-	Runtime worker.Runtime
+	Runtime install.Runtime
 	// Home holds AgentDir, which is pi's, and DataDir, which is pier's default. Cwd is an empty project.
 	Home, AgentDir, DataDir, Cwd string
 	// CacheDir is shared by all worlds.
@@ -32,7 +32,7 @@ type World struct {
 	Environ []string
 }
 
-// Open makes a world in dir, with worker.PinnedVersion or worker.OldestVersion of pi.
+// Open makes a world in dir, with install.PinnedVersion or install.OldestVersion of pi.
 func Open(ctx context.Context, dir, version string) (*World, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
@@ -72,7 +72,7 @@ func With(ctx context.Context, use func(*World) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	w, err := Open(ctx, dir, worker.PinnedVersion)
+	w, err := Open(ctx, dir, install.PinnedVersion)
 	if err != nil {
 		return err
 	}
@@ -86,20 +86,20 @@ func (w *World) Close() { _ = w.Model.Close() }
 //go:embed oldest/package.json oldest/package-lock.json
 var oldest embed.FS
 
-// Install returns worker.PinnedVersion or worker.OldestVersion of pi.
-func Install(ctx context.Context, version string) (worker.Runtime, error) {
+// Install returns install.PinnedVersion or install.OldestVersion of pi.
+func Install(ctx context.Context, version string) (install.Runtime, error) {
 	cache, err := CacheDir()
 	if err != nil {
-		return worker.Runtime{}, err
+		return install.Runtime{}, err
 	}
 	// Installers need the user's own settings, such as a proxy.
-	setup := worker.Setup{CacheDir: cache, Environ: os.Environ(), Progress: os.Stderr}
-	if version == worker.PinnedVersion {
+	setup := install.Setup{CacheDir: cache, Environ: os.Environ(), Progress: os.Stderr}
+	if version == install.PinnedVersion {
 		return setup.Pinned(ctx)
 	}
 	project, err := fs.Sub(oldest, "oldest")
 	if err != nil {
-		return worker.Runtime{}, err
+		return install.Runtime{}, err
 	}
 	return setup.Install(ctx, version, project)
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/gateenv"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
@@ -140,7 +141,8 @@ func (s *Server) start(ctx context.Context, o Options) error {
 
 	probe := &probe{cwd: o.Cwd, out: o.Progress}
 	pool := worker.NewPool(worker.Options{
-		Pi: o.Pi, CacheDir: o.CacheDir, DataDir: o.DataDir, Environ: o.Environ, Progress: probe, Settings: settings.Get, Log: o.Log,
+		Setup:   install.Setup{Pi: o.Pi, CacheDir: o.CacheDir, Environ: o.Environ, Progress: probe},
+		DataDir: o.DataDir, Settings: settings.Get, Log: o.Log,
 		Roomy: !o.Warm,
 	})
 	probe.pool = pool

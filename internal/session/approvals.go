@@ -9,11 +9,11 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
 
@@ -47,7 +47,7 @@ func (s *Session) reviewPlan(ctx context.Context, r approval.Review) (string, er
 	cmd := runtime.Command(s.manager.Environ)
 	cmd.Dir = s.cwd
 	r.Spent = s.spend
-	return r.Run(ctx, cmd, worker.BridgeDir(s.manager.DataDir))
+	return r.Run(ctx, cmd, datadir.Bridge(s.manager.DataDir))
 }
 
 func (s *Session) saveApproval(state approval.State) error {

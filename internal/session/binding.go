@@ -118,12 +118,12 @@ func (s *Session) acquire(ctx context.Context) (*worker.Worker, error) {
 	}
 	want.Waiting = func(position int) {
 		if position > 0 {
-			s.setWait(&client.Wait{For: "worker", Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)})
+			s.setWait(&client.Wait{For: client.ForWorker, Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)})
 		}
 	}
 	w, err := s.manager.Pool.Acquire(ctx, want)
 	s.update(func() {
-		if s.wait != nil && s.wait.For == "worker" {
+		if s.wait != nil && s.wait.For == client.ForWorker {
 			s.wait = nil
 		}
 		if err == nil {

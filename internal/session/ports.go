@@ -10,9 +10,9 @@ import (
 	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/driver"
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/review"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
 
@@ -69,7 +69,7 @@ func (s *Session) runCommand(ctx context.Context, row queue.Row, c queue.Command
 	})
 	limits := s.settings().Deadlines
 	runner := command.Runner{
-		Host: commandHost{s}, SessionID: s.id, Cwd: s.cwd, Environ: worker.WithoutSecrets(s.manager.Environ),
+		Host: commandHost{s}, SessionID: s.id, Cwd: s.cwd, Environ: environ.WithoutSecrets(s.manager.Environ),
 		VerifyLimit: limits.VerifyMs.Duration(), WaitLimit: limits.WaitMs.Duration(),
 	}
 	var err error

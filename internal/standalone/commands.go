@@ -8,8 +8,8 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
 
@@ -17,7 +17,7 @@ import (
 func (q *ownedQueue) runCommand(ctx context.Context, _ queue.Row, c queue.Command) error {
 	cwd, limits := q.host.process.Info().Cwd, q.host.Config.Get().Deadlines
 	_, err := command.Runner{
-		Host: q, SessionID: q.journal.id, Cwd: cwd, Environ: worker.WithoutSecrets(q.host.Setup.Environ),
+		Host: q, SessionID: q.journal.id, Cwd: cwd, Environ: environ.WithoutSecrets(q.host.Setup.Environ),
 		VerifyLimit: limits.VerifyMs.Duration(), WaitLimit: limits.WaitMs.Duration(),
 	}.Run(ctx, c)
 	return err

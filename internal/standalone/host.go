@@ -15,14 +15,14 @@ import (
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/gateenv"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/worker"
 )
 
 // host runs one pi process.
 type host struct {
 	Options
-	runtime worker.Runtime
+	runtime install.Runtime
 	bridge  string
 	stream  *stream // nil unless pi is in RPC mode
 
@@ -40,8 +40,8 @@ type host struct {
 	warned       []string
 }
 
-func newHost(o Options, runtime worker.Runtime) *host {
-	return &host{Options: o, runtime: runtime, bridge: worker.BridgeDir(o.DataDir), started: make(chan struct{})}
+func newHost(o Options, runtime install.Runtime) *host {
+	return &host{Options: o, runtime: runtime, bridge: datadir.Bridge(o.DataDir), started: make(chan struct{})}
 }
 
 func (h *host) command(cwd string) *exec.Cmd {

@@ -19,15 +19,15 @@ import (
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/worker"
 )
 
 // Options says what to run.
 type Options struct {
 	// Args are pi's.
 	Args    []string
-	Setup   worker.Setup
+	Setup   install.Setup
 	DataDir string
 	Config  *config.Source
 	// Mode is the mode that the user chose for this run, if any.
@@ -65,9 +65,9 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	}
 	// Outside RPC mode, that pi may have used up a prompt that was piped to it.
 	if input, _ := o.Stdin.Stat(); !isRPC(o.Args) && (input == nil || input.Mode()&os.ModeCharDevice == 0) {
-		return 0, fmt.Errorf("%w: set PIER_PI to pi %s", err, worker.PinnedVersion)
+		return 0, fmt.Errorf("%w: set PIER_PI to pi %s", err, install.PinnedVersion)
 	}
-	fmt.Fprintf(o.Stderr, "pier: %s cannot run pier's bridge, so pier uses its own pi %s\n", runtime.Pi, worker.PinnedVersion)
+	fmt.Fprintf(o.Stderr, "pier: %s cannot run pier's bridge, so pier uses its own pi %s\n", runtime.Pi, install.PinnedVersion)
 	if runtime, err = o.Setup.Pinned(ctx); err != nil {
 		return 0, err
 	}

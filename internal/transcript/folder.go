@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,24 +33,27 @@ type Folder struct {
 
 // Root returns the folder that a pi with this environment uses.
 func Root(piEnviron []string) Folder {
-	expand := func(path string) string {
-		if path == "~" || strings.HasPrefix(path, "~/") {
-			return filepath.Join(environ.Get(piEnviron, "HOME"), path[1:])
-		}
-		return filepath.Clean(path)
-	}
 	if dir := environ.Get(piEnviron, "PI_CODING_AGENT_SESSION_DIR"); dir != "" {
-		return Folder{expand(dir), true}
+		return Folder{expand(piEnviron, dir), true}
 	}
-	agentDir := filepath.Join(environ.Get(piEnviron, "HOME"), ".pi", "agent")
-	if dir := environ.Get(piEnviron, "PI_CODING_AGENT_DIR"); dir != "" {
-		agentDir = expand(dir)
-	}
+	agentDir := AgentDir(piEnviron)
 	settings, _ := os.ReadFile(filepath.Join(agentDir, "settings.json")) // optional, and pi's to complain about
 	if dir := gjson.GetBytes(settings, "sessionDir").Str; dir != "" {
-		return Folder{expand(dir), true}
+		return Folder{expand(piEnviron, dir), true}
 	}
 	return Folder{Dir: filepath.Join(agentDir, "sessions")}
+}
+
+// AgentDir returns the folder in which a pi with this environment has its settings.
+func AgentDir(piEnviron []string) string {
+	return expand(piEnviron, cmp.Or(environ.Get(piEnviron, "PI_CODING_AGENT_DIR"), "~/.pi/agent"))
+}
+
+func expand(piEnviron []string, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(environ.Get(piEnviron, "HOME"), path[1:])
+	}
+	return filepath.Clean(path)
 }
 
 var separators = strings.NewReplacer("/", "-", `\`, "-", ":", "-")

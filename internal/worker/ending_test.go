@@ -6,6 +6,7 @@ import (
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/worker"
 )
 
@@ -28,14 +29,14 @@ func TestAnIdleProcessEndsOnceItsJobsHave(t *testing.T) {
 	busy.Release()
 	plain.Release()
 
-	eventually(t, "the process without a job to end", func() bool { return plain.Err() != nil })
+	polltest.Until(t, "the process without a job to end", func() bool { return plain.Err() != nil })
 	if busy.Err() != nil || !isAlive(job) {
 		t.Fatalf("the process with a job ended: %v", busy.Err())
 	}
 	if err := syscall.Kill(job, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the other process to end", func() bool { return busy.Err() != nil })
+	polltest.Until(t, "the other process to end", func() bool { return busy.Err() != nil })
 }
 
 func TestCloseEndsCommandsAndDetachedJobs(t *testing.T) {
@@ -83,7 +84,7 @@ func TestAPiReleasedInMidRunIsEnded(t *testing.T) {
 	if w.Err() == nil {
 		t.Error("pi runs on")
 	}
-	eventually(t, "the command to end", func() bool { return !isAlive(command) })
+	polltest.Until(t, "the command to end", func() bool { return !isAlive(command) })
 }
 
 // A frozen pi cannot notice that its pier is gone, so the first pool stands for a killed one.

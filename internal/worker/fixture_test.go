@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/worker"
 )
 
@@ -55,25 +55,15 @@ func run(t *testing.T, w *worker.Worker, prompt string) {
 	}
 }
 
-// eventually polls for what gives no signal, such as the state of another process.
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for ctx := pitest.Context(t); !condition(); time.Sleep(5 * time.Millisecond) {
-		if ctx.Err() != nil {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
-}
-
 func awaitIdle(t *testing.T, pool *worker.Pool, count int) {
 	t.Helper()
-	eventually(t, strconv.Itoa(count)+" idle workers", func() bool { return pool.Stats().Idle == count })
+	polltest.Until(t, strconv.Itoa(count)+" idle workers", func() bool { return pool.Stats().Idle == count })
 }
 
 // pidIn waits for a command to write its process id to a file.
 func pidIn(t *testing.T, dir, name string) (pid int) {
 	t.Helper()
-	eventually(t, name, func() bool {
+	polltest.Until(t, name, func() bool {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
 		pid, _ = strconv.Atoi(strings.TrimSpace(string(data)))
 		return pid != 0

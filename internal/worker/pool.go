@@ -1,4 +1,4 @@
-// Package worker finds or installs pi, and keeps its processes.
+// Package worker keeps the processes of pi.
 //
 // A session borrows a process for as long as it has work. Afterwards the
 // process waits, still bound to that session, for the next prompt or for another
@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -20,6 +19,8 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/worker/family"
 )
 
@@ -29,14 +30,12 @@ var ErrClosed = errors.New("pier is shutting down")
 // exitGrace is how long a process gets between SIGTERM and SIGKILL.
 const exitGrace = 2 * time.Second
 
-// Options configures a Pool. Pi, CacheDir, Environ and Progress are as in Setup.
+// Options configures a Pool.
 type Options struct {
-	Pi, CacheDir string
+	Setup install.Setup
 	// DataDir is a data folder whose lock the caller holds. The pool ends what
 	// earlier pools on it left running.
-	DataDir  string
-	Environ  []string
-	Progress io.Writer
+	DataDir string
 	// Roomy leaves Node its own memory settings, which are faster. It suits a pool for one run.
 	Roomy bool
 	// Settings returns the present settings. If it is nil, the defaults apply.
@@ -46,7 +45,7 @@ type Options struct {
 
 // Pool lends pi processes. Its methods may be called concurrently.
 type Pool struct {
-	setup    Setup
+	setup    install.Setup
 	bridge   string
 	roomy    bool
 	settings func() *config.Config
@@ -78,8 +77,7 @@ type Pool struct {
 func NewPool(o Options) *Pool {
 	dataDir, _ := filepath.Abs(o.DataDir) // fails only without a working folder, as would all else
 	p := &Pool{
-		setup:  Setup{Pi: o.Pi, CacheDir: o.CacheDir, Environ: o.Environ, Progress: o.Progress},
-		bridge: BridgeDir(dataDir), roomy: o.Roomy, settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
+		setup: o.Setup, bridge: datadir.Bridge(dataDir), roomy: o.Roomy, settings: o.Settings, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 		owner: family.OwnerOf(dataDir), untidy: filepath.Join(dataDir, "workers-started"), changed: make(chan struct{}), all: map[*process]bool{},
 	}
 	if p.settings == nil {

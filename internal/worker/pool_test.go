@@ -13,7 +13,9 @@ import (
 	"testing"
 
 	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/worker"
 )
 
@@ -27,8 +29,8 @@ func wantHistory(t *testing.T, world *pitest.World, w *worker.Worker, prompt str
 
 func onBothVersions(t *testing.T, test func(*testing.T, *pitest.World)) {
 	t.Parallel()
-	t.Run(worker.PinnedVersion, func(t *testing.T) { test(t, pitest.New(t)) })
-	t.Run(worker.OldestVersion, func(t *testing.T) { test(t, pitest.NewOld(t)) })
+	t.Run(install.PinnedVersion, func(t *testing.T) { test(t, pitest.New(t)) })
+	t.Run(install.OldestVersion, func(t *testing.T) { test(t, pitest.NewOld(t)) })
 }
 
 func TestOneProcessServesTheSessionsOfAFolder(t *testing.T) {
@@ -197,7 +199,7 @@ func TestAnotherFolderDisplacesAnIdleProcess(t *testing.T) {
 	if there := acquire(t, pool, worker.Want{Cwd: world.Home}); there.Info().Cwd != world.Home {
 		t.Errorf("pi works in %s", there.Info().Cwd)
 	}
-	eventually(t, "the idle process to end", func() bool { return here.Err() != nil })
+	polltest.Until(t, "the idle process to end", func() bool { return here.Err() != nil })
 }
 
 func TestAGrownProcessIsReplaced(t *testing.T) {
@@ -266,5 +268,23 @@ func TestALoginIsNoticedAtTheNextPrompt(t *testing.T) {
 	wantHistory(t, world, acquire(t, pool, worker.Want{Cwd: world.Cwd, File: w.File}), "now")
 	if err := pool.Probe(pitest.Context(t), world.Cwd); err != nil {
 		t.Errorf("Probe = %v", err)
+	}
+}
+
+func TestAPiThatFailsTheProofGivesWayToThePinnedOne(t *testing.T) {
+	world := pitest.NewOld(t)
+	changed, users := filepath.Join(world.Home, "changed.js"), filepath.Join(world.Home, "pi")
+	pitest.WriteFile(t, changed, `import { AgentSession } from "@earendil-works/pi-coding-agent";
+		export default () => { AgentSession.prototype.followUp = undefined };`)
+	pitest.WriteFile(t, users, fmt.Sprintf("#!/bin/sh\nexec %q -e %q \"$@\"", world.Runtime.Pi, changed))
+	pitest.New(t) // installs the pinned one
+	world.Runtime.Pi = users
+
+	pool := world.Pool(t)
+	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+	wantHistory(t, world, w, "hello")
+	r, err := pool.Runtime(t.Context())
+	if err != nil || w.Info().Version != install.PinnedVersion || !strings.HasPrefix(r.Note, users+" cannot run") {
+		t.Errorf("pi %s runs, as %+v, %v", w.Info().Version, r, err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker/family"
@@ -141,7 +142,7 @@ func (p *Pool) withFile(cwd, file string, use func(file string) error) error {
 	return nil
 }
 
-func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*process, error) {
+func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file string) (*process, error) {
 	proc := &process{place: at, mark: p.owner.NewMark(), file: file}
 	cmd := r.Command(p.setup.Environ)
 	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
@@ -176,8 +177,8 @@ func (p *Pool) launch(ctx context.Context, r Runtime, at place, file string) (*p
 	if err == nil {
 		err = proc.Ready(ctx)
 	}
-	if version := proc.Info().Version; err == nil && !atLeast(version, OldestVersion) {
-		err = fmt.Errorf("%w: %s is older than %s", pi.ErrUnsupported, version, OldestVersion)
+	if version := proc.Info().Version; err == nil && !install.IsSupported(version) {
+		err = fmt.Errorf("%w: %s is older than %s", pi.ErrUnsupported, version, install.OldestVersion)
 	}
 	if err != nil {
 		p.stop(proc)
@@ -220,7 +221,7 @@ func (p *Pool) stop(proc *process) {
 
 // bury forgets a process once it has ended, for whatever reason.
 func (p *Pool) bury(proc *process) {
-	proc.ExitCode()
+	_ = proc.ExitCode() // waits for the exit, where Done would wait for the listener too
 	p.stop(proc)
 	p.log.Debug("pi ended", "pid", proc.PID(), "status", proc.ExitCode())
 	p.change(func() {

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pier/pier/internal/durable"
 	"github.com/pier/pier/internal/environ"
+	"github.com/pier/pier/internal/transcript"
 )
 
 // ErrNoModel means that pi has credentials for no model.
@@ -175,11 +177,7 @@ func (proc *process) reveal() error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(proc.file))
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
+	if err := durable.SyncDir(filepath.Dir(proc.file)); err != nil {
 		return err
 	}
 	proc.hidden = nil
@@ -203,7 +201,7 @@ func (p *Pool) resources(cwd string) uint64 {
 		}
 	}
 	home := environ.Get(p.setup.Environ, "HOME")
-	agentDir := cmp.Or(environ.Get(p.setup.Environ, "PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent"))
+	agentDir := transcript.AgentDir(p.setup.Environ)
 	for _, dir := range []string{agentDir, filepath.Join(cwd, ".pi")} {
 		add(dir, "settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md", "extensions", "skills", "prompts")
 	}

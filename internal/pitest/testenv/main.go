@@ -16,8 +16,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/worker"
 )
 
 func main() {
@@ -32,7 +32,7 @@ func run(command string) error {
 	defer stop()
 	switch command {
 	case "install":
-		return install(ctx)
+		return installBoth(ctx)
 	case "serve":
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
@@ -43,12 +43,12 @@ func run(command string) error {
 	return errors.New("usage: testenv install|serve")
 }
 
-// install also links .cache/pi to the pinned pi's packages, for the bridge's type check.
-func install(ctx context.Context) error {
-	if _, err := pitest.Install(ctx, worker.OldestVersion); err != nil {
+// installBoth also links .cache/pi to the pinned pi's packages, for the bridge's type check.
+func installBoth(ctx context.Context) error {
+	if _, err := pitest.Install(ctx, install.OldestVersion); err != nil {
 		return err
 	}
-	pinned, err := pitest.Install(ctx, worker.PinnedVersion)
+	pinned, err := pitest.Install(ctx, install.PinnedVersion)
 	if err != nil {
 		return err
 	}

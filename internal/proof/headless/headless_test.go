@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/servertest"
 	"github.com/pier/pier/internal/standalone/rpctest"
-	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
 
@@ -123,7 +123,7 @@ export default (pi) => {
 }`
 
 func arm(t *testing.T, w *pitest.World) {
-	pitest.WriteFile(t, w.Cwd+"/armed", pi.BridgePath(worker.BridgeDir(w.DataDir)))
+	pitest.WriteFile(t, w.Cwd+"/armed", pi.BridgePath(datadir.Bridge(w.DataDir)))
 }
 
 func TestRPCRunsNoToolOnceTheBridgeFailsToLoad(t *testing.T) {

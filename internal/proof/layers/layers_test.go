@@ -10,20 +10,21 @@ import (
 
 const module = "github.com/pier/pier/"
 
-// A name stands for a package and those below it. Imports count at any depth.
+// A name stands for a package and those below it, except the fixtures, whose
+// names end in "test". Imports count at any depth.
 var bans = []struct {
 	packages, mayNotImport, because string
 }{
 	{"client queue", "internal", "other programs import them"},
 	{"internal/accepts internal/clip internal/durable internal/environ internal/throttle internal/session/tenancy", "client queue internal", "they know nothing of pier"},
 	{"internal/gate", "client queue internal/pi internal/config internal/store net/http", "a verdict depends on the call, the rules and the disk alone"},
-	{"internal/pi internal/worker internal/transcript", "internal/store internal/session internal/approval", "they know pi, and nothing of what pier keeps"},
+	{"internal/pi internal/install internal/worker internal/transcript", "internal/store internal/session internal/approval", "they know pi, and nothing of what pier keeps"},
 	{"internal/driver internal/command internal/approval internal/dialog", "internal/store internal/feed internal/session internal/worker", "the server and `pier pi` share them"},
 	{"internal/store internal/cluster internal/feed", "internal/pi internal/session", "they hold data, and run nothing"},
 	{"internal/session/record internal/session/stream", "internal/worker internal/driver", "they describe a session, and run none of it"},
 	{"internal/follow internal/terminal", "internal/store internal/session internal/pi", "they know a server only through the client"},
 	{"internal/session", "internal/api internal/server internal/standalone", "a command goes from the edge to the session, and never back"},
-	{"internal/standalone", "internal/session internal/api", "`pier pi` needs no server"},
+	{"internal/standalone", "internal/session internal/api internal/worker", "`pier pi` needs no server, and runs one pi"},
 	{"internal/api internal/server", "internal/cli internal/standalone", "the command line calls the server"},
 	{"cmd/pier", "testing internal/pitest internal/servertest internal/polltest internal/bench", "fixtures do not ship"},
 }
@@ -44,7 +45,7 @@ func TestImportsFlowOneWay(t *testing.T) {
 		checked := 0
 		for line := range strings.Lines(string(listing)) {
 			paths := strings.Fields(line)
-			if !within(ban.packages, paths[0]) {
+			if !within(ban.packages, paths[0]) || strings.HasSuffix(paths[0], "test") {
 				continue
 			}
 			checked++

@@ -1,4 +1,5 @@
-package worker
+// Package install finds a pi and a Node to run it, and installs them if need be.
+package install
 
 import (
 	"bufio"
@@ -21,6 +22,9 @@ const (
 	PinnedVersion = "1.11.0"
 	OldestVersion = "0.85.1"
 )
+
+// IsSupported reports whether pier can host a version of pi.
+func IsSupported(version string) bool { return atLeast(version, OldestVersion) }
 
 // Setup says where to look for pi and Node, and where to install them.
 type Setup struct {
@@ -46,20 +50,13 @@ type Runtime struct {
 
 // Command returns the command that runs pi, without arguments and without
 // pier's secrets. PATH is left alone, so the agent's commands find the user's Node.
-func (r Runtime) Command(environ []string) *exec.Cmd {
+func (r Runtime) Command(piEnviron []string) *exec.Cmd {
 	cmd := exec.Command(r.Pi)
 	if r.Node != "" {
 		cmd = exec.Command(r.Node, r.Pi)
 	}
-	cmd.Env = WithoutSecrets(environ)
+	cmd.Env = environ.WithoutSecrets(piEnviron)
 	return cmd
-}
-
-// WithoutSecrets returns an environment for what the agent may have written.
-func WithoutSecrets(environ []string) []string {
-	return slices.DeleteFunc(append([]string{}, environ...), func(pair string) bool {
-		return strings.HasPrefix(pair, "PIER_TOKEN=") || strings.HasPrefix(pair, "PIER_DB=")
-	})
 }
 
 // Package returns the folder of pi's npm package. It is empty for a wrapper.
@@ -85,9 +82,6 @@ func manifest(dir, field string) string {
 	data, _ := os.ReadFile(filepath.Join(dir, "package.json")) // most folders have none
 	return gjson.GetBytes(data, field).Str
 }
-
-// BridgeDir returns where in a data folder the bridge's files go.
-func BridgeDir(dataDir string) string { return filepath.Join(dataDir, "bridge") }
 
 // Find returns the user's choice of pi, else the one on PATH, else the pinned one.
 func (s Setup) Find(ctx context.Context) (Runtime, error) {

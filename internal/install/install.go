@@ -1,4 +1,4 @@
-package worker
+package install
 
 import (
 	"cmp"
@@ -98,7 +98,7 @@ func isInstalled(dir, program string) bool {
 
 // once fills dir unless that has been done. Of several piers one installs and
 // the others wait, and what an interrupted installation left is thrown away.
-func (s Setup) once(ctx context.Context, what, dir, program string, install func(context.Context) error) (err error) {
+func (s Setup) once(ctx context.Context, what, dir, program string, fill func(context.Context) error) (err error) {
 	if isInstalled(dir, program) {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (s Setup) once(ctx context.Context, what, dir, program string, install func
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	if err := install(ctx); err != nil {
+	if err := fill(ctx); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	fmt.Fprintf(progress, "Installed %s in %s.\n", what, time.Since(began).Round(time.Second))

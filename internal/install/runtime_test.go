@@ -1,7 +1,6 @@
-package worker_test
+package install_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/worker"
 )
 
 // Stand-ins for the programs of a machine. The real installers run whenever pitest's cache is empty.
@@ -25,12 +24,12 @@ const (
 )
 
 // machine returns a setup whose PATH is dir/a and dir/b.
-func machine(t *testing.T, programs map[string]string) (setup worker.Setup, dir string) {
+func machine(t *testing.T, programs map[string]string) (setup install.Setup, dir string) {
 	dir = t.TempDir()
 	for name, content := range programs {
 		pitest.WriteFile(t, filepath.Join(dir, name), content)
 	}
-	return worker.Setup{CacheDir: dir + "/cache", Environ: []string{"PATH=" + dir + "/a:" + dir + "/b"}}, dir
+	return install.Setup{CacheDir: dir + "/cache", Environ: []string{"PATH=" + dir + "/a:" + dir + "/b"}}, dir
 }
 
 // These tests are not parallel: a fork elsewhere would hold their scripts open for writing.
@@ -95,26 +94,8 @@ func TestAnInstallationIsRetriedAndThenMadeOnce(t *testing.T) {
 }
 
 func TestPiGetsNoneOfPiersSecrets(t *testing.T) {
-	cmd := worker.Runtime{Pi: "/pi"}.Command([]string{"PIER_TOKEN=secret", "PIER_DB=postgres://u:secret@h", "A=1"})
+	cmd := install.Runtime{Pi: "/pi"}.Command([]string{"PIER_TOKEN=secret", "PIER_DB=postgres://u:secret@h", "A=1"})
 	if !slices.Equal(cmd.Env, []string{"A=1"}) {
 		t.Errorf("environment = %q", cmd.Env)
-	}
-}
-
-func TestAPiThatFailsTheProofGivesWayToThePinnedOne(t *testing.T) {
-	world := pitest.NewOld(t)
-	changed, users := filepath.Join(world.Home, "changed.js"), filepath.Join(world.Home, "pi")
-	pitest.WriteFile(t, changed, `import { AgentSession } from "@earendil-works/pi-coding-agent";
-		export default () => { AgentSession.prototype.followUp = undefined };`)
-	pitest.WriteFile(t, users, fmt.Sprintf("#!/bin/sh\nexec %q -e %q \"$@\"", world.Runtime.Pi, changed))
-	pitest.New(t) // installs the pinned one
-	world.Runtime.Pi = users
-
-	pool := world.Pool(t)
-	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-	wantHistory(t, world, w, "hello")
-	r, err := pool.Runtime(t.Context())
-	if err != nil || w.Info().Version != worker.PinnedVersion || !strings.HasPrefix(r.Note, users+" cannot run") {
-		t.Errorf("pi %s runs, as %+v, %v", w.Info().Version, r, err)
 	}
 }
