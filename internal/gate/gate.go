@@ -80,7 +80,7 @@ type Env struct {
 	OwnPID int
 	// OwnSize is the size of pier's program, by which a copy of it is known.
 	OwnSize int64
-	// AgentDir is pi's folder of settings and logins, if the user has moved it.
+	// AgentDir is pi's folder of settings and logins. The default one counts in any case.
 	AgentDir string
 	// OldPi selects the older pi's reading of paths: a leading @ is dropped and Unicode spaces are plain.
 	OldPi bool

@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/transcript"
 )
 
 // Pier is where one pier keeps its things, and answers.
@@ -45,10 +45,7 @@ func (p Pier) Env(piEnviron []string) gate.Env {
 		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(environ.Get(piEnviron, "TMPDIR"), "/tmp")), "/tmp"}),
 		Protected: []string{p.DataDir, p.CacheDir, p.Config, datadir.Default(), config.DefaultPath()},
 		OwnSize:   ownSize(),
-		AgentDir:  environ.Get(piEnviron, "PI_CODING_AGENT_DIR"),
-	}
-	if rest, ok := strings.CutPrefix(env.AgentDir, "~/"); ok {
-		env.AgentDir = filepath.Join(env.Home, rest)
+		AgentDir:  transcript.AgentDir(piEnviron),
 	}
 	for _, address := range p.URLs {
 		if u, err := url.Parse(address); err == nil && u.Host != "" {

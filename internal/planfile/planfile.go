@@ -26,6 +26,9 @@ const (
 	quotedMark = "[quoted]"
 )
 
+// maxLines bounds the time that reading takes, which goes by lines more than by bytes.
+const maxLines = 2_000_000
+
 // errEmpty refuses a file with nothing in it to run or skip.
 var errEmpty = errors.New("the plan is empty")
 
@@ -51,6 +54,9 @@ func Parse(file string) (Plan, error) {
 		return Plan{}, err
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if strings.Count(text, "\n") > maxLines {
+		return Plan{}, fmt.Errorf("a plan may hold at most %d million lines", maxLines/1_000_000)
+	}
 	text = colourPattern.ReplaceAllLiteralString(text, "")
 	if err := checkText(text); err != nil {
 		return Plan{}, err
