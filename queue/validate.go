@@ -163,13 +163,16 @@ func (p Patch) validate() error {
 	return nil
 }
 
-var imageType = regexp.MustCompile(`^(?i:image)/[\w.+-]{1,127}$`)
+var imageType = regexp.MustCompile(`^(?i:image)/[\w.+-]+$`)
+
+// A subtype has at most 127 characters. Counting in the pattern would slow every start.
+const longestImageType = len("image/") + 127
 
 func (image Image) validate(name string) error {
 	switch {
 	case image.Type != "image":
 		return refuse(Invalid, `%s.type must be "image"`, name)
-	case !imageType.MatchString(image.MimeType):
+	case len(image.MimeType) > longestImageType || !imageType.MatchString(image.MimeType):
 		return refuse(Invalid, "%s.mimeType must name an image type, such as image/png", name)
 	case len(image.Data) > base64.StdEncoding.EncodedLen(MaxImageBytes):
 		return refuse(TooLarge, "%s is larger than the limit of %d MiB an image", name, MaxImageBytes>>20)

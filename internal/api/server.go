@@ -50,11 +50,12 @@ func (a *API) getFolder(x exchange, in *folderQuery) (client.Folder, error) {
 }
 
 type catalogQuery struct {
-	Cwd string `query:"cwd" doc:"An absolute path."`
+	Cwd   string `query:"cwd" doc:"An absolute path."`
+	Model string `query:"model" doc:"The model whose thinking levels to list. The default is pi's."`
 }
 
 func (a *API) getFolderCatalog(x exchange, in *catalogQuery) (client.Catalog, error) {
-	return a.Sessions.Catalog(x.Context(), in.Cwd)
+	return a.Sessions.Catalog(x.Context(), in.Cwd, in.Model)
 }
 
 type folderSearch struct {

@@ -72,12 +72,18 @@ func CheckFolder(cwd string) error {
 	return nil
 }
 
-// Catalog asks what pi would offer a new session in a folder.
-func (m *Manager) Catalog(ctx context.Context, cwd string) (catalog client.Catalog, err error) {
+// Catalog asks what pi would offer a new session in a folder. The thinking
+// levels are those of model, or of pi's default if that is empty.
+func (m *Manager) Catalog(ctx context.Context, cwd, model string) (catalog client.Catalog, err error) {
 	if err := CheckFolder(cwd); err != nil {
 		return catalog, err
 	}
 	err = m.askFreePi(ctx, filepath.Clean(cwd), func(ctx context.Context, p *pi.Process) (err error) {
+		if model != "" {
+			if err := command.SetModel(ctx, p, model); err != nil {
+				return asInvalid(err)
+			}
+		}
 		catalog, err = command.Offered(ctx, p)
 		return err
 	})

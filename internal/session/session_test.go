@@ -235,6 +235,18 @@ func TestTheModelIsCheckedAndOutlastsANewConversation(t *testing.T) {
 	}
 }
 
+func TestAFoldersCatalogHasTheLevelsOfTheModelAskedFor(t *testing.T) {
+	f := newFixture(t, "")
+	levels := func(model string) []string { return must(f.Catalog(f.ctx, f.world.Cwd, model)).ThinkingLevels }
+	if beta, usual := levels("scripted/beta"), levels(""); slices.Contains(beta, "high") || !slices.Contains(usual, "high") {
+		t.Errorf("the model that cannot think has %q, and the default after it %q", beta, usual)
+	}
+	_, err := f.Catalog(f.ctx, f.world.Cwd, "gamma")
+	if refusal, ok := errors.AsType[*InvalidError](err); !ok || refusal.Field != "model" {
+		t.Errorf("an unknown model: %v", err)
+	}
+}
+
 func TestATerminalsSessionIsListedFoundContinuedAndForked(t *testing.T) {
 	f := newFixture(t, "")
 	terminal := f.world.Runtime.Command(f.world.Environ)

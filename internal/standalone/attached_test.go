@@ -96,17 +96,22 @@ func (s screen) press(keys ...string) {
 // await returns the screen once it shows the text. An empty text waits for the program to end.
 func (s screen) await(text string) (shown string) {
 	s.t.Helper()
-	polltest.UntilNil(s.t, func() (err error) {
-		shown, err = s.tmux("capture-pane", "-p")
-		switch {
-		case text == "" && err != nil, text != "" && strings.Contains(shown, text):
+	polltest.UntilNil(s.t, func() error {
+		var open bool
+		switch shown, open = s.capture(); {
+		case text == "" && !open, text != "" && strings.Contains(shown, text):
 			return nil
-		case err != nil:
-			s.t.Fatalf("the screen closed before it showed %q: %v", text, err)
+		case !open:
+			s.t.Fatalf("the screen closed before it showed %q: %s", text, shown)
 		}
 		return fmt.Errorf("the screen never showed %q:\n%s", text, shown)
 	})
 	return shown
+}
+
+func (s screen) capture() (shown string, open bool) {
+	shown, err := s.tmux("capture-pane", "-p")
+	return shown, err == nil
 }
 
 func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
@@ -123,7 +128,7 @@ func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
 		s.press("Escape")
 		s.await("remember: touch always")
 		s.press("Down", "Down", "Enter")
-		s.await("Which \ufffd[2Jport?")
+		s.await(`Which \x1b[2Jport?`)
 		s.press("Down", "Enter")
 		s.await("submit")
 		s.press("8080", "Enter")

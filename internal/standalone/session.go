@@ -47,7 +47,7 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 		},
 	}
 	if h.stream == nil {
-		t := &terminal{process: h.process}
+		t := &terminalDialogs{process: h.process}
 		t.board = dialog.NewBoard(s.journal.id, t.changed)
 		s.board = t.board
 	} else {

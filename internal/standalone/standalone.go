@@ -13,11 +13,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
@@ -40,7 +39,7 @@ type Options struct {
 // could not start pi, or had to end it.
 func Run(ctx context.Context, o Options) (status int, err error) {
 	// The bridge removes this variable, so only pier's direct child still has it.
-	if slices.ContainsFunc(o.Setup.Environ, func(pair string) bool { return strings.HasPrefix(pair, "PIER_BRIDGE=") }) {
+	if environ.Get(o.Setup.Environ, "PIER_BRIDGE") != "" {
 		return 0, errors.New("the pi that pier found runs `pier pi` in turn: set PIER_PI to the real pi")
 	}
 	if o.DataDir, err = filepath.Abs(o.DataDir); err != nil {

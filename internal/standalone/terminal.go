@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/terminal"
 )
 
-// terminal puts a board's questions to a person through pi's own dialogs.
-type terminal struct {
+// terminalDialogs puts a board's questions to a person through pi's own dialogs.
+type terminalDialogs struct {
 	process *pi.Process
 	board   *dialog.Board
 
@@ -22,7 +22,7 @@ type terminal struct {
 	dismiss sync.Map   // dialog id → context.CancelFunc
 }
 
-func (t *terminal) changed(opened *client.Dialog, closedID string) {
+func (t *terminalDialogs) changed(opened *client.Dialog, closedID string) {
 	if opened == nil {
 		if dismiss, ok := t.dismiss.LoadAndDelete(closedID); ok {
 			dismiss.(context.CancelFunc)()
@@ -35,7 +35,7 @@ func (t *terminal) changed(opened *client.Dialog, closedID string) {
 }
 
 // settle asks until the board takes an answer, or no longer wants one.
-func (t *terminal) settle(ctx context.Context, d client.Dialog) {
+func (t *terminalDialogs) settle(ctx context.Context, d client.Dialog) {
 	t.screen.Lock()
 	defer t.screen.Unlock()
 	for {
@@ -55,7 +55,7 @@ func (t *terminal) settle(ctx context.Context, d client.Dialog) {
 	}
 }
 
-func (t *terminal) ask(ctx context.Context, d client.Dialog) (client.Answer, error) {
+func (t *terminalDialogs) ask(ctx context.Context, d client.Dialog) (client.Answer, error) {
 	title, message := printable(d.Title), printable(d.Message)
 	switch {
 	case d.Kind == dialog.KindGate && len(d.Remember) > 0:
@@ -103,14 +103,4 @@ func choices(d client.Dialog) (labels []string, answers []client.Answer) {
 }
 
 // printable keeps a model's or a repository's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t':
-			return ' '
-		case r != '\n' && unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+func printable(text string) string { return strings.ReplaceAll(terminal.Clean(text), "\t", " ") }

@@ -1585,6 +1585,8 @@ export interface operations {
             query?: {
                 /** @description An absolute path. */
                 cwd?: string;
+                /** @description The model whose thinking levels to list. The default is pi's. */
+                model?: string;
             };
             header?: never;
             path?: never;
