@@ -1,8 +1,6 @@
 // Package cli is pier's command line.
 //
-// A command is a struct whose Run method may take a context.Context and a
-// *console. No signal ends that context: a command that must tidy up asks for
-// signals itself.
+// A command is a struct, whose tags tell kong its arguments and flags.
 package cli
 
 import (
@@ -12,11 +10,14 @@ import (
 	"os"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
-	"github.com/pier/pier/internal/datadir"
 	"github.com/pier/pier/internal/terminal"
 )
+
+// runner is a command that has no subcommands.
+type runner interface {
+	// Run gets a context that no signal ends: a command that must tidy up asks for signals itself.
+	Run(context.Context, *console) error
+}
 
 // commands lists pier's commands, in the order of its help.
 type commands struct {
@@ -82,35 +83,11 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func Main(args []string) int {
 	con := &console{os.Stdin, os.Stdout, os.Stderr}
 	unsetEmptyVariables()
-	args = canonical(args)
-	parser := kong.Must(grammar(args),
-		kong.Name("pier"),
-		kong.Description("Queue work for the pi coding agent, walk away, and steer or approve from anywhere."),
-		kong.DefaultEnvars("PIER"),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Vars{"listen": defaultListen, "dataDir": datadir.Default()},
-		kong.BindTo(context.Background(), (*context.Context)(nil)),
-		kong.Bind(con),
-	)
-	args = commandFirst(parser.Model.Node, args)
-	command, err := parser.Parse(args)
-	if err != nil {
-		return report(con, misuse(parser.Model.Node, args, err))
+	chosen, err := parse(args)
+	if err == nil {
+		err = chosen.Run(context.Background(), con)
 	}
-	return report(con, command.Run())
-}
-
-// misuse adds to kong's refusal the help that explains it.
-func misuse(root *kong.Node, args []string, err error) error {
-	if len(args) > 0 && !isFlag(args[0]) && child(root, args[0]) == nil { // kong takes it for an argument of serve
-		err = fmt.Errorf("there is no command %q", args[0])
-	}
-	help := root.Name
-	for node, i := root, 0; i < len(args) && child(node, args[i]) != nil; i++ {
-		node = child(node, args[i])
-		help += " " + node.Name
-	}
-	return usagef("%w (see `%s --help`)", err, help)
+	return report(con, err)
 }
 
 // unsetEmptyVariables lets NAME= stand for the default, as in unit and compose

@@ -48,7 +48,7 @@ end
 complete -c pier -f -a '(__pier)'`,
 }
 
-func (c *completionCommand) Run(con *console) error {
+func (c *completionCommand) Run(_ context.Context, con *console) error {
 	_, err := fmt.Fprintln(con.out, completionScripts[c.Shell])
 	return err
 }
@@ -58,9 +58,9 @@ type completeCommand struct {
 	Words []string `arg:""`
 }
 
-func (c *completeCommand) Run(ctx context.Context, con *console, parsed *kong.Context) error {
+func (c *completeCommand) Run(ctx context.Context, con *console) error {
 	typed, last := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
-	for _, word := range candidates(ctx, parsed.Model.Node, typed, last) {
+	for _, word := range candidates(ctx, newParser(&commands{}).Model.Node, typed, last) {
 		if word != "" && strings.HasPrefix(word, last) {
 			fmt.Fprintln(con.out, word)
 		}

@@ -78,7 +78,7 @@ type devicesRevoke struct {
 	clientFlags
 }
 
-func (r *devicesRevoke) Run(ctx context.Context) error {
+func (r *devicesRevoke) Run(ctx context.Context, _ *console) error {
 	c, devices, err := r.devices(ctx)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"strings"
@@ -45,7 +46,7 @@ type checked struct {
 	Suggest []string  `json:"suggest,omitempty"`
 }
 
-func (c *gateCheck) Run(con *console) error {
+func (c *gateCheck) Run(_ context.Context, con *console) error {
 	source, err := config.Open(c.Config)
 	if err != nil {
 		return err

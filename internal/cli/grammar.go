@@ -26,8 +26,7 @@ func grammar(args []string) any {
 	if len(args) > 0 && (!isFlag(args[0]) || slices.ContainsFunc(args, leadsElsewhere)) {
 		name = args[0]
 	}
-	// Completion describes the other commands.
-	if field, ok := commandField(name); ok && name != "complete" {
+	if field, ok := commandField(name); ok {
 		return reflect.New(reflect.StructOf([]reflect.StructField{field})).Interface()
 	}
 	return &commands{}

@@ -66,7 +66,7 @@ type queueMove struct {
 	sessionFlags
 }
 
-func (c *queueMove) Run(ctx context.Context) error {
+func (c *queueMove) Run(ctx context.Context, _ *console) error {
 	if c.Position < 1 {
 		return usagef("positions start at 1")
 	}
@@ -89,7 +89,7 @@ type queueLane struct {
 	sessionFlags
 }
 
-func (c *queueLane) Run(ctx context.Context) error {
+func (c *queueLane) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpLane, Lane: laneNames[c.Lane]}, c.Row)
 }
 
@@ -99,7 +99,7 @@ type queueBatch struct {
 	sessionFlags
 }
 
-func (c *queueBatch) Run(ctx context.Context) error {
+func (c *queueBatch) Run(ctx context.Context, _ *console) error {
 	if laneNames[c.Lane] == queue.Steer {
 		return c.operate(ctx, queue.Operation{Type: queue.OpModes, Steer: c.Mode})
 	}
@@ -116,31 +116,31 @@ type (
 	queueJoin    struct{ sessionFlags }
 )
 
-func (c *queueHold) Run(ctx context.Context) error {
+func (c *queueHold) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpHold, Paused: new(true)}, c.Rows...)
 }
 
-func (c *queueRelease) Run(ctx context.Context) error {
+func (c *queueRelease) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpHold, Paused: new(false)}, c.Rows...)
 }
 
-func (c *queueRemove) Run(ctx context.Context) error {
+func (c *queueRemove) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpRemove}, c.Rows...)
 }
 
-func (c *queueResume) Run(ctx context.Context) error {
+func (c *queueResume) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpResume})
 }
 
-func (c *queueSkip) Run(ctx context.Context) error {
+func (c *queueSkip) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpSkip})
 }
 
-func (c *queueCancel) Run(ctx context.Context) error {
+func (c *queueCancel) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpCancelGate})
 }
 
-func (c *queueJoin) Run(ctx context.Context) error {
+func (c *queueJoin) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpDrain})
 }
 
@@ -149,7 +149,7 @@ type queuePause struct {
 	sessionFlags
 }
 
-func (c *queuePause) Run(ctx context.Context) error {
+func (c *queuePause) Run(ctx context.Context, _ *console) error {
 	if c.AfterRun {
 		return c.operate(ctx, queue.Operation{Type: queue.OpPause})
 	}

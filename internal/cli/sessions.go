@@ -94,7 +94,7 @@ func whyNotRunning(s client.Session) string {
 
 type stopCommand struct{ sessionFlags }
 
-func (c *stopCommand) Run(ctx context.Context) error {
+func (c *stopCommand) Run(ctx context.Context, _ *console) error {
 	return c.with(ctx, func(t target) error { return t.Abort(ctx, t.id) })
 }
 

@@ -24,7 +24,7 @@ func (*setCommand) Help() string {
     pier set allow 'git push*' 'tool(search)'`
 }
 
-func (c *setCommand) Run(ctx context.Context) error {
+func (c *setCommand) Run(ctx context.Context, _ *console) error {
 	return c.with(ctx, func(t target) error {
 		s, err := t.Session(ctx, t.id)
 		if err != nil {
@@ -78,8 +78,8 @@ type renameCommand struct {
 	sessionFlags
 }
 
-func (c *renameCommand) Run(ctx context.Context) error {
-	return (&setCommand{"title", c.Title, c.sessionFlags}).Run(ctx)
+func (c *renameCommand) Run(ctx context.Context, con *console) error {
+	return (&setCommand{"title", c.Title, c.sessionFlags}).Run(ctx, con)
 }
 
 type modelsCommand struct {

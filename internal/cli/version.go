@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -19,7 +20,7 @@ func version() string {
 
 type versionCommand struct{}
 
-func (versionCommand) Run(con *console) error {
+func (versionCommand) Run(_ context.Context, con *console) error {
 	_, err := fmt.Fprintf(con.out, "pier %s (%s, %s/%s), for pi %s to %s\n",
 		version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, install.OldestVersion, install.PinnedVersion)
 	return err
