@@ -31,6 +31,15 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await expect(run.locator(".added")).toHaveAttribute("data-number", "1");
   await expect(run.locator(".verdicts li")).toContainText(/Allowed.*echo on > lamp.txt/);
   await expect(page.locator(".column > .ledger > .file")).toContainText("lamp.txt");
+
+  const { cwd: worktree } = await pier.api("GET", `sessions/${new URL(page.url()).searchParams.get("session")}`);
+  for (let n = 0; n < 60; n++) write(join(worktree, `${n}.txt`), "lit\n".repeat(300));
+  await page.reload();
+  await button(page, "11 more files").click();
+  await expect(page.locator(".file")).toHaveCount(61);
+  await page.locator(".file", { hasText: "59.txt" }).click();
+  await button(page, "101 more lines").click();
+  await expect(page.locator(".added")).toHaveCount(300);
 });
 
 test("a session is renamed, found, tuned, forked, exported, archived and restored", async ({ page, session }) => {

@@ -23,7 +23,7 @@ export function Attachments({ draft }: { draft: Draft }) {
 function Thumbnail({ file }: { file: File }) {
   const url = useMemo(() => URL.createObjectURL(file), [file]);
   useEffect(() => () => URL.revokeObjectURL(url), [url]);
-  return <img src={url} alt="" />;
+  return <img src={url} alt="" decoding="async" />;
 }
 
 /** Takes files that are dropped anywhere on the page, which the browser would otherwise open in its place. */

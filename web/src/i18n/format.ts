@@ -1,5 +1,5 @@
 // Times and amounts, in the reader's language.
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { language, t } from ".";
 
 function clock(everyMs: number) {
@@ -31,7 +31,8 @@ export function ago(moment: string): string {
   return t("{0}d", Math.floor(minutes / (24 * 60)));
 }
 
-export const dateTime = (moment: string) =>
-  new Date(moment).toLocaleString(language.value, { dateStyle: "medium", timeStyle: "short" });
+const dateTimes = computed(() => new Intl.DateTimeFormat(language.value, { dateStyle: "medium", timeStyle: "short" }));
+
+export const dateTime = (moment: string) => dateTimes.value.format(new Date(moment));
 
 export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;

@@ -263,6 +263,7 @@ export const phrases = {
   "{0} allowed": "允许 {0} 次",
   "{0} denied": "拒绝 {0} 次",
   "{0} file|files": "{0} 个文件",
+  "{0} more file|files": "还有 {0} 个文件",
   "The gate's verdicts": "权限判定",
   "Uncommitted changes": "未提交的更改",
   "Everything is committed.": "所有更改都已提交。",

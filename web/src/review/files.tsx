@@ -3,8 +3,10 @@ import { t } from "../i18n";
 import { revealed } from "../lib/plain";
 import { Diff } from "../text/diff";
 import { Fold } from "../ui/fold";
+import { usePortion } from "../ui/portion";
 import { sum } from "./sum";
 
+const filesAtOnce = 50;
 const fileStatuses = { added: "Added", modified: "Modified", deleted: "Deleted", renamed: "Renamed" } as const;
 
 export function Counts({ files }: { files: FileChange[] }) {
@@ -20,9 +22,10 @@ export function Counts({ files }: { files: FileChange[] }) {
 const withoutHeader = (diff: string) => diff.slice(Math.max(0, diff.search(/^@@/m)));
 
 export function Files({ files, open }: { files: FileChange[]; open?: boolean }) {
+  const { shown, left, more } = usePortion(files, filesAtOnce);
   return (
     <div class="ledger">
-      {files.map((file) => {
+      {shown.map((file) => {
         const summary = (
           <>
             <code class="path">{revealed(file.path)}</code>
@@ -41,6 +44,11 @@ export function Files({ files, open }: { files: FileChange[]; open?: boolean }) 
           </Fold>
         );
       })}
+      {left > 0 && (
+        <button type="button" class="more" onClick={more}>
+          {t("{0} more file|files", left)}
+        </button>
+      )}
     </div>
   );
 }

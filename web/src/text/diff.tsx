@@ -1,26 +1,25 @@
-import { useState } from "preact/hooks";
 import { t } from "../i18n";
 import { memo } from "../ui/memo";
+import { usePortion } from "../ui/portion";
 import { diffLines } from "./diff-lines";
 
-const linesAtOnce = 500;
+const linesAtOnce = 200;
 
 export const Diff = memo(({ text }: { text: string }) => {
-  const [shown, setShown] = useState(linesAtOnce);
-  const lines = diffLines(text);
+  const { shown, left, more } = usePortion(diffLines(text), linesAtOnce);
   return (
     <div class="code diff">
       <pre tabIndex={0}>
-        {lines.slice(0, shown).map(({ text, kind, number }, i) => (
+        {shown.map(({ text, kind, number }, i) => (
           <span key={i} class={kind} data-number={number}>
             {text}
             {"\n"}
           </span>
         ))}
       </pre>
-      {lines.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown * 4)}>
-          {t("{0} more line|lines", lines.length - shown)}
+      {left > 0 && (
+        <button type="button" class="more" onClick={more}>
+          {t("{0} more line|lines", left)}
         </button>
       )}
     </div>

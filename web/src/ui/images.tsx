@@ -10,7 +10,7 @@ export function Images({ images = [] }: { images?: ImageRef[] }) {
       {images.map(({ url }, i) =>
         url ? (
           <a key={i} href={apiUrl(url)} target="_blank" rel="noreferrer">
-            <img src={apiUrl(url)} alt={t("Image {0}", i + 1)} loading="lazy" />
+            <img src={apiUrl(url)} alt={t("Image {0}", i + 1)} loading="lazy" decoding="async" />
           </a>
         ) : (
           <span key={i} />
