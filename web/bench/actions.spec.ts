@@ -1,8 +1,9 @@
 // Times what a person does, from the click or key to the frame that shows its result, on a small and a large input.
-import { execFileSync } from "node:child_process";
+
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, test } from "../tests/support/fixtures";
+import { commitAll } from "../tests/support/git";
 import { writeHistory } from "../tests/support/history";
 import { button, done, open, pick, type } from "../tests/support/page";
 import { Session, write } from "../tests/support/pier";
@@ -151,8 +152,7 @@ for (const [files, calls, rows] of [
       for (let n = 0; n < files; n++) write(join(cwd, `${n}.txt`), `${text} ${n}\n`.repeat(n === 0 ? files * 5 : 20));
     };
     fill("low");
-    const commit = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm first";
-    execFileSync("sh", ["-c", commit], { cwd, env: pier.world.env });
+    commitAll(pier.world, cwd);
     fill("high");
     const session = await pier.session({ cwd });
     await open(page, session);

@@ -1,10 +1,11 @@
 // Every state is checked at both widths, one in each theme. With SCREENSHOTS set to a folder, each is also saved there.
-import { execFileSync } from "node:child_process";
+
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import axe from "axe-core";
 import { expect, test } from "./support/fixtures";
+import { commitAll } from "./support/git";
 import { button, cards, composer, count, done, open, pick, replies, row, rows } from "./support/page";
 import { write } from "./support/pier";
 import { picture, say, tool } from "./support/script";
@@ -49,7 +50,7 @@ async function inspect(page: Page, name: string, arrange?: (width: number) => Pr
 test("at work", async ({ page, pier }) => {
   const cwd = join(pier.world.home, "tides");
   write(join(cwd, "tides.js"), "export function height(row) {\n  return parseInt(row.height);\n}\n");
-  execFileSync("git", ["init", "-q"], { cwd, env: pier.world.env });
+  commitAll(pier.world, cwd);
   const session = await pier.session({ cwd, title: "Fix the rounding of tide heights" });
   await open(page, session);
   await inspect(page, "empty");

@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
+import { commitAll } from "./support/git";
 import { writeHistory } from "./support/history";
 import { button, done, pick, replies, type } from "./support/page";
 import { write } from "./support/pier";
@@ -9,8 +9,7 @@ import { write } from "./support/pier";
 test("a session is started in a chosen folder's new worktree, and reviewed", async ({ page, pier }) => {
   const cwd = join(pier.world.home, "lighthouse");
   write(join(cwd, "lamp.txt"), "off\n");
-  const script = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm first";
-  execFileSync("sh", ["-c", script], { cwd, env: pier.world.env });
+  commitAll(pier.world, cwd);
   await page.goto(`${pier.url}/?token=${pier.token}`);
   await page.getByRole("button", { name: /^Choose a folder/ }).click();
   await page.getByLabel("Folder", { exact: true }).fill(join(pier.world.home, "missing"));

@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import type { Route } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
+import { commitAll } from "./support/git";
 import { writeHistory } from "./support/history";
 import { button, cards, composer, done, open, pick, replies, rows } from "./support/page";
 import { write } from "./support/pier";
@@ -94,7 +94,7 @@ test("markup from outside stays text wherever it is shown", async ({ page, pier 
   const markup = "<img src=x onerror=alert(1)><u>mark";
   const cwd = join(pier.world.home, markup);
   write(join(cwd, `${markup}.txt`), markup);
-  execFileSync("git", ["init", "-q"], { cwd, env: pier.world.env });
+  commitAll(pier.world, cwd);
   const session = await pier.session({ cwd, title: markup, mode: "ask" });
   await open(page, session);
   const shows = async (...selectors: string[]) => {

@@ -6,7 +6,7 @@ import { refresher } from "../lib/refresher";
 import { throttled } from "../lib/throttled";
 
 /** What the stream has said of a tool call whose result is not yet a message. */
-export interface Progress {
+interface Progress {
   output: string;
   state: "running" | "done" | "failed";
 }

@@ -74,7 +74,9 @@ export function RowView({ session, row, index, number, selected, tabStop, drag, 
               onClick={row.inFlight ? undefined : changesTo(session, row).edit}
               onKeyDown={on.onKeyDown}
             >
-              <span dir="auto">{row.text.slice(0, longestShown)}</span>
+              <span class="clamp" dir="auto">
+                {row.text.slice(0, longestShown)}
+              </span>
             </button>
           )}
           <Images images={row.images} />

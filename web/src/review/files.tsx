@@ -2,6 +2,7 @@ import type { FileChange } from "../api/types";
 import { t } from "../i18n";
 import { revealed } from "../lib/plain";
 import { Diff } from "../text/diff";
+import { More } from "../ui/button";
 import { Fold } from "../ui/fold";
 import { usePortion } from "../ui/portion";
 import { sum } from "./sum";
@@ -44,11 +45,7 @@ export function Files({ files, open }: { files: FileChange[]; open?: boolean }) 
           </Fold>
         );
       })}
-      {left > 0 && (
-        <button type="button" class="more" onClick={more}>
-          {t("{0} more file|files", left)}
-        </button>
-      )}
+      {left > 0 && <More onClick={more}>{t("{0} more file|files", left)}</More>}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { messageOf } from "../api/http";
 
-export interface Notice {
+interface Notice {
   text: string;
   error?: boolean;
   undo?: () => Promise<unknown>;

@@ -1,4 +1,5 @@
 import { t } from "../i18n";
+import { More } from "../ui/button";
 import { memo } from "../ui/memo";
 import { usePortion } from "../ui/portion";
 import { diffLines } from "./diff-lines";
@@ -17,11 +18,7 @@ export const Diff = memo(({ text }: { text: string }) => {
           </span>
         ))}
       </pre>
-      {left > 0 && (
-        <button type="button" class="more" onClick={more}>
-          {t("{0} more line|lines", left)}
-        </button>
-      )}
+      {left > 0 && <More onClick={more}>{t("{0} more line|lines", left)}</More>}
     </div>
   );
 });

@@ -113,7 +113,7 @@ function Reply({ transcript, message, results, streaming }: Props) {
       })}
       <Images images={imagesOf(message)} />
       {message.stopReason === "error" && (
-        <p class="ending bad" title={message.errorMessage}>
+        <p class="failure" title={message.errorMessage}>
           {withoutEnvelope(message.errorMessage ?? "") || t("The model failed.")}
         </p>
       )}

@@ -19,3 +19,6 @@ export function IconButton({ icon, label, ...rest }: ComponentProps<"button"> & 
     </button>
   );
 }
+
+/** Stands where a list or a text is cut short. */
+export const More = (props: ComponentProps<"button">) => <button type="button" class="more" {...props} />;

@@ -3,7 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../api/http";
 import { t } from "../i18n";
 
-export interface Loaded<T> {
+interface Loaded<T> {
   value?: T;
   error?: string;
   reload(): void;

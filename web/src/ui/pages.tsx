@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { t } from "../i18n";
+import { More } from "./button";
 import { Await, useLoad } from "./load";
 
 interface PagesProps<Page> {
@@ -34,9 +35,5 @@ export function Pages<Page extends { nextCursor?: string }>({ read, version, chi
 }
 
 export function ShowOlder({ onClick }: { onClick(): unknown }) {
-  return (
-    <button type="button" class="more" onClick={onClick}>
-      {t("Show older")}
-    </button>
-  );
+  return <More onClick={onClick}>{t("Show older")}</More>;
 }
