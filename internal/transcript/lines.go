@@ -84,7 +84,7 @@ func splitLines(data []byte, atEOF bool) (int, []byte, error) {
 func backwards(f io.ReaderAt, offset int64, visit func(line) bool) error {
 	var buffer, pending []byte // pending is read but not visited, and starts at offset
 	for {
-		i := bytes.LastIndexByte(pending, '\n')
+		i := lastNewline(pending)
 		if i >= 0 || offset == 0 {
 			if !visit(line{offset + int64(i) + 1, pending[i+1:]}) || i < 0 {
 				return nil
@@ -105,6 +105,16 @@ func backwards(f io.ReaderAt, offset int64, visit func(line) bool) error {
 		}
 		pending = buffer[:size]
 	}
+}
+
+// lastNewline is bytes.LastIndexByte, which reads a byte at a time, with whole
+// stretches ruled out first by IndexByte, which reads many.
+func lastNewline(data []byte) int {
+	const stretch = 128
+	for len(data) > stretch && bytes.IndexByte(data[len(data)-stretch:], '\n') < 0 {
+		data = data[:len(data)-stretch]
+	}
+	return bytes.LastIndexByte(data, '\n')
 }
 
 // position is a place on a conversation's path: the entry with this id, which

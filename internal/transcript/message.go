@@ -90,9 +90,12 @@ func convert(sessionID, entryID string, m fields, limit limits) (client.Message,
 		return client.Message{}, false
 	}
 	c := converter{Message: client.Message{
-		ID: entryID, Key: m.key(), Role: role, Content: []client.Part{}, Timestamp: m["timestamp"].Int(),
+		ID: entryID, Role: role, Content: []client.Part{}, Timestamp: m["timestamp"].Int(),
 		RowID: rowOf(sessionID, m[stampField].Str),
 	}, sessionID: sessionID, limits: limit}
+	if sessionID != "" { // an export has none, and is spared reading the text twice
+		c.Key = m.key()
+	}
 	room := limit.prose
 	switch role {
 	case "assistant":

@@ -191,3 +191,12 @@ func BenchmarkMarkAndChanges(b *testing.B) {
 		mark.Close()
 	}
 }
+
+func BenchmarkDiff(b *testing.B) {
+	const fill = "for i in $(seq 200); do seq -f \"line %g of file $i, which is about as long as one of code\" 100 | sed \"$edit\" > f$i; done"
+	dir := folder(b, initGit+fill+commitAll+"edit='s/line .0 /edited &/'; "+fill)
+	b.ReportAllocs()
+	for b.Loop() {
+		must(Diff(b.Context(), dir))
+	}
+}
