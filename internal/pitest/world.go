@@ -104,8 +104,8 @@ func Install(ctx context.Context, version string) (install.Runtime, error) {
 	return setup.Install(ctx, version, project)
 }
 
-// Root returns the top of the repository that holds the working folder.
-var Root = sync.OnceValues(func() (string, error) {
+// root returns the top of the repository that holds the working folder.
+var root = sync.OnceValues(func() (string, error) {
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", fmt.Errorf("find the repository: %w", err)
@@ -119,11 +119,11 @@ var Root = sync.OnceValues(func() (string, error) {
 
 // CacheDir returns the folder for what tests install and build.
 func CacheDir() (string, error) {
-	root, err := Root()
+	top, err := root()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(root, ".cache")
+	dir := filepath.Join(top, ".cache")
 	return dir, os.MkdirAll(dir, 0o700)
 }
 

@@ -16,7 +16,7 @@ var bans = []struct {
 	packages, mayNotImport, because string
 }{
 	{"client queue", "internal", "other programs import them"},
-	{"internal/accepts internal/clip internal/durable internal/environ internal/throttle internal/session/tenancy", "client queue internal", "they know nothing of pier"},
+	{"internal/accepts internal/clip internal/durable internal/environ internal/headroom internal/throttle internal/session/tenancy", "client queue internal", "they know nothing of pier"},
 	{"internal/gate", "client queue internal/pi internal/config internal/store net/http", "a verdict depends on the call, the rules and the disk alone"},
 	{"internal/pi internal/install internal/worker internal/transcript", "internal/store internal/session internal/approval", "they know pi, and nothing of what pier keeps"},
 	{"internal/driver internal/command internal/approval internal/dialog", "internal/store internal/feed internal/session internal/worker", "the server and `pier pi` share them"},
