@@ -249,7 +249,7 @@ func TestMessageThatOnlyALostNodeStoredDoesNotComeBack(t *testing.T) {
 
 	// The second node clears the row's doubt, and goes before it has run it.
 	second.awaitStatus(id, client.StatusParked)
-	if reason := must(second.Operate(ctx, id, queue.Operation{Type: "snapshot"})).Snapshot.PauseReason; !strings.Contains(reason, "node was lost") {
+	if reason := must(second.Queue(ctx, id)).PauseReason; !strings.Contains(reason, "node was lost") {
 		t.Errorf("it is parked because %q", reason)
 	}
 	must(second.Operate(ctx, id, queue.Operation{Type: "hold", ID: row, Paused: new(true)}))
