@@ -36,6 +36,16 @@ func (a *API) attach(w http.ResponseWriter, r *http.Request) error {
 	hash.Write([]byte(file.Name + "/"))
 	hash.Write(data)
 	file.ID = fmt.Sprintf("att_%.16x", hash.Sum(nil))
+	if picture.Sniff(data) != "" {
+		// Fitting it now, while a person types, spares the message the wait. What
+		// cannot be fitted stays as it is, and the message that names it is refused.
+		if fitted, err := picture.Fit(r.Context(), asImage(data)); err == nil {
+			file.MimeType = fitted[0].MimeType
+			if file.Data, err = imageBytes(fitted[0].Image); err != nil {
+				return err
+			}
+		}
+	}
 	if _, err := stored(done, a.Store.PutAttachment(r.Context(), file)); err != nil {
 		return err
 	}
@@ -75,6 +85,10 @@ func fileName(name string) string {
 	}, path.Base("/"+strings.ReplaceAll(name, `\`, "/")))
 	name = strings.ToValidUTF8(name[max(0, len(name)-longestName):], "") // the end holds the extension
 	return cmp.Or(strings.TrimLeft(name, "./"), "file")
+}
+
+func asImage(data []byte) queue.Image {
+	return queue.Image{Type: "image", Data: base64.StdEncoding.EncodeToString(data), MimeType: picture.Sniff(data)}
 }
 
 func imageBytes(image queue.Image) ([]byte, error) {

@@ -90,7 +90,7 @@ func (a *API) unpack(ctx context.Context, p *client.Prompt, request string) (fil
 	for i, file := range uploads {
 		switch {
 		case picture.Sniff(file.Data) != "":
-			images, imageAt = append(images, queue.Image{Data: base64.StdEncoding.EncodeToString(file.Data)}), append(imageAt, i)
+			images, imageAt = append(images, asImage(file.Data)), append(imageAt, i)
 		case len(file.Data) <= inlineText && utf8.Valid(file.Data) && !bytes.Contains(file.Data, []byte{0}):
 			fmt.Fprintf(&text, "\n\n<file name=\"%s\">\n%s\n</file>", file.Name, bytes.TrimPrefix(file.Data, byteOrderMark))
 		default:

@@ -1,12 +1,16 @@
 package api_test
 
 import (
+	"bytes"
+	"image"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/image/bmp"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/queue"
@@ -59,5 +63,37 @@ func TestLimitsOnWhatABodyUnfoldsTo(t *testing.T) {
 	must(f.FollowUp(f.ctx, f.id, client.Prompt{Message: text, Images: slices.Repeat([]queue.Image{pngImage(4, 4)}, 100)}))(t)
 	if queued := f.queued(); len(queued) != 1 || queued[0] != text {
 		t.Errorf("%d rows are queued, or the text changed", len(queued))
+	}
+}
+
+func TestAnImageIsFittedWhenItIsUploaded(t *testing.T) {
+	f := start(t)
+	var bitmap bytes.Buffer
+	check(t, bmp.Encode(&bitmap, image.NewGray(image.Rect(0, 0, 4, 4))))
+	if upload := must(f.Attach(f.ctx, "old.bmp", bitmap.Bytes()))(t); upload.MimeType != "image/png" {
+		t.Errorf("got %+v", upload)
+	}
+}
+
+func TestASearchIsPagedInOrder(t *testing.T) {
+	f := start(t)
+	for i := range 30 {
+		must(f.Create(f.ctx, client.NewSession{Cwd: f.Cwd, Title: []string{"Ebb", "Flood", "Slack ebb"}[i%3]}))(t)
+	}
+	var want, got []string
+	for _, s := range must(f.Sessions(f.ctx, client.SessionQuery{}))(t).Sessions {
+		if strings.HasSuffix(s.Title, "bb") {
+			want = append(want, s.SessionID)
+		}
+	}
+	for q, more := (client.SessionQuery{Search: "EBB", Limit: 3}), true; more; {
+		page := must(f.Sessions(f.ctx, q))(t)
+		for _, s := range page.Sessions {
+			got = append(got, s.SessionID)
+		}
+		q.Cursor, more = page.NextCursor, page.NextCursor != ""
+	}
+	if same(t, "found", got, want...); len(want) != 20 {
+		t.Errorf("%d titles match", len(want))
 	}
 }
