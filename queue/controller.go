@@ -84,7 +84,7 @@ func New(cfg Config) *Controller {
 	}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.writer.ctx, c.writer.abandon = context.WithCancel(context.Background())
-	c.writer.dirty, c.writer.release = len(c.core.gone) > 0, func() {}
+	c.writer.dirty, c.writer.hurry = len(c.core.gone) > 0, func() {}
 	if cfg.Saved != nil {
 		c.writer.stored = cfg.Saved.Revision
 	}
@@ -110,11 +110,13 @@ func (c *Controller) step(change func()) error {
 
 // commit ends the core's step. The caller runs announce once it has unlocked.
 func (c *Controller) commit() (announce func()) {
+	defer func() { c.writer.patience = 0 }()
 	changed, acks := c.core.endStep()
 	if !changed {
 		return func() {}
 	}
 	c.writer.dirty = true
+	c.writer.hurry()
 	c.scheduleWrite()
 	return c.publish(acks)
 }

@@ -99,6 +99,29 @@ func TestAnExpressRowSharesAWriteWithItsReservation(t *testing.T) {
 	})
 }
 
+func TestAReceiptSharesAWriteWithTheNextReservation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, store := slowQueue(t, func(_ context.Context, batch Batch) ([]Ack, error) {
+			return []Ack{{AttemptID: batch.AttemptID, RowID: batch.Rows[0].ID, Outcome: Pending}}, nil
+		})
+		for _, text := range []string{"A", "B"} {
+			must(t, c.Do(t.Context(), enqueue(text)))
+		}
+		for range 2 {
+			batch, _ := c.Dispatch(t.Context(), Idle)
+			acks, _ := acceptAll(t.Context(), batch)
+			c.Acknowledge(acks...)
+			synctest.Wait()
+		}
+		if last := store.deltas[len(store.deltas)-1]; len(store.deltas) != 4 || len(last.Gone) != 1 || len(last.Placed) != 1 {
+			t.Errorf("the last of %d writes was %+v", len(store.deltas), last)
+		}
+		if time.Sleep(receiptWait + 2*time.Second); len(store.load().Entries) > 0 {
+			t.Errorf("the last receipt was never stored: %+v", store.load().Entries)
+		}
+	})
+}
+
 func TestARequestThatGaveUpWaitingIsNotDoubled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, store := slowQueue(t, nil)

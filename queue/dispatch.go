@@ -32,7 +32,6 @@ func (c *Controller) Dispatch(ctx context.Context, at Boundary) (Batch, error) {
 		if batch = c.core.reserve(at); len(batch.Rows) > 0 {
 			c.interrupt, c.writer.dirty = cancel, true
 			reservation = c.scheduleWrite()
-			c.writer.release()
 		}
 	})
 	if len(batch.Rows) == 0 {
@@ -112,6 +111,9 @@ func (c *Controller) Acknowledge(acks ...Ack) {
 	_ = c.step(func() {
 		for _, ack := range acks {
 			c.core.acknowledge(ack)
+		}
+		if !c.core.paused() {
+			c.writer.patience = receiptWait
 		}
 	})
 }

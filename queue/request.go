@@ -130,7 +130,7 @@ func (c *Controller) Submit(ctx context.Context, requestID string, rows ...Submi
 	call := call{requestID: requestID, apply: func() (result, error) {
 		ids, err := c.core.submit(rows)
 		if err == nil && rows[0].Express && c.core.due(Idle) != nil {
-			c.writer.expectReservation()
+			c.writer.patience = expressWait
 		}
 		return result{RowIDs: ids}, err
 	}}
@@ -220,6 +220,7 @@ func (c *Controller) serve(ctx context.Context, call call) (served, error) {
 }
 
 func (c *Controller) applyCall(call call) (r *record, announce func(), err error) {
+	c.writer.hurry()
 	r = &record{requestID: call.requestID, readOnly: call.readOnly}
 	if r.result, err = call.apply(); err != nil {
 		return nil, nil, err

@@ -80,6 +80,7 @@ func playRule(t *testing.T, rule string) string {
 			continue
 		}
 		s.play(parseLine(t, line))
+		time.Sleep(receiptWait)
 		synctest.Wait()
 		if now := describe(s.c.Snapshot()); now != s.shown {
 			s.shown = now

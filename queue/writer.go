@@ -5,8 +5,15 @@ import (
 	"time"
 )
 
-// reservationWait is how long the write of an Express row waits for its Dispatch.
-const reservationWait = time.Millisecond
+// How long a write waits for the change that is likely to follow it, so that
+// one sync stores both.
+const (
+	// expressWait is for the reservation of a row that is to run at once.
+	expressWait = 2 * time.Millisecond
+	// receiptWait is for that of the row behind one that was delivered. It also
+	// keeps the write clear of the agent's request.
+	receiptWait = 10 * time.Millisecond
+)
 
 // writer is the state of group commit: at most one write is under way, and all
 // changes made meanwhile wait for the same next one.
@@ -19,17 +26,9 @@ type writer struct {
 	dirty         bool
 	current, next *write
 	running       bool
-	// hold, if set, keeps the next write back until it ends.
-	hold    context.Context
-	release context.CancelFunc
-}
-
-// expectReservation has the next write wait for a Dispatch that is about to
-// come, so that one sync stores a row and its reservation.
-func (w *writer) expectReservation() {
-	if !w.running {
-		w.hold, w.release = context.WithTimeout(w.ctx, reservationWait)
-	}
+	// patience is how long the step under way lets its write wait. hurry ends such a wait.
+	patience time.Duration
+	hurry    context.CancelFunc
 }
 
 type write struct {
@@ -48,12 +47,11 @@ func (c *Controller) scheduleWrite() *write {
 		w.next = &write{done: make(chan struct{})}
 	}
 	if !w.running {
-		hold := w.hold
-		w.running, w.hold = true, nil
+		w.running = true
+		var waiting context.Context
+		waiting, w.hurry = context.WithTimeout(w.ctx, w.patience)
 		go func() {
-			if hold != nil {
-				<-hold.Done()
-			}
+			<-waiting.Done()
 			for c.writeNext() {
 			}
 		}()
@@ -117,6 +115,7 @@ func (w *write) wait(ctx context.Context) error {
 // tries once more.
 func (c *Controller) Flush(ctx context.Context) error {
 	c.mu.Lock()
+	c.writer.hurry()
 	w := c.scheduleWrite()
 	c.mu.Unlock()
 	return w.wait(ctx)

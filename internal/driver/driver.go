@@ -74,10 +74,11 @@ type Driver struct {
 // run lasts from the moment pi is asked to work, or starts by itself, until it settles.
 type run struct {
 	settled chan struct{}
-	started bool // pi has reported agent_start
-	midTurn bool // a turn has started and not ended
-	pausing bool // halt at the next tool boundary
-	ending  bool // settle has claimed it
+	held    *pi.Hook // the boundary of the latest dispatch
+	started bool     // pi has reported agent_start
+	midTurn bool     // a turn has started and not ended
+	pausing bool     // halt at the next tool boundary
+	ending  bool     // settle has claimed it
 	result  Result
 }
 
@@ -132,7 +133,7 @@ func (d *Driver) Send(ctx context.Context, batch queue.Batch) ([]queue.Ack, erro
 	if err != nil {
 		return Answer(batch, queue.Rejected, err), nil
 	}
-	how := pi.Prompt
+	how, deliver := pi.Prompt, d.Process.Deliver
 	switch {
 	case batch.Boundary == queue.Idle || batch.Boundary == queue.Settled:
 		r := d.begin()
@@ -141,6 +142,9 @@ func (d *Driver) Send(ctx context.Context, batch queue.Batch) ([]queue.Ack, erro
 		how = pi.Steer
 	default:
 		how = pi.FollowUp
+	}
+	if how != pi.Prompt && d.owned() {
+		d.update(func(r *run) { deliver = r.held.Deliver })
 	}
 	// The host ends ctx before it calls Stop, and the run exists before this
 	// check. So a Stop is seen here, or sees the run.
@@ -153,7 +157,7 @@ func (d *Driver) Send(ctx context.Context, batch queue.Batch) ([]queue.Ack, erro
 	// Whatever pi answers, a row may be in the file by now: only a row that
 	// pi says it will not store is settled here. The rest wait for a receipt.
 	acks := Answer(batch, queue.Pending, nil)
-	dispositions, err := d.Process.Deliver(context.WithoutCancel(ctx), how, messages)
+	dispositions, err := deliver(context.WithoutCancel(ctx), how, messages)
 	if err != nil {
 		d.fail(err)
 	}

@@ -74,12 +74,17 @@ func (d *Driver) turnEnded(h *pi.Hook) {
 		d.Queue.Observe(queue.Observation{Kind: queue.Tail, Stop: stop, Error: h.ErrorMessage})
 	}
 	halt := d.atBoundary(queue.TurnEnd)
-	yield := d.dispatch(queue.TurnEnd)
+	yield := d.dispatch(h, queue.TurnEnd)
+	if passed(h) {
+		return
+	}
 	halt = halt || d.atBoundary(queue.TurnEnd) // a steering command may have taken hours
 	if stop == queue.Healthy && h.Last && !d.receipts.waiting() {
 		// pi takes its own follow-ups here, without ending and restarting its loop.
 		if _, ready := d.Queue.Ready(queue.AgentEnd); ready {
-			d.nothingLeft()
+			if d.nothingLeft(h); passed(h) {
+				return
+			}
 		}
 	}
 
@@ -99,11 +104,16 @@ func (d *Driver) turnEnded(h *pi.Hook) {
 	}
 }
 
+// passed reports whether pi has left a boundary, as it does with a row that it takes.
+func passed(h *pi.Hook) bool { return h.Context().Err() != nil }
+
 func (d *Driver) answer(hook func()) {
-	if d.Owned == nil || d.Owned() {
+	if d.owned() {
 		hook()
 	}
 }
+
+func (d *Driver) owned() bool { return d.Owned == nil || d.Owned() }
 
 // classify names how a turn ended and records a failure. pi's own label is not
 // enough: older versions call an abort at a tool boundary an error.
@@ -124,15 +134,15 @@ func (d *Driver) classify(h *pi.Hook) queue.Stop {
 }
 
 func (d *Driver) agentEnded(h *pi.Hook) {
-	d.nothingLeft()
+	d.nothingLeft(h)
 	d.answer(h.Release)
 }
 
 // nothingLeft is the boundary at which the agent has no more to do.
-func (d *Driver) nothingLeft() {
+func (d *Driver) nothingLeft(h *pi.Hook) {
 	d.Queue.Observe(queue.Observation{Kind: queue.AgentEnded})
 	d.atBoundary(queue.AgentEnd)
-	d.dispatch(queue.AgentEnd)
+	d.dispatch(h, queue.AgentEnd)
 }
 
 func (d *Driver) atBoundary(at queue.Boundary) (halt bool) {
@@ -141,8 +151,9 @@ func (d *Driver) atBoundary(at queue.Boundary) (halt bool) {
 
 // dispatch feeds the held run. A row that an extension consumed leaves nothing
 // in flight, so the next one gets its turn at the same boundary.
-func (d *Driver) dispatch(at queue.Boundary) (yield bool) {
-	for !d.receipts.waiting() {
+func (d *Driver) dispatch(h *pi.Hook, at queue.Boundary) (yield bool) {
+	d.update(func(r *run) { r.held = h })
+	for !passed(h) && !d.receipts.waiting() {
 		if r := d.result(); r.Stopped || r.Halted {
 			return false
 		}

@@ -42,16 +42,29 @@ type Disposition struct {
 
 // Deliver hands pi messages that all reach the same request.
 func (p *Process) Deliver(ctx context.Context, how How, messages []Message) ([]Disposition, error) {
+	return p.deliver(ctx, how, messages, 0)
+}
+
+// Deliver is Process.Deliver at a boundary. If pi takes every message it goes
+// on at once, as after Release, which saves a round trip.
+func (h *Hook) Deliver(ctx context.Context, how How, messages []Message) ([]Disposition, error) {
+	return h.process.deliver(ctx, how, messages, h.id)
+}
+
+func (p *Process) deliver(ctx context.Context, how How, messages []Message, hook int64) ([]Disposition, error) {
 	lane := "steer"
 	if how == FollowUp {
 		lane = "followUp"
 	}
-	data, err := p.callBridge(ctx, "deliver", object{"lane": lane, "messages": messages})
+	data, err := p.callBridge(ctx, "deliver", object{"lane": lane, "messages": messages, "hook": hook})
 	if err != nil {
 		return nil, err
 	}
+	if gjson.GetBytes(data, "released").Bool() {
+		p.closeHook(hook)
+	}
 	var dispositions []Disposition
-	for _, result := range gjson.ParseBytes(data).Array() {
+	for _, result := range gjson.GetBytes(data, "dispositions").Array() {
 		d := Disposition{Handled: result.Get("handled").Bool()}
 		if refusal := result.Get("error"); refusal.Exists() {
 			d.Err = errors.New(refusal.Str)

@@ -37,7 +37,7 @@ func (s *Store) Take(ctx context.Context, bucket, key string) ([]byte, error) {
 		return nil, err
 	}
 	var w script
-	w.require(ErrNotFound, `DELETE FROM buckets WHERE bucket = $1 AND key = $2 AND value = $3 RETURNING 1`, bucket, []byte(key), notNull(value))
+	w.require(ErrNotFound, `DELETE FROM buckets WHERE bucket = $1 AND key = $2 AND value = $3`, bucket, []byte(key), notNull(value))
 	if err := s.committer.run(ctx, &w); err != nil {
 		return nil, err
 	}

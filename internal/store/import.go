@@ -104,7 +104,7 @@ func (im *importer) table(ctx context.Context, table string) error {
 			}
 		}
 		if table == "sessions" {
-			im.require(fmt.Errorf("session %s %w", values[0], ErrExists), insert+` RETURNING 1`, values...)
+			im.require(fmt.Errorf("session %s %w", values[0], ErrExists), insert, values...)
 		} else {
 			im.exec(insert, values...)
 		}

@@ -137,6 +137,9 @@ func sendBatch(ctx context.Context, to batcher, statements []statement) error {
 	var batch pgx.Batch
 	for _, s := range statements {
 		if s.refusal != nil {
+			if !s.selects() {
+				s.sql += " RETURNING 1"
+			}
 			s.sql = "WITH met AS (" + s.sql + ") SELECT refuse() WHERE NOT EXISTS (SELECT FROM met)"
 		}
 		batch.Queue(s.sql, storable(s.args)...)

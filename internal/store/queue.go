@@ -14,7 +14,7 @@ var errRevision = fmt.Errorf("%w: its stored queue is at another revision", ErrF
 func (w *script) applyDelta(id string, d *queue.Delta) {
 	w.require(errRevision, `UPDATE queues SET written = TRUE, revision = $3,
 			next_id_number = $4, next_sequence = $5, steer_mode = $6, follow_up_mode = $7
-		WHERE session_id = $1 AND revision BETWEEN $2 AND $3 RETURNING 1`,
+		WHERE session_id = $1 AND revision BETWEEN $2 AND $3`,
 		id, d.From, d.Revision, d.Identity.NextIDNumber, d.Identity.NextSequence, string(d.Modes.Steer), string(d.Modes.FollowUp))
 	for _, e := range d.Put {
 		if e.SameImages {

@@ -3,16 +3,19 @@ package store
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 )
 
 // statement is one step of a write.
 type statement struct {
 	sql  string
 	args []any
-	// refusal, if set, makes the statement a condition: it must give a row, or
-	// the write fails with this error.
+	// refusal, if set, makes the statement a condition: it must select or change
+	// a row, or the write fails with this error.
 	refusal error
 }
+
+func (s statement) selects() bool { return strings.HasPrefix(s.sql, "SELECT") }
 
 // statementError blames one statement for a transaction that was rolled back.
 type statementError struct {

@@ -30,7 +30,7 @@ func (s *Store) Create(ctx context.Context, sessions ...Session) error {
 	var w script
 	for _, session := range sessions {
 		w.require(ErrExists, `INSERT INTO sessions (id, folder, status, archived, updated_at, document)
-			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING RETURNING 1`, w.sessionColumns(session.SessionID, &session)...)
+			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, w.sessionColumns(session.SessionID, &session)...)
 		w.exec(`INSERT INTO queues (session_id) VALUES ($1)`, session.SessionID)
 		w.rememberFiles(session.Files)
 	}
@@ -44,7 +44,7 @@ func (s *Store) Create(ctx context.Context, sessions ...Session) error {
 
 func (w *script) updateSession(id string, session *Session) {
 	w.require(ErrNotFound, `UPDATE sessions SET folder = $2, status = $3, archived = $4, updated_at = $5, document = $6
-		WHERE id = $1 RETURNING 1`, w.sessionColumns(id, session)...)
+		WHERE id = $1`, w.sessionColumns(id, session)...)
 	w.rememberFiles(session.Files)
 }
 

@@ -15,11 +15,13 @@ import (
 	modernc "modernc.org/sqlite"
 )
 
-// pragmas apply in this order. FULL syncs the log at every commit, which NORMAL
-// does not, and only fullfsync makes a sync reach the disk on macOS.
+// FULL syncs the log at every commit, which NORMAL does not, and only fullfsync
+// makes a sync reach the disk on macOS. A short log is soon written over, and
+// that syncs in half the time of a file that grows.
 var pragmas = url.Values{"_pragma": {
 	fmt.Sprintf("busy_timeout(%d)", lockPatience),
 	"journal_mode(WAL)",
+	"wal_autocheckpoint(256)",
 	"synchronous(FULL)",
 	"fullfsync(ON)",
 	"foreign_keys(ON)",
@@ -140,14 +142,21 @@ func (db *sqlite) run(s statement) (err error) {
 		}
 		db.writes[s.sql] = prepared
 	}
-	if s.refusal == nil {
-		_, err = prepared.Exec(s.args...)
+	if s.selects() {
+		if err = prepared.QueryRow(s.args...).Scan(new(int64)); errors.Is(err, sql.ErrNoRows) {
+			return s.refusal
+		}
 		return err
 	}
-	if err = prepared.QueryRow(s.args...).Scan(new(int64)); errors.Is(err, sql.ErrNoRows) {
-		return s.refusal
+	// RETURNING would cost a temporary table each time.
+	result, err := prepared.Exec(s.args...)
+	if err != nil {
+		return err
 	}
-	return err
+	if changed, err := result.RowsAffected(); err != nil || changed > 0 {
+		return err
+	}
+	return s.refusal
 }
 
 func (db *sqlite) close() error {

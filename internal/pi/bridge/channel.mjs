@@ -83,6 +83,11 @@ export class Channel {
     }
   }
 
+  /** @param {number} hook one that is no longer to wait for its answer */
+  release(hook) {
+    this.#hooks.get(hook)?.resolve({});
+  }
+
   /** @param {any} record */
   #receive(record) {
     switch (record.type) {

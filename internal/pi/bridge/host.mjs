@@ -132,7 +132,12 @@ export class Host {
   /** @returns {Record<string, import("./channel.mjs").Operation>} */
   #operations() {
     return {
-      deliver: ({ messages, lane }) => this.#ready().session.deliver(messages, lane),
+      deliver: async ({ messages, lane, hook }) => {
+        const dispositions = await this.#ready().session.deliver(messages, lane);
+        const released = dispositions.every(({ handled, error }) => !handled && error === undefined);
+        if (released) this.channel.release(hook);
+        return { dispositions, released };
+      },
       // Without content the message starts a turn and tells the model nothing.
       continue: () =>
         this.#ready().api.sendMessage(

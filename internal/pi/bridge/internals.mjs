@@ -162,7 +162,7 @@ export class Session {
     if (rest) this.#beginBatch();
     queued.resolve();
     // While enabled, the storage slows every promise in the process.
-    if (--this.#deliveries === 0) setImmediate(() => this.#deliveries === 0 && current.disable());
+    if (--this.#deliveries === 0) current.disable();
     return dispositions;
   }
 
