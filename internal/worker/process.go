@@ -17,10 +17,15 @@ import (
 	"github.com/pier/pier/internal/worker/family"
 )
 
-// leanNode trades a little collecting for a third of the memory. V8's defaults
-// suit one process with the machine to itself, not sixteen that wait on a model.
-// NODE_OPTIONS would reach the agent's commands too.
-var leanNode = []string{"--max-semi-space-size=2", "--heap-growing-percent=20", "--v8-pool-size=1"}
+// These are arguments of Node's, as NODE_OPTIONS would reach the agent's commands too.
+var (
+	// calmNode keeps V8 from optimising Node's HTTP parser after a few replies,
+	// which takes a core for a tenth of a second in every worker.
+	calmNode = []string{"--wasm-tiering-budget=1000000000"}
+	// leanNode trades a little collecting for a third of the memory. V8's defaults
+	// suit one process with the machine to itself, not sixteen that wait on a model.
+	leanNode = slices.Concat(calmNode, []string{"--max-semi-space-size=2", "--heap-growing-percent=20", "--v8-pool-size=1"})
+)
 
 // place is what a process keeps for life: extensions see the folder that it started in.
 type place struct {
@@ -151,7 +156,11 @@ func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file str
 	if at.trusted {
 		options.Args = append(options.Args, "--approve")
 	}
-	if r.Node != "" && !p.roomy {
+	switch {
+	case r.Node == "":
+	case p.roomy:
+		options.NodeFlags = calmNode
+	default:
 		options.NodeFlags = leanNode
 	}
 	err := errors.Join(os.MkdirAll(filepath.Dir(p.untidy), 0o700), os.WriteFile(p.untidy, nil, 0o600))
