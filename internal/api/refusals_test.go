@@ -84,6 +84,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		{"GET /api/sessions/%00%ff", ``, "404 SESSION_NOT_FOUND"},
 		{"GET /api/folders?path=/no/such/folder", ``, "400 VALIDATION_FAILED path"},
 		{"GET /api/catalog?cwd=/no/such/folder", ``, "400 VALIDATION_FAILED cwd"},
+		{"POST /api/warm?cwd=/no/such/folder", ``, "400 VALIDATION_FAILED cwd"},
 		{"GET /api/files?cwd=relative", ``, "400 VALIDATION_FAILED cwd"},
 		{"POST /api/attachments", ``, "400 VALIDATION_FAILED file"},
 		{"POST /api/attachments", strings.Repeat("x", client.MaxAttachment+1), "413 TOO_LARGE"},

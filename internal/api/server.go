@@ -49,6 +49,14 @@ func (a *API) getFolder(x exchange, in *folderQuery) (client.Folder, error) {
 	return stored(folder, err)
 }
 
+type warmQuery struct {
+	Cwd string `query:"cwd" doc:"An absolute path."`
+}
+
+func (a *API) warmFolder(_ exchange, in *warmQuery) (client.Done, error) {
+	return done, a.Sessions.WarmFolder(in.Cwd)
+}
+
 type catalogQuery struct {
 	Cwd   string `query:"cwd" doc:"An absolute path."`
 	Model string `query:"model" doc:"The model whose thinking levels to list. The default is pi's."`

@@ -90,6 +90,16 @@ func (m *Manager) Catalog(ctx context.Context, cwd, model string) (catalog clien
 	return catalog, err
 }
 
+// WarmFolder says that a person is about to start a session in the folder, so
+// that a pi can be ready for it.
+func (m *Manager) WarmFolder(cwd string) error {
+	if err := CheckFolder(cwd); err != nil {
+		return err
+	}
+	m.Pool.Warm(filepath.Clean(cwd))
+	return nil
+}
+
 // askFreePi borrows a pi for no session. It does not wait in line for one.
 func (m *Manager) askFreePi(ctx context.Context, cwd string, use func(context.Context, *pi.Process) error) error {
 	ctx, cancel := context.WithTimeout(ctx, m.Config.Get().Deadlines.PatienceMs.Duration())

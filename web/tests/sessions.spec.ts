@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
 import { commitAll } from "./support/git";
 import { writeHistory } from "./support/history";
-import { button, done, pick, replies, type } from "./support/page";
+import { button, composer, done, pick, replies, type } from "./support/page";
 import { write } from "./support/pier";
 
 test("a session is started in a chosen folder's new worktree, and reviewed", async ({ page, pier }) => {
@@ -99,4 +99,22 @@ test("the list and a search are paged, and no page is read twice", async ({ page
   }
   await expect(entries).toHaveCount(100);
   expect(searches).toHaveLength(3);
+});
+
+test("pi starts in the chosen folder while the first message is typed", async ({ page, own }) => {
+  const cwd = join(own.world.home, "slipway");
+  write(join(cwd, "README.md"), "");
+  write(
+    join(own.world.agentDir, "extensions", "mark.js"),
+    'import { writeFileSync } from "node:fs"; export default () => writeFileSync("started", "");',
+  );
+  await own.start();
+  await page.goto(`${own.url}/?token=${own.token}`);
+  await page.getByRole("button", { name: /^Choose a folder/ }).click();
+  await page.getByLabel("Folder", { exact: true }).fill(cwd);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await composer(page).fill("Half a");
+  await expect.poll(() => existsSync(join(cwd, "started"))).toBe(true);
+  expect((await own.api("GET", "sessions")).sessions).toEqual([]);
 });

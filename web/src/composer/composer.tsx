@@ -95,7 +95,7 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
           value={text}
           onInput={() => {
             onInput();
-            session?.warm();
+            if (!busy) offers.warm();
           }}
           onClick={onInput}
           onKeyUp={(event) => setCaret(event.currentTarget.selectionStart)}

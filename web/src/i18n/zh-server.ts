@@ -5,7 +5,6 @@ export const sentences = {
   "The rows are staged. Resume to run them.": "条目已就绪，点“继续”开始运行。",
   "You stopped the run. Resume to go on with the next row.": "你停止了本轮运行。继续后将从下一条开始。",
   "The run was aborted. Resume to go on with the next row.": "本轮运行已中止。继续后将从下一条开始。",
-  "That row has left the queue. Resume to go on.": "该条目已离开队列，点“继续”即可恢复。",
   "pier was stopped with work left. Resume to go on.": "pier 停止时还有工作未完成，点“继续”即可恢复。",
   "Another program is writing to this session. Close it there, then resume.":
     "另一个程序正在写入此会话。请先在那里关闭，再继续。",
@@ -14,8 +13,6 @@ export const sentences = {
   "The budget of {0} is spent. Resume to allow as much again, or change the budget.":
     "{0} 的预算已用完。继续将再给同样的额度，也可以修改预算。",
   "pi did not take the request. Resume to try again.": "pi 没有接受请求。继续即可重试。",
-  "{0} was cancelled and is now held. Remove or release the row, then resume.":
-    "{0} 已取消并被搁置。请移除或取消搁置，再继续。",
   "{0} questions in a row went unanswered. Look at the inbox, then resume.":
     "连续 {0} 个提问无人应答。请查看收件箱后继续。",
   "{0} with rows still queued. Check them, then resume.": "{0}，当时队列中还有条目。请检查后继续。",
@@ -24,6 +21,8 @@ export const sentences = {
     "{0}。你之后发送的消息已取代了它。继续后将从下一条开始。",
   "{0}. Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.":
     "{0}。收到此错误的条目仍在队列中，请勿重发。请修复存储后继续。",
+  "{0}. Remove or release the row, then resume.": "{0}。请移除或取消搁置，再继续。",
+  "{0}. That row has left the queue. Resume to go on.": "{0}。该条目已离开队列，点“继续”即可恢复。",
   "{0}. The rows are kept; resume to try again.": "{0}。条目都已保留，继续即可重试。",
   "{0}. Resume to try it again, or skip to the next row.": "{0}。可以继续以重试，或跳到下一条。",
   "{0}. Edit or remove the row, or resume to try it again.": "{0}。可以编辑或移除该条目，或继续以重试。",
@@ -38,6 +37,7 @@ export const sentences = {
   "The run is paused once its running tools have finished": "本轮在当前工具结束后暂停",
   '"{0}" may already have run': "“{0}”可能已经执行",
   '"{0}" may already have been delivered': "“{0}”可能已经送达",
+  '"{0}" was cancelled and is now held': "“{0}”已取消并被搁置",
   '"{0}" failed: {1}': "“{0}”失败：{1}",
   '"{0}" was not delivered: {1}': "“{0}”未能送达：{1}",
   '"{0}" may already have run: {1}': "“{0}”可能已经执行：{1}",

@@ -1,5 +1,5 @@
 import { computed, signal } from "@preact/signals";
-import { get, isMissing, post, sessionPath } from "../api/http";
+import { get, isMissing, sessionPath } from "../api/http";
 import { type Listener, listen, watch } from "../api/link";
 import type { Control, Frame, Session } from "../api/types";
 import { withoutColours } from "../lib/plain";
@@ -25,8 +25,6 @@ interface ExtensionRequest {
   text?: string;
 }
 
-const warmEveryMs = 60_000;
-
 /** The session on screen. Each has its own state, so nothing of one can show in another. */
 export class OpenSession implements Listener {
   readonly info = signal<Session>();
@@ -44,7 +42,6 @@ export class OpenSession implements Listener {
 
   private reports = 0;
   private wasBusy = false;
-  private warmedAt = 0;
 
   constructor(readonly id: string) {
     this.transcript = new Transcript(id);
@@ -56,13 +53,6 @@ export class OpenSession implements Listener {
   }
 
   path = (...parts: string[]) => sessionPath(this.id, ...parts);
-
-  /** Lets pi start while the person types. If this fails, the first message starts it. */
-  warm() {
-    if (this.busy.value || Date.now() - this.warmedAt < warmEveryMs) return;
-    this.warmedAt = Date.now();
-    post(this.path("warm")).catch(() => {});
-  }
 
   private readonly readInfo = refresher(async () => {
     const before = this.reports;
