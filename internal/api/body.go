@@ -12,6 +12,7 @@ import (
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/headroom"
 	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/queue"
 )
 
 const (
@@ -59,9 +60,10 @@ func (a *API) read(rt route, w http.ResponseWriter, r *http.Request) (data []byt
 	if !rt.is(upload) {
 		// curl calls any body a form, and editors put a byte order mark in front.
 		r.Header.Set("Content-Type", jsonType)
-		if data = bytes.TrimSpace(bytes.TrimPrefix(data, byteOrderMark)); len(data) > maxValues && countValues(data) > maxValues {
+		data = bytes.TrimSpace(bytes.TrimPrefix(data, byteOrderMark))
+		if refusal = skim(data); refusal != nil {
 			release()
-			return nil, nil, problem.New(http.StatusRequestEntityTooLarge, client.CodeTooLarge, "a request may hold at most %d JSON values", maxValues)
+			return nil, nil, refusal
 		}
 	}
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
@@ -139,20 +141,34 @@ func (s *spool) close() {
 	}
 }
 
-// countValues counts the members and elements in JSON, and stops past maxValues.
-func countValues(data []byte) (values int) {
-	inString := false
-	for i := 0; i < len(data) && values <= maxValues; i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case c == '\\':
-			i++
-		case !inString && (c == ',' || c == '[' || c == '{'):
-			values++
+// skim refuses JSON that is plainly past a limit, before time and memory go
+// into decoding it. Only an image and a plan are longer than a row.
+func skim(data []byte) *problem.Problem {
+	const longestText = len(`\u0000`) * queue.MaxRowText
+	if len(data) <= maxValues {
+		return nil
+	}
+	var key []byte
+	for i, values := 0, 0; i < len(data); i++ {
+		switch data[i] {
+		case ',', '[', '{':
+			if values++; values > maxValues {
+				return problem.New(http.StatusRequestEntityTooLarge, client.CodeTooLarge, "a request may hold at most %d JSON values", maxValues)
+			}
+		case '"':
+			start := i + 1
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+			if i-start > longestText && string(key) != "data" && string(key) != "plan" {
+				return problem.TooLarge("a row, or any other text,", queue.MaxRowText)
+			}
+			key = data[start:min(i, len(data))]
 		}
 	}
-	return values
+	return nil
 }
 
 // refuseUnread answers at once and then discards the body. Many clients read

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"image"
 	"io/fs"
 	"os"
@@ -51,6 +52,7 @@ func TestLimitsOnWhatABodyUnfoldsTo(t *testing.T) {
 	route := "POST " + f.path + "/follow_up"
 	for want, reply := range map[string]string{
 		"50000 JSON values": f.Raw(t, route, `{"message":"\\","images":[{}`+strings.Repeat(",{}", 30_000)+`]}`).Body,
+		"any other text":    f.Raw(t, "PATCH "+f.path, `{"title":"`+strings.Repeat("x", 7<<20)+`\`).Body,
 		"100 images":        f.Raw(t, route, `{"message":"x","attachmentIds":["a"`+strings.Repeat(`,"a"`, 100)+`]}`).Body,
 		"compressed":        f.Raw(t, route, "\x1f\x8b", "Content-Encoding", "gzip").Body,
 		"16 KiB":            f.Raw(t, "GET "+f.path+"/stream", strings.Repeat(" ", 1<<20)).Body,
@@ -59,8 +61,11 @@ func TestLimitsOnWhatABodyUnfoldsTo(t *testing.T) {
 			t.Errorf("got %.200s, want %q", reply, want)
 		}
 	}
-	text := strings.Repeat(`",[{`, 60_000) // in a string, these are no values
-	must(f.FollowUp(f.ctx, f.id, client.Prompt{Message: text, Images: slices.Repeat([]queue.Image{pngImage(4, 4)}, 100)}))(t)
+	// In a string these are no values, and the rest takes six times its length in JSON.
+	text := strings.Repeat(`",[{`, 30_000) + strings.Repeat("<", queue.MaxRowText-120_000)
+	images := slices.Repeat([]queue.Image{pngImage(4, 4)}, 100)
+	images[0].Data = base64.StdEncoding.EncodeToString(append(pngBytes(4, 4), make([]byte, 5<<20)...))
+	must(f.FollowUp(f.ctx, f.id, client.Prompt{Message: text, Images: images}))(t)
 	if queued := f.queued(); len(queued) != 1 || queued[0] != text {
 		t.Errorf("%d rows are queued, or the text changed", len(queued))
 	}

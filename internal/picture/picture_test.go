@@ -161,7 +161,8 @@ func claiming(t *testing.T, width, height uint32, depth, interlace byte) queue.I
 // framed returns a small JPEG whose frame is of that kind and claims a square of that side.
 func framed(t *testing.T, marker byte, side uint16, luma byte) []byte {
 	data := photo(t, quarters(8, 8), nil)
-	frame := data[bytes.Index(data, []byte{0xFF, baselineFrame}):]
+	_, after, _ := bytes.Cut(data, []byte{0xFF, baselineFrame})
+	frame := data[len(data)-len(after)-2:]
 	frame[1], frame[11] = marker, luma
 	binary.BigEndian.PutUint16(frame[5:], side)
 	binary.BigEndian.PutUint16(frame[7:], side)
