@@ -176,10 +176,13 @@ func TestAReaderThatTakesNothingIsDropped(t *testing.T) {
 	defer server.Close()
 	stalled := connect(t, server.URL, http.Header{"Accept-Encoding": {"identity"}})
 	defer stalled.Body.Close()
-	for large := note(strings.Repeat("x", batchBytes)); ; f.Publish(large) {
+	large, deadline := note(strings.Repeat("x", batchBytes)), time.After(time.Minute)
+	for ; ; f.Publish(large) {
 		select {
 		case <-dropped:
 			return
+		case <-deadline:
+			t.Fatal("the reader is still served")
 		case <-time.After(time.Millisecond):
 		}
 	}

@@ -40,7 +40,7 @@ func (s *spec) parse(args []string, last func(operand, int) bool) arguments {
 			a.operands = append(a.operands, operand{text: arg, at: i})
 		case arg == "--":
 			ended = true
-			a.options = append(a.options, option{name: arg, role: flag})
+			a.options = append(a.options, option{name: arg, role: asFlag})
 		case len(arg) < 2 || arg[0] != '-':
 			o := operand{arg, i, after}
 			a.open, ended = a.open || word.StartsWild(arg), last(o, len(a.operands))
@@ -77,13 +77,13 @@ func (s *spec) parseOption(arg string) (options []option, wantsValue bool) {
 	}
 	options = []option{{name, value, r}}
 	if long || listed || len(name) == 2 {
-		return options, r != "" && r != flag && !attached
+		return options, r != "" && r != asFlag && !attached
 	}
 	// A word after one dash may be a long option or a run of short ones, so it counts as both.
 	for i := 1; i < len(arg) && (isLetter(arg[i]) || arg[i] >= '0' && arg[i] <= '9'); i++ {
 		short := "-" + arg[i:i+1]
 		r := s.options[short]
-		if r != "" && r != flag {
+		if r != "" && r != asFlag {
 			return append(options, option{short, arg[i+1:], r}), i+1 == len(arg)
 		}
 		options = append(options, option{name: short, role: r})

@@ -94,7 +94,7 @@ func (d *description) codePaths(text, bare string, literals []string) {
 	deletes := deleting().MatchString(bare)
 	writes := writing().MatchString(bare) || hasWord(literals, `w a wb ab w+ a+ r+ >*`)
 	if usesHome && (deletes || writes) {
-		d.take("write", word.Join(d.Home, word.Name))
+		d.take(asWrite, word.Join(d.Home, word.Name))
 	}
 	named := false
 	for _, name := range literals {
@@ -113,14 +113,14 @@ func (d *description) codePaths(text, bare string, literals []string) {
 		}
 		switch named = true; {
 		case deletes:
-			d.take("delete", name)
+			d.take(asDelete, name)
 		case writes && (path.IsAbs(name) || name[0] == '.' && !strings.HasPrefix(name, "./") && (name[1] != '.' || path.Ext(name) != "" || climbs)):
-			d.take("write", name)
+			d.take(asWrite, name)
 		case reads:
-			d.take("read", name)
+			d.take(asRead, name)
 		}
 	}
 	if deletes && (!named || word.Set(`*cwd* *getcwd* *pwd*`).Has(bare)) {
-		d.take("delete", word.Unknown)
+		d.take(asDelete, word.Unknown)
 	}
 }

@@ -42,16 +42,16 @@ func (d *description) copy(a arguments) {
 	moves := d.name == "mv" || d.name == "git" || a.has("--remove-source-files")
 	for _, source := range sources {
 		if moves {
-			d.take("delete", source)
+			d.take(asDelete, source)
 		}
-		d.take("search", source)
+		d.take(asSearch, source)
 		d.arrive(source, target, folder)
 		if text, ok := d.Stored(d.path(source)); ok {
 			d.Saved = text
 		}
 	}
 	if a.has("--delete*") {
-		d.take("delete", target)
+		d.take(asDelete, target)
 	}
 	if a.has("-s --symbolic-link -l --link") && d.name == "cp" {
 		d.link(a)
@@ -76,8 +76,8 @@ func (d *description) link(a arguments) {
 			}
 			source = word.Join(from, source)
 		}
-		d.take("read", source)
-		d.take("write", source)
+		d.take(asRead, source)
+		d.take(asWrite, source)
 		if text, ok := d.Stored(d.path(source)); ok {
 			d.Saved = text
 		}
@@ -101,9 +101,9 @@ func (d *description) chmod(a arguments) {
 	}
 	for _, file := range files {
 		if a.has("-R --recursive") {
-			d.take("rewrite", file)
+			d.take(asRewrite, file)
 		} else {
-			d.take("write", file)
+			d.take(asWrite, file)
 		}
 	}
 }
@@ -118,9 +118,9 @@ func (d *description) dd(a arguments) {
 	for _, o := range a.operands {
 		switch key, value, _ := strings.Cut(o.text, "="); {
 		case key == "if":
-			d.take("read", value)
+			d.take(asRead, value)
 		case key == "of", !word.Known(key):
-			d.take("write", strings.TrimPrefix(o.text, "of="))
+			d.take(asWrite, strings.TrimPrefix(o.text, "of="))
 		}
 	}
 	d.Saved = word.Derived(d.shown + d.Stdin)
@@ -134,7 +134,7 @@ func (d *description) mktemp(a arguments) {
 		dir = path.Dir(template)
 	}
 	name := word.Join(dir, word.Name)
-	d.take("write", name)
+	d.take(asWrite, name)
 	d.print(name + "\n")
 }
 
@@ -146,7 +146,7 @@ func (d *description) tar(a arguments) {
 		rest := a.all[1:]
 		for _, key := range keys {
 			args = append(args, "-"+string(key))
-			if r := s.options[args[len(args)-1]]; r != "" && r != flag && len(rest) > 0 {
+			if r := s.options[args[len(args)-1]]; r != "" && r != asFlag && len(rest) > 0 {
 				args, rest = append(args, rest[0]), rest[1:]
 			}
 		}
@@ -161,17 +161,17 @@ func (d *description) tar(a arguments) {
 	case a.open || a.has("--checkpoint-action -F --info-script --new-volume-script"):
 		d.unclear("may run commands from its options")
 	case a.has("-x --extract --get") && a.has("-P --absolute-names"):
-		d.take("write", word.Unknown)
+		d.take(asWrite, word.Unknown)
 	case a.has("-x --extract --get") && !a.has("-O --to-stdout"):
-		d.take("write", word.Join(dir, word.Name))
+		d.take(asWrite, word.Join(dir, word.Name))
 	case a.has("-c --create -r --append -u --update -A --delete"):
-		d.take("write", archive)
+		d.take(asWrite, archive)
 		for _, o := range a.operands {
-			if d.take("search", word.Join(dir, o.text)); a.has("--remove-files") {
-				d.take("delete", word.Join(dir, o.text))
+			if d.take(asSearch, word.Join(dir, o.text)); a.has("--remove-files") {
+				d.take(asDelete, word.Join(dir, o.text))
 			}
 		}
 		return
 	}
-	d.take("read", archive)
+	d.take(asRead, archive)
 }

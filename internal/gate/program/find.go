@@ -21,7 +21,7 @@ func (d *description) find(a arguments) {
 	}
 	var roots, kinds []string
 	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && args[0] != "(" && args[0] != "!" {
-		if d.take("mention", args[0]); word.StartsWild(args[0]) {
+		if d.take(asMention, args[0]); word.StartsWild(args[0]) {
 			d.work() // it may be an action
 		}
 		roots, args = append(roots, args[0]), args[1:]
@@ -67,10 +67,10 @@ func (d *description) find(a arguments) {
 			kinds, narrowed = append(kinds, word.Name+"/"+strings.Trim(value, "*/")), true
 		case arg == "-delete":
 			for _, name := range found() {
-				d.take("delete", name)
+				d.take(asDelete, name)
 			}
 		case word.Set(`-fprint* -fls`).Has(arg):
-			d.take("write", value)
+			d.take(asWrite, value)
 			i++
 		case word.Set(`-exec -execdir -ok -okdir`).Has(arg):
 			command := args[i+1:]
@@ -154,7 +154,7 @@ func (d *description) fd(a arguments) {
 	}
 	var found string
 	for _, root := range roots {
-		d.take("mention", root)
+		d.take(asMention, root)
 		if found += word.Join(root, kind) + "\n"; len(command) > 0 {
 			d.run(fill(command, word.Join(root, kind))...)
 		}

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,33 +30,13 @@ var outcomes = map[string]string{
 	"puzzles":     "is used in a way that the gate does not know",
 }
 
-// flag is the role of an option that takes no value.
-const flag role = "flag"
-
-// role is what a program does with an operand or an option's value.
-type role string
-
-func (r role) check() error {
-	const roles word.Set = `flag text mention use read search write rewrite delete work folder host task setting code script program words command tool rest`
-	if !roles.Has(string(r)) {
-		return fmt.Errorf("%q is not a role", r)
-	}
-	return nil
-}
-
-// acts reports whether the role changes a file or runs something.
-func (r role) acts() bool { return r == "write" || r == "rewrite" || r == "delete" || r == "script" }
-
-// wraps reports whether the role takes all the arguments from its own on.
-func (r role) wraps() bool { return word.Set(`command tool words program rest`).Has(string(r)) }
-
 // follow describes a program or subcommand by its section of the tables.
 func (d *description) follow(s *spec, args []string) {
 	if len(s.subs) > 0 {
 		head := s.parse(args, func(o operand, _ int) bool { return o.after == "" || s.subs[o.text] != nil })
 		for _, o := range head.operands {
 			if sub := s.subs[o.text]; sub != nil {
-				d.options(head, "mention")
+				d.options(head, asMention)
 				for _, r := range s.rules {
 					// The rules on options alone hold for every subcommand.
 					if f, _ := r.match(arguments{options: head.options}); f == fits && r.isOnOptions() && outcomes[r.outcome] != "" {
@@ -106,9 +85,9 @@ func (d *description) dropLeading(args []string, n int) {
 }
 
 func (d *description) apply(r rule, a arguments) {
-	usual := role("use")
+	usual := asUse
 	if r.outcome == "reads" {
-		usual = "mention"
+		usual = asMention
 	}
 	d.options(a, usual)
 	switch r.outcome {
@@ -116,7 +95,7 @@ func (d *description) apply(r rule, a arguments) {
 	case "works":
 		d.work()
 		d.checkProduction(a.all)
-		if r.handler == "make" || slices.Contains(r.roles, "task") {
+		if r.handler == "make" || slices.Contains(r.roles, asTask) {
 			d.checkAim(a)
 		}
 	case "controls":
@@ -141,7 +120,7 @@ const commonOutputs word.Set = `-o --o*ut --out* -out -output --dest* --target-d
 
 func (d *description) options(a arguments, usual role) {
 	for _, o := range a.options {
-		if o.role == "folder" {
+		if o.role == asFolder {
 			d.Dir = d.path(o.value)
 		}
 	}
@@ -158,10 +137,10 @@ func (d *description) options(a arguments, usual role) {
 func (d *description) unlisted(option, value string, usual role) {
 	switch {
 	case !strings.ContainsAny(value, "/.") && !word.Wild(value):
-	case usual == "use" && commonOutputs.Has(option):
-		d.take("write", value)
+	case usual == asUse && commonOutputs.Has(option):
+		d.take(asWrite, value)
 	default:
-		d.take("mention", value)
+		d.take(asMention, value)
 	}
 }
 
@@ -183,71 +162,13 @@ func (d *description) operands(roles []role, a arguments) {
 		case r.wraps():
 			d.wrapped(r, a.all[o.at:])
 			return
-		case r == "use" && o.after != "" && commonOutputs.Has(o.after):
+		case r == asUse && o.after != "" && commonOutputs.Has(o.after):
 			d.unlisted(o.after, o.text, r)
-		case r == "task" && o.after != "":
+		case r == asTask && o.after != "":
 			d.task(o.text)
-			d.unlisted(o.after, o.text, "use")
+			d.unlisted(o.after, o.text, asUse)
 		default:
 			d.take(r, o.text)
 		}
-	}
-}
-
-func (d *description) wrapped(r role, args []string) {
-	switch r {
-	case "words":
-		d.script(strings.Join(args, " "))
-	case "program":
-		d.execute(args[0], args[1:], false)
-	case "tool":
-		// A package may carry its version, as in prettier@3.
-		name := args[0]
-		if at := strings.LastIndexByte(name, '@'); at > 0 {
-			name = name[:at]
-		}
-		if scope, program, ok := strings.Cut(name, "/"); ok && strings.HasPrefix(name, "@") {
-			if name = program; program == "cli" {
-				name = scope[1:]
-			}
-		}
-		if strings.Contains(name, "://") || strings.HasPrefix(name, "github:") {
-			d.risk(effect.RunsFetched)
-		}
-		d.run(append([]string{name}, args[1:]...)...).Provided = true
-	case "command":
-		d.run(args...)
-	}
-}
-
-func (d *description) take(r role, text string) {
-	switch r {
-	case "mention":
-		if !strings.Contains(text, "\n") {
-			d.touch(effect.Mention, text)
-		}
-	case "use":
-		d.use(text)
-	case "read":
-		d.touch(effect.Read, text)
-	case "search":
-		d.touchTree(effect.Read, text)
-	case "write":
-		d.touch(effect.Write, text)
-	case "rewrite":
-		d.touchTree(effect.Write, text)
-	case "delete":
-		d.touchTree(effect.Delete, text)
-	case "work":
-		d.touch(effect.Work, text)
-	case "host":
-		d.host(text)
-	case "task":
-		d.task(text)
-		d.use(text)
-	case "setting":
-		d.gitSetting(text)
-	case "script":
-		d.script(text)
 	}
 }

@@ -58,7 +58,7 @@ func (d *description) gitClone(a arguments) {
 	if len(args) == 0 {
 		return
 	}
-	if d.take("mention", args[0]); strings.HasPrefix(args[0], "ext::") {
+	if d.take(asMention, args[0]); strings.HasPrefix(args[0], "ext::") {
 		d.unclear("runs a command to reach its remote")
 	}
 	target := strings.TrimSuffix(path.Base(args[0]), ".git")
@@ -67,14 +67,14 @@ func (d *description) gitClone(a arguments) {
 	} else if !word.Known(target) {
 		target = word.Name
 	}
-	d.take("write", target)
+	d.take(asWrite, target)
 }
 
 // gitShow counts the files whose content git shows, also as REVISION:PATH, as read.
 func (d *description) gitShow(a arguments) {
 	for _, o := range a.operands {
 		if name := o.text[strings.IndexByte(o.text, ':')+1:]; !strings.HasPrefix(o.text, ":!") && !strings.HasPrefix(o.text, ":(") {
-			d.take("read", name)
+			d.take(asRead, name)
 		}
 	}
 	if a.has("--name-only") {

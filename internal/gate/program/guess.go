@@ -111,14 +111,14 @@ func (d *description) isPierPackage(name string) bool {
 func (d *description) taskOrTool(a arguments) {
 	for _, o := range a.operands {
 		if s, known := lookup(o.text); known && !ordinary.Has(o.text) && s.outweighsTask() {
-			d.wrapped("tool", a.all[o.at:])
+			d.wrapped(asTool, a.all[o.at:])
 			return
 		}
 		if d.task(o.text); o.after == "" {
 			break
 		}
 	}
-	d.operands([]role{"use"}, a)
+	d.operands([]role{asUse}, a)
 }
 
 // outweighsTask reports whether a name is more likely this program than a script of the project.

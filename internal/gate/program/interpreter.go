@@ -23,7 +23,7 @@ func (d *description) shell(a arguments) {
 	case a.has("-c --command") && len(args) > 0:
 		d.script(args[0], args[1:]...)
 	case a.has("-n") && !a.has("-i"):
-		d.take("mention", first(args))
+		d.take(asMention, first(args))
 	case len(args) == 0 || a.has("-s"):
 		d.script(d.Stdin, append([]string{d.name}, args...)...).Stdin = ""
 	default:
@@ -39,7 +39,7 @@ func (d *description) shell(a arguments) {
 func (d *description) interpreter(a arguments) {
 	var code []string
 	for _, o := range a.options {
-		if o.role == "code" {
+		if o.role == asCode {
 			code = append(code, o.value)
 		}
 	}
@@ -49,9 +49,9 @@ func (d *description) interpreter(a arguments) {
 		d.code(strings.Join(code, "\n"))
 		for _, arg := range args {
 			if a.has("-i") {
-				d.take("write", arg)
+				d.take(asWrite, arg)
 			} else if d.use(arg); d.name == "perl" || d.name == "ruby" {
-				d.take("read", arg)
+				d.take(asRead, arg)
 			}
 		}
 	case d.name == "python" && a.has("-m"):

@@ -51,8 +51,8 @@ const metadataHosts word.Set = `169.254.* metadata.google.internal metadata fd00
 func (d *description) request(url string, sends bool) location {
 	l, _ := parseURL(url)
 	if l.scheme == "file" {
-		if d.take("read", l.rest); sends {
-			d.take("write", l.rest)
+		if d.take(asRead, l.rest); sends {
+			d.take(asWrite, l.rest)
 		}
 		return l
 	}
@@ -83,7 +83,7 @@ func (d *description) fetch(a arguments) {
 	for _, o := range a.options {
 		if _, file, ok := strings.Cut(o.value, "@"); ok && isCurl && word.Set(`--data* --json --form -d -F -H --header --url-query`).Has(o.name) {
 			file, _, _ = strings.Cut(file, ";")
-			d.take("read", file)
+			d.take(asRead, file)
 		}
 	}
 	method := strings.ToUpper(cmp.Or(first(a.values("-X --request --method")), "GET"))
@@ -95,7 +95,7 @@ func (d *description) fetch(a arguments) {
 	for _, url := range append(a.texts(), a.values("--url")...) {
 		l := d.request(url, sends)
 		if a.has("-O --remote-name --remote-name-all") == isCurl && (isCurl || !a.has("--output-document --spider")) {
-			d.take("write", savedName(l))
+			d.take(asWrite, savedName(l))
 		}
 	}
 	d.work()
@@ -105,7 +105,7 @@ func (d *description) fetch(a arguments) {
 
 func (d *description) download(a arguments) {
 	for _, url := range a.texts() {
-		d.take("write", savedName(d.request(url, false)))
+		d.take(asWrite, savedName(d.request(url, false)))
 	}
 	d.Saved = word.Fetched
 }
@@ -130,7 +130,7 @@ func (d *description) httpie(a arguments) {
 	}
 	for _, item := range args[1:] {
 		if _, file, ok := strings.Cut(item, "@"); ok {
-			d.take("read", file)
+			d.take(asRead, file)
 		}
 		sends = sends || !strings.Contains(item, "==") && strings.ContainsAny(item, "=@") || carriesData(item)
 	}

@@ -48,7 +48,7 @@ func (d *description) database(a arguments) {
 		d.risk("acts on a database that is named as production")
 	}
 	for _, output := range queryOutput().FindAllStringSubmatch(queries, -1) {
-		d.take("write", output[1])
+		d.take(asWrite, output[1])
 	}
 }
 
@@ -75,9 +75,9 @@ func (d *description) container(a arguments) {
 		case strings.HasSuffix(source, ".sock"):
 			d.risk(outcomes["elevates"])
 		case strings.HasSuffix(mount, ":ro") || strings.Contains(mount, "readonly"):
-			d.take("search", source)
+			d.take(asSearch, source)
 		default:
-			d.take("search", source)
+			d.take(asSearch, source)
 			d.touchTree(effect.Work, source)
 		}
 	}
@@ -131,7 +131,7 @@ func (d *description) trailing(a arguments) {
 	if at := slices.IndexFunc(a.all, word.Set(`-- -c --command`).Has); at >= 0 && at+2 == len(a.all) {
 		d.script(a.all[at+1])
 	} else if at+1 < len(a.all) && at >= 0 {
-		d.wrapped("tool", a.all[at+1:])
+		d.wrapped(asTool, a.all[at+1:])
 	}
 }
 
@@ -142,10 +142,10 @@ func (d *description) make(a arguments) {
 		name, value, isSetting := strings.Cut(o.text, "=")
 		switch {
 		case !isSetting:
-			d.take("task", o.text)
+			d.take(asTask, o.text)
 			installs = installs || word.Set(`install uninstall install-strip altinstall`).Has(name)
 		case word.Set(`DESTDIR PREFIX prefix`).Has(name):
-			d.take("work", value)
+			d.take(asWork, value)
 			placed = true
 		case name == "SHELL" || strings.Contains(value, "$(shell") || strings.ContainsAny(value, ";`") || strings.Contains(value, "&&"):
 			d.unclear("changes what its recipes run")

@@ -90,14 +90,14 @@ func (d *description) grep(a arguments) {
 	for _, file := range files {
 		switch {
 		case listsOnly, !recursive && a.has("-q --quiet"):
-			d.take("mention", file)
+			d.take(asMention, file)
 		case recursive:
-			d.take("search", file)
+			d.take(asSearch, file)
 			for _, glob := range a.values("--include -g --glob") {
-				d.take("read", word.Join(file, word.Name+"/"+glob))
+				d.take(asRead, word.Join(file, word.Name+"/"+glob))
 			}
 		default:
-			d.take("read", file)
+			d.take(asRead, file)
 		}
 		if exists, isDir := d.Stat(d.path(file)); recursive && (isDir || !exists) {
 			file = word.Join(file, word.Name)
