@@ -44,7 +44,10 @@ func Serve(ctx context.Context, w http.ResponseWriter, r *http.Request, feeds ..
 		if more {
 			continue
 		}
-		time.Sleep(pace)
+		select {
+		case <-time.After(pace):
+		case <-ctx.Done():
+		}
 		select {
 		case <-wake:
 		case <-silence.C:

@@ -68,27 +68,6 @@ func (s Setup) Install(ctx context.Context, version string, project fs.FS) (Runt
 	})
 }
 
-// node returns a Node that pi can run on: a preferred one, one on PATH, or conda-forge's.
-func (s Setup) node(ctx context.Context, preferred ...string) (string, error) {
-	for _, node := range append(preferred, s.onPath("node")...) {
-		cmd := exec.CommandContext(ctx, node, "--version")
-		cmd.Env = s.Environ
-		if version, err := cmd.Output(); err == nil && atLeast(string(version), oldestNode) {
-			return node, nil
-		}
-	}
-	dir := filepath.Join(s.CacheDir, "node")
-	node := filepath.Join(dir, "bin", "node")
-	conda := first(s.onPath("micromamba", "mamba", "conda"))
-	if conda == "" && !isInstalled(dir, node) {
-		return "", fmt.Errorf("pi needs Node %s or later: install it from https://nodejs.org and put it on PATH", oldestNode)
-	}
-	return node, s.once(ctx, "Node from conda-forge", dir, node, func(ctx context.Context) error {
-		return s.run(ctx, s.CacheDir, conda, "create", "--yes", "--quiet", "--prefix", dir,
-			"--override-channels", "--channel", "conda-forge", nodePackage)
-	})
-}
-
 func completeMark(dir string) string { return filepath.Join(dir, ".complete") }
 
 func isInstalled(dir, program string) bool {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -105,8 +104,7 @@ type Query struct {
 }
 
 // Sessions lists by UpdatedAt, newest first. next is the cursor of the following
-// page, if there is one. What the sessions' fields point to is shared between
-// callers, and must not be changed.
+// page, if there is one. The list is shared between callers, and must not be changed.
 func (s *Store) Sessions(ctx context.Context, q Query) (list []Session, next string, err error) {
 	limit := pageSize(q.Limit)
 	sql, args, err := q.sql(limit + 1)
@@ -179,5 +177,5 @@ func (c *listCache) get(key string, read func() ([]Session, error)) ([]Session, 
 		}
 		c.key, c.list = key, list
 	}
-	return slices.Clone(c.list), nil
+	return c.list, nil
 }
