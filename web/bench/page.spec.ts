@@ -30,7 +30,7 @@ async function visit(browser: Browser, url: string, text: string, signIn?: strin
   }, text);
   await page.goto(url, { waitUntil: "commit" });
   const ms = await page.evaluate<number>("usable");
-  await page.waitForLoadState("networkidle"); // for the scripts that load late
+  await page.waitForTimeout(1000); // for the scripts that load late; with a stream open, the network is never idle
   const scripts = await page.evaluate(() =>
     (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
       .filter(({ name }) => new URL(name).pathname.endsWith(".js"))

@@ -39,6 +39,11 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await page.locator(".file", { hasText: "59.txt" }).click();
   await button(page, "101 more lines").click();
   await expect(page.locator(".added")).toHaveCount(300);
+
+  for (let n = 60; n < 2002; n++) write(join(worktree, `${n}.txt`), "");
+  await page.reload();
+  for (const left of ["1,953", "1,803", "1,203"]) await button(page, `${left} more files`).click();
+  await expect(page.getByText("3 more changed files not listed.")).toBeVisible();
 });
 
 test("a session is renamed, found, tuned, forked, exported, archived and restored", async ({ page, session }) => {

@@ -263,6 +263,7 @@ export const phrases = {
   "{0} allowed": "允许 {0} 次",
   "{0} denied": "拒绝 {0} 次",
   "{0} file|files": "{0} 个文件",
+  "{0} more changed file|files not listed.": "另有 {0} 个已更改的文件未列出。",
   "{0} more file|files": "还有 {0} 个文件",
   "The gate's verdicts": "权限判定",
   "Uncommitted changes": "未提交的更改",

@@ -22,7 +22,14 @@ export function Counts({ files }: { files: FileChange[] }) {
 /** The summary has already named the file. */
 const withoutHeader = (diff: string) => diff.slice(Math.max(0, diff.search(/^@@/m)));
 
-export function Files({ files, open }: { files: FileChange[]; open?: boolean }) {
+interface FilesProps {
+  files: FileChange[];
+  /** How many more the server left out. */
+  omitted?: number;
+  open?: boolean;
+}
+
+export function Files({ files, omitted = 0, open }: FilesProps) {
   const { shown, left, more } = usePortion(files, filesAtOnce);
   return (
     <div class="ledger">
@@ -45,7 +52,8 @@ export function Files({ files, open }: { files: FileChange[]; open?: boolean }) 
           </Fold>
         );
       })}
-      {left > 0 && <More onClick={more}>{t("{0} more file|files", left)}</More>}
+      {left > 0 && <More onClick={more}>{t("{0} more file|files", left + omitted)}</More>}
+      {left === 0 && omitted > 0 && <p class="placeholder">{t("{0} more changed file|files not listed.", omitted)}</p>}
     </div>
   );
 }

@@ -63,7 +63,7 @@ function RunSummary({ run }: { run: Run }) {
         <span>{dollars(run.cost)}</span>
         {files.length > 0 && (
           <span>
-            {t("{0} file|files", files.length)} <Counts files={files} />
+            {t("{0} file|files", files.length + (run.omitted ?? 0))} <Counts files={files} />
           </span>
         )}
         {run.allowed > 0 && <span>{t("{0} allowed", run.allowed)}</span>}
@@ -87,7 +87,9 @@ function RunDetail({ session, run }: { session: OpenSession; run: Run }) {
           </pre>
         ))}
       <Await loaded={whole}>
-        {({ files = [] }) => files.length > 0 && <Files files={files} open={files.length <= 3} />}
+        {({ files = [], omitted }) =>
+          files.length > 0 && <Files files={files} omitted={omitted} open={files.length <= 3} />
+        }
       </Await>
       {run.allowed + run.denied > 0 && (
         <Pages

@@ -21,9 +21,9 @@ export function Review({ session }: { session: OpenSession }) {
           {t("Uncommitted changes")} {folder.value?.branch && <code class="tag">{folder.value.branch}</code>}
         </h2>
         <Await loaded={folder}>
-          {({ git, files }) =>
+          {({ git, files, omitted }) =>
             files.length > 0 ? (
-              <Files files={files} />
+              <Files files={files} omitted={omitted} />
             ) : (
               <p class="quiet-text">
                 {git ? t("Everything is committed.") : t("This folder is not in a git repository.")}
