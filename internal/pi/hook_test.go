@@ -52,7 +52,7 @@ func TestHooks(t *testing.T) {
 	}, {
 		name: "a command sees neither the channel nor the bridge's settings",
 		run: func(s *session) {
-			s.send(pi.Prompt, `!bash (: >&3) 2>/dev/null && echo open || echo "closed[$PIER_BRIDGE]"`)
+			s.send(pi.Prompt, `!bash (: >&3) 2>/dev/null && echo open || echo "closed[$PIER_BRIDGE$MALLOC_MMAP_THRESHOLD_]"`)
 			s.settle()
 			s.wantResult("closed[]")
 		},

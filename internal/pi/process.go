@@ -10,6 +10,7 @@ package pi
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/pier/pier/internal/environ"
 )
 
 // Options says how to run pi.
@@ -32,6 +35,8 @@ type Options struct {
 	Args []string
 	// NodeFlags are for a command that begins with Node. pi's extensions do not see them.
 	NodeFlags []string
+	// NodeEnv has variables for pi's process alone. They yield to the command's own.
+	NodeEnv map[string]string
 	// Attached leaves the command's standard streams alone, for pi's terminal,
 	// print and JSON modes. The only events are then handshakes and tool hooks.
 	Attached bool
@@ -118,8 +123,7 @@ func Start(cmd *exec.Cmd, o Options) (_ *Process, err error) {
 	cmd.ExtraFiles = slices.Insert(cmd.ExtraFiles, 0, theirs[0])
 	// The first extension is the first to see a tool call.
 	cmd.Args = slices.Concat(cmd.Args[:1], o.NodeFlags, cmd.Args[1:], []string{"-e", p.bridge}, o.Args)
-	cmd.Env = append(cmd.Environ(),
-		fmt.Sprintf(`PIER_BRIDGE={"rpc":%t,"control":%t,"nodeFlags":%d}`, !o.Attached, o.Control, len(o.NodeFlags)))
+	cmd.Env = o.environ(cmd.Environ())
 	cmd.WaitDelay = time.Second // a child of pi's may hold its output open
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start pi: %w", err)
@@ -133,6 +137,18 @@ func Start(cmd *exec.Cmd, o Options) (_ *Process, err error) {
 		p.events.close()
 	}()
 	return p, nil
+}
+
+// environ adds NodeEnv and the bridge's settings, all of which the bridge removes again.
+func (o Options) environ(env []string) []string {
+	added := []string{"PIER_BRIDGE"}
+	for name, value := range o.NodeEnv {
+		if environ.Get(env, name) == "" {
+			env, added = append(env, name+"="+value), append(added, name)
+		}
+	}
+	settings, _ := json.Marshal(object{"rpc": !o.Attached, "control": o.Control, "nodeFlags": len(o.NodeFlags), "added": added}) // plain data
+	return append(env, "PIER_BRIDGE="+string(settings))
 }
 
 func closeAll[T io.Closer](closers []T) {

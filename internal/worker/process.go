@@ -27,6 +27,9 @@ var (
 	leanNode = slices.Concat(calmNode, []string{"--max-semi-space-size=2", "--heap-growing-percent=20", "--v8-pool-size=1"})
 )
 
+// leanMalloc has glibc give large blocks back. Left alone, it raises this threshold and keeps them.
+var leanMalloc = map[string]string{"MALLOC_MMAP_THRESHOLD_": "131072"}
+
 // place is what a process keeps for life: extensions see the folder that it started in.
 type place struct {
 	cwd     string
@@ -161,7 +164,7 @@ func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file str
 	case p.roomy:
 		options.NodeFlags = calmNode
 	default:
-		options.NodeFlags = leanNode
+		options.NodeFlags, options.NodeEnv = leanNode, leanMalloc
 	}
 	err := errors.Join(os.MkdirAll(filepath.Dir(p.untidy), 0o700), os.WriteFile(p.untidy, nil, 0o600))
 	if err != nil {

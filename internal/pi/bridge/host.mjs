@@ -15,7 +15,7 @@ const EXIT_GRACE_MS = 2000;
 
 /** The bridge's state for the life of the process. */
 export class Host {
-  /** @type {{ rpc: boolean, control: boolean, nodeFlags: number }} */
+  /** @type {{ rpc: boolean, control: boolean, nodeFlags: number, added: string[] }} */
   settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
   /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
   loaded;
@@ -39,7 +39,7 @@ export class Host {
   constructor(sdk, loadAI) {
     this.#loadAI = loadAI;
     this.#sdk = sdk;
-    delete process.env.PIER_BRIDGE;
+    for (const name of this.settings.added) delete process.env[name];
     process.execArgv.splice(0, this.settings.nodeFlags); // a Worker that is handed V8's flags throws
     this.channel = new Channel(this.#operations(), () => this.#exit());
     observeSessions(sdk.AgentSession, {
