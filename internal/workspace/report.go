@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -76,13 +75,6 @@ type report struct {
 	room  int
 	// lone holds the added and the deleted files by content, to pair renames.
 	lone map[loneFile]int
-	// pending holds the diffs that other cores are working out.
-	pending []pendingDiff
-}
-
-type pendingDiff struct {
-	index  int
-	result <-chan client.FileChange
 }
 
 type loneFile struct {
@@ -106,32 +98,17 @@ func (r *report) add(name string, before, after version) {
 		change.Status, to = "deleted", "/dev/null"
 	}
 	if before.isText() && after.isText() {
-		result := make(chan client.FileChange, 1)
-		go func(change client.FileChange) {
-			change.Diff, change.Added, change.Removed = unified(from, to, before.content, after.content)
-			result <- change
-		}(change)
-		r.pending = append(r.pending, pendingDiff{len(r.files), result})
+		var diff string
+		diff, change.Added, change.Removed = unified(from, to, before.content, after.content)
+		if room := min(r.room, maxFileDiff); len(diff) > room {
+			diff, change.Truncated = diff[:strings.LastIndexByte(diff[:room], '\n')+1], true
+		}
+		change.Diff = strings.Clone(diff)
+		r.room -= len(diff)
 	} else {
 		change.Truncated = (before.exists && !before.known) || (after.exists && !after.known)
 	}
 	r.files = append(r.files, change)
-	r.collect(4 * runtime.GOMAXPROCS(0))
-}
-
-// collect waits until only so many diffs are pending. It takes them in order,
-// so that the same files get the room each time.
-func (r *report) collect(leave int) {
-	for ; len(r.pending) > leave; r.pending = r.pending[1:] {
-		i, change := r.pending[0].index, <-r.pending[0].result
-		if r.files[i].Status == "renamed" {
-			continue
-		}
-		if room := min(r.room, maxFileDiff); len(change.Diff) > room {
-			change.Diff, change.Truncated = strings.Clone(change.Diff[:strings.LastIndexByte(change.Diff[:room], '\n')+1]), true
-		}
-		r.files[i], r.room = change, r.room-len(change.Diff)
-	}
 }
 
 // unified returns a diff, and how many lines it adds and removes.
@@ -176,7 +153,6 @@ func (r *report) pairRename(name string, before, after version) bool {
 }
 
 func (r *report) changes() []client.FileChange {
-	r.collect(0)
 	slices.SortFunc(r.files, func(a, b client.FileChange) int { return strings.Compare(a.Path, b.Path) })
 	return r.files
 }
