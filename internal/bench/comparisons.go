@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -17,7 +18,7 @@ var (
 // comparisons are the scenarios in which pier has a target set by a peer.
 func comparisons() []scenario {
 	return []scenario{
-		launching(), resting(), inTurn(), streaming(), prompting(), enqueuing(), fanningOut(), reading(), size(),
+		launching(), resting(), inTurn(), streaming(), prompting(), enqueuing(), floors(), fanningOut(), reading(), size(),
 	}
 }
 
@@ -128,10 +129,15 @@ func (t *trial) followUpGap(h host) float64 {
 
 // enqueue returns how many rows a second the clients get acknowledged.
 func enqueue(h host, id string, clients, each int) float64 {
+	return rate(clients, each, func(n int) { h.followUp(id, rowText(n)) })
+}
+
+// rate returns how many numbered calls a second the clients make, each one after another.
+func rate(clients, each int, call func(n int)) float64 {
 	return 1000 * float64(clients*each) / timed(func() {
 		together(clients, func(client int) {
 			for i := range each {
-				h.followUp(id, rowText(client*each+i))
+				call(client*each + i)
 			}
 		})
 	})
@@ -153,6 +159,27 @@ func enqueuing() scenario {
 		t.record(sent, float64(reader.await(t).size)/1000)
 		t.record(one, enqueue(s, held("one"), 1, 300))
 		t.record(many, enqueue(s, held("many"), 32, 20))
+	}}
+}
+
+// floors are the two things that no synced enqueue can do without.
+func floors() scenario {
+	one, many := newRow("Requests that do nothing, one client", "per s", target{}), newRow("The same, 32 clients", "per s", target{})
+	syncs := newRow("Five pages written over a file and synced", "per s", target{})
+	return scenario{"floor", justPier, []*row{one, many, syncs}, func(t *trial) {
+		p := t.pier()
+		t.pause()
+		nothing := func(int) { p.get("/healthz") }
+		t.record(one, rate(1, 300, nothing))
+		t.record(many, rate(32, 20, nothing))
+
+		const commits, size = 300, 5 * 4096
+		log := must(os.OpenFile(filepath.Join(t.Home, "log"), os.O_CREATE|os.O_WRONLY|syscall.O_DSYNC, 0o600))
+		defer log.Close()
+		pages := make([]byte, size)
+		write := func(n int) { must(log.WriteAt(pages, int64(n*size))) }
+		rate(1, commits, write)
+		t.record(syncs, rate(1, commits, write))
 	}}
 }
 

@@ -80,9 +80,10 @@ func (t *trial) pier() pierServer {
 
 // site is a server's address, and the connections to it.
 type site struct {
-	t    *trial
-	port string
-	http *http.Client
+	t      *trial
+	port   string
+	http   *http.Client
+	listed *bytes.Buffer
 }
 
 func newSite(t *trial) site {
@@ -90,7 +91,7 @@ func newSite(t *trial) site {
 	defer free.Close()
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
 	t.undo = append(t.undo, transport.CloseIdleConnections)
-	return site{t, strconv.Itoa(free.Addr().(*net.TCPAddr).Port), &http.Client{Transport: transport}}
+	return site{t, strconv.Itoa(free.Addr().(*net.TCPAddr).Port), &http.Client{Transport: transport}, new(bytes.Buffer)}
 }
 
 func (s site) url(path string) string { return "http://127.0.0.1:" + s.port + path }
@@ -121,10 +122,20 @@ func readAll(body io.ReadCloser) []byte {
 
 func (s site) get(path string) []byte { return readAll(s.open(http.MethodGet, path, nil)) }
 
-// listing is a reply that is decoded only on demand, so that doing so is not timed.
+// listing is a reply that is decoded only on demand, so that doing so is not
+// timed. It lasts until the next.
 type listing struct {
 	body    []byte
 	idField string
+}
+
+// listing reads into a buffer that it keeps, as growing one takes longer than a quick server does.
+func (s site) listing(path, idField string) listing {
+	body := s.open(http.MethodGet, path, nil)
+	defer body.Close()
+	s.listed.Reset()
+	must(s.listed.ReadFrom(body))
+	return listing{s.listed.Bytes(), idField}
 }
 
 func (l listing) ids() (ids []string) {
@@ -169,7 +180,7 @@ func (p pierServer) events(id string) io.ReadCloser {
 	return p.open(http.MethodGet, "/api/sessions/"+id+"/stream", nil)
 }
 
-func (p pierServer) list() listing               { return listing{p.get("/api/sessions?limit=1000"), "sessionId"} }
+func (p pierServer) list() listing               { return p.listing("/api/sessions?limit=1000", "sessionId") }
 func (p pierServer) latestPage(id string) []byte { return p.get("/api/sessions/" + id + "/messages") }
 
 type peerServer struct{ site }
@@ -198,5 +209,5 @@ func (p peerServer) events(id string) io.ReadCloser {
 	return p.open(http.MethodGet, "/api/agent/"+id+"/events", nil)
 }
 
-func (p peerServer) list() listing               { return listing{p.get("/api/sessions"), "id"} }
+func (p peerServer) list() listing               { return p.listing("/api/sessions", "id") }
 func (p peerServer) latestPage(id string) []byte { return p.get("/api/sessions/" + id) }

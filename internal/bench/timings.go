@@ -19,11 +19,17 @@ func timings() []scenario {
 
 func plainRow(name string) *row { return newRow(name, "ms", target{}) }
 
+const (
+	gatedShell = "!bash echo a | wc -l"
+	gatedWrite = `!tool write {"path":"a.txt","content":"a"}`
+)
+
 // callTime returns the time from one model request to the next, with a tool call between them.
-func (t *trial) callTime(h host, call string) float64 {
+func (t *trial) callTime(h host, id, call string) float64 {
 	const count = 30
 	earlier := len(t.Model.Requests())
-	t.converse(h, strings.Repeat(call+"\n", count))
+	h.prompt(id, strings.Repeat(call+"\n", count))
+	h.settle(id)
 	requests := t.Model.Requests()[earlier:]
 	expect(len(requests) == count+1, "%d calls made %d requests", count, len(requests))
 	return typical(count, func(i int) float64 { return ms(requests[i+1].At.Sub(requests[i].At)) })
@@ -33,11 +39,11 @@ func calling() scenario {
 	shell, write := plainRow("A turn with a gated shell call"), plainRow("A turn with a gated write")
 	return scenario{"call", pierAndBare, []*row{shell, write}, func(t *trial) {
 		h := t.host()
-		t.converse(h, "warm-up")
+		id := t.converse(h, "warm-up")
 		t.pause()
-		t.record(shell, t.callTime(h, "!bash echo a | wc -l"))
+		t.record(shell, t.callTime(h, id, gatedShell))
 		t.pause()
-		t.record(write, t.callTime(h, `!tool write {"path":"a.txt","content":"a"}`))
+		t.record(write, t.callTime(h, id, gatedWrite))
 	}}
 }
 
@@ -54,7 +60,7 @@ func standingIn() scenario {
 		t.record(launch, t.toModel("first", func(prompt string) { id = h.begin(prompt) }))
 		h.settle(id)
 		t.record(prompt, t.promptTime(h, id))
-		t.record(call, t.callTime(h, "!bash echo a | wc -l"))
+		t.record(call, t.callTime(h, id, gatedShell))
 	}}
 }
 
@@ -79,23 +85,25 @@ func planning() scenario {
 
 func reopening() scenario {
 	rebind := plainRow("Prompt to model request, rebinding to 5,000 messages")
-	return scenario{"reopen", pierAndBare, []*row{rebind}, func(t *trial) {
+	turn := plainRow("A turn with a gated write, after 5,000 messages")
+	return scenario{"reopen", pierAndBare, []*row{rebind, turn}, func(t *trial) {
 		file := t.writeSession(5000, 100)
 		h := t.host()
-		var send func(prompt string)
+		long, open := "0", func() {}
 		switch h := h.(type) {
 		case pierServer:
-			long := h.list().ids()[0]
-			send = func(prompt string) { h.prompt(long, prompt) }
+			long = h.list().ids()[0]
 		case *rpcHost:
-			send = func(prompt string) {
-				h.of("0").call(map[string]string{"type": "switch_session", "sessionPath": file})
-				h.prompt("0", prompt)
-			}
+			open = func() { h.of(long).call(map[string]string{"type": "switch_session", "sessionPath": file}) }
 		}
 		t.converse(h, "warm-up")
 		t.pause()
-		t.record(rebind, t.toModel("once more", send))
+		t.record(rebind, t.toModel("once more", func(prompt string) {
+			open()
+			h.prompt(long, prompt)
+		}))
+		h.settle(long)
+		t.record(turn, t.callTime(h, long, gatedWrite))
 	}}
 }
 
