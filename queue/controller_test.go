@@ -113,11 +113,11 @@ func TestAReceiptSharesAWriteWithTheNextReservation(t *testing.T) {
 			c.Acknowledge(acks...)
 			synctest.Wait()
 		}
-		if last := store.deltas[len(store.deltas)-1]; len(store.deltas) != 4 || len(last.Gone) != 1 || len(last.Placed) != 1 {
-			t.Errorf("the last of %d writes was %+v", len(store.deltas), last)
-		}
 		if time.Sleep(receiptWait + 2*time.Second); len(store.load().Entries) > 0 {
-			t.Errorf("the last receipt was never stored: %+v", store.load().Entries)
+			t.Fatalf("the last receipt was never stored: %+v", store.load().Entries)
+		}
+		if shared := store.deltas[3]; len(store.deltas) != 5 || len(shared.Gone) != 1 || len(shared.Placed) != 1 {
+			t.Errorf("the fourth of %d writes was %+v", len(store.deltas), shared)
 		}
 	})
 }

@@ -180,6 +180,7 @@ func TestOutageIsRefusedAndOutlived(t *testing.T) {
 		}
 		return err == nil && len(q.Rows) == 0
 	})
+	f.nodes[1].awaitStatus(id, client.StatusDone) // by then all is stored, for any node to read
 	f.nodes[1].expectPrompts(id, "!hold outage", "queued before", "sent during")
 	polltest.Until(t, "the idle session held no lease", func() bool { return f.count("leases") == 0 })
 }
