@@ -52,7 +52,7 @@ func newCore(cfg Config) *core {
 		}
 		it := &item{Row: e.clone(), rank: e.Rank, uncertain: e.Reserved}
 		q.items, q.byID[it.ID] = append(q.items, it), it
-		q.text += len(it.Text)
+		q.size = q.size.plus(sizeOf(it.Text, it.Images))
 		if it.uncertain {
 			q.uncertain++
 		}

@@ -16,8 +16,8 @@ type editSession struct {
 	drafts   map[*item]*draft
 	// order is the drafted order of all rows; nil until one is moved.
 	order []*item
-	// growth is how many more bytes of text the drafts have than their rows.
-	growth int
+	// growth is how much more the drafts hold than their rows.
+	growth size
 }
 
 type draft struct {
@@ -62,14 +62,16 @@ func (q *core) selectRow(id string) error {
 
 func (q *core) patch(p Patch) error {
 	d := q.edit.drafts[q.edit.selected]
-	if p.Text != nil {
-		growth := q.edit.growth + len(*p.Text) - len(d.Text)
-		if err := q.checkRoom(growth); err != nil {
+	if p.Text != nil || p.Images != nil {
+		text, images := d.Text, d.Images
+		assign(&text, p.Text)
+		assign(&images, p.Images)
+		growth := q.edit.growth.plus(sizeOf(text, images)).minus(sizeOf(d.Text, d.Images))
+		if err := q.size.checkRoom(growth); err != nil {
 			return err
 		}
-		d.Text, q.edit.growth = *p.Text, growth
+		d.Text, d.Images, q.edit.growth = text, images, growth
 	}
-	assign(&d.Images, p.Images)
 	assign(&d.Lane, p.Lane)
 	assign(&d.Paused, p.Paused)
 	assign(&d.Removed, p.Removed)
@@ -85,7 +87,7 @@ func assign[T any](field, value *T) {
 
 func (q *core) saveEdit() error {
 	e := q.edit
-	if err := q.checkRoom(e.growth); err != nil {
+	if err := q.size.checkRoom(e.growth); err != nil {
 		return err
 	}
 	q.endEdit()

@@ -55,11 +55,11 @@ func (q *core) submit(rows []Submission) (ids []string, err error) {
 	if len(q.items)+len(rows) > MaxRows {
 		return nil, refuse(TooLarge, "a queue holds at most %d rows, and this one has %d", MaxRows, len(q.items))
 	}
-	growth := 0
+	var growth size
 	for _, s := range rows {
-		growth += len(s.Text)
+		growth = growth.plus(sizeOf(s.Text, s.Images))
 	}
-	if err := q.checkRoom(growth); err != nil {
+	if err := q.size.checkRoom(growth); err != nil {
 		return nil, err
 	}
 	at := q.locked()
@@ -76,13 +76,6 @@ func (q *core) submit(rows []Submission) (ids []string, err error) {
 	}
 	q.changing = true
 	return ids, nil
-}
-
-func (q *core) checkRoom(growth int) error {
-	if growth > 0 && q.text+growth > MaxQueueText {
-		return refuse(TooLarge, "a queue holds at most %d MiB of text; let some rows run, or remove some", MaxQueueText>>20)
-	}
-	return nil
 }
 
 func (q *core) newItem(s Submission) *item {
@@ -212,16 +205,16 @@ func (q *core) drain() (rowID string, err error) {
 		return "", nil
 	}
 	var texts []string
-	images, held, size := []Image{}, false, 0
+	images, held, length := []Image{}, false, 0
 	for _, it := range messages {
 		if it.Text != "" {
 			texts = append(texts, it.Text)
 		}
-		images, held, size = append(images, it.Images...), held || it.Paused, size+len(it.Text)
+		images, held, length = append(images, it.Images...), held || it.Paused, length+len(it.Text)
 	}
 	const separator = "\n\n"
 	growth := len(separator) * max(0, len(texts)-1)
-	if err := cmp.Or(checkTextSize("the joined row", size+growth), q.checkRoom(growth)); err != nil {
+	if err := cmp.Or(checkTextSize("the joined row", length+growth), q.size.checkRoom(size{text: growth})); err != nil {
 		return "", err
 	}
 	kept := messages[0]

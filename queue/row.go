@@ -113,5 +113,7 @@ const (
 	MaxRowText    = 1 << 20
 	MaxQueueText  = 64 << 20
 	MaxImageBytes = 20 << 20
-	MaxRequestID  = 256
+	// MaxQueueImages counts as MaxImageBytes does, before base64.
+	MaxQueueImages = 256 << 20
+	MaxRequestID   = 256
 )

@@ -38,7 +38,7 @@ func (it *item) entry() Entry {
 type timeline struct {
 	items []*item // by rank
 	byID  map[string]*item
-	text  int // bytes of text in items
+	size  size // of items
 
 	changed []*item // may hold rows that have since left
 	gone    []Departure
@@ -55,7 +55,7 @@ func (t *timeline) index(it *item) int {
 // add puts a new row at index i.
 func (t *timeline) add(it *item, i int) {
 	t.byID[it.ID] = it
-	t.text += len(it.Text)
+	t.size = t.size.plus(sizeOf(it.Text, it.Images))
 	t.mark(it, content)
 	t.link(it, i)
 }
@@ -64,7 +64,7 @@ func (t *timeline) add(it *item, i int) {
 func (t *timeline) drop(it *item, fate string) {
 	t.unlink(it)
 	delete(t.byID, it.ID)
-	t.text -= len(it.Text)
+	t.size = t.size.minus(sizeOf(it.Text, it.Images))
 	it.unsaved = intact
 	t.gone = append(t.gone, Departure{Row: it.Row, Fate: fate})
 }
@@ -73,7 +73,7 @@ func (t *timeline) rewrite(it *item, text string, images []Image) {
 	if text == it.Text && slices.Equal(images, it.Images) {
 		return
 	}
-	t.text += len(text) - len(it.Text)
+	t.size = t.size.plus(sizeOf(text, images)).minus(sizeOf(it.Text, it.Images))
 	t.mark(it, wording)
 	if !slices.Equal(images, it.Images) {
 		t.mark(it, content)

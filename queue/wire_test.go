@@ -189,6 +189,39 @@ func TestDraftsCountTowardsTheTextLimit(t *testing.T) {
 	}
 }
 
+func TestImagesHaveATotalLimit(t *testing.T) {
+	const each = 3 << 18
+	large := []Image{{Type: "image", MimeType: "image/png", Data: strings.Repeat("AAAA", each/3)}}
+	before := New(Config{})
+	if _, err := before.core.submit(slices.Repeat([]Submission{{Lane: Steer, Images: large}}, MaxQueueImages/each)); err != nil {
+		t.Fatal(err)
+	}
+	var delta Delta
+	before.core.takeChanges(&delta)
+	c := New(Config{Saved: &Saved{Identity: before.core.identity, Entries: delta.Put}})
+	oneMore := enqueue("", large...).Operation
+	for i, step := range []struct {
+		op   Operation
+		want Code
+	}{
+		{oneMore, TooLarge},
+		{enqueue("text still fits").Operation, ""},
+		{Operation{Type: OpRemove, ID: "steer-1"}, ""},
+		{oneMore, ""},
+		{Operation{Type: OpEditBegin, ID: "steer-2"}, ""},
+		{Operation{Type: OpEditPatch, Patch: &Patch{Images: new(slices.Concat(large, large))}}, TooLarge},
+		{Operation{Type: OpEditPatch, Patch: &Patch{Text: new("no image"), Images: &[]Image{}}}, ""},
+		{Operation{Type: OpEditSave}, ""},
+		{oneMore, ""},
+		{Operation{Type: OpDrain}, ""},
+		{oneMore, TooLarge},
+	} {
+		if reply := c.DoBrief(t.Context(), request(step.op)); reply.Code != step.want {
+			t.Fatalf("step %d, %s: got %+v, want code %q", i, step.op.Type, reply, step.want)
+		}
+	}
+}
+
 func TestSubmitAddsAllRowsOrNone(t *testing.T) {
 	c, good := New(Config{}), Submission{Lane: FollowUp, Text: "A"}
 	for want, rows := range map[Code][]Submission{Invalid: {good, {Lane: FollowUp}}, TooLarge: slices.Repeat([]Submission{good}, MaxRows+1)} {
