@@ -32,6 +32,7 @@ type journal struct {
 
 	committing sync.Mutex
 	stored     record.Record
+	doubtful   bool  // a write that failed may have replaced stored all the same
 	mirrored   int64 // of stored.SessionFile
 	closed     bool
 
@@ -92,9 +93,9 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 	if dialogsStale {
 		w.Dialogs = new(s.board.Open())
 	}
-	if w.Queue != nil && w.Dialogs == nil && now.SameEssence(j.stored) {
+	if w.Queue != nil && w.Dialogs == nil && !j.doubtful && now.SameEssence(j.stored) {
 		now = j.stored // spares an enqueue the cost of a record
-	} else if !reflect.DeepEqual(now, j.stored) {
+	} else if j.doubtful || !reflect.DeepEqual(now, j.stored) {
 		w.Session = new(now.Encode())
 	}
 
@@ -105,7 +106,7 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 		w.SessionID, w.Fence = s.id, s.lease.Fence()
 		err = s.manager.Store.Commit(ctx, w)
 	}
-	if err == nil {
+	if j.doubtful = err != nil && w.Session != nil; err == nil {
 		j.stored, j.mirrored = now, mirrored
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -51,24 +52,15 @@ func openPostgres(ctx context.Context, address string, changed func(string)) (*p
 	db := &postgres{process: "pier-" + rand.Text(), stopListening: func() {}}
 	config.ConnConfig.RuntimeParams["application_name"] = db.process
 	config.ConnConfig.ConnectTimeout = patience
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		// A server that is tuned not to wait for its disk, now or by a later reload of
-		// its settings, must still wait for ours.
-		// And it must soon notice a connection that died in the middle of a write,
-		// which holds locks. The leases count on a statement that waited for a lock
-		// seeing the row anew, which stricter isolation turns into a failure.
-		_, err := conn.Exec(ctx, `
-			SELECT set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), false);
-			SET default_transaction_isolation = 'read committed';
-			SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3`)
-		return err
-	}
 	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
 	for p, connections := range map[*pool]int32{&db.pool: 8, &db.writer: 1, &db.control: 2} {
 		sized := config.Copy()
-		sized.MaxConns = connections
+		sized.MaxConns, sized.AfterConnect = connections, onConnect(connectionSettings)
+		if p == &db.writer {
+			sized.AfterConnect = onConnect(connectionSettings + soleWriter())
+		}
 		if p.Pool, err = pgxpool.NewWithConfig(context.Background(), sized); err != nil {
 			return nil, err
 		}
@@ -77,6 +69,35 @@ func openPostgres(ctx context.Context, address string, changed func(string)) (*p
 		return nil, errors.Join(err, db.close())
 	}
 	return db, nil
+}
+
+// A server that is tuned not to wait for its disk, now or by a later reload of
+// its settings, must still wait for ours. The leases count on a statement that
+// waited for a lock seeing the row anew, which stricter isolation turns into a
+// failure. And the server must soon notice a connection that died in the middle
+// of a write, which holds locks.
+const connectionSettings = `
+	SELECT set_config('synchronous_commit', COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on'), false);
+	SET default_transaction_isolation = 'read committed';
+	SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;`
+
+// soleWriter returns SQL with which a connection ends the last one that ran it, and
+// waits until that is gone. The server may still hold a write that was given up
+// here, which must not land after a later one.
+func soleWriter() string {
+	return fmt.Sprintf(`
+		SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (%[1]d, %[2]d, 2);
+		SELECT pg_advisory_lock(%[1]d, %[2]d);`, mathrand.Int32(), mathrand.Int32())
+}
+
+// onConnect has its own deadline, as a pool goes on connecting after its caller has left.
+func onConnect(sql string) func(context.Context, *pgx.Conn) error {
+	return func(ctx context.Context, conn *pgx.Conn) error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		_, err := conn.Exec(ctx, sql)
+		return err
+	}
 }
 
 // migratePostgres holds an advisory lock, as nodes may start together.

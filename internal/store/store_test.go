@@ -139,6 +139,37 @@ func TestWriteThatLosesADeadlockIsRepeated(t *testing.T) {
 	equal(t, f.count("queue_rows"), "1")
 }
 
+func TestWriteThatWasGivenUpCannotLandAfterALaterOne(t *testing.T) {
+	t.Parallel()
+	ctx, direct := t.Context(), newFixture(t, emptyPostgres(t))
+	direct.own("a")
+	link := storetest.NewLink(t, direct.options.URL)
+	far := storetest.Open(t, store.Options{URL: link.URL})
+	other := must(pgx.Connect(ctx, direct.options.URL))
+	defer other.Close(ctx)
+	must(other.Exec(ctx, `SELECT pg_advisory_lock(1)`))
+
+	const others = `pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid() AND `
+	failed := make(chan error)
+	go func() {
+		// It acts as if the driver's request to cancel it were lost as well.
+		failed <- far.Exec(ctx, `DO $$ BEGIN
+			BEGIN PERFORM pg_advisory_xact_lock(1); EXCEPTION WHEN query_canceled THEN PERFORM pg_advisory_xact_lock(1); END;
+			UPDATE sessions SET status = 'old';
+		END $$`)
+	}()
+	polltest.Until(t, "the write is held up", func() bool { return direct.count(others+`wait_event = 'advisory'`) == "1" })
+	link.Cut()
+	if <-failed == nil {
+		t.Fatal("the write succeeded")
+	}
+	link.Mend()
+	check(t, far.Exec(ctx, `UPDATE sessions SET status = 'new'`))
+	must(other.Exec(ctx, `SELECT pg_advisory_unlock(1)`))
+	polltest.Until(t, "the first write is over", func() bool { return direct.count(others+`query LIKE 'DO %'`) == "0" })
+	equal(t, must(direct.Ask(ctx, `SELECT status FROM sessions`)), "new")
+}
+
 func TestNodesStartTogether(t *testing.T) {
 	t.Parallel()
 	o := emptyPostgres(t)
