@@ -40,7 +40,7 @@ func (d *Directory) search(ctx context.Context, q store.Query, words string) (cl
 // firstMatches reads sessions on every core, and takes no more once enough have
 // matched. They are taken in order, so none before the last match is missed.
 func (d *Directory) firstMatches(ctx context.Context, list []store.Session, query transcript.Query, enough int) (matches []store.Session) {
-	matched := make([]bool, len(list))
+	matched, snippets := make([]bool, len(list)), make([]string, len(list))
 	var taken, found atomic.Int64
 	var readers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
@@ -50,7 +50,7 @@ func (d *Directory) firstMatches(ctx context.Context, list []store.Session, quer
 				if i >= len(list) {
 					return
 				}
-				if list[i].Snippet, matched[i] = d.match(ctx, list[i], query); matched[i] {
+				if snippets[i], matched[i] = d.match(ctx, list[i], query); matched[i] {
 					found.Add(1)
 				}
 			}
@@ -59,6 +59,7 @@ func (d *Directory) firstMatches(ctx context.Context, list []store.Session, quer
 	readers.Wait()
 	for i, session := range list {
 		if matched[i] {
+			session.Snippet = snippets[i] // on a copy: the list is the store's
 			matches = append(matches, session)
 		}
 	}

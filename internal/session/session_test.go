@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -47,6 +48,26 @@ func TestASessionAtRestHasStoredAllThatItDid(t *testing.T) {
 	}
 	if busy := f.Pool.Stats().Busy; busy != 0 {
 		t.Errorf("%d workers are still lent", busy)
+	}
+}
+
+func TestAFailedWriteIsNotTakenForOneThatChangedNothing(t *testing.T) {
+	f := newFixture(t, "")
+	s, release := f.create()
+	defer release()
+	f.check(s.flush(f.ctx))
+	s.update(func() { s.record.Stats.Cost = math.NaN() }) // cannot be encoded
+	if s.flush(f.ctx) == nil {
+		t.Fatal("the write succeeded")
+	}
+	landed := must(f.Store.Session(f.ctx, s.id))
+	landed.Stats.Cost = 1
+	f.check(f.Store.Commit(f.ctx, store.Write{SessionID: s.id, Session: &landed}))
+
+	s.update(func() { s.record.Stats.Cost = 0 })
+	f.check(s.flush(f.ctx))
+	if cost := must(f.Store.Session(f.ctx, s.id)).Stats.Cost; cost != 0 {
+		t.Errorf("the store kept a cost of %v", cost)
 	}
 }
 
@@ -256,6 +277,10 @@ func TestATerminalsSessionIsListedFoundContinuedAndForked(t *testing.T) {
 	found := must(f.List(f.ctx, client.SessionQuery{Search: "MOON"})).Sessions
 	if len(found) != 1 || !found[0].Terminal || !strings.Contains(found[0].Snippet, "moon") {
 		t.Fatalf("found %+v", found)
+	}
+	// The same query of the store as a search makes, and so the same shared answer.
+	if all := must(f.List(f.ctx, client.SessionQuery{Limit: 1000})).Sessions; all[0].Snippet != "" {
+		t.Errorf("the search left %q in the list", all[0].Snippet)
 	}
 	if none := must(f.List(f.ctx, client.SessionQuery{Search: "sun"})).Sessions; len(none) != 0 {
 		t.Errorf("found %+v", none)
