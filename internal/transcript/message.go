@@ -66,7 +66,11 @@ var entryRoles = map[string]string{
 func (l line) message() fields {
 	kind := l.get("type").Str
 	if kind == "message" {
-		return l.get("message").Map()
+		m := fields(l.get("message").Map())
+		if m["role"].Str == "hookMessage" { // as files before version 3 call it
+			m["role"] = gjson.Result{Type: gjson.String, Str: "custom"}
+		}
+		return m
 	}
 	role, ok := entryRoles[kind]
 	if !ok {

@@ -238,3 +238,12 @@ func BenchmarkWholeFile(b *testing.B) {
 		})
 	}
 }
+
+func TestHookMessagesOfOldFilesAreCustomOnes(t *testing.T) {
+	stored := readAll(10, write(t, head,
+		entry("message", "a", "", `"message":{"role":"hookMessage","display":false,"content":"hidden"}`),
+		entry("message", "b", "a", `"message":{"role":"hookMessage","display":true,"content":"shown"}`)))
+	if len(stored) != 1 || stored[0].ID != "b" || stored[0].Role != "custom" {
+		t.Errorf("got %+v", stored)
+	}
+}
