@@ -62,7 +62,7 @@ func prune(ctx context.Context, dir string, before time.Time) error {
 }
 
 // discard deletes a session's files if they hold only its past.
-func discard(ctx context.Context, j *journal, paths []string) error {
+func discard(ctx context.Context, j *journal, paths []string) (err error) {
 	state, err := j.state()
 	if err != nil || len(state.Grants) > 0 || state.Mode != "" && state.Mode.Stricter(gate.Auto) {
 		return err
@@ -70,7 +70,9 @@ func discard(ctx context.Context, j *journal, paths []string) error {
 	s := &shelf{id: j.id, path: j.path(queueSuffix)}
 	saved, err := s.load(ctx)
 	if s.store != nil {
-		err = s.release()
+		// The lock outlasts the files, or rows that another pier adds just now would go with them.
+		defer func() { err = errors.Join(err, s.lock.Close()) }()
+		err = s.store.Close()
 	}
 	if errors.Is(err, errQueueTaken) {
 		return nil
