@@ -11,6 +11,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/headroom"
+	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/queue"
 )
@@ -156,11 +157,16 @@ func skim(data []byte) *problem.Problem {
 				return problem.New(http.StatusRequestEntityTooLarge, client.CodeTooLarge, "a request may hold at most %d JSON values", maxValues)
 			}
 		case '"':
-			start := i + 1
+			start, breaks := i+1, 0
 			for i++; i < len(data) && data[i] != '"'; i++ {
 				if data[i] == '\\' {
-					i++
+					if i++; i < len(data) && data[i] == 'n' {
+						breaks++
+					}
 				}
+			}
+			if err := planfile.CheckLines(breaks); err != nil && string(key) == "plan" {
+				return problem.Invalid("plan", "%v", err)
 			}
 			if i-start > longestText && string(key) != "data" && string(key) != "plan" {
 				return problem.TooLarge("a row, or any other text,", queue.MaxRowText)

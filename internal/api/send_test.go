@@ -53,6 +53,7 @@ func TestLimitsOnWhatABodyUnfoldsTo(t *testing.T) {
 	for want, reply := range map[string]string{
 		"50000 JSON values": f.Raw(t, route, `{"message":"\\","images":[{}`+strings.Repeat(",{}", 30_000)+`]}`).Body,
 		"any other text":    f.Raw(t, "PATCH "+f.path, `{"title":"`+strings.Repeat("x", 7<<20)+`\`).Body,
+		"million lines":     f.Raw(t, "POST "+f.path+"/stage", `{"plan":"`+strings.Repeat(`\n`, 2_000_001)).Body, // cut short, so not decoded
 		"100 images":        f.Raw(t, route, `{"message":"x","attachmentIds":["a"`+strings.Repeat(`,"a"`, 100)+`]}`).Body,
 		"compressed":        f.Raw(t, route, "\x1f\x8b", "Content-Encoding", "gzip").Body,
 		"16 KiB":            f.Raw(t, "GET "+f.path+"/stream", strings.Repeat(" ", 1<<20)).Body,

@@ -26,8 +26,15 @@ const (
 	quotedMark = "[quoted]"
 )
 
-// maxLines bounds the time that reading takes, which goes by lines more than by bytes.
-const maxLines = 2_000_000
+// CheckLines refuses a plan with so many line breaks. The time that reading takes
+// goes by lines more than by bytes.
+func CheckLines(breaks int) error {
+	const millions = 2
+	if breaks > millions*1_000_000 {
+		return fmt.Errorf("a plan may hold at most %d million lines", millions)
+	}
+	return nil
+}
 
 // errEmpty refuses a file with nothing in it to run or skip.
 var errEmpty = errors.New("the plan is empty")
@@ -54,8 +61,8 @@ func Parse(file string) (Plan, error) {
 		return Plan{}, err
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	if strings.Count(text, "\n") > maxLines {
-		return Plan{}, fmt.Errorf("a plan may hold at most %d million lines", maxLines/1_000_000)
+	if err := CheckLines(strings.Count(text, "\n")); err != nil {
+		return Plan{}, err
 	}
 	text = colourPattern.ReplaceAllLiteralString(text, "")
 	if err := checkText(text); err != nil {

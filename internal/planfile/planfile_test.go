@@ -119,7 +119,7 @@ func TestRefusals(t *testing.T) {
 		{strings.Repeat("- [x] a\n", 3*queue.MaxRows) + "- b", "at most 5000 rows"},
 		{strings.Repeat("-\n", 3*queue.MaxRows) + "- b", "at most 5000 rows"},
 		{strings.Repeat("a\n---\n", 3*queue.MaxRows), "at most 5000 rows"},
-		{strings.Repeat("a\n", maxLines+1), "at most 2 million lines"},
+		{strings.Repeat("a\n", 2_000_001), "at most 2 million lines"},
 		{"a\n---\n" + strings.Repeat("b", queue.MaxRowText+1), "row 2 is too long"},
 	} {
 		if _, err := Parse(c.file); err == nil || !strings.Contains(err.Error(), c.want) {
