@@ -77,6 +77,31 @@ func TestDelivery(t *testing.T) {
 			s.wantStored("first=first", "=theirs", "mine=changed")
 		},
 	}, {
+		name:      "pi leaves a boundary as it takes a batch, and only if it takes all",
+		extension: `export default (pi) => pi.on("input", ({ text }) => (text === "eaten" ? { action: "handled" } : undefined));`,
+		run: func(s *session) {
+			deliver := func(at *pi.Hook, how pi.How, texts ...string) (held bool) {
+				_, err := at.Deliver(s.ctx, how, stamped(texts))
+				s.must(err)
+				return at.Context().Err() == nil
+			}
+			s.send(pi.Prompt, "a")
+			turn := s.hook(pi.HookTurnEnd)
+			if !deliver(turn, pi.Steer, "eaten") || deliver(turn, pi.Steer, "b", "c") {
+				s.t.Fatal("the turn was not held until pi took a message")
+			}
+			if deliver(s.hook(pi.HookAgentEnd), pi.FollowUp, "d") {
+				s.t.Fatal("the run's end is still held")
+			}
+			turn = s.hook(pi.HookTurnEnd)
+			if !deliver(turn, pi.Steer, "eaten", "e") {
+				s.t.Fatal("pi went on with half a batch")
+			}
+			turn.Release()
+			s.settle()
+			s.wantRequests("a", "a|b|c", "a|b|c|d", "a|b|c|d|e")
+		},
+	}, {
 		name:      "a command that waits for the run does not hold it up",
 		extension: `export default (pi) => pi.registerCommand("later", { handler: (_, context) => context.waitForIdle() });`,
 		run: func(s *session) {

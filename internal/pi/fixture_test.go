@@ -85,14 +85,18 @@ func (s *session) must(err error) {
 	}
 }
 
-// send delivers the texts as one batch. Each is its own stamp.
-func (s *session) send(how pi.How, texts ...string) []pi.Disposition {
-	s.t.Helper()
-	var messages []pi.Message
+// stamped makes each text its own stamp.
+func stamped(texts []string) (messages []pi.Message) {
 	for _, text := range texts {
 		messages = append(messages, pi.Message{Stamp: text, Text: text})
 	}
-	dispositions, err := s.Deliver(s.ctx, how, messages)
+	return messages
+}
+
+// send delivers the texts as one batch.
+func (s *session) send(how pi.How, texts ...string) []pi.Disposition {
+	s.t.Helper()
+	dispositions, err := s.Deliver(s.ctx, how, stamped(texts))
 	s.must(err)
 	return dispositions
 }
