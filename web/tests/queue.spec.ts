@@ -186,8 +186,12 @@ test("a failure, an outage and a wait each say why and offer the next step", asy
 
 test("a plan file is imported paused, and a past row is queued again", async ({ page, session }) => {
   await button(page, "Add a plan").click();
-  const buffer = Buffer.from("\uFEFF# Today\r\n\r\n- one\r\n- two 潮\r\n", "utf16le");
-  await page.locator("dialog input[type=file]").setInputFiles({ name: "plan.md", mimeType: "text/markdown", buffer });
+  const choose = (buffer: Buffer) =>
+    page.locator("dialog input[type=file]").setInputFiles({ name: "plan.md", mimeType: "text/markdown", buffer });
+  await choose(Buffer.from("- café", "latin1"));
+  await expect(page.locator("dialog .failure")).toContainText("plan.md is not UTF-8");
+  await expect(page.locator("dialog textarea")).toBeEmpty();
+  await choose(Buffer.from("\uFEFF# Today\r\n\r\n- one\r\n- two 潮\r\n", "utf16le"));
   await expect(page.locator("dialog textarea")).toHaveValue(/two/);
   await button(page, "Add to the queue").click();
   await expect(rows(page)).toHaveText(["one", "two 潮"]);

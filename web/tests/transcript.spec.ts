@@ -90,6 +90,33 @@ test("a terminal session of 5,000 messages opens at its end, pages back, and nev
   await expect(replies(page).last()).toBeInViewport();
 });
 
+test("a search hit opens at its match, from where one reads on or jumps to the end", async ({ page, own }) => {
+  writeHistory(own.world, 5000);
+  await own.start();
+  await page.goto(`${own.url}/?token=${own.token}`);
+  const transcript = page.getByRole("region", { name: "Transcript" });
+  const messages = page.locator(".message");
+  const find = async (words: string) => {
+    await page.getByLabel("Search sessions").fill(words);
+    await page.locator(".entry", { has: page.locator("mark", { hasText: words }) }).click();
+    await expect(page.locator(".message[aria-current]")).toContainText(words);
+    await expect(page.locator(".message[aria-current]")).toBeInViewport();
+  };
+
+  await find("1235.");
+  expect(await messages.count()).toBeLessThan(300);
+  await expect(messages.last()).toHaveText("Question 1274");
+  await transcript.evaluate((scroller) => scroller.scrollTo(0, scroller.scrollHeight));
+  await expect(messages.last()).toHaveText("Question 1314");
+  await button(page, "Jump to the latest").click();
+  await expect(transcript.getByText("Answer 4999.")).toBeInViewport();
+  await expect(messages).toHaveCount(40);
+
+  await find("4971.");
+  await find("4999.");
+  await expect(button(page, "Jump to the latest")).toBeHidden();
+});
+
 test("markup from outside stays text wherever it is shown", async ({ page, pier }) => {
   const markup = "<img src=x onerror=alert(1)><u>mark";
   const cwd = join(pier.world.home, markup);

@@ -220,6 +220,7 @@ export const phrases = {
     "列表的每一项会成为一个条目，以 --- 分隔的每一段也是。",
   "Pause the queue, so that I can look first": "暂停队列，让我先检查",
   "Open a file": "打开文件",
+  "{0} is not UTF-8 text. Save it as UTF-8, and open it again.": "{0} 不是 UTF-8 文本。请另存为 UTF-8 后重新打开。",
   "Add to the queue": "加入队列",
   "{0} row|rows added.": "已添加 {0} 条。",
   "{0} ticked item|items left out.": "已略过 {0} 个已勾选的项。",

@@ -4,7 +4,7 @@ import { type Listener, listen, watch } from "../api/link";
 import type { Control, Frame, Session } from "../api/types";
 import { withoutColours } from "../lib/plain";
 import { refresher } from "../lib/refresher";
-import { notify } from "../state/notices";
+import { attempt, notify } from "../state/notices";
 import { route } from "../state/route";
 import { refreshInbox } from "../state/server";
 import { type Draft, draftFor } from "./draft";
@@ -139,5 +139,8 @@ export function followRoute() {
     stop = session && listen(session);
     openSession.value = session;
     watch(id);
+  });
+  route.subscribe(({ snippet }) => {
+    if (snippet && openSession.value) attempt(openSession.value.transcript.seek(snippet));
   });
 }

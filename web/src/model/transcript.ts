@@ -1,4 +1,4 @@
-import { batch, type Signal, signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 import { get, messageOf, sessionPath } from "../api/http";
 import type { Chunk, Message, MessagePage, Part } from "../api/types";
 import { t } from "../i18n";
@@ -14,10 +14,20 @@ interface Progress {
 const pageSize = 40;
 /** About a screenful, to be drawn soon. A whole page follows when the stream opens. */
 const firstPageSize = 8;
+/** A search's match may lie far up, and little of the way there is drawn. */
+const seekingPageSize = 200;
 /** A tab that is open all day drops what lies further up than this. It can be paged back in. */
 const mostKept = 400;
 /** Deltas arrive faster than anyone reads, so they are drawn this often. */
 const drawEveryMs = 40;
+
+/** A snippet is one line, with an ellipsis where it was cut. */
+function isSourceOf(snippet: string) {
+  const bare = (text: string) => text.replace(/[\s…]/g, "");
+  const passage = bare(snippet);
+  return ({ role, content }: Message) =>
+    (role === "user" || role === "assistant") && bare(content.map((part) => part.text).join("")).includes(passage);
+}
 
 /** A session's messages: pages from its file, merged by key with what the stream says. */
 export class Transcript {
@@ -29,6 +39,10 @@ export class Transcript {
   readonly error = signal<string>();
   /** Whether the reader is at the end, and wants to stay there. */
   readonly following = signal(true);
+  /** The message that a search led to. */
+  readonly match = signal<{ key: string }>();
+  /** The first message that is not drawn, while the reader is far above the end. */
+  readonly firstHidden = signal<string>();
 
   private readonly calls = new Map<string, Signal<Progress | undefined>>();
   private writing?: { key: string; parts: Map<string, Part> };
@@ -42,8 +56,7 @@ export class Transcript {
     return progress;
   }
 
-  private page(before?: string) {
-    const limit = this.loaded.peek() ? pageSize : firstPageSize;
+  private page(before?: string, limit = this.loaded.peek() ? pageSize : firstPageSize) {
     return get<MessagePage>(sessionPath(this.sessionId, "messages"), { limit, before });
   }
 
@@ -91,6 +104,49 @@ export class Transcript {
     } finally {
       this.paging = false;
     }
+  }
+
+  /** Takes the reader to a snippet's message. They stay where they are if it is in a cut part or on another branch. */
+  async seek(snippet: string) {
+    const pages: Message[][] = [];
+    let nextCursor: string | undefined;
+    do {
+      const page = await this.page(nextCursor, seekingPageSize);
+      pages.unshift(page.messages);
+      nextCursor = page.nextCursor;
+      const at = page.messages.findIndex(isSourceOf(snippet));
+      const match = page.messages[at];
+      if (!match) continue;
+      const messages = pages.flat();
+      return batch(() => {
+        this.following.value = false;
+        this.merge({ ...page, messages });
+        this.firstHidden.value = messages[at + pageSize]?.key;
+        this.match.value = { key: match.key };
+      });
+    } while (nextCursor);
+  }
+
+  /** How many of the messages are drawn. */
+  readonly drawn = computed(() => {
+    const hidden = this.messages.value.findIndex(({ key }) => key === this.firstHidden.value);
+    return hidden < 0 ? this.messages.value.length : hidden;
+  });
+
+  drawNewer() {
+    this.firstHidden.value = this.messages.value[this.drawn.value + pageSize]?.key;
+  }
+
+  /** Takes the reader to the end, without drawing the hidden messages on the way. */
+  follow() {
+    batch(() => {
+      if (this.firstHidden.value) {
+        this.messages.value = this.messages.value.slice(-firstPageSize);
+        this.refresh();
+      }
+      this.firstHidden.value = this.match.value = undefined;
+      this.following.value = true;
+    });
   }
 
   /** Returns the id of a message's entry in pi's file, which the stream does not give. */

@@ -13,6 +13,7 @@ import { Modal } from "../ui/modal";
 export function AddPlan({ queue, onClose }: { queue: Queue; onClose(): void }) {
   const plan = useMemo(() => stored(`plan:${queue.sessionId}`, ""), []);
   const [paused, setPaused] = useState(true);
+  const [unreadable, setUnreadable] = useState<string>();
   const key = useMemo(randomId, [plan.value, paused]);
 
   async function add() {
@@ -28,7 +29,12 @@ export function AddPlan({ queue, onClose }: { queue: Queue; onClose(): void }) {
     // Windows tools save UTF-16, with a mark that says so.
     const bytes = new Uint8Array(await file.arrayBuffer());
     const encoding = { 255: "utf-16le", 254: "utf-16be" }[bytes[0] ?? 0] ?? "utf-8";
-    plan.value = new TextDecoder(encoding).decode(bytes);
+    try {
+      plan.value = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+      setUnreadable(undefined);
+    } catch {
+      setUnreadable(file.name);
+    }
   }
 
   return (
@@ -47,6 +53,11 @@ export function AddPlan({ queue, onClose }: { queue: Queue; onClose(): void }) {
             }}
           />
         </label>
+        {unreadable && (
+          <p class="failure" role="alert">
+            {t("{0} is not UTF-8 text. Save it as UTF-8, and open it again.", unreadable)}
+          </p>
+        )}
         <label class="check">
           <input type="checkbox" checked={paused} onChange={() => setPaused(!paused)} />
           {t("Pause the queue, so that I can look first")}

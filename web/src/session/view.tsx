@@ -33,7 +33,7 @@ export function SessionView({ session }: { session: OpenSession }) {
   }
 
   const deliver: Deliver = (via, prompt, key) => {
-    if (via !== "follow_up" || !session.busy.value) session.transcript.following.value = true;
+    if (via !== "follow_up" || !session.busy.value) session.transcript.follow();
     return post(session.path(via), prompt, key);
   };
   const archived = session.status.value === "archived";

@@ -26,7 +26,8 @@ const outsideFields: Keymap = {
   c: focusComposer,
   n: () => navigate({}),
   i: () => navigate({ view: "inbox" }),
-  r: () => openSession.value && navigate({ ...route.value, view: route.value.view ? undefined : "review" }),
+  r: () =>
+    openSession.value && navigate({ session: route.value.session, view: route.value.view ? undefined : "review" }),
   j: () => stepSession(1),
   k: () => stepSession(-1),
   "Shift+?": () => navigate({ view: "settings" }),

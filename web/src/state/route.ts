@@ -4,6 +4,8 @@ export interface Route {
   session?: string;
   /** review, with a session; inbox or settings, without. */
   view?: string;
+  /** What a search found in the session. It is no part of the address, which proxies log. */
+  snippet?: string;
 }
 
 function current(): Route {

@@ -19,6 +19,8 @@ interface Props {
   /** The result of each part that is a finished tool call. */
   results: (Message | undefined)[];
   streaming: boolean;
+  /** A search led to it. */
+  match: boolean;
 }
 
 export const MessageView = memo(
@@ -28,7 +30,7 @@ export const MessageView = memo(
     const spoken =
       message.role === "user" || (message.role === "assistant" && text && message.stopReason !== "toolUse");
     return (
-      <article class="message" data-role={message.role}>
+      <article class="message" data-role={message.role} aria-current={props.match || undefined}>
         <Body {...props} />
         {message.role !== "toolResult" && <ShowAll transcript={transcript} message={message} />}
         {spoken && (
@@ -46,7 +48,7 @@ export const MessageView = memo(
       </article>
     );
   },
-  (a, b) => a.message === b.message && a.results.every((result, i) => result === b.results[i]),
+  (a, b) => a.message === b.message && a.match === b.match && a.results.every((result, i) => result === b.results[i]),
 );
 
 function Body(props: Props) {

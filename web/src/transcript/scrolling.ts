@@ -4,7 +4,7 @@ import type { Transcript } from "../model/transcript";
 import { attempt } from "../state/notices";
 
 const nearEnd = 24;
-const nearStart = 600;
+const nearEdge = 600;
 
 /** Keeps the end in view while the reader is there, and otherwise keeps still what they are reading. */
 export function useScrolling(transcript: Transcript) {
@@ -23,10 +23,13 @@ export function useScrolling(transcript: Transcript) {
   function onScroll() {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
-    if (scrollHeight - scrollTop - clientHeight < nearEnd) transcript.following.value = true;
+    const below = scrollHeight - scrollTop - clientHeight;
+    if (transcript.firstHidden.peek()) {
+      if (below < nearEdge) transcript.drawNewer();
+    } else if (below < nearEnd) transcript.following.value = true;
     else if (scrollTop < lastTop.current) transcript.following.value = false;
     lastTop.current = scrollTop;
-    if (scrollTop < nearStart && !transcript.following.peek()) attempt(transcript.loadOlder());
+    if (scrollTop < nearEdge && !transcript.following.peek()) attempt(transcript.loadOlder());
   }
 
   useLayoutEffect(() => {
@@ -48,6 +51,15 @@ export function useScrolling(transcript: Transcript) {
     const element = scroller.current;
     if (element && belowTop && !transcript.following.peek()) element.scrollTop = element.scrollHeight - belowTop;
   }, [first]);
+
+  const match = transcript.match.value;
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element || !match || transcript.following.peek()) return;
+    element.querySelector("[aria-current]")?.scrollIntoView();
+    // A match near the end may need no scrolling, and then no event comes.
+    onScroll();
+  }, [match]);
 
   return { scroller, onScroll };
 }

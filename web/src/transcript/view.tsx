@@ -13,9 +13,10 @@ export function TranscriptView({ session }: { session: OpenSession }) {
   const { transcript } = session;
   const { scroller, onScroll } = useScrolling(transcript);
   const messages = transcript.messages.value;
-  const reply = transcript.reply.value;
+  const drawn = transcript.drawn.value;
+  const reply = drawn === messages.length ? transcript.reply.value : undefined;
   const busy = session.busy.value;
-  const paired = useMemo(() => conversation(messages, busy), [messages, busy]);
+  const paired = useMemo(() => conversation(messages.slice(0, drawn), busy), [messages, drawn, busy]);
   const shown =
     reply && !messages.some(({ key }) => key === reply.key) ? [...paired, { message: reply, results: [] }] : paired;
   const working = session.status.value === "running";
@@ -40,6 +41,7 @@ export function TranscriptView({ session }: { session: OpenSession }) {
               message={message}
               results={results}
               streaming={message === reply}
+              match={message.key === transcript.match.value?.key}
             />
           ))}
           <p class="working" role="status">
@@ -52,9 +54,7 @@ export function TranscriptView({ session }: { session: OpenSession }) {
           class="icon-button to-end"
           icon="down"
           label={t("Jump to the latest")}
-          onClick={() => {
-            transcript.following.value = true;
-          }}
+          onClick={() => transcript.follow()}
         />
       )}
     </div>
