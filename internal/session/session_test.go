@@ -21,6 +21,7 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -187,6 +188,40 @@ func TestStopAtAnyMomentLosesAndRepeatsNothing(t *testing.T) {
 	}
 	f.operate(s, queue.Operation{Type: queue.OpResume})
 	f.awaitStatus(s, client.StatusDone)
+	if said := f.said(s.id); !slices.Equal(said, sent) {
+		t.Errorf("said %q", said)
+	}
+}
+
+func TestAPauseAtAnyMomentOfASteeredRunLeavesNoWorkUndone(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	random := rand.New(rand.NewPCG(3, 4))
+	var sent []string
+	for round := range 12 {
+		// The first wait cuts a run that a steer then joins, the second one that must go on by itself.
+		work, steer := fmt.Sprint("work ", round, "\n!bash true"), fmt.Sprint("steer ", round, "\n!bash true")
+		sent = append(sent, work, steer)
+		earlier := len(f.world.Model.Requests())
+		must(s.Stage(f.ctx, "", []queue.Submission{
+			{Lane: queue.FollowUp, Text: work}, {Lane: queue.Steer, Text: "/pier:sleep 1ms"},
+			{Lane: queue.Steer, Text: steer}, {Lane: queue.Steer, Text: "/sleep 1ms"},
+		}, false))
+		time.Sleep(time.Duration(random.IntN(80_000)) * time.Microsecond) // chooses the moment
+		f.operate(s, queue.Operation{Type: []string{queue.OpPause, queue.OpGracefulPause}[round%2]})
+		f.await(s, func(info client.Session) bool { return !info.Busy })
+		polltest.Until(t, "the pause has taken effect", func() bool { return !s.Queue().GracefulPausePending })
+		f.operate(s, queue.Operation{Type: queue.OpResume})
+		f.awaitStatus(s, client.StatusDone)
+		var endings []string
+		for _, request := range f.world.Model.Requests()[earlier:] {
+			endings = append(endings, request.Messages[len(request.Messages)-1].Role)
+		}
+		// A pause that only withholds the steers lets the first run finish.
+		if got := strings.Join(endings, " "); got != "user user tool" && got != "user tool user tool" {
+			t.Fatalf("round %d: the requests end in: %s", round, got)
+		}
+	}
 	if said := f.said(s.id); !slices.Equal(said, sent) {
 		t.Errorf("said %q", said)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -189,7 +190,7 @@ func (q *ownedQueue) atBoundary(at queue.Boundary) (halt bool) {
 	q.mu.Unlock()
 	switch {
 	case silences >= approval.MostSilences:
-		q.controller.Park(queue.CauseUnattended, "Three questions in a row went unanswered. Resume to go on.")
+		q.controller.Park(queue.CauseUnattended, fmt.Sprintf("%d questions in a row went unanswered. Resume to go on.", approval.MostSilences))
 		return true
 	case silences > 0 && at == queue.AgentEnd && q.controller.Brief().Rows > 0 && approval.SilenceParks(q.host.Config, q.host.process.Info().Cwd):
 		q.controller.Park(queue.CauseUnattended, "A question went unanswered, and the next row may depend on it. Resume to go on.")
