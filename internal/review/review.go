@@ -30,7 +30,7 @@ const gitLimit = 15 * time.Second
 // concurrent use. The folder is looked at only around rows that may write to it.
 type Recorder struct {
 	Dir, ScratchDir string
-	// Save is given a run each time it begins or ends.
+	// Save is given a run each time it begins or ends, and by Checkpoint. It must not call the Recorder.
 	Save func(client.Run)
 	Log  *slog.Logger
 
@@ -44,6 +44,8 @@ type Recorder struct {
 type record struct {
 	client.Run
 	since time.Time
+	// unsaved means that its figures have changed since Save last saw them.
+	unsaved bool
 
 	// These belong to Recorder.folder.
 	looked  bool
@@ -59,9 +61,21 @@ func (r *Recorder) Begin(run client.Run) {
 		run.StartedAt = time.Now()
 	}
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.current = &record{Run: run, since: time.Now()}
-	r.mu.Unlock()
 	r.Save(run)
+}
+
+// Checkpoint saves the figures of the open record, so that a crash keeps them.
+func (r *Recorder) Checkpoint() {
+	r.update(func(c *record) {
+		if c.unsaved {
+			run := c.Run
+			run.DurationMs += time.Since(c.since).Milliseconds()
+			c.unsaved = false
+			r.Save(run) // under the lock, or it could follow End's
+		}
+	})
 }
 
 // RowID names the row whose record is open, if one is.
@@ -82,7 +96,7 @@ func (r *Recorder) update(change func(*record)) *record {
 // Replied adds one reply's cost. The last reply with text becomes the run's detail.
 func (r *Recorder) Replied(text string, cost float64) {
 	r.update(func(c *record) {
-		c.Cost += cost
+		c.Cost, c.unsaved = c.Cost+cost, true
 		if text != "" {
 			c.Detail = text
 		}
@@ -90,12 +104,12 @@ func (r *Recorder) Replied(text string, cost float64) {
 }
 
 // Denied counts a call that did not run.
-func (r *Recorder) Denied() { r.update(func(c *record) { c.Denied++ }) }
+func (r *Recorder) Denied() { r.update(func(c *record) { c.Denied, c.unsaved = c.Denied+1, true }) }
 
 // Allowed counts a call that is about to run. Unless it only reads, Allowed
 // first notes how the folder looks; writes are the paths known to change.
 func (r *Recorder) Allowed(readOnly bool, writes []string) {
-	c := r.update(func(c *record) { c.Allowed++ })
+	c := r.update(func(c *record) { c.Allowed, c.unsaved = c.Allowed+1, true })
 	if c == nil || readOnly {
 		return
 	}

@@ -73,6 +73,7 @@ func (s *Session) recordVerdict(d approval.Decision) error {
 	} else {
 		s.review.Denied()
 	}
+	s.changed() // for the run's counts
 	return s.trace(s.life, d)
 }
 

@@ -72,6 +72,17 @@ func TestAFailedWriteIsNotTakenForOneThatChangedNothing(t *testing.T) {
 	}
 }
 
+func TestARunsFiguresAreStoredWhileItWorks(t *testing.T) {
+	f := newFixture(t, "")
+	s, _ := f.create()
+	row := f.send(s, Message, "!bash true\n!hold long")
+	f.check(f.world.Model.Held(f.ctx, "long"))
+	polltest.Until(t, "a crash would keep the figures", func() bool {
+		run, _ := f.Store.Run(f.ctx, s.id, row)
+		return run.Allowed == 1 && run.Cost > 0 && run.Cost == s.Info().Stats.Cost && run.DurationMs > 0
+	})
+}
+
 func TestUnloadingChangesNothing(t *testing.T) {
 	f := newFixture(t, "")
 	s, release := f.create()
