@@ -201,9 +201,10 @@ test("completion gets Enter and Esc before the composer does", async ({ page, pi
 
 test("the arrow keys recall what was sent, but never replace typing", async ({ page, session }) => {
   await type(page, "older");
-  await type(page, "newer");
-  await expect.poll(session.delivered).toEqual(["older", "newer"]);
+  await expect.poll(session.delivered).toEqual(["older"]);
   await done(page);
+  await page.route(/messages$/, () => {}); // a slow link: the reply is still to come
+  await type(page, "newer");
   for (const [key, text] of [
     ["ArrowUp", "newer"],
     ["ArrowUp", "older"],
@@ -249,7 +250,9 @@ test("pasted, dropped and picked files are queued while busy, and come back with
   await expect(rows(page).locator("img")).toHaveCount(2);
   await release();
   const sent = page.locator('[data-role="user"]').last();
-  await expect(sent).toContainText("dropped.txt");
+  await expect(sent).not.toContainText("high water");
+  await button(sent, "dropped.txt").click();
+  await expect(sent.locator("pre")).toHaveText("high water");
   await expect(sent.locator("img").last()).toHaveJSProperty("naturalWidth", 1);
 });
 

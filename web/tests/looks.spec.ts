@@ -149,7 +149,7 @@ test("asking, in English and Chinese", async ({ page, pier }) => {
   await inspect(page, "inbox");
 
   await page.getByRole("link", { name: "Settings" }).click();
-  await expect(page.getByText("This device")).toBeVisible();
+  await expect(page.getByText("This device", { exact: true })).toBeVisible();
   await inspect(page, "settings");
   await button(page, "中文").click();
   await page.getByRole("link", { name: /^Release/ }).click();

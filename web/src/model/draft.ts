@@ -41,6 +41,11 @@ const sameContent = (a: Content, b: Content) =>
 
 export const sentBefore = () => recall<string[]>("sent") ?? [];
 
+function remember(sent: string) {
+  if (!sent.trim() || sent.length > longestInHistory) return;
+  store("sent", [sent, ...sentBefore().filter((text) => text !== sent)].slice(0, historyLength));
+}
+
 /** What is typed and attached in one composer. It is saved until the server has accepted it. */
 export class Draft {
   readonly text = signal("");
@@ -154,6 +159,7 @@ export class Draft {
     this.unconfirmed = undefined;
     this.notice.value = undefined;
     this.set({ text: "", attachments: [] });
+    remember(letter.text);
     this.inTurn(() => this.post(letter, deliver));
   }
 
@@ -176,9 +182,6 @@ export class Draft {
     }
     this.outbox.value = this.outbox.value.slice(1);
     this.set({});
-    if (letter.text.trim() && letter.text.length <= longestInHistory) {
-      store("sent", [letter.text, ...sentBefore().filter((text) => text !== letter.text)].slice(0, historyLength));
-    }
   }
 
   private takeBack(mayHaveArrived = true) {

@@ -11,6 +11,7 @@ import { Fold } from "../ui/fold";
 import { Images } from "../ui/images";
 import { memo } from "../ui/memo";
 import { imagesOf, ShowAll, textOf } from "./parts";
+import { Prompt } from "./prompt";
 import { ToolCall } from "./tool";
 
 interface Props {
@@ -59,9 +60,7 @@ function Body(props: Props) {
       return (
         <div class="bubble">
           <Images images={imagesOf(message)} />
-          <p class="verbatim" dir="auto">
-            {text}
-          </p>
+          <Prompt text={text} />
         </div>
       );
     case "assistant":
