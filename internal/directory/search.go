@@ -59,7 +59,7 @@ func (d *Directory) firstMatches(ctx context.Context, list []store.Session, quer
 	readers.Wait()
 	for i, session := range list {
 		if matched[i] {
-			session.Snippet = snippets[i] // on a copy: the list is the store's
+			session.Snippet = snippets[i]
 			matches = append(matches, session)
 		}
 	}

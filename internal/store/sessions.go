@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -104,7 +105,8 @@ type Query struct {
 }
 
 // Sessions lists by UpdatedAt, newest first. next is the cursor of the following
-// page, if there is one. The list is shared between callers, and must not be changed.
+// page, if there is one. What the sessions' fields point to is shared between
+// callers, and must not be changed.
 func (s *Store) Sessions(ctx context.Context, q Query) (list []Session, next string, err error) {
 	limit := pageSize(q.Limit)
 	sql, args, err := q.sql(limit + 1)
@@ -177,5 +179,5 @@ func (c *listCache) get(key string, read func() ([]Session, error)) ([]Session, 
 		}
 		c.key, c.list = key, list
 	}
-	return c.list, nil
+	return slices.Clone(c.list), nil
 }
