@@ -3,6 +3,7 @@
 import { expect, test } from "@playwright/test";
 import type { Tokens } from "marked";
 import { refusal } from "../src/i18n/zh";
+import { withFileNames } from "../src/lib/attached";
 import { withoutEnvelope } from "../src/lib/plain";
 import { arrange } from "../src/model/order";
 import { stretches } from "../src/queue/stretches";
@@ -126,4 +127,9 @@ test("a refusal is translated if it is known, and otherwise its kind is", () => 
   );
   expect(refusal(409, "row $& {0} is in flight")).toBe("与当前状态冲突：row $& {0} is in flight");
   expect(refusal(502, "HTTP 502")).toBe("HTTP 502");
+});
+
+test("a row in brief names its attached files, even if it was cut", () => {
+  const text = 'see\n\n<file name="a.txt">\nhigh\n\nwater\n</file>\n\n<file name="b.txt">\nlow wa';
+  expect(withFileNames(text)).toBe("see\n[a.txt]\n[b.txt]");
 });

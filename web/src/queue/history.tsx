@@ -2,6 +2,7 @@ import { get } from "../api/http";
 import type { HistoryPage } from "../api/types";
 import { t } from "../i18n";
 import { dateTime } from "../i18n/format";
+import { withFileNames } from "../lib/attached";
 import type { Queue } from "../model/queue";
 import { attempt } from "../state/notices";
 import { Button } from "../ui/button";
@@ -29,7 +30,7 @@ export function History({ queue, onClose }: { queue: Queue; onClose(): void }) {
               {rows.map((row) => (
                 <li key={row.id}>
                   <div>
-                    <p class="clamp verbatim">{row.text}</p>
+                    <p class="clamp verbatim">{withFileNames(row.text)}</p>
                     <Images images={row.images} />
                     <small>
                       {t(fates[row.fate])} · {dateTime(row.at)}

@@ -1,4 +1,5 @@
 import { t } from "../i18n";
+import { withFileNames } from "../lib/attached";
 import { changesTo } from "../model/changes";
 import type { QueueRow } from "../model/queue";
 import type { OpenSession } from "../model/session";
@@ -75,7 +76,7 @@ export function RowView({ session, row, index, number, selected, tabStop, drag, 
               onKeyDown={on.onKeyDown}
             >
               <span class="clamp" dir="auto">
-                {row.text.slice(0, longestShown)}
+                {withFileNames(row.text.slice(0, longestShown))}
               </span>
             </button>
           )}

@@ -2,6 +2,7 @@ import { get } from "../api/http";
 import type { Run, Trace } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { dateTime, dollars, duration } from "../i18n/format";
+import { withFileNames } from "../lib/attached";
 import { revealed, withoutColours } from "../lib/plain";
 import type { OpenSession } from "../model/session";
 import { Markdown } from "../text/markdown";
@@ -54,7 +55,7 @@ function RunSummary({ run }: { run: Run }) {
   return (
     <span class="run-summary">
       <span class="clip" dir="auto">
-        {run.text}
+        {withFileNames(run.text)}
       </span>
       <span class={`tag ${tone}`}>{t(outcome)}</span>
       <small>

@@ -1,8 +1,6 @@
+import { attached } from "../lib/attached";
 import { Fold } from "../ui/fold";
 import { Icon } from "../ui/icon";
-
-/** How the server puts a small text file into a message. A message that was cut may lack the end. */
-const attached = /(?:^|\n\n)<file name="([^\n]*)">\n(.*?)(?:\n<\/file>|$)/gs;
 
 /** What the user wrote, with the attached text files folded away. */
 export function Prompt({ text }: { text: string }) {
