@@ -17,10 +17,12 @@ func soak() scenario {
 		read  func(pierServer) float64
 		slack float64 // for pools, which fill under load and stay filled
 	}{
+		// Memory comes first, as asking for metrics takes some.
+		{memoryRow("Soak: more memory"), func(p pierServer) float64 { return p.t.memoryAtRest() }, 20},
+		{memoryRow("Soak: more live heap"), func(p pierServer) float64 { return p.metric("go_memstats_heap_alloc_bytes") / 1e6 }, 2},
 		{newRow("Soak: more processes than at rest before", "count", target{}), func(p pierServer) float64 { return float64(len(p.t.processes())) }, 0},
 		{newRow("Soak: more goroutines", "count", target{}), func(p pierServer) float64 { return p.metric("go_goroutines") }, 3},
 		{newRow("Soak: more descriptors", "count", target{}), func(p pierServer) float64 { return p.metric("process_open_fds") }, 8},
-		{memoryRow("Soak: more memory"), func(p pierServer) float64 { return p.t.ownMemory() }, 20},
 	}
 	rows := []*row{sessions}
 	for _, g := range gauges {
@@ -32,7 +34,6 @@ func soak() scenario {
 		rest := func() (levels []float64) {
 			p.http.CloseIdleConnections()
 			t.poll(100*time.Millisecond, func() bool { return p.metric("pier_sessions_open") == 0 && len(t.processes()) == 1 })
-			t.pause()
 			for _, g := range gauges {
 				levels = append(levels, g.read(p))
 			}
