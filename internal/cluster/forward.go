@@ -3,11 +3,14 @@ package cluster
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -31,6 +34,9 @@ func newTransport() *http.Transport {
 	}
 }
 
+// errUnsent means that a request got no connection, so the peer cannot have acted on it.
+var errUnsent = errors.New("the request was not sent")
+
 // send makes r's request of a peer. It has no deadline of its own, as streams have
 // none: it ends with r, or with the peer's term.
 func (n *Node) send(r *http.Request, body []byte, to *peer) (*http.Response, error) {
@@ -40,6 +46,11 @@ func (n *Node) send(r *http.Request, body []byte, to *peer) (*http.Response, err
 		forget()
 		cancel()
 	}
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) }, // it asks again only if that is harmless
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 	out, err := http.NewRequestWithContext(ctx, r.Method, strings.TrimRight(to.URL, "/")+r.URL.RequestURI(), bytes.NewReader(body))
 	if err != nil {
 		done()
@@ -53,7 +64,9 @@ func (n *Node) send(r *http.Request, body []byte, to *peer) (*http.Response, err
 	n.sign(out, body, to.ID, time.Now())
 	reply, err := n.transport.RoundTrip(out)
 	if err != nil {
-		done()
+		if done(); !connected.Load() {
+			return nil, errUnsent
+		}
 		return nil, err
 	}
 	reply.Body = closing{reply.Body, done}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"time"
 
@@ -90,7 +89,7 @@ func (n *Node) ask(r *http.Request, body []byte, target Target) (*http.Response,
 		return nil, err
 	}
 	reply, err := n.send(r, body, to)
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+	if errors.Is(err, errUnsent) {
 		return nil, fmt.Errorf("%w: its owner at %s cannot be reached", errMoved, to.URL)
 	} else if err != nil && (r.Method == http.MethodGet || r.Header.Get(client.KeyHeader) != "") {
 		return nil, fmt.Errorf("%w: its owner at %s stopped answering", errMoved, to.URL)

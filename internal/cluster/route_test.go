@@ -2,8 +2,11 @@ package cluster
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -70,6 +73,22 @@ func TestRequestWaitsForATakeover(t *testing.T) {
 	a.server.Close()
 	a.link.Cut()
 	begins(t, b.post("/s", " body"), "200 b body")
+}
+
+func TestRequestThatATermsEndCutsBeforeItLeavesCountsAsUnsent(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, longLease)
+	gone, end := context.WithCancel(t.Context())
+	sender := &Node{transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		end()
+		<-t.Context().Done()
+		return nil, net.ErrClosed
+	}}}
+	to := &peer{gone: gone}
+	to.URL = a.server.URL
+	if _, err := sender.send(b.request(http.MethodPost, "/s", ""), nil, to); !errors.Is(err, errUnsent) { //nolint:bodyclose // there is no reply
+		t.Errorf("got %v, want %v", err, errUnsent)
+	}
 }
 
 func TestRequestWithAKeyOutlivesABrokenConnection(t *testing.T) {
