@@ -89,14 +89,14 @@ func (n *Node) ask(r *http.Request, body []byte, target Target) (*http.Response,
 		return nil, err
 	}
 	reply, err := n.send(r, body, to)
-	if errors.Is(err, errUnsent) {
+	switch {
+	case errors.Is(err, errUnsent):
 		return nil, fmt.Errorf("%w: its owner at %s cannot be reached", errMoved, to.URL)
-	} else if err != nil && (r.Method == http.MethodGet || r.Header.Get(client.KeyHeader) != "") {
+	case err != nil && (r.Method == http.MethodGet || r.Header.Get(client.KeyHeader) != ""):
 		return nil, fmt.Errorf("%w: its owner at %s stopped answering", errMoved, to.URL)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("the node at %s stopped answering, and may have done what was asked: repeat the request with the same Idempotency-Key", to.URL)
-	}
-	if reply.StatusCode == http.StatusMisdirectedRequest {
+	case reply.StatusCode == http.StatusMisdirectedRequest:
 		reply.Body.Close()
 		return nil, fmt.Errorf("%w: the node at %s is not its owner; check each node's --advertise", errMoved, to.URL)
 	}
