@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// After a write a stream rests this long, so a burst costs few writes
-	// while a lone frame leaves at once.
-	pace = 8 * time.Millisecond
+	// After a write a stream rests for about one frame of a display, so a burst
+	// costs few writes while a lone change leaves at once.
+	pace = 16 * time.Millisecond
 	// Proxies close a connection that stays silent.
 	heartbeat = 15 * time.Second
 	// A client that takes no bytes for this long is dropped. It can resume.
