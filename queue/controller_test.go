@@ -87,7 +87,9 @@ func TestAnExpressRowSharesAWriteWithItsReservation(t *testing.T) {
 		synctest.Wait()
 		began := time.Now()
 		_, err := c.Dispatch(t.Context(), Idle)
-		if took, first := time.Since(began), store.deltas[0]; err != nil || took != time.Second || len(first.Put) != 1 || !first.Put[0].Reserved {
+		took := time.Since(began)
+		err = errors.Join(err, c.Flush(t.Context())) // the store is at rest from here on
+		if first := store.deltas[0]; err != nil || took != time.Second || len(first.Put) != 1 || !first.Put[0].Reserved {
 			t.Errorf("Dispatch gave %v after %s, and the first write was %+v", err, took, first)
 		}
 		submitting.Wait()
