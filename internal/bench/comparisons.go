@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -162,11 +165,12 @@ func enqueuing() scenario {
 	}}
 }
 
-// floors are the two things that no synced enqueue can do without.
+// floors are what no synced enqueue, and no list, can do without.
 func floors() scenario {
 	one, many := newRow("Requests that do nothing, one client", "per s", target{}), newRow("The same, 32 clients", "per s", target{})
 	syncs := newRow("Five pages written over a file and synced", "per s", target{})
-	return scenario{"floor", justPier, []*row{one, many, syncs}, func(t *trial) {
+	bytesOnly := plainRow("The bytes of a list of 1,000, sent as they are")
+	return scenario{"floor", justPier, []*row{one, many, syncs, bytesOnly}, func(t *trial) {
 		p := t.pier()
 		t.pause()
 		nothing := func(int) { p.get("/healthz") }
@@ -180,6 +184,15 @@ func floors() scenario {
 		write := func(n int) { must(log.WriteAt(pages, int64(n*size))) }
 		rate(1, commits, write)
 		t.record(syncs, rate(1, commits, write))
+
+		for range 1000 {
+			t.writeSession(4, 200)
+		}
+		list := bytes.Clone(p.list().body)
+		plain := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(list) }))
+		defer plain.Close()
+		p.port = must(url.Parse(plain.URL)).Port()
+		t.record(bytesOnly, typicalTime(11, func() { p.list() }))
 	}}
 }
 
