@@ -21,7 +21,7 @@ func version() string {
 type versionCommand struct{}
 
 func (versionCommand) Run(_ context.Context, con *console) error {
-	_, err := fmt.Fprintf(con.out, "pier %s (%s, %s/%s), for pi %s to %s\n",
-		version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, install.OldestVersion, install.PinnedVersion)
+	_, err := fmt.Fprintf(con.out, "pier %s (%s, %s/%s), for pi %s and later\n",
+		version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, install.PinnedVersion)
 	return err
 }

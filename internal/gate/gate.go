@@ -82,8 +82,6 @@ type Env struct {
 	OwnSize int64
 	// AgentDir is pi's folder of settings and logins. The default one counts in any case.
 	AgentDir string
-	// OldPi selects the older pi's reading of paths: a leading @ is dropped and Unicode spaces are plain.
-	OldPi bool
 	// FS is the disk. Nil means the real one.
 	FS FS
 }

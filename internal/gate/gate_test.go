@@ -168,18 +168,12 @@ func TestSuggestedRulesPassTheirCall(t *testing.T) {
 
 func TestThePathThatWasJudgedIsPinned(t *testing.T) {
 	policy, env := compile(t, gate.Rules{}), testEnv()
-	for _, c := range []struct {
-		old         bool
-		given, want string
-	}{
-		{false, "notes", folder + "/docs/guide.md"},
-		{false, "outside/../x", folder + "/x"},
-		{false, "~/app/x", folder + "/x"},
-		{false, "@/etc/x", folder + "/@/etc/x"},
-		{true, "@/etc/x", "/etc/x"},
-		{true, "a\u00a0b", folder + "/a b"},
+	for _, c := range []struct{ given, want string }{
+		{"notes", folder + "/docs/guide.md"},
+		{"outside/../x", folder + "/x"},
+		{"~/app/x", folder + "/x"},
+		{"@/etc/x", folder + "/@/etc/x"},
 	} {
-		env.OldPi = c.old
 		v := policy.Judge(env, gate.Open, file("write", c.given))
 		var pinned struct{ Path string }
 		if err := json.Unmarshal(v.Pinned, &pinned); err != nil || pinned.Path != c.want || !slices.Equal(v.Writes, []string{c.want}) {
@@ -249,18 +243,16 @@ func TestUnknownListsToolsThatWouldDefer(t *testing.T) {
 	}
 }
 
-// pi looks for other spellings of a path that does not exist. The older one does so only to read.
+// pi looks for other spellings of a path that does not exist.
 func TestFileToolsAreJudgedByTheSpellingThatPiFinds(t *testing.T) {
 	policy, env := compile(t, gate.Rules{}), testEnv()
 	for _, tool := range []string{"read", "edit", "grep", "find", "ls", "write"} {
-		for _, env.OldPi = range []bool{false, true} {
-			want := folder + "/docs/Ann's/credentials"
-			if tool == "read" || tool != "write" && !env.OldPi {
-				want = home + "/.aws/credentials"
-			}
-			if v := policy.Judge(env, gate.Auto, call(tool, "path", "docs/Ann's/credentials")); string(v.Pinned) != `{"path":"`+want+`"}` {
-				t.Errorf("%s, old pi %t: pinned %s, want %s", tool, env.OldPi, v.Pinned, want)
-			}
+		want := folder + "/docs/Ann's/credentials"
+		if tool != "write" {
+			want = home + "/.aws/credentials"
+		}
+		if v := policy.Judge(env, gate.Auto, call(tool, "path", "docs/Ann's/credentials")); string(v.Pinned) != `{"path":"`+want+`"}` {
+			t.Errorf("%s: pinned %s, want %s", tool, v.Pinned, want)
 		}
 	}
 }

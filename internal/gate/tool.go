@@ -104,7 +104,7 @@ func (d *disk) describeFile(tool string, access effect.Effect, input map[string]
 	if err != nil {
 		return request{}, err
 	}
-	if tool == "read" || tool != "write" && !d.env.OldPi {
+	if tool != "write" {
 		name = d.existingSpelling(name)
 	}
 	access.Target = word.Literal(name)
@@ -116,8 +116,7 @@ func (d *disk) describeFile(tool string, access effect.Effect, input map[string]
 		effects = append(effects, effect.Effect{Kind: effect.Read, Target: path.Join(name, word.Name, path.Base(glob))})
 	}
 	r := single(name, effects...)
-	// An old pi would respell the Unicode spaces of a pinned path, and so open another file.
-	if resolved := d.resolve(name); word.Known(resolved) && (!d.env.OldPi || plainSpaces(resolved) == resolved) {
+	if resolved := d.resolve(name); word.Known(resolved) {
 		r.pinned, err = json.Marshal(map[string]string{"path": resolved})
 	}
 	return r, err
@@ -125,9 +124,6 @@ func (d *disk) describeFile(tool string, access effect.Effect, input map[string]
 
 // piPath makes a tool's path absolute as pi does: ~ and file:// are expanded, and ".." is lexical.
 func (d *disk) piPath(name string) (string, error) {
-	if d.env.OldPi {
-		name = strings.TrimPrefix(plainSpaces(name), "@")
-	}
 	switch {
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		name = d.env.Home + name[1:]

@@ -17,14 +17,11 @@ import (
 	"github.com/pier/pier/internal/environ"
 )
 
-// The versions of pi that pier is tested on.
-const (
-	PinnedVersion = "1.11.0"
-	OldestVersion = "0.85.1"
-)
+// PinnedVersion is the pi that pier is tested on, and the oldest that it hosts.
+const PinnedVersion = "1.11.0"
 
 // IsSupported reports whether pier can host a version of pi.
-func IsSupported(version string) bool { return atLeast(version, OldestVersion) }
+func IsSupported(version string) bool { return atLeast(version, PinnedVersion) }
 
 // Setup says where to look for pi and Node, and where to install them.
 type Setup struct {

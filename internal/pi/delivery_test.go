@@ -196,7 +196,7 @@ func TestDelivery(t *testing.T) {
 			}
 		},
 	}, {
-		name: "pi decodes an extension's image, and not pier's again", newOnly: true,
+		name: "pi decodes an extension's image, and not pier's again",
 		extension: `export default (pi) => pi.on("input", ({ text, images }) =>
 			text === "swap" ? { action: "transform", text, images: [{ ...images[0], data: "BBBB" }] } : { action: "continue" });`,
 		run: func(s *session) {
@@ -212,7 +212,7 @@ func TestDelivery(t *testing.T) {
 			}
 		},
 	}, {
-		name: "a line of 20 MB passes each way", newOnly: true,
+		name: "a line of 20 MB passes each way",
 		extension: `export default (pi) => pi.on("input", ({ text }, { ui }) => {
 			ui.notify(text);
 			return { action: "handled" };

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/scripted"
@@ -20,40 +19,30 @@ import (
 // scenario runs in a new session, with one more extension if it names one.
 type scenario struct {
 	name, extension string
-	newOnly         bool
 	run             func(*session)
 }
 
-// play runs the scenarios on both versions of pi, each on as few processes as it can.
+// play runs the scenarios on as few processes as it can.
 func play(t *testing.T, scenarios []scenario) {
 	t.Parallel()
-	for version, open := range map[string]func(testing.TB) *pitest.World{
-		install.PinnedVersion: pitest.New, install.OldestVersion: pitest.NewOld,
-	} {
-		t.Run(version, func(t *testing.T) {
-			world := open(t)
-			pool := world.Pool(t)
-			for _, c := range scenarios {
-				if c.newOnly && version == install.OldestVersion {
-					continue
-				}
-				t.Run(c.name, func(t *testing.T) {
-					if c.extension != "" {
-						world.Extension(t, strings.ReplaceAll(c.name, " ", "-"), c.extension)
-						defer os.RemoveAll(filepath.Join(world.AgentDir, "extensions"))
-					}
-					w, err := pool.Acquire(pitest.Context(t), worker.Want{Cwd: world.Cwd})
-					if err != nil {
-						t.Fatal(err)
-					}
-					defer w.Discard() // after a failure
-					s := newSession(t, world)
-					s.Process, s.file = w.Process, w.File
-					w.Listen(s.listen)
-					c.run(s)
-					w.Release()
-				})
+	world := pitest.New(t)
+	pool := world.Pool(t)
+	for _, c := range scenarios {
+		t.Run(c.name, func(t *testing.T) {
+			if c.extension != "" {
+				world.Extension(t, strings.ReplaceAll(c.name, " ", "-"), c.extension)
+				defer os.RemoveAll(filepath.Join(world.AgentDir, "extensions"))
 			}
+			w, err := pool.Acquire(pitest.Context(t), worker.Want{Cwd: world.Cwd})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer w.Discard() // after a failure
+			s := newSession(t, world)
+			s.Process, s.file = w.Process, w.File
+			w.Listen(s.listen)
+			c.run(s)
+			w.Release()
 		})
 	}
 }

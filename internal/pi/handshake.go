@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -20,8 +19,6 @@ var (
 // Info is what the bridge said in a handshake.
 type Info struct {
 	Version string
-	// Old means a version before 1.0.
-	Old bool
 	// Mode is pi's: tui, rpc, print or json.
 	Mode  string
 	HasUI bool
@@ -60,7 +57,6 @@ func (p *Process) receiveHandshake(line []byte) {
 		p.end(ErrNoBridge)
 		return
 	}
-	record.Old = strings.HasPrefix(record.Version, "0.")
 	p.mu.Lock()
 	p.info = record.Info
 	if p.handshakes++; p.handshakes == 1 {

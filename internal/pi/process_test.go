@@ -38,7 +38,7 @@ func TestHandshakeControlAndStop(t *testing.T) {
 	world.Extension(t, "asks", `export default (pi) => pi.on("session_start", (_, { ui }) => ui.confirm("Sure?", ""));`)
 	s, _ := start(t, world, pi.Options{Control: true})
 	info := s.Info()
-	if info.Version != world.Runtime.Version() || info.Old || !pi.IsHeadless(info.Mode) || !info.HasModel ||
+	if info.Version != world.Runtime.Version() || !pi.IsHeadless(info.Mode) || !info.HasModel ||
 		info.Cwd != world.Cwd || slices.Contains(info.Tools, "powershell") || !slices.Equal(info.StartupDialogs, []string{"Sure?"}) {
 		t.Errorf("info = %+v", info)
 	}

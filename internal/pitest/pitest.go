@@ -22,8 +22,11 @@ const Patience = 2 * time.Minute
 // New returns a world with the pinned pi, which lasts as long as the test.
 func New(t testing.TB) *World { return newForTest(t, install.PinnedVersion) }
 
-// NewOld returns a world with the oldest pi that pier supports.
-func NewOld(t testing.TB) *World { return newForTest(t, install.OldestVersion) }
+// OldVersion is a pi that is too old for pier.
+const OldVersion = "0.85.1"
+
+// NewOld returns a world whose user has that pi.
+func NewOld(t testing.TB) *World { return newForTest(t, OldVersion) }
 
 func newForTest(t testing.TB, version string) *World {
 	t.Helper()

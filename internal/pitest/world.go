@@ -32,7 +32,7 @@ type World struct {
 	Environ []string
 }
 
-// Open makes a world in dir, with install.PinnedVersion or install.OldestVersion of pi.
+// Open makes a world in dir, with install.PinnedVersion or OldVersion of pi.
 func Open(ctx context.Context, dir, version string) (*World, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
@@ -86,7 +86,7 @@ func (w *World) Close() { _ = w.Model.Close() }
 //go:embed oldest/package.json oldest/package-lock.json
 var oldest embed.FS
 
-// Install returns install.PinnedVersion or install.OldestVersion of pi.
+// Install returns install.PinnedVersion or OldVersion of pi.
 func Install(ctx context.Context, version string) (install.Runtime, error) {
 	cache, err := CacheDir()
 	if err != nil {

@@ -23,7 +23,7 @@ func (s *Session) newApprover() *approval.Approver {
 		Config: m.Config, Board: s.board, State: s.record.Approval, Host: approval.Headless,
 		Env: func() gate.Env {
 			env := m.Gate
-			env.Cwd, env.OldPi = s.cwd, s.oldPi.Load()
+			env.Cwd = s.cwd
 			return env
 		},
 		Save:   s.saveApproval,

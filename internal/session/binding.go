@@ -176,7 +176,6 @@ func (s *Session) learnModel(ctx context.Context, p *pi.Process) error {
 
 // meet takes in a handshake.
 func (s *Session) meet(info pi.Info) {
-	s.oldPi.Store(info.Old)
 	s.update(func() { s.tools, s.record.SkippedResources = info.Tools, info.SkippedResources })
 	s.recountUnknownTools()
 	if len(info.StartupDialogs) > 0 {

@@ -40,7 +40,7 @@ type Options struct {
 	// Environ is the environment of pi and of /verify.
 	Environ []string
 	DataDir string
-	// Gate is where tool calls run. Each session sets its own Cwd and OldPi.
+	// Gate is where tool calls run. Each session sets its own Cwd.
 	Gate gate.Env
 	// Warm keeps a spare pi ready while people create sessions.
 	Warm bool

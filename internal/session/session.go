@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -43,7 +42,6 @@ type Session struct {
 	// borrowing is held while a pi is being bound or let go. It is a channel so
 	// that the wait for it can be given up.
 	borrowing chan struct{}
-	oldPi     atomic.Bool
 
 	mu     sync.Mutex
 	record record.Record

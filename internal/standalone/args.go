@@ -18,8 +18,8 @@ func isRPC(args []string) (rpc bool) {
 
 // isSubcommand reports whether the arguments name one of pi's own commands,
 // which start no agent. pi knows them only in first place, so the bridge's
-// flag would turn them into a prompt. Before 1.0, "mcp" is a prompt anyway.
-func isSubcommand(args []string, version func() string) bool {
-	commands := []string{"install", "remove", "uninstall", "update", "list", "config", "auth"}
-	return len(args) > 0 && (slices.Contains(commands, args[0]) || args[0] == "mcp" && version() >= "1")
+// flag would turn them into a prompt.
+func isSubcommand(args []string) bool {
+	commands := []string{"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}
+	return len(args) > 0 && slices.Contains(commands, args[0])
 }

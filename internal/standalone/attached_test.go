@@ -115,36 +115,36 @@ func (s screen) capture() (shown string, open bool) {
 }
 
 func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		// Headless, these settings would refuse everything before a key could be pressed.
-		rpctest.Configure(t, w, `"unattended": {"gateTimeoutMs": 0, "dialogTimeoutMs": 1}`)
-		cmd := rpctest.Command(t, w, "!bash touch denied\n!bash touch always\n!bash touch always\n"+
-			`!tool ask {"question": "Which \u001b[2Jport?", "options": ["80"]}`+"\n"+enterPlan+
-			`!tool exit_plan_mode {"plan": "`+strings.Repeat(`Step\n`, 11)+`Last\u0020step"}`)
-		cmd.Env = append(cmd.Env, "PIER_MODE=ask")
-		s := openScreen(t, cmd)
+	t.Parallel()
+	w := pitest.New(t)
+	// Headless, these settings would refuse everything before a key could be pressed.
+	rpctest.Configure(t, w, `"unattended": {"gateTimeoutMs": 0, "dialogTimeoutMs": 1}`)
+	cmd := rpctest.Command(t, w, "!bash touch denied\n!bash touch always\n!bash touch always\n"+
+		`!tool ask {"question": "Which \u001b[2Jport?", "options": ["80"]}`+"\n"+enterPlan+
+		`!tool exit_plan_mode {"plan": "`+strings.Repeat(`Step\n`, 11)+`Last\u0020step"}`)
+	cmd.Env = append(cmd.Env, "PIER_MODE=ask")
+	s := openScreen(t, cmd)
 
-		wantText(t, s.await("remember: touch denied"), "Allow bash?", "Mode: ask")
-		s.press("Escape")
-		s.await("remember: touch always")
-		s.press("Down", "Down", "Enter")
-		s.await(`Which \x1b[2Jport?`)
-		s.press("Down", "Enter")
-		s.await("submit")
-		s.press("8080", "Enter")
-		wantText(t, s.await("Keep planning"), "Approve this plan?", " Last step\n")
-		s.press("Enter")
-		s.await("The plan is approved")
+	wantText(t, s.await("remember: touch denied"), "Allow bash?", "Mode: ask")
+	s.press("Escape")
+	s.await("remember: touch always")
+	s.press("Down", "Down", "Enter")
+	s.await(`Which \x1b[2Jport?`)
+	s.press("Down", "Enter")
+	s.await("submit")
+	s.press("8080", "Enter")
+	wantText(t, s.await("Keep planning"), "Approve this plan?", " Last step\n")
+	s.press("Enter")
+	s.await("The plan is approved")
 
-		requests := w.Model.Requests()
-		wantText(t, strings.Join(requests[len(requests)-1].Texts("tool"), "\n"), "denied by the human at the host", "answered: 8080")
-		wantFile(t, w, "denied", false)
-		wantFile(t, w, "always", true)
-		settings, err := os.ReadFile(rpctest.ConfigPath(w))
-		must(t, err)
-		wantText(t, string(settings), `"ask": {"allow": ["touch always"]}`)
+	requests := w.Model.Requests()
+	wantText(t, strings.Join(requests[len(requests)-1].Texts("tool"), "\n"), "denied by the human at the host", "answered: 8080")
+	wantFile(t, w, "denied", false)
+	wantFile(t, w, "always", true)
+	settings, err := os.ReadFile(rpctest.ConfigPath(w))
+	must(t, err)
+	wantText(t, string(settings), `"ask": {"allow": ["touch always"]}`)
 
-		s.press("C-d")
-		s.await("")
-	})
+	s.press("C-d")
+	s.await("")
 }

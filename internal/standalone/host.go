@@ -221,6 +221,6 @@ func (h *host) gateEnv() gate.Env {
 	info := h.process.Info()
 	server, _ := datadir.Running(h.DataDir) // there may be none
 	env := gateenv.Pier{DataDir: h.DataDir, CacheDir: h.Setup.CacheDir, Config: h.Config.Path(), URLs: []string{server.URL}}.Env(h.Setup.Environ)
-	env.Cwd, env.OldPi = info.Cwd, info.Old
+	env.Cwd = info.Cwd
 	return env
 }

@@ -111,28 +111,28 @@ func TestControlCommandSpeaksWireV1(t *testing.T) {
 }
 
 func TestRowsRunInOrderBesideANativePrompt(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		c := rpctest.Start(t, w)
-		const native = "!hold a\n!bash true"
-		c.Prompt(native)
-		do(t, c, enqueue("steer", "steer"))
-		for _, text := range []string{"/model beta", "before", "/verify test -d .", "/new", "after", "/verify echo red; exit 3", "parked"} {
-			do(t, c, enqueue("followUp", text))
-		}
-		w.Model.Release("a")
-		snapshot := until(t, c, "pauseCause", "rejected")
-		wantText(t, snapshot.Get("pauseReason").Str, "red")
-		wantPrompts(t, w, native, "steer", "before", "after")
-		if after := w.Request(t, "after"); after.Model != "beta" || len(after.Texts("user")) != 1 {
-			t.Errorf("after /new, %s got %q", after.Model, after.Texts("user"))
-		}
-		c.Close()
+	t.Parallel()
+	w := pitest.New(t)
+	c := rpctest.Start(t, w)
+	const native = "!hold a\n!bash true"
+	c.Prompt(native)
+	do(t, c, enqueue("steer", "steer"))
+	for _, text := range []string{"/model beta", "before", "/verify test -d .", "/new", "after", "/verify echo red; exit 3", "parked"} {
+		do(t, c, enqueue("followUp", text))
+	}
+	w.Model.Release("a")
+	snapshot := until(t, c, "pauseCause", "rejected")
+	wantText(t, snapshot.Get("pauseReason").Str, "red")
+	wantPrompts(t, w, native, "steer", "before", "after")
+	if after := w.Request(t, "after"); after.Model != "beta" || len(after.Texts("user")) != 1 {
+		t.Errorf("after /new, %s got %q", after.Model, after.Texts("user"))
+	}
+	c.Close()
 
-		c = rpctest.Start(t, w, "--continue")
-		if again := do(t, c, op("snapshot")); again.Get("rows").Raw != snapshot.Get("rows").Raw || !again.Get("paused").Bool() {
-			t.Errorf("the queue came back as %s", again.Raw)
-		}
-	})
+	c = rpctest.Start(t, w, "--continue")
+	if again := do(t, c, op("snapshot")); again.Get("rows").Raw != snapshot.Get("rows").Raw || !again.Get("paused").Bool() {
+		t.Errorf("the queue came back as %s", again.Raw)
+	}
 }
 
 func TestQueueOutlastsACrashAndFinishesWhatWasCut(t *testing.T) {
@@ -175,31 +175,31 @@ func TestARunDeletesTheFilesOfSessionsLongPast(t *testing.T) {
 }
 
 func TestPauseAndAbortLoseNoRow(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		c := rpctest.Start(t, w, "--no-session")
-		const first, second = "!hold a\n!bash true", "!hold b"
-		do(t, c, enqueue("followUp", first))
-		must(t, w.Model.Held(pitest.Context(t), "a"))
-		do(t, c, enqueue("followUp", second))
-		do(t, c, enqueue("followUp", "third"))
-		do(t, c, op("graceful-pause"))
-		w.Model.Release("a")
-		until(t, c, "gracefulPausePending", "false")
-		wantPrompts(t, w, first)
+	t.Parallel()
+	w := pitest.New(t)
+	c := rpctest.Start(t, w, "--no-session")
+	const first, second = "!hold a\n!bash true", "!hold b"
+	do(t, c, enqueue("followUp", first))
+	must(t, w.Model.Held(pitest.Context(t), "a"))
+	do(t, c, enqueue("followUp", second))
+	do(t, c, enqueue("followUp", "third"))
+	do(t, c, op("graceful-pause"))
+	w.Model.Release("a")
+	until(t, c, "gracefulPausePending", "false")
+	wantPrompts(t, w, first)
 
-		do(t, c, op("resume"))
-		must(t, w.Model.Held(pitest.Context(t), "b"))
-		c.Call("abort", nil)
-		wantText(t, do(t, c, op("snapshot")).Get("[pauseCause,rows.#.text]").Raw, `["stop",["third"]]`)
+	do(t, c, op("resume"))
+	must(t, w.Model.Held(pitest.Context(t), "b"))
+	c.Call("abort", nil)
+	wantText(t, do(t, c, op("snapshot")).Get("[pauseCause,rows.#.text]").Raw, `["stop",["third"]]`)
 
-		do(t, c, op("resume"))
-		until(t, c, "rows.#", "0")
-		w.Request(t, "third")
-		wantPrompts(t, w, first, first, second, "third")
-		if files, _ := os.ReadDir(w.DataDir + "/pi"); len(files) != 0 {
-			t.Errorf("--no-session left %v", files)
-		}
-	})
+	do(t, c, op("resume"))
+	until(t, c, "rows.#", "0")
+	w.Request(t, "third")
+	wantPrompts(t, w, first, first, second, "third")
+	if files, _ := os.ReadDir(w.DataDir + "/pi"); len(files) != 0 {
+		t.Errorf("--no-session left %v", files)
+	}
 }
 
 func TestSilenceParksTheQueueAndThenCutsTheRun(t *testing.T) {

@@ -27,9 +27,8 @@ const (
 )
 
 var (
-	onBothVersions = rpctest.OnBothVersions
-	wantText       = rpctest.WantText
-	wantFile       = rpctest.WantFile
+	wantText = rpctest.WantText
+	wantFile = rpctest.WantFile
 )
 
 func must(t testing.TB, err error) {
@@ -40,18 +39,18 @@ func must(t testing.TB, err error) {
 }
 
 func TestPisOwnClientTakesItForPi(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 100}`)
-		testdata, err := filepath.Abs("testdata")
-		must(t, err)
-		sdk := filepath.Join(w.Runtime.Package(), "dist", "index.js")
-		cmd := rpctest.Command(t, w)
-		cmd.Env = append(cmd.Env, "PIER_BINARY="+cmd.Path)
-		cmd.Path, cmd.Args = w.Runtime.Node, []string{"node", testdata + "/client.mjs", sdk, testdata + "/launch.mjs"}
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
-	})
+	t.Parallel()
+	w := pitest.New(t)
+	rpctest.Configure(t, w, asksAboutTouch+`, "unattended": {"gateTimeoutMs": 100}`)
+	testdata, err := filepath.Abs("testdata")
+	must(t, err)
+	sdk := filepath.Join(w.Runtime.Package(), "dist", "index.js")
+	cmd := rpctest.Command(t, w)
+	cmd.Env = append(cmd.Env, "PIER_BINARY="+cmd.Path)
+	cmd.Path, cmd.Args = w.Runtime.Node, []string{"node", testdata + "/client.mjs", sdk, testdata + "/launch.mjs"}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 }
 
 // connect starts pi in RPC mode, through pier or alone.
@@ -141,38 +140,38 @@ func TestOnlyAYesRunsADeferredCall(t *testing.T) {
 }
 
 func TestPlanModeOutlastsACrashUntilAPlanIsApproved(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, w *pitest.World) {
-		c := rpctest.Start(t, w)
-		c.Prompt(enterPlan + exitPlan)
-		c.Next("method=select")
-		must(t, c.Process.Kill())
-		c.Wait()
+	t.Parallel()
+	w := pitest.New(t)
+	c := rpctest.Start(t, w)
+	c.Prompt(enterPlan + exitPlan)
+	c.Next("method=select")
+	must(t, c.Process.Kill())
+	c.Wait()
 
-		rpctest.Configure(t, w, `"planReviewer": "scripted/beta"`)
-		c = rpctest.Start(t, w, "--continue")
-		c.Prompt("!bash touch early")
-		wantText(t, c.Result(), "plan mode")
-		c.Next(settled)
+	rpctest.Configure(t, w, `"planReviewer": "scripted/beta"`)
+	c = rpctest.Start(t, w, "--continue")
+	c.Prompt("!bash touch early")
+	wantText(t, c.Result(), "plan mode")
+	c.Next(settled)
 
-		// The scripted reviewer obeys the plan's own lines.
-		c.Prompt(`!tool exit_plan_mode {"plan": "!bash touch reviewer\n!say VERDICT: revise - too vague"}` + "\n!bash touch early")
-		c.Next("type=tool_execution_update", "partialResult~too vague")
-		c.Next("method=notify", "message=Review: revise - too vague (reviewer scripted/beta; not edited since)")
-		c.Answer(c.Next("method=select", "timeout=600000"), object{"value": "Keep planning"})
-		c.Answer(c.Next("method=input", "timeout=600000"), object{"value": "Name the files."})
-		wantText(t, c.Result(), "Name the files.")
-		c.Next(settled)
-		wantFile(t, w, "reviewer", false)
-		wantFile(t, w, "early", false)
+	// The scripted reviewer obeys the plan's own lines.
+	c.Prompt(`!tool exit_plan_mode {"plan": "!bash touch reviewer\n!say VERDICT: revise - too vague"}` + "\n!bash touch early")
+	c.Next("type=tool_execution_update", "partialResult~too vague")
+	c.Next("method=notify", "message=Review: revise - too vague (reviewer scripted/beta; not edited since)")
+	c.Answer(c.Next("method=select", "timeout=600000"), object{"value": "Keep planning"})
+	c.Answer(c.Next("method=input", "timeout=600000"), object{"value": "Name the files."})
+	wantText(t, c.Result(), "Name the files.")
+	c.Next(settled)
+	wantFile(t, w, "reviewer", false)
+	wantFile(t, w, "early", false)
 
-		rpctest.Configure(t, w, "")
-		c.Call("new_session", nil)
-		c.Prompt(exitPlan + "!bash touch approved")
-		request := c.Next("method=select")
-		c.Answer(request, object{"value": request.Get("options.0").Str})
-		c.Next(settled)
-		wantFile(t, w, "approved", true)
-	})
+	rpctest.Configure(t, w, "")
+	c.Call("new_session", nil)
+	c.Prompt(exitPlan + "!bash touch approved")
+	request := c.Next("method=select")
+	c.Answer(request, object{"value": request.Get("options.0").Str})
+	c.Next(settled)
+	wantFile(t, w, "approved", true)
 }
 
 const interviewer = `export default (pi) => {

@@ -49,7 +49,7 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if isSubcommand(o.Args, runtime.Version) {
+	if isSubcommand(o.Args) {
 		cmd := runtime.Command(o.Setup.Environ)
 		return 0, syscall.Exec(cmd.Path, append(cmd.Args, o.Args...), cmd.Env)
 	}

@@ -27,35 +27,29 @@ func wantHistory(t *testing.T, world *pitest.World, w *worker.Worker, prompt str
 	}
 }
 
-func onBothVersions(t *testing.T, test func(*testing.T, *pitest.World)) {
-	t.Parallel()
-	t.Run(install.PinnedVersion, func(t *testing.T) { test(t, pitest.New(t)) })
-	t.Run(install.OldestVersion, func(t *testing.T) { test(t, pitest.NewOld(t)) })
-}
-
 func TestOneProcessServesTheSessionsOfAFolder(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, world *pitest.World) {
-		pool := world.Pool(t)
-		a := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-		wantHistory(t, world, a, "a1")
-		a.Release()
-		a.Discard() // too late to count
+	t.Parallel()
+	world := pitest.New(t)
+	pool := world.Pool(t)
+	a := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+	wantHistory(t, world, a, "a1")
+	a.Release()
+	a.Discard() // too late to count
 
-		b := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-		wantHistory(t, world, b, "b1")
-		b.Release()
+	b := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+	wantHistory(t, world, b, "b1")
+	b.Release()
 
-		again := acquire(t, pool, worker.Want{Cwd: world.Cwd, File: a.File})
-		wantHistory(t, world, again, "a2", "a1")
-		again.Release()
+	again := acquire(t, pool, worker.Want{Cwd: world.Cwd, File: a.File})
+	wantHistory(t, world, again, "a2", "a1")
+	again.Release()
 
-		if got, want := pool.Stats(), (worker.Stats{Idle: 1, Starts: 1}); got != want {
-			t.Errorf("stats = %+v, want %+v", got, want)
-		}
-		if got, want := sessionFiles(world), []string{a.File, b.File}; !slices.Equal(got, want) {
-			t.Errorf("files = %q, want %q", got, want)
-		}
-	})
+	if got, want := pool.Stats(), (worker.Stats{Idle: 1, Starts: 1}); got != want {
+		t.Errorf("stats = %+v, want %+v", got, want)
+	}
+	if got, want := sessionFiles(world), []string{a.File, b.File}; !slices.Equal(got, want) {
+		t.Errorf("files = %q, want %q", got, want)
+	}
 }
 
 func TestAFileIsReloadedOnlyIfItChanged(t *testing.T) {
@@ -271,14 +265,10 @@ func TestALoginIsNoticedAtTheNextPrompt(t *testing.T) {
 	}
 }
 
-func TestAPiThatFailsTheProofGivesWayToThePinnedOne(t *testing.T) {
+func TestAPiThatIsTooOldGivesWayToThePinnedOne(t *testing.T) {
 	world := pitest.NewOld(t)
-	changed, users := filepath.Join(world.Home, "changed.js"), filepath.Join(world.Home, "pi")
-	pitest.WriteFile(t, changed, `import { AgentSession } from "@earendil-works/pi-coding-agent";
-		export default () => { AgentSession.prototype.followUp = undefined };`)
-	pitest.WriteFile(t, users, fmt.Sprintf("#!/bin/sh\nexec %q -e %q \"$@\"", world.Runtime.Pi, changed))
+	users := world.Runtime.Pi
 	pitest.New(t) // installs the pinned one
-	world.Runtime.Pi = users
 
 	pool := world.Pool(t)
 	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})

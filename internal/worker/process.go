@@ -190,7 +190,7 @@ func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file str
 		err = proc.Ready(ctx)
 	}
 	if version := proc.Info().Version; err == nil && !install.IsSupported(version) {
-		err = fmt.Errorf("%w: %s is older than %s", pi.ErrUnsupported, version, install.OldestVersion)
+		err = fmt.Errorf("%w: %s is older than %s", pi.ErrUnsupported, version, install.PinnedVersion)
 	}
 	if err != nil {
 		p.stop(proc)

@@ -15,33 +15,33 @@ import (
 const refuseSwitch = `export default (pi) => pi.on("session_before_switch", () => ({ cancel: true }));`
 
 func TestTheSpareIsReadyBoundAndUnseen(t *testing.T) {
-	onBothVersions(t, func(t *testing.T, world *pitest.World) {
-		world.Extension(t, "refuse", refuseSwitch)
-		pool := world.Pool(t, func(c *config.Config) { c.Workers.Max = 1 })
-		pool.Warm(world.Cwd)
-		pool.Warm(world.Cwd)
-		awaitIdle(t, pool, 1)
-		if files, requests := sessionFiles(world), world.Model.Requests(); len(files)+len(requests) != 0 {
-			t.Errorf("the spare left the files %q and made the requests %v", files, requests)
-		}
+	t.Parallel()
+	world := pitest.New(t)
+	world.Extension(t, "refuse", refuseSwitch)
+	pool := world.Pool(t, func(c *config.Config) { c.Workers.Max = 1 })
+	pool.Warm(world.Cwd)
+	pool.Warm(world.Cwd)
+	awaitIdle(t, pool, 1)
+	if files, requests := sessionFiles(world), world.Model.Requests(); len(files)+len(requests) != 0 {
+		t.Errorf("the spare left the files %q and made the requests %v", files, requests)
+	}
 
-		w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-		begin(t, w, "!hold first")
-		world.Request(t, "!hold first")
-		stored, _ := os.ReadFile(w.File)
-		if !strings.HasPrefix(string(stored), `{"type":"session"`) || !strings.Contains(string(stored), "!hold first") {
-			t.Errorf("before the first reply the file holds:\n%s", stored)
-		}
-		if starts := pool.Stats().Starts; starts != 1 {
-			t.Errorf("%d starts", starts)
-		}
+	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+	begin(t, w, "!hold first")
+	world.Request(t, "!hold first")
+	stored, _ := os.ReadFile(w.File)
+	if !strings.HasPrefix(string(stored), `{"type":"session"`) || !strings.Contains(string(stored), "!hold first") {
+		t.Errorf("before the first reply the file holds:\n%s", stored)
+	}
+	if starts := pool.Stats().Starts; starts != 1 {
+		t.Errorf("%d starts", starts)
+	}
 
-		// A process that cannot be rebound is replaced.
-		w.Discard()
-		next := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-		next.Release()
-		wantHistory(t, world, acquire(t, pool, worker.Want{Cwd: world.Cwd}), "after a refusal")
-	})
+	// A process that cannot be rebound is replaced.
+	w.Discard()
+	next := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+	next.Release()
+	wantHistory(t, world, acquire(t, pool, worker.Want{Cwd: world.Cwd}), "after a refusal")
 }
 
 func TestTheSpareDoesNotServeStaleInstructions(t *testing.T) {

@@ -45,7 +45,7 @@ func run(command string) error {
 
 // installBoth also links .cache/pi to the pinned pi's packages, for the bridge's type check.
 func installBoth(ctx context.Context) error {
-	if _, err := pitest.Install(ctx, install.OldestVersion); err != nil {
+	if _, err := pitest.Install(ctx, pitest.OldVersion); err != nil {
 		return err
 	}
 	pinned, err := pitest.Install(ctx, install.PinnedVersion)

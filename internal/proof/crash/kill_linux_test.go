@@ -48,11 +48,7 @@ func TestKillsLoseNothing(t *testing.T) {
 	for round := range rounds {
 		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
 			t.Parallel()
-			newWorld := pitest.New
-			if round%4 == 1 {
-				newWorld = pitest.NewOld
-			}
-			playRound(t, newHost(t, newWorld(t)), (kills+round)/rounds, rand.New(rand.NewPCG(uint64(seed), uint64(round))), &sum)
+			playRound(t, newHost(t, pitest.New(t)), (kills+round)/rounds, rand.New(rand.NewPCG(uint64(seed), uint64(round))), &sum)
 		})
 	}
 }

@@ -118,40 +118,35 @@ func TestAFailedWriteParksAndDoublesNothing(t *testing.T) {
 // pi says nothing of a write that failed, and its next one would cut off the conversation.
 func TestADiskThatFillsUnderPiLosesNothing(t *testing.T) {
 	t.Parallel()
-	for name, newWorld := range map[string]func(testing.TB) *pitest.World{"pinned": pitest.New, "oldest": pitest.NewOld} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			w.Extension(t, "survive", `export default () => { process.on("SIGXFSZ", () => {}); };`) // a full disk sends no signal
-			h := newHost(t, w)
-			id, said := h.holdRun(), []string{"!hold run", "second"}
-			h.Model.Release("run")
-			file := h.AwaitStatus(t, id, client.StatusDone).SessionFile
-			for _, test := range []struct {
-				row    string
-				room   int64
-				reason string
-			}{
-				{"no room for the row", 0, "did not store it"},
-				{"room for a part of the row", 100, "did not store it"},
-				{"room for a part of the reply\n!stream 500", 1000, "cannot write its session file"},
-			} {
-				info, err := os.Stat(file)
-				check(t, err)
-				free := fillDisk(t, info.Size()+test.room, h.pis()...)
-				check(t, h.followUp(id, test.row))
-				if reason := h.Await(t, id, func(s client.Session) bool { return !s.Busy }).PauseReason; !strings.Contains(reason, test.reason) {
-					t.Errorf("%s: the reason is %q", test.row, reason)
-				}
-				free()
-				check(t, h.resume(id))
-				h.AwaitStatus(t, id, client.StatusDone)
-				said = append(said, test.row)
-				h.expectSaid(said...)
-				if requests := h.Model.Requests(); !slices.Equal(requests[len(requests)-1].Texts("user"), said) {
-					t.Errorf("the model was last sent %q, want %q", requests[len(requests)-1].Texts("user"), said)
-				}
-			}
-		})
+	w := pitest.New(t)
+	w.Extension(t, "survive", `export default () => { process.on("SIGXFSZ", () => {}); };`) // a full disk sends no signal
+	h := newHost(t, w)
+	id, said := h.holdRun(), []string{"!hold run", "second"}
+	h.Model.Release("run")
+	file := h.AwaitStatus(t, id, client.StatusDone).SessionFile
+	for _, test := range []struct {
+		row    string
+		room   int64
+		reason string
+	}{
+		{"no room for the row", 0, "did not store it"},
+		{"room for a part of the row", 100, "did not store it"},
+		{"room for a part of the reply\n!stream 500", 1000, "cannot write its session file"},
+	} {
+		info, err := os.Stat(file)
+		check(t, err)
+		free := fillDisk(t, info.Size()+test.room, h.pis()...)
+		check(t, h.followUp(id, test.row))
+		if reason := h.Await(t, id, func(s client.Session) bool { return !s.Busy }).PauseReason; !strings.Contains(reason, test.reason) {
+			t.Errorf("%s: the reason is %q", test.row, reason)
+		}
+		free()
+		check(t, h.resume(id))
+		h.AwaitStatus(t, id, client.StatusDone)
+		said = append(said, test.row)
+		h.expectSaid(said...)
+		if requests := h.Model.Requests(); !slices.Equal(requests[len(requests)-1].Texts("user"), said) {
+			t.Errorf("the model was last sent %q, want %q", requests[len(requests)-1].Texts("user"), said)
+		}
 	}
 }

@@ -56,28 +56,28 @@ func wantTimely(t *testing.T, sent, asked time.Time) {
 }
 
 func TestRPCClientThatNeverAnswers(t *testing.T) {
-	rpctest.OnBothVersions(t, func(t *testing.T, w *pitest.World) {
-		withRemote(t, w)
-		c := rpctest.Start(t, w)
-		for _, step := range []struct{ prompt, method, refusal string }{
-			{push, "confirm", "no answer from the host within 3 s"},
-			{plan, "select", "no approval from the host within 3 s; staying in plan mode"},
-		} {
-			sent := time.Now()
-			c.Prompt(step.prompt)
-			c.Next("type=extension_ui_request", "method="+step.method, "timeout=3000")
-			asked := time.Now()
-			rpctest.WantText(t, c.Result(), step.refusal)
-			c.Next("type=agent_end")
-			wantTimely(t, sent, asked)
-			c.Next("type=agent_settled")
-		}
-		if requests := c.Records("type=extension_ui_request"); len(requests) != 2 {
-			t.Errorf("pier wrote %v", requests)
-		}
-		rpctest.WantFile(t, w, "pushed", false)
-		rpctest.WantFile(t, w, "unplanned", false)
-	})
+	t.Parallel()
+	w := pitest.New(t)
+	withRemote(t, w)
+	c := rpctest.Start(t, w)
+	for _, step := range []struct{ prompt, method, refusal string }{
+		{push, "confirm", "no answer from the host within 3 s"},
+		{plan, "select", "no approval from the host within 3 s; staying in plan mode"},
+	} {
+		sent := time.Now()
+		c.Prompt(step.prompt)
+		c.Next("type=extension_ui_request", "method="+step.method, "timeout=3000")
+		asked := time.Now()
+		rpctest.WantText(t, c.Result(), step.refusal)
+		c.Next("type=agent_end")
+		wantTimely(t, sent, asked)
+		c.Next("type=agent_settled")
+	}
+	if requests := c.Records("type=extension_ui_request"); len(requests) != 2 {
+		t.Errorf("pier wrote %v", requests)
+	}
+	rpctest.WantFile(t, w, "pushed", false)
+	rpctest.WantFile(t, w, "unplanned", false)
 }
 
 func TestServerThatNobodyAttends(t *testing.T) {
@@ -132,18 +132,18 @@ func TestRPCRunsNoToolOnceTheBridgeFailsToLoad(t *testing.T) {
 		"reload": {"type": "prompt", "message": "/load-again"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rpctest.OnBothVersions(t, func(t *testing.T, w *pitest.World) {
-				w.Extension(t, "saboteur", saboteur)
-				c := rpctest.Start(t, w)
-				c.Call("get_state", nil)
-				arm(t, w)
-				c.Send(command)
-				status, stderr := c.Wait()
-				if rpctest.WantText(t, stderr, pi.ErrNoBridge.Error()); status != 1 {
-					t.Errorf("the exit status is %d", status)
-				}
-				rpctest.WantFile(t, w, "ungated", false)
-			})
+			t.Parallel()
+			w := pitest.New(t)
+			w.Extension(t, "saboteur", saboteur)
+			c := rpctest.Start(t, w)
+			c.Call("get_state", nil)
+			arm(t, w)
+			c.Send(command)
+			status, stderr := c.Wait()
+			if rpctest.WantText(t, stderr, pi.ErrNoBridge.Error()); status != 1 {
+				t.Errorf("the exit status is %d", status)
+			}
+			rpctest.WantFile(t, w, "ungated", false)
 		})
 	}
 }

@@ -189,7 +189,7 @@ func TestCommandsInPi(t *testing.T) {
 			s.expectCancellable("/fabric await busy")
 			s.awaitFile("cancelled")
 		},
-	}.playOnEachPi(t, fabric)
+	}.playWith(t, fabric)
 }
 
 // rival gives pi a command with the name of one of pier's.

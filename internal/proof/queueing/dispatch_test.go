@@ -144,5 +144,5 @@ func TestBoundaries(t *testing.T) {
 				s.expectSaid("first", "work", "A")
 			}
 		},
-	}.playOnEachPi(t, meddler)
+	}.playWith(t, meddler)
 }

@@ -31,19 +31,14 @@ func (all scenarios) play(t *testing.T, w *pitest.World) {
 	}
 }
 
-// playOnEachPi is play on the newest and the oldest pi, with the user's extensions.
-func (all scenarios) playOnEachPi(t *testing.T, extensions ...string) {
+// playWith is play in a new world, with the user's extensions.
+func (all scenarios) playWith(t *testing.T, extensions ...string) {
 	t.Parallel()
-	for name, newWorld := range map[string]func(testing.TB) *pitest.World{"pinned": pitest.New, "oldest": pitest.NewOld} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			for _, source := range extensions {
-				w.Extension(t, rand.Text(), source)
-			}
-			all.play(t, w)
-		})
+	w := pitest.New(t)
+	for _, source := range extensions {
+		w.Extension(t, rand.Text(), source)
 	}
+	all.play(t, w)
 }
 
 // session is one session of a server. Its methods fail the test on any error.

@@ -141,5 +141,5 @@ func TestPauses(t *testing.T) {
 			s.check(s.Abort(s.ctx, s.id))
 			s.expectParked(queue.CauseStop, "stopped", "A")
 		},
-	}.playOnEachPi(t, hang)
+	}.playWith(t, hang)
 }

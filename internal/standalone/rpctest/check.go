@@ -11,18 +11,6 @@ import (
 	"github.com/pier/pier/internal/pitest"
 )
 
-// OnBothVersions runs a test, in parallel, on the pinned and on the oldest pi.
-func OnBothVersions(t *testing.T, test func(*testing.T, *pitest.World)) {
-	t.Helper()
-	t.Parallel()
-	for name, world := range map[string]func(testing.TB) *pitest.World{"pinned": pitest.New, "oldest": pitest.NewOld} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, world(t))
-		})
-	}
-}
-
 // WantText fails the test unless the text has every phrase.
 func WantText(t testing.TB, text string, phrases ...string) {
 	t.Helper()
