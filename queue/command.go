@@ -1,19 +1,58 @@
 package queue
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
 
 // Command is a row that the host runs instead of sending it to the model.
 type Command struct {
-	// Name is compact, new, reload, model, thinking, "fabric prewalk",
-	// "fabric await", await, verify or sleep. With a Scope it may be any word, so
-	// that a misspelt command is rejected and not sent to the model.
+	// Name is one of Commands. With a Scope it may be any word, so that a misspelt
+	// command is rejected and not sent to the model.
 	Name string
 	Args string
 	// Scope is "pier" if the row said /pier:NAME.
 	Scope string
+}
+
+// Traits are what sets one command apart from the others.
+type Traits struct {
+	Name, Description string
+	// Bare commands take no argument.
+	Bare bool
+	// Own commands are the host's alone: they need no agent, which may have a command of the same name.
+	Own bool
+	// Waits means that it only waits, and Cancellable that cancel-gate ends it.
+	Waits, Cancellable bool
+	// BetweenRuns means that it would abort a run, and so waits for its end.
+	BetweenRuns bool
+	// ReplacesRun means that no run which was cut before it is continued.
+	ReplacesRun bool
+}
+
+var commands = []Traits{
+	{Name: "verify", Own: true, Cancellable: true, Description: "Run a shell command, and park the queue unless it succeeds"},
+	{Name: "compact", BetweenRuns: true, Description: "Summarise the conversation to free context"},
+	{Name: "new", Bare: true, BetweenRuns: true, ReplacesRun: true, Description: "Start a fresh conversation and keep the queue"},
+	{Name: "model", Description: "Switch to another model"},
+	{Name: "thinking", Description: "Set the thinking level"},
+	{Name: "sleep", Own: true, Waits: true, Cancellable: true, Description: "Wait for a time, such as 30m"},
+	{Name: "await", Own: true, Waits: true, Cancellable: true, Description: "Wait for another session, or all others in this folder"},
+	{Name: "reload", Bare: true, BetweenRuns: true, Description: "Reload pi's extensions, skills and templates"},
+	{Name: "fabric await", Waits: true, Cancellable: true, Description: "Wait for Fabric peers to settle"},
+	{Name: "fabric prewalk", Bare: true, Description: "Ask Fabric for a prewalk"},
+}
+
+// Commands describes every command, the most used first.
+func Commands() []Traits { return slices.Clone(commands) }
+
+// Traits returns the zero value for a name that is no command.
+func (c Command) Traits() Traits {
+	if i := slices.IndexFunc(commands, func(t Traits) bool { return t.Name == c.Name }); i >= 0 {
+		return commands[i]
+	}
+	return Traits{}
 }
 
 // ParseCommand reports whether a row is a command. A row with images never is,
@@ -33,37 +72,27 @@ func ParseCommand(row Row) (Command, bool) {
 		verb, c.Args = firstWord(c.Args)
 		c.Name = strings.TrimSpace(c.Name + " " + verb)
 	}
-	switch c.Name {
-	case "compact", "new", "reload", "model", "thinking", "fabric prewalk", "fabric await", "await", "verify", "sleep":
-		return c, true
-	}
-	if c.Scope == "" {
+	if c.Scope == "" && c.Traits().Name == "" {
 		return Command{}, false
 	}
 	return c, true
 }
 
 // Waits reports whether the command only waits, so that repeating it is harmless.
-func (c Command) Waits() bool {
-	return c.Name == "sleep" || c.Name == "await" || c.Name == "fabric await"
-}
-
-// isGate reports whether cancel-gate may end the command.
-func (c Command) isGate() bool { return c.Waits() || c.Name == "verify" }
+func (c Command) Waits() bool { return c.Traits().Waits }
 
 // Steers reports whether the row may go between two model requests of a run. A
 // command that would abort the run may not, whatever its lane.
 func (r Row) Steers() bool {
 	c, _ := ParseCommand(r)
-	return r.Lane == Steer && c.Name != "compact" && c.Name != "new" && c.Name != "reload"
+	return r.Lane == Steer && !c.Traits().BetweenRuns
 }
 
 // ReplacesRun reports whether the row takes the place of a run that was cut, as
-// a message and /new do. Other commands, such as /model, may be what that run
-// needs to succeed.
+// a message does. Most commands, such as /model, may be what that run needs to succeed.
 func (r Row) ReplacesRun() bool {
 	c, command := ParseCommand(r)
-	return !command || c.Name == "new"
+	return !command || c.Traits().ReplacesRun
 }
 
 func isCommand(row Row) bool {

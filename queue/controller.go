@@ -48,6 +48,8 @@ type Config struct {
 	// revision, with nothing under way. That is no restart: the queue goes on as
 	// it was, paused or not.
 	Carried *Brief
+	// Wording has the codes that the host gives to ParkFor.
+	Wording Wording
 	// EditTimeout says how long an edit session may lie untouched before it ends
 	// by holding its rows. Without it there is no limit.
 	EditTimeout func() time.Duration
@@ -121,12 +123,15 @@ func (c *Controller) commit() (announce func()) {
 	return c.publish(acks)
 }
 
-// Park pauses the queue, without waiting for the store. reason should tell a
-// person what happened and what to do. An automatic cause does not replace
-// CauseUser or CauseStop, and during an error hold CauseError rewords that hold.
-func (c *Controller) Park(cause Cause, reason string) {
-	_ = c.step(func() { c.core.park(cause, reason) })
+// ParkFor pauses the queue, without waiting for the store. An automatic cause does
+// not replace CauseUser or CauseStop, and during an error hold CauseError rewords that hold.
+func (c *Controller) ParkFor(p Pause) {
+	_ = c.step(func() { c.core.park(p) })
 }
+
+// Park is ParkFor with a sentence in place of a code. It should tell a person
+// what happened and what to do.
+func (c *Controller) Park(cause Cause, reason string) { c.ParkFor(stated(cause, reason)) }
 
 // Unpark does what the resume operation does, without waiting for the store.
 // Like it, it does nothing while a graceful pause is pending.

@@ -42,7 +42,7 @@ func newCore(cfg Config) *core {
 		chosen:    saved.Modes,
 		defaults:  cfg.Modes,
 		revision:  saved.Revision,
-		pauses:    pauses{epoch: 1},
+		pauses:    pauses{epoch: 1, wording: cfg.Wording},
 	}
 	for _, e := range slices.SortedFunc(slices.Values(saved.Entries), func(a, b Entry) int { return cmp.Compare(a.Rank, b.Rank) }) {
 		if e.Reserved && cfg.Delivered != nil && cfg.Delivered(e.ID) {
@@ -63,11 +63,13 @@ func newCore(cfg Config) *core {
 		q.changing = q.changing || cfg.Carried.Editing // its drafts are gone
 	case q.uncertain > 0:
 		first := q.items[slices.IndexFunc(q.items, func(it *item) bool { return it.uncertain })]
-		q.park(CauseUncertain, inFlightAtRestartReason(restart, first.Row))
+		p := uncertainPause(first.Row, "").With("restart", restart)
+		p.Code = "restart-" + p.Code
+		q.park(p)
 	case cfg.Unfinished:
-		q.park(CauseRestore, cutByRestartReason(restart))
+		q.park(Pause{Cause: CauseRestore, Code: "restart-in-run", Advice: AdviceContinue}.With("restart", restart))
 	case len(q.items) > 0:
-		q.park(CauseRestore, restoredReason(restart))
+		q.park(Pause{Cause: CauseRestore, Code: "restart-with-rows", Advice: "check-rows"}.With("restart", restart))
 	}
 	q.endStep()
 	return q
@@ -103,8 +105,8 @@ func (q *core) brief() Brief {
 	shown := q.shownPause()
 	return Brief{
 		Revision: q.revision, Rows: len(q.items), InFlight: q.flight != nil, Uncertain: q.uncertain > 0,
-		Paused: q.paused(), PauseCause: shown.cause, PauseReason: shown.reason,
-		ErrorHold: q.held(), Editing: q.edit != nil, GracefulPausePending: q.gracefulPending,
+		Paused: q.paused(), PauseCause: shown.Cause, PauseReason: shown.reason, Pause: shown.shared,
+		Epoch: q.epoch, ErrorHold: q.held(), Editing: q.edit != nil, GracefulPausePending: q.gracefulPending,
 	}
 }
 
@@ -115,7 +117,7 @@ func (q *core) snapshot() Snapshot {
 			Version: Version, SessionID: q.sessionID, Revision: q.revision, Identity: q.identity,
 			Rows: make([]Row, len(q.items)), UncertainRowIDs: []string{},
 		},
-		Paused: q.paused(), PauseCause: shown.cause, PauseReason: shown.reason, ErrorHold: q.held(),
+		Paused: q.paused(), PauseCause: shown.Cause, PauseReason: shown.reason, Pause: shown.shared, ErrorHold: q.held(),
 		Modes: q.modes(), GracefulPausePending: q.gracefulPending, Compaction: q.compaction,
 	}
 	if q.flight != nil {

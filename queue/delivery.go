@@ -80,7 +80,7 @@ const (
 	Healthy Stop = "healthy"
 	Failed  Stop = "failed"
 	Aborted Stop = "aborted"
-	// Length means that the reply was cut at the output limit.
+	// Length means that the reply was cut at the output limit, or was empty.
 	Length Stop = "length"
 )
 

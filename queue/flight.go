@@ -168,23 +168,23 @@ func (q *core) acknowledge(ack Ack) {
 		ack.Outcome, ack.Error = Rejected, cmp.Or(ack.Error, "the row went back to the queue")
 	case Rejected:
 		it.attempt = ""
-		q.parkAndTell(CauseRejected, rejectedReason(it.Row, ack.Error))
+		q.parkAndTell(rejectedPause(it.Row, ack.Error))
 	default:
 		if ack.Outcome != Uncertain {
 			ack.Outcome, ack.Error = Uncertain, fmt.Sprintf("it was acknowledged as %q and not as %q", ack.Outcome, success)
 		}
 		q.setUncertain(it, true)
-		q.parkAndTell(CauseUncertain, uncertainReason(it.Row, ack.Error))
+		q.parkAndTell(uncertainPause(it.Row, ack.Error))
 	}
 	q.acks = append(q.acks, ack)
 }
 
 func (q *core) retire(it *item) {
-	if it.uncertain && q.uncertain == 1 && q.plain.cause == CauseUncertain {
-		q.plain.reason = quote(it.Row) + " went through after all. Resume to go on."
+	if it.uncertain && q.uncertain == 1 && q.plain.Cause == CauseUncertain {
+		q.set(&q.plain, Pause{Cause: CauseUncertain, Code: "went-through", Advice: AdviceResume}.about(it.Row))
 	}
-	if q.isExpress(it) && it.ReplacesRun() {
-		q.plain.reason = withoutCutRun(q.plain.reason)
+	if q.isExpress(it) && it.ReplacesRun() && slices.Contains([]string{AdviceContinue, AdviceRetry, adviceShorten}, q.plain.Advice) {
+		q.advise(adviceReplaced)
 	}
 	q.depart(it, fateOf(it.Row))
 }
@@ -194,10 +194,10 @@ func (q *core) retire(it *item) {
 func (q *core) cancelGate() error {
 	if q.flight != nil {
 		it := q.flight.rows[0]
-		if c, ok := ParseCommand(it.Row); ok && c.isGate() {
+		if c, ok := ParseCommand(it.Row); ok && c.Traits().Cancellable {
 			q.acknowledge(Ack{AttemptID: it.attempt, RowID: it.ID, Outcome: Returned, Error: "cancelled"})
 			q.setFlags(it, it.Lane, true)
-			q.park(CauseUser, cancelledReason(it.Row))
+			q.park(Pause{Cause: CauseUser, Code: "cancelled", Advice: "release-row"}.about(it.Row))
 			return nil
 		}
 	}

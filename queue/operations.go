@@ -29,7 +29,7 @@ func (q *core) apply(op Operation) (rowID string, err error) {
 		q.choose(&q.chosen.Steer, op.Steer)
 		q.choose(&q.chosen.FollowUp, op.FollowUp)
 	case OpPause:
-		q.park(CauseUser, reasonPaused)
+		q.park(stated(CauseUser, ""))
 	case OpResume:
 		err = q.resume()
 	case OpSkip:
@@ -149,8 +149,8 @@ func (q *core) setFlags(it *item, lane Lane, paused bool) {
 }
 
 func (q *core) depart(it *item, fate string) {
-	if fate == FateRemoved || fate == FateRetrieved {
-		q.plain.reason = withoutRow(q.plain.reason, it.Row)
+	if (fate == FateRemoved || fate == FateRetrieved) && q.plain.Args["rowId"] == it.ID {
+		q.advise(adviceRowGone)
 	}
 	q.setUncertain(it, false)
 	q.drop(it, fate)

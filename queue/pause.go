@@ -1,17 +1,23 @@
 package queue
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
-// pause is one ground for not dispatching. The zero value is none.
+// pause is one ground for not dispatching, with its sentence. The zero value is none.
 type pause struct {
-	cause  Cause
+	Pause
 	reason string
+	// shared is the copy that callers get, so that the briefs of one state are equal.
+	shared *Pause
 }
 
 // pauses keeps the two grounds apart, because they end differently: only a
 // resume ends a plain pause, while a run that recovers ends the error hold.
 type pauses struct {
 	plain, errorHold pause
+	wording          Wording
 	// epoch counts plain pauses, so that each voids all Express marks at once.
 	epoch           int64
 	gracefulPending bool
@@ -19,8 +25,8 @@ type pauses struct {
 	gracefulCut bool
 }
 
-func (p *pauses) held() bool   { return p.errorHold.cause != "" }
-func (p *pauses) paused() bool { return p.plain.cause != "" || p.held() }
+func (p *pauses) held() bool   { return p.errorHold.Cause != "" }
+func (p *pauses) paused() bool { return p.plain.Cause != "" || p.held() }
 
 func (p *pauses) isExpress(it *item) bool { return it.expressIn == p.epoch }
 
@@ -29,7 +35,7 @@ func (p *pauses) lets(it *item) bool { return !p.paused() || !p.held() && p.isEx
 
 // shownPause is the ground that a person has to deal with.
 func (p *pauses) shownPause() pause {
-	if p.held() && (p.plain.cause == "" || p.plain.cause == CauseError) {
+	if p.held() && (p.plain.Cause == "" || p.plain.Cause == CauseError) {
 		return p.errorHold
 	}
 	return p.plain
@@ -37,41 +43,62 @@ func (p *pauses) shownPause() pause {
 
 func (c Cause) byPerson() bool { return c == CauseUser || c == CauseStop }
 
-func (q *core) set(p *pause, to pause) {
-	q.changing = q.changing || *p != to
-	*p = to
+func (q *core) set(p *pause, to Pause) {
+	next := pause{Pause: to}
+	if to.Cause != "" {
+		next.reason, next.shared = q.wording.Sentence(to), &to
+	}
+	if p.Cause != next.Cause || p.reason != next.reason {
+		*p, q.changing = next, true
+	}
+}
+
+// advise replaces the advice of the plain pause.
+func (q *core) advise(advice string) {
+	p := q.plain.Pause
+	p.Advice = advice
+	q.set(&q.plain, p)
 }
 
 // park pauses the queue. What a person did outranks what happened afterwards.
-func (q *core) park(cause Cause, reason string) {
+func (q *core) park(p Pause) {
 	q.epoch++
-	next := pause{cmp.Or(cause, CauseUser), cmp.Or(reason, reasonPaused)}
-	switch {
-	case next.cause == CauseError && q.held():
-		q.set(&q.errorHold, next)
-	case next.cause.byPerson() || !q.plain.cause.byPerson():
-		q.set(&q.plain, next)
+	switch p.Cause = cmp.Or(p.Cause, CauseUser); {
+	case p.Cause == CauseError && q.held():
+		q.set(&q.errorHold, p)
+	case p.Cause.byPerson() || !q.plain.Cause.byPerson():
+		q.set(&q.plain, p)
 	}
 }
 
 // carry takes over the pauses of an earlier owner, which is no change.
 func (p *pauses) carry(b Brief) {
-	shown := pause{b.PauseCause, b.PauseReason}
-	if b.ErrorHold {
-		p.errorHold = pause{CauseError, b.PauseReason}
+	if p.epoch = max(p.epoch, b.Epoch); !b.Paused {
+		return
 	}
-	if shown != p.errorHold {
+	shared := cmp.Or(b.Pause, new(stated(b.PauseCause, b.PauseReason)))
+	shown := pause{*shared, b.PauseReason, shared}
+	if b.ErrorHold {
+		p.errorHold = shown
+		p.errorHold.Cause = CauseError
+	}
+	if !b.ErrorHold || shown.Cause != CauseError {
 		p.plain = shown
 	}
 }
 
 // parkAndTell is park for news that a person must read before resuming: it
 // replaces the reason even where it leaves the cause.
-func (q *core) parkAndTell(cause Cause, reason string) {
-	if q.plain.cause.byPerson() {
-		cause = q.plain.cause
+func (q *core) parkAndTell(p Pause) {
+	if q.plain.Cause.byPerson() {
+		p.Cause = q.plain.Cause
 	}
-	q.park(cause, reason)
+	q.park(p)
+}
+
+// awaitsPerson reports whether nothing but a person's resume is meant to end the plain pause.
+func (p *pauses) awaitsPerson() bool {
+	return slices.Contains([]Cause{CauseUser, CauseStop, CauseRejected, CauseUncertain, CauseStorage, CauseConflict}, p.plain.Cause)
 }
 
 func (q *core) checkResumable() error {
@@ -99,8 +126,8 @@ func (q *core) resume() error {
 	if err := q.checkResumable(); err != nil {
 		return err
 	}
-	q.set(&q.plain, pause{})
-	q.set(&q.errorHold, pause{})
+	q.set(&q.plain, Pause{})
+	q.set(&q.errorHold, Pause{})
 	for i := 0; q.uncertain > 0; i++ {
 		q.setUncertain(q.items[i], false)
 	}
@@ -124,19 +151,19 @@ func (q *core) beginGracefulPause() error {
 	if q.compaction != "" {
 		return refuse(Conflict, "the conversation is being compacted; use pause, or try again afterwards")
 	}
-	q.park(CauseUser, reasonPausedGracefully)
+	q.park(Pause{Cause: CauseUser, Code: codePausedGracefully, Advice: AdviceContinue})
 	q.changing = q.changing || !q.gracefulPending
 	q.gracefulPending = true
 	return nil
 }
 
 func (q *core) endGracefulPause(failure error) {
-	if !q.gracefulCut && q.plain.reason == reasonPausedGracefully {
-		q.plain.reason = reasonPaused // there was no run, or it ended by itself
+	if !q.gracefulCut && q.plain.Code == codePausedGracefully {
+		q.set(&q.plain, stated(CauseUser, "")) // there was no run, or it ended by itself
 	}
 	q.gracefulPending, q.gracefulCut, q.changing = false, false, true
 	if failure != nil {
-		q.parkAndTell(CauseUser, explain("The queue is paused, but the run could not be", failure.Error(), "Stop the run, or resume."))
+		q.parkAndTell(Pause{Cause: CauseUser, Code: "pause-failed", Advice: "stop-or-resume"}.With("error", failure.Error()))
 	}
 }
 
@@ -146,8 +173,8 @@ func (q *core) observe(o Observation) {
 		q.observeTail(o)
 	case RunSettled:
 		if q.lastStop == Length {
-			// Nothing followed the cut reply, so it was the model's answer.
-			q.set(&q.errorHold, pause{})
+			// The model has answered, if not in full. What follows is for the host to say.
+			q.set(&q.errorHold, Pause{})
 		}
 		if q.held() {
 			q.epoch++ // steers sent during the failed run are now older rows
@@ -161,9 +188,9 @@ func (q *core) observe(o Observation) {
 		switch {
 		case overflow && !o.OK:
 			q.lastStop = Failed
-			q.set(&q.errorHold, pause{CauseError, overflowReason(o.Error)})
+			q.set(&q.errorHold, Pause{Cause: CauseError, Code: "overflow", Advice: adviceShorten}.With("error", o.Error))
 		case overflow && o.WillRetry:
-			q.set(&q.errorHold, pause{})
+			q.set(&q.errorHold, Pause{})
 		}
 	}
 }
@@ -172,14 +199,14 @@ func (q *core) observeTail(o Observation) {
 	q.lastStop = cmp.Or(o.Stop, q.lastStop)
 	switch o.Stop {
 	case Failed:
-		q.set(&q.errorHold, pause{CauseError, failedReason(o.Error)})
+		q.set(&q.errorHold, Pause{Cause: CauseError, Code: "run-failed", Advice: AdviceRetry}.With("error", o.Error))
 	case Healthy:
-		q.set(&q.errorHold, pause{})
+		q.set(&q.errorHold, Pause{})
 	case Aborted:
 		q.gracefulCut = q.gracefulPending
 		// Someone else ended the run, and the next row may build on it.
 		if !q.paused() && len(q.items) > 0 {
-			q.park(CauseStop, reasonAborted)
+			q.park(Pause{Cause: CauseStop, Code: "aborted", Advice: AdviceNextRow})
 		}
 	}
 }

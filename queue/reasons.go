@@ -1,102 +1,146 @@
 package queue
 
-import "strings"
-
-// Every reason says what happened, then what a person can do about it.
-const (
-	reasonPaused           = "The queue is paused. Resume to go on."
-	reasonPausedGracefully = "The run is paused once its running tools have finished. " + adviceContinue
-	reasonAborted          = "The run was aborted. Resume to go on with the next row."
+import (
+	"cmp"
+	"maps"
+	"strings"
 )
 
-// The advice for a run that was cut.
+// Pause says why a queue is paused. Programs read its codes; Wording makes the
+// sentence for people. A Pause that the queue has returned must not be changed.
+type Pause struct {
+	Cause Cause `json:"cause"`
+	// Code names what happened, and Args fill in its details. The argument "error"
+	// is another program's own text, and "rowId" the row that holds up the queue.
+	Code string            `json:"code"`
+	Args map[string]string `json:"args,omitempty"`
+	// Advice names what a person can do about it.
+	Advice string `json:"advice,omitempty"`
+}
+
+// CodeStated is the code of a pause that has only a sentence, as its argument "text".
+const CodeStated = "stated"
+
+func stated(cause Cause, reason string) Pause {
+	if reason == "" {
+		return Pause{Cause: cause, Code: codePaused, Advice: AdviceResume}
+	}
+	return Pause{Cause: cause, Code: CodeStated, Args: map[string]string{"text": reason}}
+}
+
 const (
-	adviceContinue = "Resume to continue it, or skip to the next row."
-	adviceRetry    = "Resume to try it again, or skip to the next row."
-	adviceShorten  = "Send /new or switch to a larger model, then resume."
-	adviceReplaced = "What you sent since has taken its place. Resume to go on with the next row."
+	codePaused           = "paused"
+	codePausedGracefully = "paused-gracefully"
 )
 
-var adviseReplaced = strings.NewReplacer(adviceContinue, adviceReplaced, adviceRetry, adviceReplaced, adviceShorten, adviceReplaced)
-
-// withoutCutRun rewords a reason once there is no run left to finish.
-func withoutCutRun(reason string) string { return adviseReplaced.Replace(reason) }
-
-// The advice for a row that holds up the queue.
+// Advice that a host may give too. The queue replaces the last two once another
+// message has taken the place of the run.
 const (
-	adviceRejected       = "Edit or remove the row, or resume to try it again."
-	adviceMaybeRan       = "Remove the row if it did, or resume to run it again."
-	adviceMaybeDelivered = "Remove the row if it was, or resume to send it again."
-	adviceCancelled      = "Remove or release the row, then resume."
-	adviceGone           = "That row has left the queue. Resume to go on."
+	AdviceResume   = "resume"
+	AdviceNextRow  = "next-row"
+	AdviceContinue = "continue-run"
+	AdviceRetry    = "retry-run"
 )
 
-var adviseGone = strings.NewReplacer(adviceRejected, adviceGone, adviceMaybeRan, adviceGone, adviceMaybeDelivered, adviceGone, adviceCancelled, adviceGone)
+const (
+	adviceShorten  = "shorten"
+	adviceReplaced = "run-replaced"
+	adviceRowGone  = "row-gone"
+)
 
-// withoutRow rewords a reason that names a row which has been taken out. It goes
-// by the text, which is all that a carried pause has.
-func withoutRow(reason string, gone Row) string {
-	if reason == "" || !strings.Contains(reason, quote(gone)) {
-		return reason
+// Wording maps the codes of pauses and of advice to English. {NAME} stands for an argument.
+type Wording map[string]string
+
+// OwnWording returns the wording of the queue's own codes.
+func OwnWording() Wording { return maps.Clone(ownWording) }
+
+var ownWording = Wording{
+	codePaused:                "The queue is paused",
+	codePausedGracefully:      "The run is paused once its running tools have finished",
+	"pause-failed":            "The queue is paused, but the run could not be",
+	"aborted":                 "The run was aborted",
+	"restart-with-rows":       "{restart} with rows still queued",
+	"restart-in-run":          "{restart} in the middle of a run",
+	"restart-maybe-ran":       "{restart} during a delivery. {row} may already have run",
+	"restart-maybe-delivered": "{restart} during a delivery. {row} may already have been delivered",
+	"run-failed":              "The run failed",
+	"overflow":                "The conversation is too long for the model and could not be compacted",
+	"not-saved":               "The queue could not be saved",
+	"command-failed":          "{row} failed",
+	"not-delivered":           "{row} was not delivered",
+	"maybe-ran":               "{row} may already have run",
+	"maybe-delivered":         "{row} may already have been delivered",
+	"went-through":            "{row} went through after all",
+	"cancelled":               "{row} was cancelled and is now held",
+
+	AdviceResume:          "Resume to go on.",
+	AdviceNextRow:         "Resume to go on with the next row.",
+	AdviceContinue:        "Resume to continue it, or skip to the next row.",
+	AdviceRetry:           "Resume to try it again, or skip to the next row.",
+	adviceShorten:         "Send /new or switch to a larger model, then resume.",
+	adviceReplaced:        "What you sent since has taken its place. Resume to go on with the next row.",
+	adviceRowGone:         "That row has left the queue. Resume to go on.",
+	"stop-or-resume":      "Stop the run, or resume.",
+	"check-rows":          "Check them, then resume.",
+	"repair-store":        "Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.",
+	"edit-row":            "Edit or remove the row, or resume to try it again.",
+	"remove-if-ran":       "Remove the row if it did, or resume to run it again.",
+	"remove-if-delivered": "Remove the row if it was, or resume to send it again.",
+	"release-row":         "Remove or release the row, then resume.",
+}
+
+// Sentence says what happened and then, still on the first line, what to do.
+// Further lines of the error, such as a command's output, follow. w need only
+// have the host's codes.
+func (w Wording) Sentence(p Pause) string {
+	if p.Code == CodeStated {
+		return p.Args["text"]
 	}
-	return adviseGone.Replace(reason)
-}
-
-func restoredReason(restart string) string {
-	return restart + " with rows still queued. Check them, then resume."
-}
-
-func cutByRestartReason(restart string) string {
-	return restart + " in the middle of a run. " + adviceContinue
-}
-
-func inFlightAtRestartReason(restart string, row Row) string {
-	return restart + " during a delivery. " + uncertainReason(row, "")
-}
-
-func failedReason(cause string) string {
-	return explain("The run failed", cause, adviceRetry)
-}
-
-func overflowReason(cause string) string {
-	return explain("The conversation is too long for the model and could not be compacted", cause, adviceShorten)
-}
-
-func storageReason(cause error) string {
-	return explain("The queue could not be saved", cause.Error(),
-		"Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.")
-}
-
-func rejectedReason(row Row, cause string) string {
-	verb := " was not delivered"
-	if isCommand(row) {
-		verb = " failed"
+	var pairs []string
+	for name, value := range p.Args {
+		pairs = append(pairs, "{"+name+"}", value)
 	}
-	return explain(quote(row)+verb, cause, adviceRejected)
-}
-
-func uncertainReason(row Row, cause string) string {
-	if isCommand(row) {
-		return explain(quote(row)+" may already have run", cause, adviceMaybeRan)
+	word := func(code string) string {
+		return strings.NewReplacer(pairs...).Replace(cmp.Or(w[code], ownWording[code], code))
 	}
-	return explain(quote(row)+" may already have been delivered", cause, adviceMaybeDelivered)
-}
-
-func cancelledReason(row Row) string {
-	return quote(row) + " was cancelled and is now held. " + adviceCancelled
-}
-
-// explain keeps the advice on the first line. Further lines of the cause, such
-// as a command's output, follow it.
-func explain(what, cause, advice string) string {
-	headline, details, _ := strings.Cut(strings.TrimSpace(cause), "\n")
+	what := word(p.Code)
+	headline, details, _ := strings.Cut(strings.TrimSpace(p.Args["error"]), "\n")
 	if headline = strings.TrimRight(headline, ". \r"); headline != "" {
 		what += ": " + headline
 	}
 	if !strings.HasSuffix(what, "?") && !strings.HasSuffix(what, "!") {
 		what += "."
 	}
-	return strings.TrimSpace(what + " " + advice + "\n" + details)
+	return strings.TrimSpace(what + " " + word(p.Advice) + "\n" + details)
+}
+
+// With returns the pause with one more argument, unless its value is empty.
+func (p Pause) With(name, value string) Pause {
+	if value != "" {
+		args := map[string]string{}
+		maps.Copy(args, p.Args)
+		args[name] = value
+		p.Args = args
+	}
+	return p
+}
+
+func (p Pause) about(row Row) Pause { return p.With("row", quote(row)).With("rowId", row.ID) }
+
+func rejectedPause(row Row, cause string) Pause {
+	p := Pause{Cause: CauseRejected, Code: "not-delivered", Advice: "edit-row"}
+	if isCommand(row) {
+		p.Code = "command-failed"
+	}
+	return p.about(row).With("error", cause)
+}
+
+func uncertainPause(row Row, cause string) Pause {
+	p := Pause{Cause: CauseUncertain, Code: "maybe-delivered", Advice: "remove-if-delivered"}
+	if isCommand(row) {
+		p.Code, p.Advice = "maybe-ran", "remove-if-ran"
+	}
+	return p.about(row).With("error", cause)
 }
 
 // quote names a row by how it begins.

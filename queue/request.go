@@ -117,6 +117,16 @@ func (c *Controller) operate(r Request, editLimit time.Duration) (rowID string, 
 // is never a repeat. The error is an *Error. If its code is Storage, the rows
 // may be in the queue, and a repeat will not add them again.
 func (c *Controller) Submit(ctx context.Context, requestID string, rows ...Submission) (ids []string, replayed bool, err error) {
+	return c.submit(ctx, requestID, nil, rows)
+}
+
+// SubmitPaused is Submit for rows that are not to start before a person resumes.
+// In the same step it pauses the queue for p, unless it waits for a person already.
+func (c *Controller) SubmitPaused(ctx context.Context, requestID string, p Pause, rows ...Submission) (ids []string, replayed bool, err error) {
+	return c.submit(ctx, requestID, &p, rows)
+}
+
+func (c *Controller) submit(ctx context.Context, requestID string, p *Pause, rows []Submission) (ids []string, replayed bool, err error) {
 	if len(rows) == 0 {
 		return nil, false, refuse(Invalid, "there are no rows to add")
 	}
@@ -129,6 +139,9 @@ func (c *Controller) Submit(ctx context.Context, requestID string, rows ...Submi
 	}
 	call := call{requestID: requestID, apply: func() (result, error) {
 		ids, err := c.core.submit(rows)
+		if err == nil && p != nil && !c.core.awaitsPerson() {
+			c.core.park(*p)
+		}
 		if err == nil && rows[0].Express && c.core.due(Idle) != nil {
 			c.writer.patience = expressWait
 		}

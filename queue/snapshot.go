@@ -1,6 +1,8 @@
 package queue
 
-import "slices"
+import (
+	"slices"
+)
 
 // Checkpoint is the committed state of a queue. It never holds a draft.
 type Checkpoint struct {
@@ -22,6 +24,8 @@ type Snapshot struct {
 	PauseCause Cause `json:"pauseCause,omitempty"`
 	// PauseReason says, for a person, why the queue is paused and what to do.
 	PauseReason string `json:"pauseReason,omitempty"`
+	// Pause says the same for a program. It is shared, and must not be changed.
+	Pause *Pause `json:"pause,omitempty"`
 	// ErrorHold means that a run failed and has not recovered.
 	ErrorHold            bool       `json:"errorHold"`
 	Modes                Modes      `json:"modes"`
@@ -58,12 +62,15 @@ type Brief struct {
 
 	PauseCause  Cause
 	PauseReason string
+	Pause       *Pause
+	// Epoch changes with each pause that removes the Express marks.
+	Epoch int64
 }
 
 // Cause classifies a pause.
 type Cause string
 
-// The causes. The last three, and CauseStop, are for hosts to give to Park.
+// The causes. The last four, and CauseStop, are for hosts to give to Park.
 const (
 	CauseUser       Cause = "user"
 	CauseStop       Cause = "stop"
@@ -75,6 +82,7 @@ const (
 	CauseConflict   Cause = "conflict"
 	CauseUnattended Cause = "unattended"
 	CauseBudget     Cause = "budget"
+	CauseRunaway    Cause = "runaway"
 )
 
 // clone returns a snapshot that shares nothing mutable with s.

@@ -74,7 +74,7 @@ func checkRequestID(id string) error {
 
 // shapes lists the fields of each type of operation.
 var shapes = map[string]struct{ required, optional []string }{
-	OpEnqueue:    {[]string{"lane"}, []string{"text", "images", "paused"}},
+	OpEnqueue:    {[]string{"lane"}, []string{"text", "images", "paused", "tail"}},
 	OpEditBegin:  {required: []string{"id"}},
 	OpEditSelect: {required: []string{"id"}},
 	OpEditPatch:  {required: []string{"patch"}},
@@ -100,7 +100,7 @@ func (op Operation) checkShape() error {
 	}{
 		{"id", op.ID != ""}, {"lane", op.Lane != ""}, {"text", op.Text != ""}, {"images", len(op.Images) > 0},
 		{"paused", op.Paused != nil}, {"patch", op.Patch != nil}, {"direction", op.Direction != 0},
-		{"index", op.Index != nil}, {"steer", op.Steer != ""}, {"followUp", op.FollowUp != ""},
+		{"tail", op.Tail}, {"index", op.Index != nil}, {"steer", op.Steer != ""}, {"followUp", op.FollowUp != ""},
 	} {
 		switch required := slices.Contains(shape.required, field.name); {
 		case required && !field.given:

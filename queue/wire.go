@@ -25,6 +25,8 @@ type Operation struct {
 	Images []Image `json:"images,omitempty"`
 	Paused *bool   `json:"paused,omitempty"`
 	Patch  *Patch  `json:"patch,omitempty"`
+	// Tail asks that an enqueue append, as every enqueue does.
+	Tail bool `json:"tail,omitempty"`
 
 	// Direction is -1, towards the head, or 1.
 	Direction int `json:"direction,omitempty"`
@@ -38,7 +40,7 @@ type Operation struct {
 // The types of operation, with the fields that each takes.
 const (
 	OpSnapshot      = "snapshot"
-	OpEnqueue       = "enqueue"     // lane, text, images?, paused?
+	OpEnqueue       = "enqueue"     // lane, text, images?, paused?, tail?
 	OpEditBegin     = "edit-begin"  // id
 	OpEditSelect    = "edit-select" // id
 	OpEditPatch     = "edit-patch"  // patch

@@ -131,7 +131,8 @@ func TestSnapshotOnTheWire(t *testing.T) {
 		`"images":[{"type":"image","data":"cGl4ZWw=","mimeType":"image/png"}],"sequence":2,"paused":false`
 	const want = `{"version":1,"sessionId":"s","revision":4,"rows":[` + first + `},` + second + `}],` +
 		`"identity":{"nextIdNumber":3,"nextSequence":3},"uncertainRowIds":[],` +
-		`"paused":true,"pauseCause":"budget","pauseReason":"Spent.","errorHold":false,` +
+		`"paused":true,"pauseCause":"budget","pauseReason":"Spent.",` +
+		`"pause":{"cause":"budget","code":"stated","args":{"text":"Spent."}},"errorHold":false,` +
 		`"modes":{"steer":"one-at-a-time","followUp":"one-at-a-time"},"gracefulPausePending":false,` +
 		`"editing":{"selectedId":"follow-up-2","rows":[` + first + `,"removed":false},` + second + `,"removed":false}]},` +
 		`"inFlight":{"attemptId":"attempt-1","rowIds":["steer-1"]},"compaction":"threshold"}`

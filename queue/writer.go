@@ -85,7 +85,7 @@ func (c *Controller) writeNext() (more bool) {
 		c.receipts.returnUnsaved(records)
 		// Parking schedules no write, or a broken store would be retried without end.
 		w.dirty = true
-		c.core.parkAndTell(CauseStorage, storageReason(err))
+		c.core.parkAndTell(Pause{Cause: CauseStorage, Code: "not-saved", Advice: "repair-store"}.With("error", err.Error()))
 		if changed, _ := c.core.endStep(); changed {
 			announce = c.publish(nil)
 		}
@@ -119,4 +119,12 @@ func (c *Controller) Flush(ctx context.Context) error {
 	w := c.scheduleWrite()
 	c.mu.Unlock()
 	return w.wait(ctx)
+}
+
+// Stored reports whether the store has every change so far. If a write has
+// failed, it begins another.
+func (c *Controller) Stored() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.scheduleWrite() == nil
 }
