@@ -30,6 +30,7 @@ type Config struct {
 	Modes           Modes    `json:"modes" doc:"Rules for one mode."`
 
 	Unattended Unattended `json:"unattended" doc:"What happens when nobody answers."`
+	Budget     Budget     `json:"budget" doc:"What a new session may spend before it parks."`
 	Queue      Queue      `json:"queue" doc:"How rows are delivered."`
 	Workers    Workers    `json:"workers" doc:"The pi processes."`
 	Cluster    Cluster    `json:"cluster" doc:"Several nodes on one database."`
@@ -76,11 +77,18 @@ type Unattended struct {
 	Continue        bool   `json:"continue" doc:"Go on to the next row after a run in which a dialog went unanswered."`
 }
 
+// Budget is that of a session which names none. Zero is no limit.
+type Budget struct {
+	Cost   float64 `json:"cost" min:"0" doc:"US dollars. 0 is no limit."`
+	TimeMs Millis  `json:"timeMs" min:"0" doc:"Time spent running. 0 is no limit."`
+}
+
 // Queue holds the defaults of a session's queue.
 type Queue struct {
 	SteeringMode       queue.Mode `json:"steeringMode" enum:"one-at-a-time,all" doc:"How many steers one model request takes."`
 	FollowUpMode       queue.Mode `json:"followUpMode" enum:"one-at-a-time,all" doc:"How many follow-ups one model request takes."`
 	ResumeAfterRestart bool       `json:"resumeAfterRestart" doc:"Resume after a restart when no row is uncertain."`
+	RequestsPerRow     int        `json:"requestsPerRow" min:"1" doc:"The model requests after which a row parks."`
 }
 
 // Modes returns the lanes' modes as the queue takes them.
@@ -102,6 +110,8 @@ type Cluster struct {
 // Deadlines bounds the waits for a process.
 type Deadlines struct {
 	ShellMs      Millis `json:"shellMs" min:"1" doc:"The limit of a shell call that names none."`
+	ToolMs       Millis `json:"toolMs" min:"1" doc:"The most that any tool call takes, or that a row waits for background work."`
+	StallMs      Millis `json:"stallMs" min:"1" doc:"How long pi, a hook or a provider may make no progress, outside tool calls and questions."`
 	VerifyMs     Millis `json:"verifyMs" min:"1" doc:"The limit of a /verify or /compact row."`
 	WaitMs       Millis `json:"waitMs" min:"1" doc:"The limit of a /sleep or /await row."`
 	ReviewMs     Millis `json:"reviewMs" min:"1" doc:"The limit of a plan's review."`
@@ -129,11 +139,11 @@ func Default() *Config {
 	return &Config{
 		Mode:       gate.Auto,
 		Unattended: Unattended{GateTimeoutMs: 30 * second, DialogTimeoutMs: 10 * minute},
-		Queue:      Queue{SteeringMode: queue.OneAtATime, FollowUpMode: queue.OneAtATime},
+		Queue:      Queue{SteeringMode: queue.OneAtATime, FollowUpMode: queue.OneAtATime, RequestsPerRow: 500},
 		Workers:    Workers{Max: 16, IdleMs: 5 * minute},
 		Cluster:    Cluster{LeaseMs: 10 * second},
 		Deadlines: Deadlines{
-			ShellMs: 30 * minute, VerifyMs: 30 * minute, WaitMs: 8 * hour, ReviewMs: 2 * minute,
+			ShellMs: 30 * minute, ToolMs: 2 * hour, StallMs: 20 * minute, VerifyMs: 30 * minute, WaitMs: 8 * hour, ReviewMs: 2 * minute,
 			PatienceMs: 10 * second, RetryForMs: 8 * hour, RetryFirstMs: minute,
 		},
 		Retention: Retention{HistoryRows: 10_000, TraceEntries: 10_000, AttachmentDays: 30, StandaloneDays: 90},

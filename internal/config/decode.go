@@ -112,6 +112,12 @@ func (d *decoder) decode(key string, v hujson.Value, into reflect.Value, tag ref
 			mustBe(want)
 		}
 		into.SetString(text)
+	case reflect.Float64:
+		n, err := strconv.ParseFloat(string(literal), 64)
+		if err != nil || n < 0 {
+			mustBe("a number, such as 2.50")
+		}
+		into.SetFloat(n)
 	default:
 		n, err := strconv.ParseFloat(string(literal), 64)
 		if err != nil || n != math.Trunc(n) || n < float64(minimum(tag)) || n > maxNumber {

@@ -35,6 +35,8 @@ func schemaOf(value reflect.Value, tag reflect.StructTag) map[string]any {
 		if tag.Get("format") == "uri" {
 			s["pattern"] = "^(https?://.+)?$"
 		}
+	case reflect.Float64:
+		s["type"], s["minimum"] = "number", 0
 	default:
 		s["type"], s["minimum"], s["maximum"] = "integer", minimum(tag), maxNumber
 	}
