@@ -31,6 +31,16 @@ func asJSON(into any) scanner {
 	return func(data []byte) error { return json.Unmarshal(data, into) }
 }
 
+// asDocument reads a stored document as the type that callers know.
+func asDocument[D, T any](into *T, convert func(D) T) scanner {
+	return func(data []byte) error {
+		var document D
+		err := json.Unmarshal(data, &document)
+		*into = convert(document)
+		return err
+	}
+}
+
 // notNull keeps an empty value from being written as NULL.
 func notNull(data []byte) []byte {
 	if data == nil {

@@ -116,7 +116,7 @@ func (im *importer) table(ctx context.Context, table string) error {
 func (im *importer) sessions(ctx context.Context, transcript func(string) (Chunk, error)) (count Imported, err error) {
 	err = im.from.query(ctx, `SELECT document FROM sessions`, nil, func(r row) error {
 		var session Session
-		if err := r.Scan(asJSON(&session)); err != nil {
+		if err := r.Scan(asDocument(&session, toSession)); err != nil {
 			return err
 		}
 		count.Sessions++

@@ -16,7 +16,7 @@ func (w *script) replaceDialogs(id string, open []client.Dialog) {
 		return
 	}
 	w.exec(`INSERT INTO dialogs (session_id, document) VALUES ($1, $2)
-		ON CONFLICT (session_id) DO UPDATE SET document = $2`, id, w.json(open))
+		ON CONFLICT (session_id) DO UPDATE SET document = $2`, id, w.json(fromDialogs(open)))
 }
 
 // Inbox returns what needs a person in any session that is not archived: dialogs
@@ -24,7 +24,7 @@ func (w *script) replaceDialogs(id string, open []client.Dialog) {
 func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
 	inbox := client.Inbox{Dialogs: []client.Dialog{}, Titles: map[string]string{}}
 	scanTitled := func(r row, into ...any) error {
-		var session struct{ SessionID, Title string }
+		var session sessionHead
 		err := r.Scan(append(into, asJSON(&session))...)
 		inbox.Titles[session.SessionID] = session.Title
 		return err
@@ -33,7 +33,7 @@ func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
 	err := s.db.query(ctx, `SELECT d.document, s.document FROM dialogs d CROSS JOIN sessions s
 		WHERE s.id = d.session_id AND NOT s.archived`, nil, func(r row) error {
 		var open []client.Dialog
-		err := scanTitled(r, asJSON(&open))
+		err := scanTitled(r, asDocument(&open, toDialogs))
 		for _, dialog := range open {
 			dialog.Detail = ""
 			inbox.Dialogs = append(inbox.Dialogs, dialog)
@@ -48,7 +48,7 @@ func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
 	inbox.Denials, err = all(ctx, s.db, `SELECT t.session_id, t.entry, t.detail, s.document FROM trace t CROSS JOIN sessions s
 		WHERE t.inbox AND s.id = t.session_id AND NOT s.archived ORDER BY t.at DESC, t.position DESC LIMIT $1`, []any{maxDenials},
 		func(r row, d *client.Denial) error {
-			return scanTitled(r, &d.SessionID, asJSON(&d.TraceEntry), asText(&d.Detail))
+			return scanTitled(r, &d.SessionID, asDocument(&d.TraceEntry, toTraceEntry), asText(&d.Detail))
 		})
 	slices.Reverse(inbox.Denials)
 	return inbox, err

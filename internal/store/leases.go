@@ -123,20 +123,24 @@ func (l *Leases) Held(ctx context.Context, memberID string) (map[string]int64, e
 type Whereabouts struct {
 	SessionID, Cwd string
 	// Owner is the zero value if the session is free or an orphan.
-	Owner Member `json:"-"`
+	Owner Member
 }
+
+func toWhereabouts(h sessionHead) Whereabouts { return Whereabouts{SessionID: h.SessionID, Cwd: h.Cwd} }
 
 // Locate returns a session's whereabouts, or ErrNotFound.
 func (l *Leases) Locate(ctx context.Context, sessionID string) (Whereabouts, error) {
 	var w Whereabouts
+	var owner Member
 	err := one(ctx, l.db, `SELECT s.document, COALESCE(n.id, ''), COALESCE(n.url, '') FROM sessions s
 		LEFT JOIN leases l ON l.session_id = s.id LEFT JOIN nodes n ON n.id = l.node_id WHERE s.id = $1`,
-		[]any{sessionID}, asJSON(&w), &w.Owner.ID, &w.Owner.URL)
+		[]any{sessionID}, asDocument(&w, toWhereabouts), &owner.ID, &owner.URL)
+	w.Owner = owner
 	return w, err
 }
 
 // Orphans returns the sessions whose owner went without releasing them.
 func (l *Leases) Orphans(ctx context.Context) ([]Whereabouts, error) {
 	return all(ctx, l.db.control, `SELECT s.document FROM leases l JOIN sessions s ON s.id = l.session_id WHERE l.node_id IS NULL`, nil,
-		func(r row, w *Whereabouts) error { return r.Scan(asJSON(w)) })
+		func(r row, w *Whereabouts) error { return r.Scan(asDocument(w, toWhereabouts)) })
 }

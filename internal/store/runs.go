@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pier/pier/client"
 )
@@ -12,22 +11,21 @@ var putRun = `INSERT INTO runs (session_id, position, row_id, summary, document)
 
 // putRun also stores the run without its diffs, so that a page need not read them.
 func (w *script) putRun(id string, run client.Run) {
-	summary := run
-	summary.Files = slices.Clone(run.Files)
+	summary := fromRun(run)
 	for i := range summary.Files {
 		summary.Files[i].Diff = ""
 	}
-	w.exec(putRun, id, run.RowID, w.json(summary), w.json(run))
+	w.exec(putRun, id, run.RowID, w.json(summary), w.json(fromRun(run)))
 }
 
 // Runs pages through a session's runs, newest first and without their diffs.
 func (s *Store) Runs(ctx context.Context, id, before string, limit int) (client.RunPage, error) {
-	runs, next, err := page(ctx, s.db, "runs", "summary", id, before, limit, func(run *client.Run) []any { return []any{asJSON(run)} })
+	runs, next, err := page(ctx, s.db, "runs", "summary", id, before, limit, func(run *client.Run) []any { return []any{asDocument(run, toRun)} })
 	return client.RunPage{Runs: runs, NextCursor: next}, err
 }
 
 // Run returns one run whole, or ErrNotFound.
 func (s *Store) Run(ctx context.Context, id, rowID string) (run client.Run, err error) {
-	err = one(ctx, s.db, `SELECT document FROM runs WHERE session_id = $1 AND row_id = $2`, []any{id, rowID}, asJSON(&run))
+	err = one(ctx, s.db, `SELECT document FROM runs WHERE session_id = $1 AND row_id = $2`, []any{id, rowID}, asDocument(&run, toRun))
 	return run, err
 }

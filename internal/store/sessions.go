@@ -18,11 +18,11 @@ import (
 type Session struct {
 	client.Session
 	// Files are pi's files, one for each conversation, oldest first.
-	Files []string `json:"files,omitempty"`
+	Files []string
 	// Awaits is set while an /await row waits, to what it waits for.
-	Awaits *string `json:"awaits,omitempty"`
+	Awaits *string
 	// State belongs to the session package.
-	State json.RawMessage `json:"state,omitempty"`
+	State json.RawMessage
 }
 
 // Create adds all the sessions or, with ErrExists, none.
@@ -49,7 +49,7 @@ func (w *script) updateSession(id string, session *Session) {
 }
 
 func (w *script) sessionColumns(id string, s *Session) []any {
-	return []any{id, digest(s.Cwd), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(s)}
+	return []any{id, digest(s.Cwd), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(fromSession(*s))}
 }
 
 func (w *script) rememberFiles(files []string) {
@@ -66,7 +66,7 @@ const selectSessions = `SELECT document,
 
 func scanSession(r row, session *Session) error {
 	var parked int64
-	err := r.Scan(asJSON(session), &parked)
+	err := r.Scan(asDocument(session, toSession), &parked)
 	if parked >= 0 {
 		session.Queued = int(parked)
 	}

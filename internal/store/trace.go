@@ -27,7 +27,7 @@ func (w *script) addVerdict(id string, v Verdict) {
 	if v.Kind == "deny" {
 		denials = 1
 	}
-	w.exec(addVerdict, id, v.ID, denials, v.Inbox, v.At.UnixMicro(), w.json(v.TraceEntry), []byte(v.Call), []byte(v.Detail))
+	w.exec(addVerdict, id, v.ID, denials, v.Inbox, v.At.UnixMicro(), w.json(fromTraceEntry(v.TraceEntry)), []byte(v.Call), []byte(v.Detail))
 }
 
 func (w *script) dismiss(id, traceID string) {
@@ -37,7 +37,7 @@ func (w *script) dismiss(id, traceID string) {
 // Trace returns the latest verdicts before the cursor, oldest first.
 func (s *Store) Trace(ctx context.Context, id, before string, limit int) (trace client.Trace, err error) {
 	trace.Entries, trace.NextCursor, err = page(ctx, s.db, "trace", "entry", id, before, limit,
-		func(entry *client.TraceEntry) []any { return []any{asJSON(entry)} })
+		func(entry *client.TraceEntry) []any { return []any{asDocument(entry, toTraceEntry)} })
 	if err != nil {
 		return trace, err
 	}
@@ -49,6 +49,6 @@ func (s *Store) Trace(ctx context.Context, id, before string, limit int) (trace 
 // Verdict returns one verdict, or ErrNotFound.
 func (s *Store) Verdict(ctx context.Context, id, traceID string) (v Verdict, err error) {
 	err = one(ctx, s.db, `SELECT entry, detail, call, inbox FROM trace WHERE session_id = $1 AND trace_id = $2`,
-		[]any{id, traceID}, asJSON(&v.TraceEntry), asText(&v.Detail), asText(&v.Call), &v.Inbox)
+		[]any{id, traceID}, asDocument(&v.TraceEntry, toTraceEntry), asText(&v.Detail), asText(&v.Call), &v.Inbox)
 	return v, err
 }

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/pier/pier/client"
+)
+
+// These types are the stored format. They stand apart from the API's, so that a
+// change there cannot change what is on disk. A field may be added; its name and
+// meaning then stay for good.
+//
+// Where a document has the same fields as the API's type, a conversion makes the
+// compiler notice a difference. For the others, a test does.
+
+type sessionDocument struct {
+	SessionID   string    `json:"sessionId"`
+	Cwd         string    `json:"cwd"`
+	Title       string    `json:"title"`
+	Status      string    `json:"status"`
+	Busy        bool      `json:"busy"`
+	Mode        string    `json:"mode"`
+	Model       string    `json:"model"`
+	Thinking    string    `json:"thinking,omitempty"`
+	SessionFile string    `json:"sessionFile"`
+	CreatedAt   time.Time `json:"createdAt"`
+	UpdatedAt   time.Time `json:"updatedAt"`
+
+	Queued      int           `json:"queued"`
+	PauseReason string        `json:"pauseReason,omitempty"`
+	Wait        *waitDocument `json:"wait,omitempty"`
+	Error       string        `json:"error,omitempty"`
+	Dialogs     int           `json:"dialogs"`
+	Denied      int           `json:"denied"`
+	InboxStamp  int64         `json:"inboxStamp"`
+
+	Stats   statsDocument  `json:"stats"`
+	Budget  budgetDocument `json:"budget,omitzero"`
+	Grants  []string       `json:"grants,omitempty"`
+	Trusted bool           `json:"trusted,omitempty"`
+
+	SkippedResources bool     `json:"skippedResources,omitempty"`
+	UnknownTools     []string `json:"unknownTools,omitempty"`
+	Terminal         bool     `json:"terminal,omitempty"`
+
+	Files  []string        `json:"files,omitempty"`
+	Awaits *string         `json:"awaits,omitempty"`
+	State  json.RawMessage `json:"state,omitempty"`
+}
+
+// sessionHead is the part of a sessionDocument that is read on its own.
+type sessionHead struct {
+	SessionID string `json:"sessionId"`
+	Cwd       string `json:"cwd"`
+	Title     string `json:"title"`
+}
+
+type waitDocument struct {
+	For    string    `json:"for"`
+	Reason string    `json:"reason"`
+	Until  time.Time `json:"until,omitzero"`
+}
+
+type statsDocument struct {
+	Cost          float64 `json:"cost"`
+	Tokens        int64   `json:"tokens"`
+	ContextTokens int64   `json:"contextTokens"`
+	ContextWindow int64   `json:"contextWindow"`
+}
+
+type budgetDocument struct {
+	Cost   float64 `json:"cost,omitempty"`
+	TimeMs int64   `json:"timeMs,omitempty"`
+}
+
+func fromSession(s Session) sessionDocument {
+	return sessionDocument{
+		SessionID: s.SessionID, Cwd: s.Cwd, Title: s.Title, Status: string(s.Status), Busy: s.Busy, Mode: s.Mode,
+		Model: s.Model, Thinking: s.Thinking, SessionFile: s.SessionFile, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt,
+		Queued: s.Queued, PauseReason: s.PauseReason, Wait: (*waitDocument)(s.Wait), Error: s.Error,
+		Dialogs: s.Dialogs, Denied: s.Denied, InboxStamp: s.InboxStamp,
+		Stats: statsDocument(s.Stats), Budget: budgetDocument(s.Budget), Grants: s.Grants, Trusted: s.Trusted,
+		SkippedResources: s.SkippedResources, UnknownTools: s.UnknownTools, Terminal: s.Terminal,
+		Files: s.Files, Awaits: s.Awaits, State: s.State,
+	}
+}
+
+func toSession(d sessionDocument) Session {
+	return Session{
+		Session: client.Session{
+			SessionID: d.SessionID, Cwd: d.Cwd, Title: d.Title, Status: client.Status(d.Status), Busy: d.Busy, Mode: d.Mode,
+			Model: d.Model, Thinking: d.Thinking, SessionFile: d.SessionFile, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
+			Queued: d.Queued, PauseReason: d.PauseReason, Wait: (*client.Wait)(d.Wait), Error: d.Error,
+			Dialogs: d.Dialogs, Denied: d.Denied, InboxStamp: d.InboxStamp,
+			Stats: client.Stats(d.Stats), Budget: client.Budget(d.Budget), Grants: d.Grants, Trusted: d.Trusted,
+			SkippedResources: d.SkippedResources, UnknownTools: d.UnknownTools, Terminal: d.Terminal,
+		},
+		Files: d.Files, Awaits: d.Awaits, State: d.State,
+	}
+}
+
+type runDocument struct {
+	RowID      string           `json:"rowId"`
+	Text       string           `json:"text"`
+	Outcome    string           `json:"outcome"`
+	Detail     string           `json:"detail,omitempty"`
+	StartedAt  time.Time        `json:"startedAt"`
+	DurationMs int64            `json:"durationMs"`
+	Cost       float64          `json:"cost"`
+	Files      []changeDocument `json:"files,omitempty"`
+	Omitted    int              `json:"omitted,omitempty"`
+	Allowed    int              `json:"allowed"`
+	Denied     int              `json:"denied"`
+}
+
+type changeDocument struct {
+	Path      string `json:"path"`
+	Status    string `json:"status"`
+	Added     int    `json:"added"`
+	Removed   int    `json:"removed"`
+	Diff      string `json:"diff,omitempty"`
+	Truncated bool   `json:"truncated,omitempty"`
+}
+
+func fromRun(r client.Run) runDocument {
+	return runDocument{
+		RowID: r.RowID, Text: r.Text, Outcome: r.Outcome, Detail: r.Detail, StartedAt: r.StartedAt, DurationMs: r.DurationMs,
+		Cost: r.Cost, Omitted: r.Omitted, Allowed: r.Allowed, Denied: r.Denied,
+		Files: convertAll(r.Files, func(c client.FileChange) changeDocument { return changeDocument(c) }),
+	}
+}
+
+func toRun(d runDocument) client.Run {
+	return client.Run{
+		RowID: d.RowID, Text: d.Text, Outcome: d.Outcome, Detail: d.Detail, StartedAt: d.StartedAt, DurationMs: d.DurationMs,
+		Cost: d.Cost, Omitted: d.Omitted, Allowed: d.Allowed, Denied: d.Denied,
+		Files: convertAll(d.Files, func(c changeDocument) client.FileChange { return client.FileChange(c) }),
+	}
+}
+
+type traceDocument struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Tool    string    `json:"tool"`
+	Preview string    `json:"preview"`
+	Mode    string    `json:"mode"`
+	Kind    string    `json:"kind"`
+	Source  string    `json:"source"`
+	Pattern string    `json:"pattern,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	RowID   string    `json:"rowId,omitempty"`
+}
+
+func fromTraceEntry(e client.TraceEntry) traceDocument { return traceDocument(e) }
+func toTraceEntry(d traceDocument) client.TraceEntry   { return client.TraceEntry(d) }
+
+type dialogDocument struct {
+	SessionID   string    `json:"sessionId"`
+	ID          string    `json:"id"`
+	Method      string    `json:"method"`
+	Title       string    `json:"title"`
+	Message     string    `json:"message,omitempty"`
+	Options     []string  `json:"options,omitempty"`
+	Placeholder string    `json:"placeholder,omitempty"`
+	Prefill     string    `json:"prefill,omitempty"`
+	Timeout     int64     `json:"timeout"`
+	ExpiresAt   time.Time `json:"expiresAt"`
+
+	Kind     string   `json:"kind"`
+	Tool     string   `json:"tool,omitempty"`
+	Preview  string   `json:"preview,omitempty"`
+	Remember []string `json:"remember,omitempty"`
+	Detail   string   `json:"detail,omitempty"`
+	Call     string   `json:"call,omitempty"`
+}
+
+func fromDialogs(open []client.Dialog) []dialogDocument {
+	return convertAll(open, func(d client.Dialog) dialogDocument { return dialogDocument(d) })
+}
+
+func toDialogs(open []dialogDocument) []client.Dialog {
+	return convertAll(open, func(d dialogDocument) client.Dialog { return client.Dialog(d) })
+}
+
+func convertAll[From, To any](list []From, convert func(From) To) (converted []To) {
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
