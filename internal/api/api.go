@@ -82,8 +82,7 @@ func New(o Options) *API {
 	public.Handle("POST "+root+"/signin", trusted)
 	site := o.Site.Handler(public)
 
-	// A load balancer asks under any name, and learns nothing from the answer.
-	health := a.unlessDraining(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	health := a.unlessDraining(a.serveHealth)
 	a.Handler = o.Node.Admit(trusted, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/healthz" {
 			health(w, r)
@@ -93,6 +92,15 @@ func New(o Options) *API {
 	}))
 	public.Handle("GET /healthz", health) // below the public URL's path
 	return a
+}
+
+// serveHealth answers anyone, under any name, so it tells nothing of the data.
+func (a *API) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	if fault := a.Store.Fault(); fault != nil {
+		problem.Unavailable(fault).Write(w)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
 }
 
 func (a *API) unlessDraining(next http.HandlerFunc) http.HandlerFunc {

@@ -39,6 +39,8 @@ var sentinels = []struct {
 	{session.ErrArchived, verdict{http.StatusConflict, client.CodeSessionStopped}},
 	{session.ErrClosing, unavailable},
 	{session.ErrStorage, unavailable},
+	{store.ErrMoved, unavailable},
+	{store.ErrDamaged, unavailable},
 	{session.ErrNoPi, unavailable},
 	{dialog.ErrUnknown, verdict{http.StatusConflict, client.CodeUnknownDialog}},
 	{dialog.ErrInvalid, invalid},

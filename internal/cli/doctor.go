@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -97,6 +99,13 @@ func (d *doctorCommand) Run(ctx context.Context, con *console) error {
 
 // checkServer reports whether there is a server, which then answers for the database.
 func (d *doctorCommand) checkServer(ctx context.Context, c *checkup) bool {
+	asking, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	local, _ := datadir.Running(d.DataDir) // connect says what is wrong
+	address := cmp.Or(strings.TrimRight(d.URL, "/"), local.URL)
+	if c.failed("database", storageFault(asking, address)) {
+		return true
+	}
 	server, err := d.connect()
 	if errors.Is(err, datadir.ErrNoServer) {
 		c.add("server", notable, "not running: start it with `pier`. `pier run` needs none")
@@ -105,9 +114,7 @@ func (d *doctorCommand) checkServer(ctx context.Context, c *checkup) bool {
 	if c.failed("server", err) {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkTime)
-	defer cancel()
-	info, err := server.Info(ctx)
+	info, err := server.Info(asking)
 	switch {
 	case c.failed("server", err):
 		return true
@@ -122,10 +129,45 @@ func (d *doctorCommand) checkServer(ctx context.Context, c *checkup) bool {
 	default:
 		c.add("server", healthy, "answers")
 	}
-	if _, err := server.Sessions(ctx, client.SessionQuery{Limit: 1}); !c.failed("database", err) {
+	_, err = server.Sessions(asking, client.SessionQuery{Limit: 1})
+	if err == nil && address == local.URL {
+		// The server has read only the pages that it needed, and keeps those in memory.
+		err = d.checkFile(ctx)
+	}
+	if !c.failed("database", err) {
 		c.add("database", healthy, "the server reads it")
 	}
 	return true
+}
+
+// storageFault returns why a server can store nothing, if it says so. It asks without
+// the token, which is gone if the data folder is. Other failures are left to the next check.
+func storageFault(ctx context.Context, address string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/healthz", nil)
+	if err != nil {
+		return nil
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 4096)) // a part names no fault
+	for _, fault := range []error{store.ErrMoved, store.ErrDamaged} {
+		if strings.Contains(string(answer), fault.Error()) {
+			return fault
+		}
+	}
+	return nil
+}
+
+// checkFile reads all of SQLite's file, if there is one in use.
+func (d *doctorCommand) checkFile(ctx context.Context) error {
+	file := datadir.Database(d.DataDir)
+	if _, err := os.Stat(file); d.DB != "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return store.CheckFile(ctx, file)
 }
 
 func (d *doctorCommand) checkDatabase(ctx context.Context, c *checkup) {
@@ -134,7 +176,14 @@ func (d *doctorCommand) checkDatabase(ctx context.Context, c *checkup) {
 	if d.DB != "" {
 		name = "PostgreSQL" // its URL may hold a password
 	} else if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		c.add("database", healthy, "%s, to be made on first use", name)
+		if datadir.Used(d.DataDir) {
+			c.add("database", notable, "%s is gone, though pier has run here: unless that was with --db, restore a backup, or pier starts with no sessions", file)
+		} else {
+			c.add("database", healthy, "%s, to be made on first use", name)
+		}
+		return
+	}
+	if c.failed("database", d.checkFile(ctx)) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTime)

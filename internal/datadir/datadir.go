@@ -32,6 +32,12 @@ func Database(dir string) string { return filepath.Join(dir, "pier.db") }
 // Bridge returns the folder for the bridge's files in a data folder.
 func Bridge(dir string) string { return filepath.Join(dir, "bridge") }
 
+// Used reports whether a server has ever held a data folder.
+func Used(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, lockFile))
+	return err == nil
+}
+
 func xdg(variable, underHome string) string {
 	if base := os.Getenv(variable); filepath.IsAbs(base) {
 		return filepath.Join(base, "pier")

@@ -87,3 +87,11 @@ func BenchmarkOpenSQLite(b *testing.B) {
 		})
 	}
 }
+
+// A commit to SQLite pays this twice.
+func BenchmarkFault(b *testing.B) {
+	f := newFixture(b, emptySQLite(b))
+	for b.Loop() {
+		check(b, f.Fault())
+	}
+}

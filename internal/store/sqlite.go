@@ -19,7 +19,7 @@ import (
 // makes a sync reach the disk on macOS. A short log is soon written over, and
 // that syncs in half the time of a file that grows.
 var pragmas = url.Values{"_pragma": {
-	fmt.Sprintf("busy_timeout(%d)", lockPatience),
+	waitForLocks,
 	"journal_mode(WAL)",
 	"wal_autocheckpoint(256)",
 	"synchronous(FULL)",
@@ -27,6 +27,12 @@ var pragmas = url.Values{"_pragma": {
 	"foreign_keys(ON)",
 	fmt.Sprintf("journal_size_limit(%d)", logLimit),
 }}
+
+var waitForLocks = fmt.Sprintf("busy_timeout(%d)", lockPatience)
+
+func address(path string, options url.Values) string {
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String()
+}
 
 // A commit need not wait for the log's timestamps, which nothing reads.
 func init() {
@@ -39,6 +45,7 @@ type sqlite struct {
 	pool   *sql.DB
 	writer *sql.Conn
 	log    writeAheadLog
+	health health
 	// writes is used by the committer alone.
 	writes map[string]*sql.Stmt
 	reads  sync.Map // SQL → *sql.Stmt
@@ -53,26 +60,34 @@ func openSQLite(ctx context.Context, path string) (database, error) {
 	if err := createPrivate(path); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: pragmas.Encode()}
-	pool, err := sql.Open("sqlite", address.String())
+	target, err := filepath.EvalSymlinks(path) // SQLite puts the log beside it
 	if err != nil {
 		return nil, err
 	}
+	plain, err := modernc.NewConnector(address(path, pragmas))
+	if err != nil {
+		return nil, err
+	}
+	db := &sqlite{log: writeAheadLog{path: target + "-wal"}, writes: map[string]*sql.Stmt{}}
+	pool := sql.OpenDB(connector{plain, &db.health})
 	pool.SetMaxOpenConns(5)
 	pool.SetMaxIdleConns(4)
 	pool.SetConnMaxIdleTime(time.Minute)
 
-	db := &sqlite{pool: pool, log: writeAheadLog{path: path + "-wal"}, writes: map[string]*sql.Stmt{}}
+	db.pool = pool
 	migrations, err := goose.NewProvider(goose.DialectSQLite3, pool, schema(),
 		goose.WithTableName(versionTable), goose.WithExcludeNames([]string{"002_cluster.postgres.sql"}))
 	if err == nil {
 		err = migrate(ctx, migrations)
 	}
 	if err == nil {
+		err = db.health.watch(path, db.log.path)
+	}
+	if err == nil {
 		db.writer, err = pool.Conn(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, pool.Close())
+		return nil, errors.Join(explainDamage(err), pool.Close())
 	}
 	return db, nil
 }
@@ -89,7 +104,8 @@ func createPrivate(path string) error {
 	return f.Close()
 }
 
-func (db *sqlite) query(ctx context.Context, text string, args []any, visit func(row) error) error {
+func (db *sqlite) query(ctx context.Context, text string, args []any, visit func(row) error) (err error) {
+	defer func() { err = db.health.meet(err) }()
 	prepared, ok := db.reads.Load(text)
 	if !ok {
 		fresh, err := db.pool.PrepareContext(ctx, text)
@@ -113,7 +129,19 @@ func (db *sqlite) query(ctx context.Context, text string, args []any, visit func
 	return rows.Err()
 }
 
-func (db *sqlite) transact(statements []statement) (err error) {
+// transact looks at the files twice: so as not to write into a lost one, and as
+// one may be lost while the commit syncs.
+func (db *sqlite) transact(statements []statement) error {
+	if err := db.health.fault(); err != nil {
+		return err
+	}
+	if err := db.commit(statements); err != nil {
+		return err
+	}
+	return db.health.inPlace()
+}
+
+func (db *sqlite) commit(statements []statement) (err error) {
 	if err := db.boundLog(); err != nil {
 		return err
 	}
@@ -135,6 +163,7 @@ func (db *sqlite) transact(statements []statement) (err error) {
 }
 
 func (db *sqlite) run(s statement) (err error) {
+	defer func() { err = db.health.meet(err) }()
 	prepared, ok := db.writes[s.sql]
 	if !ok {
 		if prepared, err = db.writer.PrepareContext(context.Background(), s.sql); err != nil {
