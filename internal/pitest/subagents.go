@@ -1,0 +1,85 @@
+package pitest
+
+import (
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+//go:embed subagents/package.json subagents/package-lock.json
+var subagents embed.FS
+
+// Subagents makes the world's pi load the real pi-subagents package. It changes
+// Environ, so it comes before anything that starts pi.
+func (w *World) Subagents(t testing.TB) {
+	t.Helper()
+	dir, err := w.installSubagents(Context(t))
+	if err != nil {
+		t.Fatalf("install pi-subagents: %v", err)
+	}
+	path := filepath.Join(w.AgentDir, "settings.json")
+	var settings map[string]any
+	data, err := os.ReadFile(path)
+	if err := errors.Join(err, json.Unmarshal(data, &settings)); err != nil {
+		t.Fatal(err)
+	}
+	packages, _ := settings["packages"].([]any)
+	settings["packages"] = append(packages, filepath.Join(dir, "node_modules", "pi-subagents"))
+	data, _ = json.Marshal(settings) // it was just decoded
+	WriteFile(t, path, string(data))
+	// Otherwise the model has to ask for the tool in a turn of its own.
+	WriteFile(t, filepath.Join(w.AgentDir, "extensions", "subagent", "config.json"), `{"toolActivation":"eager"}`)
+	w.Environ = slices.Clip(append(w.Environ, "PI_SUBAGENTS_TEMP_ROOT="+filepath.Join(w.Home, "subagents")))
+}
+
+// SubagentCall returns the line of a script that starts a child, which follows a script of its own.
+func SubagentCall(background bool, childScript string) string {
+	// The child's prompt puts a label before the task's first line.
+	input, _ := json.Marshal(map[string]any{"agent": "delegate", "async": background, "task": "Follow this script.\n" + childScript})
+	return "!tool subagent " + string(input)
+}
+
+// installSubagents returns the npm project that holds the package. The project
+// gets its name only when it is complete.
+func (w *World) installSubagents(ctx context.Context) (string, error) {
+	project, err := fs.Sub(subagents, "subagents")
+	if err != nil {
+		return "", err
+	}
+	locked, err := fs.ReadFile(project, "package-lock.json")
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(locked)
+	dir := filepath.Join(w.CacheDir, fmt.Sprintf("subagents-%x", sum[:4]))
+	lock := flock.New(dir + ".lock")
+	defer lock.Close()
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return dir, err
+	}
+	partial := dir + ".partial"
+	if err := errors.Join(os.RemoveAll(partial), os.CopyFS(partial, project)); err != nil {
+		return "", err
+	}
+	// The shell finds the npm beside pi's Node. Installers need the user's own settings, such as a proxy.
+	npm := exec.CommandContext(ctx, "sh", "-c", "exec npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier")
+	npm.Dir, npm.Env = partial, append(os.Environ(), "PATH="+filepath.Dir(w.Runtime.Node)+":"+os.Getenv("PATH"))
+	if output, err := npm.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return dir, os.Rename(partial, dir)
+}
