@@ -112,6 +112,7 @@ func (d *Directory) discover(ctx context.Context) (err error) {
 		sessions[i] = store.Session{Files: []string{f.File}, Session: client.Session{
 			SessionID: f.ID, Cwd: f.Cwd, Title: f.Title, Status: client.StatusDone, Mode: d.Mode(),
 			SessionFile: f.File, CreatedAt: f.CreatedAt, UpdatedAt: f.UpdatedAt, Terminal: true,
+			Stats: client.Stats{Cost: f.Usage.Cost, Tokens: f.Usage.Tokens},
 		}}
 	}
 	d.scanned = time.Now()

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -40,7 +41,9 @@ func (w *World) Subagents(t testing.TB) {
 	WriteFile(t, path, string(data))
 	// Otherwise the model has to ask for the tool in a turn of its own.
 	WriteFile(t, filepath.Join(w.AgentDir, "extensions", "subagent", "config.json"), `{"toolActivation":"eager"}`)
-	w.Environ = slices.Clip(append(w.Environ, "PI_SUBAGENTS_TEMP_ROOT="+filepath.Join(w.Home, "subagents")))
+	// The package keeps its runs among the temporary files, where those of all tests would mix.
+	others := slices.DeleteFunc(slices.Clone(w.Environ), func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") })
+	w.Environ = slices.Clip(append(others, "TMPDIR="+t.TempDir()))
 }
 
 // SubagentCall returns the line of a script that starts a child, which follows a script of its own.

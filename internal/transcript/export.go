@@ -15,7 +15,8 @@ import (
 )
 
 // Export writes a session's conversations, oldest first. The format "md" is
-// for people. "jsonl" is pi's own, with every branch and no torn line.
+// for people. "jsonl" is pi's own, with every branch, no torn line, and a
+// stand-in for each lost parent.
 func Export(w io.Writer, title string, files []string, format string) error {
 	out := bufio.NewWriterSize(w, blockSize) // keeps the first error for Flush
 	export := exportLines
@@ -47,17 +48,23 @@ func Export(w io.Writer, title string, files []string, format string) error {
 }
 
 func exportLines(w *bufio.Writer, f file) error {
+	finder := newGapFinder(f.Name())
 	return forwards(f, 0, func(l line) bool {
-		return !gjson.ValidBytes(l.data) || l.writeTo(w) == nil
+		for _, mended := range finder.read(l) {
+			if mended.writeTo(w) != nil {
+				return false
+			}
+		}
+		return true
 	})
 }
 
 func exportMarkdown(w *bufio.Writer, f file) error {
-	offsets, err := f.lineage(leaf)
+	entries, err := f.lineage(leaf)
 	if err != nil {
 		return err
 	}
-	return f.linesAt(offsets, func(l line) bool {
+	return f.storedAt(entries, func(l line) bool {
 		if message, visible := l.convert("", whole); visible {
 			writeMessage(w, message)
 		}

@@ -6,7 +6,9 @@
 // the file, and the latest page costs the same however long the file is.
 //
 // A crash can leave a torn line anywhere. As in pi, a line that is not valid
-// JSON does not exist, and a valid one counts even without its newline.
+// JSON does not exist, and a valid one counts even without its newline. But
+// where the path leads to an entry that is lost, pi stops, and this package puts
+// a stand-in that tells of the loss and leads on to the entries before it.
 package transcript
 
 import (
@@ -31,7 +33,18 @@ type line struct {
 	data   []byte
 }
 
-func (l line) end() int64 { return l.offset + int64(len(l.data)) }
+// nowhere is the offset of a stand-in for a lost entry, which is in no file.
+const nowhere = -1
+
+func (l line) isStandIn() bool { return l.offset == nowhere }
+
+// end returns the offset after the line, or zero for a stand-in.
+func (l line) end() int64 {
+	if l.isStandIn() {
+		return 0
+	}
+	return l.offset + int64(len(l.data))
+}
 
 func (l line) get(path string) gjson.Result { return gjson.GetBytes(l.data, path) }
 
@@ -46,7 +59,7 @@ func (l line) writeTo(w io.Writer) error {
 // isEntry reports whether the line is whole and is not the header.
 func (l line) isEntry() bool {
 	kind := l.get("type").Str
-	return kind != "" && kind != "session" && gjson.ValidBytes(l.data)
+	return kind != "" && kind != "session" && isJSON(l.data)
 }
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
@@ -119,6 +132,7 @@ func lastNewline(data []byte) int {
 
 // position is a place on a conversation's path: the entry with this id, which
 // ends at or before this offset. Without an id it is the last entry there.
+// At offset zero it is the stand-in with this id.
 type position struct {
 	end int64
 	id  string
@@ -145,40 +159,102 @@ func open(path string) (file, error) {
 }
 
 // ancestry visits the entry at a position and then its ancestors, until visit
-// returns false.
+// returns false. A lost entry is visited as its stand-in.
 func (f file) ancestry(from position, visit func(line) bool) error {
+	lost, err := f.climb(from, nil, visit)
+	if lost == "" || err != nil {
+		return err
+	}
+	gaps, err := f.gaps()
+	for err == nil {
+		gap, ok := gaps[lost]
+		if !ok || !visit(gap.standIn) || gap.before.id == "" {
+			break
+		}
+		lost, err = f.climb(gap.before, gaps, visit)
+	}
+	return err
+}
+
+// climb is ancestry as far as the first lost entry, whose id it returns. The
+// gaps, where known, spare it looking for that entry in the rest of the file.
+func (f file) climb(from position, gaps map[string]gap, visit func(line) bool) (lost string, err error) {
+	if from.end == 0 {
+		return from.id, nil
+	}
 	want := from.id
-	return backwards(f, min(from.end, f.size), func(l line) bool {
+	err = backwards(f, min(from.end, f.size), func(l line) bool {
 		id := l.get("id")
 		if (want != "" && id.Str != want) || !l.isEntry() {
+			if lost == "" && want != "" && l.get("parentId").Str == want {
+				lost = want // unless it is still to come
+			}
 			return true
 		}
-		want = l.get("parentId").Str
+		want, lost = l.get("parentId").Str, ""
+		if !visit(l) {
+			return false
+		}
+		lost = want
+		_, isGap := gaps[want]
 		// The oldest files have no ids: every entry continues the one before.
-		return visit(l) && (want != "" || !id.Exists())
+		return !isGap && (want != "" || !id.Exists())
 	})
+	return lost, err
 }
 
-// lineage returns the offsets of the entries from the root to a position. With
-// linesAt it reads a conversation in order, holding one entry at a time.
-func (f file) lineage(to position) (offsets []int64, err error) {
+// lineage returns the entries from the root to a position, without their bytes
+// unless they are stand-ins. With linesAt it reads a conversation in order,
+// holding one entry at a time.
+func (f file) lineage(to position) (entries []line, err error) {
 	err = f.ancestry(to, func(l line) bool {
-		offsets = append(offsets, l.offset)
+		if !l.isStandIn() {
+			l.data = nil
+		}
+		entries = append(entries, l)
 		return true
 	})
-	slices.Reverse(offsets)
-	return offsets, err
+	slices.Reverse(entries)
+	return entries, err
 }
 
-func (f file) linesAt(offsets []int64, visit func(line) bool) error {
-	if len(offsets) == 0 {
+// linesAt visits a lineage in the form that pi can go on from. Providers refuse a
+// tool's result that does not follow its call, so those after a gap become notes.
+func (f file) linesAt(entries []line, visit func(line) bool) error {
+	afterGap := false
+	return f.storedAt(entries, func(l line) bool {
+		switch {
+		case l.isStandIn():
+			afterGap = true
+		case !afterGap:
+		case l.get("message.role").Str == "toolResult":
+			l = l.asNote()
+		case l.get("message.role").Str == "assistant":
+			afterGap = false
+		}
+		return visit(l)
+	})
+}
+
+// storedAt visits a lineage as it is.
+func (f file) storedAt(entries []line, visit func(line) bool) error {
+	// standIns visits those that come next, and reports whether to read on.
+	standIns := func() bool {
+		for ; len(entries) > 0 && entries[0].isStandIn(); entries = entries[1:] {
+			if !visit(entries[0]) {
+				return false
+			}
+		}
+		return len(entries) > 0
+	}
+	if !standIns() {
 		return nil
 	}
-	return forwards(f, offsets[0], func(l line) bool {
-		if l.offset != offsets[0] {
+	return forwards(f, entries[0].offset, func(l line) bool {
+		if l.offset != entries[0].offset {
 			return true
 		}
-		offsets = offsets[1:]
-		return visit(l) && len(offsets) > 0
+		entries = entries[1:]
+		return visit(l) && standIns()
 	})
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -22,6 +23,8 @@ type Summary struct {
 	// Title is the name given in pi, or else the start of the first message.
 	Title                string
 	CreatedAt, UpdatedAt time.Time
+	// Usage is that of the file's own entries. Children.Count gives the rest.
+	Usage Usage
 }
 
 // Scan describes the session files that known, given a path, does not claim.
@@ -76,8 +79,10 @@ func summarize(path string) Summary {
 		return Summary{}
 	}
 	var name, first, updated string
+	var usage Usage
 	spoken := false
 	err = forwards(f, 0, func(l line) bool {
+		var role string
 		switch l.get("type").Str {
 		case "session_info":
 			if l.isEntry() {
@@ -87,16 +92,19 @@ func summarize(path string) Summary {
 			if at := l.get("timestamp").Str; len(at) >= len(updated) {
 				updated = at
 			}
-			if first == "" && l.get("message.role").Str == "user" && l.isEntry() {
+			if role = l.get("message.role").Str; first == "" && role == "user" && l.isEntry() {
 				spoken, first = true, textOf(l.get("message.content"))
 			}
+		}
+		if spent := l.spent(role); spent != (Usage{}) && !l.isCopied(h) {
+			usage = usage.Plus(spent)
 		}
 		return true
 	})
 	if err != nil || !spoken {
 		return Summary{}
 	}
-	s := Summary{File: path, ID: h.ID, Cwd: h.Cwd, Title: clip.Line(name, titleLength)}
+	s := Summary{File: path, ID: h.ID, Cwd: h.Cwd, Title: clip.Line(name, titleLength), Usage: usage}
 	if s.Title == "" {
 		s.Title = clip.Line(first, titleLength)
 	}
@@ -106,4 +114,19 @@ func summarize(path string) Summary {
 		s.UpdatedAt = s.CreatedAt
 	}
 	return s
+}
+
+// spent is UsageOf for any line, given its message's role. It parses as little as it can.
+func (l line) spent(role string) Usage {
+	if role == "assistant" {
+		if usage, ok := l.replyUsage(); ok {
+			return usage
+		}
+	} else if role != "" && !bytes.Contains(l.data, []byte(`usage"`)) {
+		return Usage{}
+	}
+	if usage := UsageOf(l.data); usage != (Usage{}) && l.isEntry() {
+		return usage
+	}
+	return Usage{}
 }
