@@ -155,6 +155,7 @@ func TestSubagentsCostWhatTheModelCharged(t *testing.T) {
 		{"foreground", pitest.SubagentCall(false, child("foreground"))},
 		{"forked", with(pitest.SubagentCall(false, child("forked")), `"agent":"delegate","options":{"context":"fork"}`)},
 		{"nested", with(pitest.SubagentCall(false, pitest.SubagentCall(false, child("nested"))), `"agent":"lead"`)},
+		{"failed", pitest.SubagentCall(false, child("failed")+"\n!fail 400")},
 		{"workflow", `!tool subagent {"workflow":"./flow.js","async":false}`},
 	} {
 		name := test[0]
@@ -165,6 +166,12 @@ func TestSubagentsCostWhatTheModelCharged(t *testing.T) {
 		p.settle()
 		expect(name)
 	}
+
+	p.send(pitest.SubagentCall(false, child("aborted")))
+	held("aborted")
+	check(t, json.NewEncoder(p.input).Encode(map[string]string{"type": "abort"}))
+	p.settle()
+	expect("aborted")
 
 	p.run(pitest.SubagentCall(true, child("background")))
 	held("background")
