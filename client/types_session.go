@@ -13,7 +13,7 @@ type Status string
 const (
 	StatusIdle     Status = "idle"     // nothing has run yet
 	StatusRunning  Status = "running"  // pi or a command row is at work
-	StatusWaiting  Status = "waiting"  // for a person, a worker, a wait row or a retry
+	StatusWaiting  Status = "waiting"  // for a person, a worker, a wait row, a retry or background work
 	StatusParked   Status = "parked"   // work is left, and the queue is paused
 	StatusDone     Status = "done"     // everything has run
 	StatusArchived Status = "archived" // readable, but closed to writes
@@ -33,13 +33,14 @@ type Session struct {
 	CreatedAt   time.Time `json:"createdAt"`
 	UpdatedAt   time.Time `json:"updatedAt"`
 
-	Queued      int    `json:"queued" doc:"Rows in the queue."`
-	PauseReason string `json:"pauseReason,omitempty"`
-	Wait        *Wait  `json:"wait,omitempty"`
-	Error       string `json:"error,omitempty" doc:"Why pi last failed to start or ended early."`
-	Dialogs     int    `json:"dialogs" doc:"Open questions."`
-	Denied      int    `json:"denied" doc:"Calls denied unattended that are still in the inbox."`
-	InboxStamp  int64  `json:"inboxStamp" doc:"Changes whenever this session's part of the inbox does."`
+	Queued      int          `json:"queued" doc:"Rows in the queue."`
+	PauseReason string       `json:"pauseReason,omitempty"`
+	Pause       *queue.Pause `json:"pause,omitempty"`
+	Wait        *Wait        `json:"wait,omitempty"`
+	Error       string       `json:"error,omitempty" doc:"Why pi last failed to start or ended early."`
+	Dialogs     int          `json:"dialogs" doc:"Open questions."`
+	Denied      int          `json:"denied" doc:"Calls denied unattended that are still in the inbox."`
+	InboxStamp  int64        `json:"inboxStamp" doc:"Changes whenever this session's part of the inbox does."`
 
 	Stats   Stats    `json:"stats"`
 	Budget  Budget   `json:"budget,omitzero"`
@@ -48,21 +49,23 @@ type Session struct {
 
 	SkippedResources bool     `json:"skippedResources,omitempty" doc:"pi skipped the folder's resources because it is not trusted."`
 	UnknownTools     []string `json:"unknownTools,omitempty" doc:"Tools that will ask for approval until they are allowed."`
+	Warnings         []string `json:"warnings,omitempty" doc:"What is amiss, though work can go on."`
 	Terminal         bool     `json:"terminal,omitempty" doc:"The session was begun outside pier."`
 	Snippet          string   `json:"snippet,omitempty" doc:"In search results, the text that matched."`
 }
 
 // The values of Wait.For.
 const (
-	ForPerson = "person" // to answer a question, or to release a row
-	ForWorker = "worker"
-	ForRow    = "row" // a wait row, such as /sleep
-	ForRetry  = "retry"
+	ForPerson     = "person" // to answer a question, or to release a row
+	ForWorker     = "worker"
+	ForRow        = "row" // a wait row, such as /sleep
+	ForRetry      = "retry"
+	ForBackground = "background" // work that an extension has declared, such as a subagent's
 )
 
 // Wait says what a waiting session waits for.
 type Wait struct {
-	For    string    `json:"for" enum:"person,worker,row,retry"`
+	For    string    `json:"for" enum:"person,worker,row,retry,background"`
 	Reason string    `json:"reason"`
 	Until  time.Time `json:"until,omitzero"`
 }
@@ -84,13 +87,14 @@ type Budget struct {
 
 // NewSession describes a session to create.
 type NewSession struct {
-	Cwd      string `json:"cwd" minLength:"1" doc:"An existing folder, as an absolute path."`
-	Title    string `json:"title,omitempty" maxLength:"500"`
-	Model    string `json:"model,omitempty" doc:"provider/id, or an id that only one provider has."`
-	Thinking string `json:"thinking,omitempty"`
-	Mode     string `json:"mode,omitempty" enum:"plan,ask,auto,open"`
-	Worktree bool   `json:"worktree,omitempty" doc:"Work in a new git worktree of the folder."`
-	Budget   Budget `json:"budget,omitzero"`
+	Cwd      string   `json:"cwd" minLength:"1" doc:"An existing folder, as an absolute path."`
+	Title    string   `json:"title,omitempty" maxLength:"500"`
+	Model    string   `json:"model,omitempty" doc:"provider/id, or an id that only one provider has."`
+	Thinking string   `json:"thinking,omitempty"`
+	Mode     string   `json:"mode,omitempty" enum:"plan,ask,auto,open"`
+	Worktree bool     `json:"worktree,omitempty" doc:"Work in a new git worktree of the folder."`
+	Budget   Budget   `json:"budget,omitzero" doc:"A limit that is left out is the one in the settings."`
+	Env      []string `json:"env,omitempty" doc:"NAME=value pairs for the agent and /verify, in place of the server's. They are never stored."`
 }
 
 // SessionPatch changes the fields that it sets.
@@ -103,6 +107,8 @@ type SessionPatch struct {
 	Archived *bool     `json:"archived,omitempty"`
 	Budget   *Budget   `json:"budget,omitempty"`
 	Grants   *[]string `json:"grants,omitempty" doc:"Replaces the session's allow rules."`
+	Cwd      *string   `json:"cwd,omitempty" doc:"The folder's new place. Refused while the session works."`
+	Env      *[]string `json:"env,omitempty" doc:"As for a new session. Work under way keeps what it has."`
 }
 
 // SessionQuery selects a page of sessions, newest first.

@@ -86,17 +86,18 @@ type QueueLists struct {
 // QueueView is the queue without its texts: the nth row of a lane has the nth
 // preview of that lane's list.
 type QueueView struct {
-	Revision             int64       `json:"revision"`
-	Rows                 []RowView   `json:"rows"`
-	Paused               bool        `json:"paused"`
-	PauseCause           string      `json:"pauseCause,omitempty"`
-	PauseReason          string      `json:"pauseReason,omitempty"`
-	ErrorHold            bool        `json:"errorHold,omitempty"`
-	GracefulPausePending bool        `json:"gracefulPausePending,omitempty"`
-	Unfinished           bool        `json:"unfinished,omitempty" doc:"A run was cut. Resume finishes it first, and skip does not."`
-	Editing              string      `json:"editing,omitempty" doc:"The selected row of an open edit session."`
-	Compaction           string      `json:"compaction,omitempty"`
-	Modes                queue.Modes `json:"modes"`
+	Revision             int64        `json:"revision"`
+	Rows                 []RowView    `json:"rows"`
+	Paused               bool         `json:"paused"`
+	PauseCause           string       `json:"pauseCause,omitempty"`
+	PauseReason          string       `json:"pauseReason,omitempty"`
+	Pause                *queue.Pause `json:"pause,omitempty"`
+	ErrorHold            bool         `json:"errorHold,omitempty"`
+	GracefulPausePending bool         `json:"gracefulPausePending,omitempty"`
+	Unfinished           bool         `json:"unfinished,omitempty" doc:"A run was cut. Resume finishes it first, and skip does not."`
+	Editing              string       `json:"editing,omitempty" doc:"The selected row of an open edit session."`
+	Compaction           string       `json:"compaction,omitempty"`
+	Modes                queue.Modes  `json:"modes"`
 }
 
 // RowView is a committed row as the stream shows it.

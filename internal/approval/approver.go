@@ -156,9 +156,6 @@ func (a *Approver) EndRun() {
 	clear(a.passes)
 }
 
-// MostSilences unanswered questions in a row cut a run, so that no model loops all night.
-const MostSilences = 3
-
 // SilenceParks reports whether, in a folder, a run with an unanswered question
 // parks the queue. Broken settings count as the default, which is that it does.
 func SilenceParks(settings *config.Source, cwd string) bool {

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -20,7 +21,7 @@ func (a *Approver) Handle(h *pi.Hook) {
 	case pi.HookToolCall:
 		call := callOf(h)
 		if d, j := a.decide(h.Context(), call); d.Allowed() {
-			h.Allow(pin(call, j.Pinned, j.settings.Deadlines.ShellMs))
+			a.allow(h, pin(call, j.Pinned, j.settings.Deadlines.ShellMs), j.settings.Deadlines.ToolMs.Duration())
 		} else {
 			h.Block(refusal(d.Entry))
 		}
@@ -31,6 +32,17 @@ func (a *Approver) Handle(h *pi.Hook) {
 			h.Result(text, false)
 		}
 	}
+}
+
+// allow limits every call but those that may be a question: pier's own tools have
+// their own deadlines, and at a terminal a person takes as long as they like.
+func (a *Approver) allow(h *pi.Hook, pinned json.RawMessage, limit time.Duration) {
+	if h.Own || a.options.Host == Terminal && h.Tool != "bash" {
+		h.Allow(pinned)
+		return
+	}
+	h.AllowFor(pinned, limit, "pier ended this call: it had no result after "+spell(limit)+" (deadlines.toolMs). "+
+		"It may have done part of its work. Run long jobs in the background.")
 }
 
 func callOf(h *pi.Hook) gate.Call { return gate.Call{Tool: h.Tool, Input: h.Input, Own: h.Own} }

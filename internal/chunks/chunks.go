@@ -24,6 +24,8 @@ const (
 type Translator struct {
 	SessionID string
 	reply     string // key of the assistant message being streamed
+	// open means that the last reply has had no finish: it is under way, or failed and may yet be retried.
+	open bool
 }
 
 // Translate returns the chunks for one event of pi.
@@ -32,8 +34,9 @@ func (t *Translator) Translate(kind string, event []byte) []client.Chunk {
 	switch kind {
 	case "message_start":
 		if message := field("message"); message.Get("role").Str == "assistant" {
-			t.reply = transcript.Key([]byte(message.Raw))
-			return []client.Chunk{{Type: "start", MessageID: t.reply}}
+			retried := t.close(client.Chunk{Type: "finish-step"})
+			t.reply, t.open = transcript.Key([]byte(message.Raw)), true
+			return append(retried, client.Chunk{Type: "start", MessageID: t.reply})
 		}
 	case "message_update":
 		return t.update(field("assistantMessageEvent"))
@@ -71,21 +74,35 @@ func (t *Translator) update(e gjson.Result) []client.Chunk {
 	return []client.Chunk{{Type: kind, ID: id, Delta: e.Get("delta").Str}}
 }
 
-var finishReasons = map[string]string{"stop": "stop", "length": "length", "error": "error"}
+var finishReasons = map[string]string{"stop": "stop", "length": "length"}
 
 func (t *Translator) finish(message gjson.Result) []client.Chunk {
 	var out []client.Chunk
 	switch stop := message.Get("stopReason").Str; {
 	case message.Get("role").Str != "assistant":
+	case stop == "error": // readers stop at finish, so it waits for the run's error or its next try
 	case stop == "toolUse": // readers stop at finish, and the tools and the answer are yet to come
-		out = append(out, client.Chunk{Type: "finish-step"})
+		out = t.close(client.Chunk{Type: "finish-step"})
 	default:
-		out = append(out, client.Chunk{Type: "finish", FinishReason: cmp.Or(finishReasons[stop], "other")})
+		out = t.close(client.Chunk{Type: "finish", FinishReason: cmp.Or(finishReasons[stop], "other")})
 	}
 	if converted, ok := transcript.Convert(t.SessionID, []byte(message.Raw)); ok {
 		out = append(out, Data("data-pier-message", converted))
 	}
 	return out
+}
+
+func (t *Translator) close(ending client.Chunk) []client.Chunk {
+	if !t.open {
+		return nil
+	}
+	t.open = false
+	return []client.Chunk{ending}
+}
+
+// End returns what ends a run, after its error if it has one.
+func (t *Translator) End() []client.Chunk {
+	return t.close(client.Chunk{Type: "finish", FinishReason: "error"})
 }
 
 // Data returns a data-* chunk. The value is one of pier's own types, all of

@@ -20,7 +20,7 @@ const (
 func QueueFrames(s queue.Snapshot, unfinished bool) (frames []client.Frame, size int) {
 	view := client.QueueView{
 		Revision: s.Revision, Rows: make([]client.RowView, len(s.Rows)), Modes: s.Modes,
-		Paused: s.Paused, PauseCause: string(s.PauseCause), PauseReason: s.PauseReason, ErrorHold: s.ErrorHold,
+		Paused: s.Paused, PauseCause: string(s.PauseCause), PauseReason: s.PauseReason, Pause: s.Pause, ErrorHold: s.ErrorHold,
 		GracefulPausePending: s.GracefulPausePending, Unfinished: unfinished, Compaction: string(s.Compaction),
 	}
 	if s.Editing != nil {

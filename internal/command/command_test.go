@@ -1,12 +1,15 @@
 package command
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/queue"
 )
 
@@ -77,6 +80,8 @@ type slowHost struct{ Host }
 
 func (slowHost) Waiting(client.Wait) { time.Sleep(time.Millisecond) }
 
+func (slowHost) Shell(context.Context) (pi.Shell, error) { return pi.Shell{}, nil }
+
 func TestASleepMayLastTheWholeLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		runner := Runner{Host: slowHost{}, WaitLimit: 8 * time.Hour}
@@ -93,13 +98,15 @@ func TestVerify(t *testing.T) {
 		`printf 'a\0\377'; exit 3`:  {"a\uFFFD", "exit status 3\na\uFFFD"},
 		"seq 100000 >&2; echo last": {"100000\nlast\n", ""},
 	} {
-		runner := Runner{Cwd: t.TempDir(), VerifyLimit: time.Minute}
+		runner := Runner{Host: slowHost{}, Cwd: t.TempDir()}
 		output, err := runner.Run(t.Context(), queue.Command{Name: "verify", Scope: "pier", Args: line})
 		if !strings.HasSuffix(output, want.output) || len(output) > outputKept || (err == nil) != (want.failure == "") || err != nil && err.Error() != want.failure {
 			t.Errorf("%s: %.80q, %v", line, output, err)
 		}
 	}
-	_, err := Runner{VerifyLimit: time.Millisecond}.Run(t.Context(), queue.Command{Name: "verify", Scope: "pier", Args: "sleep 600"})
+	ctx, cancel := context.WithTimeoutCause(t.Context(), time.Millisecond, errors.New("no result within 1ms"))
+	defer cancel()
+	_, err := Runner{Host: slowHost{}}.Run(ctx, queue.Command{Name: "verify", Scope: "pier", Args: "sleep 600"})
 	if err == nil || !strings.Contains(err.Error(), "no result within 1ms") {
 		t.Errorf("past the limit: %v", err)
 	}

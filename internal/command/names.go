@@ -13,14 +13,35 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-// Prepare returns the function that turns a message into what p is given.
-func Prepare(p *pi.Process) func(context.Context, queue.Row) (queue.Row, error) {
-	return func(ctx context.Context, row queue.Row) (_ queue.Row, err error) {
-		if row.Text, err = unscope(ctx, p, row.Text); err != nil {
-			return row, err
+// Prepare turns the messages of a batch into what p is given. An extension's
+// command goes alone, so it ends the batch unless it is first, as isCommand then says.
+func Prepare(ctx context.Context, p *pi.Process, batch []queue.Row) (rows []queue.Row, isCommand bool, err error) {
+	for _, row := range batch {
+		if isCommand, err = IsExtensions(ctx, p, row); err != nil || isCommand && len(rows) > 0 {
+			return rows, false, err
 		}
-		return picture.FitRow(ctx, row)
+		if row.Text, err = unscope(ctx, p, row.Text); err == nil {
+			row, err = picture.FitRow(ctx, row)
+		}
+		if rows = append(rows, row); err != nil || isCommand {
+			break
+		}
 	}
+	return rows, isCommand, err
+}
+
+// IsExtensions reports whether pi would run a message as an extension's command.
+func IsExtensions(ctx context.Context, p *pi.Process, row queue.Row) (bool, error) {
+	name, slash := strings.CutPrefix(row.Text, "/")
+	name, _, _ = strings.Cut(name, " ")
+	if scoped, ok := strings.CutPrefix(strings.TrimSpace(row.Text), "/pi:"); ok && scoped != "" {
+		name, slash = strings.Fields(scoped)[0], true
+	}
+	if !slash {
+		return false, nil
+	}
+	commands, err := piCommands(ctx, p)
+	return slices.ContainsFunc(commands, func(c client.Command) bool { return c.Name == name && c.Source == "extension" }), err
 }
 
 // unscope turns /pi:NAME into pi's own /NAME. It refuses a name that pi lacks,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/wallclock"
 )
 
 func (r Runner) sleep(ctx context.Context, began time.Time, length string) error {
@@ -20,12 +21,7 @@ func (r Runner) sleep(ctx context.Context, began time.Time, length string) error
 	}
 	until := began.Add(d)
 	r.Host.Waiting(client.Wait{For: client.ForRow, Reason: "Sleeping for " + length + ".", Until: until})
-	select {
-	case <-time.After(time.Until(until)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return wallclock.Until(ctx, until)
 }
 
 // Peer is a session as an await sees it.
@@ -49,7 +45,7 @@ func (p Peer) working() bool {
 func (r Runner) await(ctx context.Context, selector string) error {
 	self := Peer{Session: client.Session{SessionID: r.SessionID, Cwd: r.Cwd}, Awaits: &selector}
 	for {
-		peers, changed, err := r.Host.Peers(ctx)
+		peers, changed, err := r.Host.Peers(ctx, selector)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/wallclock"
 )
 
 // Why an answer is refused.
@@ -87,7 +88,7 @@ func (b *Board) Post(d client.Dialog, limit time.Duration) *Question {
 		d.ID = rand.Text()
 	}
 	if limit > 0 {
-		d.Timeout, d.ExpiresAt = limit.Milliseconds(), time.Now().Add(limit)
+		d.Timeout, d.ExpiresAt = limit.Milliseconds(), wallclock.Now().Add(limit)
 	}
 	q := &Question{board: b, dialog: d, replies: make(chan reply), cut: make(chan Ending, 1), closed: make(chan struct{})}
 	b.mu.Lock()
@@ -107,9 +108,15 @@ func (q *Question) Wait(ctx context.Context, accept func(client.Answer) error) O
 	if q.unshown {
 		return Outcome{Ending: Released}
 	}
-	var deadline <-chan time.Time
+	deadline := make(chan struct{})
 	if !q.dialog.ExpiresAt.IsZero() {
-		deadline = time.After(time.Until(q.dialog.ExpiresAt))
+		waiting, stop := context.WithCancel(context.Background())
+		defer stop()
+		go func() {
+			if wallclock.Until(waiting, q.dialog.ExpiresAt) == nil {
+				close(deadline)
+			}
+		}()
 	}
 	opened := q.dialog
 	q.board.changed(&opened, "")

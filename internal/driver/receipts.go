@@ -1,33 +1,12 @@
 package driver
 
 import (
-	"sync"
+	"slices"
 	"time"
 
+	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
-
-// Stamps says which stamped messages pi has stored, as a transcript.Tail does.
-type Stamps interface {
-	Read() (stamps []string, forked bool, err error)
-	Sync() error
-	Close() error
-}
-
-// receipts settles the rows that pi was given by what its session file holds.
-type receipts struct {
-	queue *queue.Controller
-
-	// reading is held from reading a stamp until it is acknowledged, so that
-	// whoever has called collect sees the queue with that row retired.
-	reading sync.Mutex
-	tail    Stamps   // nil once closed
-	found   []string // stamps read but not yet synced
-	shared  bool     // a second writer was seen and not yet reported
-
-	mu       sync.Mutex
-	expected map[string]handedRow // by stamp
-}
 
 type handedRow struct {
 	attemptID string
@@ -38,116 +17,158 @@ func (h handedRow) ack(outcome queue.Outcome, reason string) queue.Ack {
 	return queue.Ack{AttemptID: h.attemptID, RowID: h.row.ID, Outcome: outcome, Error: reason}
 }
 
-func newReceipts(tail Stamps, q *queue.Controller) *receipts {
-	return &receipts{queue: q, tail: tail, expected: map[string]handedRow{}}
+func (d *Driver) expect(stamp string, handed handedRow) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.expected[stamp] = handed
 }
 
-func (r *receipts) expect(stamp, attemptID string, row queue.Row) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.expected[stamp] = handedRow{attemptID, row}
-}
-
-func (r *receipts) forget(stamp string) (handedRow, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	handed, ok := r.expected[stamp]
-	delete(r.expected, stamp)
+func (d *Driver) forget(stamp string) (handedRow, bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	handed, ok := d.expected[stamp]
+	delete(d.expected, stamp)
 	return handed, ok
 }
 
-func (r *receipts) lookup(stamp string) (handedRow, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	handed, ok := r.expected[stamp]
+func (d *Driver) lookup(stamp string) (handedRow, bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	handed, ok := d.expected[stamp]
 	return handed, ok
 }
 
-func (r *receipts) waiting() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.expected) > 0
+// Waiting reports whether pi has a row for which there is no receipt yet.
+func (d *Driver) Waiting() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.expected) > 0
 }
 
-// announce notes that pi is about to write a stamped message, and returns its
-// row. pi says nothing once it has, so the file is watched for a moment, off
-// the delivery path. The next boundary catches what this misses.
-func (r *receipts) announce(stamp string) (queue.Row, bool) {
-	handed, ok := r.lookup(stamp)
-	if !ok {
-		return queue.Row{}, false
+// Follow turns to a session file. Without one, as under --no-session, a row's
+// message counts as stored once it is announced.
+func (d *Driver) Follow(file string, from transcript.Bookmark) {
+	d.Close()
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	if d.tail = nil; file != "" {
+		d.tail = transcript.Follow(file, from)
 	}
+}
+
+// Close releases the file until it is next read.
+func (d *Driver) Close() {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	if d.tail != nil {
+		d.tail.Close()
+	}
+}
+
+// Announce notes that pi is about to write a stamped message, and calls entered
+// with its row. pi says nothing once it has, so the file is watched for a moment,
+// off the delivery path. The next Collect catches what this misses.
+func (d *Driver) Announce(stamp string, entered func(queue.Row)) {
+	handed, ok := d.lookup(stamp)
+	if !ok {
+		return
+	}
+	entered(handed.row)
 	go func() {
-		for delay := time.Millisecond; delay < 5*time.Second; delay *= 2 {
-			r.reading.Lock()
-			err := r.read()
-			r.reading.Unlock()
-			if _, waiting := r.lookup(stamp); err != nil || !waiting {
-				return
-			}
+		for delay := time.Millisecond; delay < 5*time.Second && d.lookFor(stamp); delay *= 2 {
 			time.Sleep(delay)
 		}
 	}()
-	return handed.row, true
 }
 
-// collect retires the rows whose stamps are in the file by now. shared reports
-// that another program has written to it.
-func (r *receipts) collect() (shared bool, err error) {
-	r.reading.Lock()
-	defer r.reading.Unlock()
-	err = r.read()
-	shared, r.shared = r.shared, false
-	return shared, err
+func (d *Driver) lookFor(stamp string) (again bool) {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	if _, waiting := d.lookup(stamp); !waiting {
+		return false
+	}
+	if d.tail == nil {
+		d.retire(stamp)
+	}
+	return d.readOn() == nil
 }
 
-func (r *receipts) read() error {
-	if r.tail == nil {
+// Trouble is what is wrong with the session file. The zero value is nothing.
+type Trouble struct {
+	// Forked and Lost are as in transcript.News.
+	Forked, Lost bool
+	// Err means that it cannot be read or synced.
+	Err error
+}
+
+// Collect retires the rows whose stamps are in the file by now, and counts what
+// has been spent. It reports each trouble once.
+func (d *Driver) Collect() Trouble {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	err := d.readOn()
+	trouble := d.trouble
+	trouble.Err, d.trouble = err, Trouble{}
+	return trouble
+}
+
+// Continues reports whether an entry that pi writes after this one would continue the file as last read.
+func (d *Driver) Continues(entryID string) bool {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	return d.tail == nil || !d.tail.Torn && (d.tail.Last == entryID || d.tail.Offset == 0)
+}
+
+func (d *Driver) readOn() error {
+	if d.tail == nil {
 		return nil
 	}
-	stamps, forked, err := r.tail.Read()
-	r.found, r.shared = append(r.found, stamps...), r.shared || forked
-	if err != nil || len(r.found) == 0 {
+	news, err := d.tail.Read()
+	d.read(news.Usage, d.tail.Bookmark)
+	d.trouble.Forked, d.trouble.Lost = d.trouble.Forked || news.Forked, d.trouble.Lost || news.Lost
+	d.found = append(d.found, slices.DeleteFunc(news.Stamps, func(stamp string) bool {
+		_, expected := d.lookup(stamp)
+		return !expected
+	})...)
+	if err != nil || len(d.found) == 0 {
 		return err
 	}
-	if err := r.tail.Sync(); err != nil {
+	if err := d.tail.Sync(); err != nil {
 		return err
 	}
-	var acks []queue.Ack
-	for _, stamp := range r.found {
-		if handed, ok := r.forget(stamp); ok {
-			acks = append(acks, handed.ack(queue.Accepted, ""))
-		}
-	}
-	r.found = nil
-	r.queue.Acknowledge(acks...)
+	d.retire(d.found...)
+	d.found = nil
 	return nil
 }
 
-// giveUp settles the rows that never got a receipt. After a Stop their absence
-// has a known cause, and they simply go back.
-func (r *receipts) giveUp(stopped bool) {
-	r.reading.Lock()
-	defer r.reading.Unlock()
-	r.mu.Lock()
+func (d *Driver) retire(stamps ...string) {
 	var acks []queue.Ack
-	for _, handed := range r.expected {
-		if stopped && len(r.found) == 0 {
-			acks = append(acks, handed.ack(queue.Returned, ""))
-		} else {
-			acks = append(acks, handed.ack(queue.Uncertain, "pi took the message but did not store it"))
+	for _, stamp := range stamps {
+		if handed, ok := d.forget(stamp); ok {
+			acks = append(acks, handed.ack(queue.Accepted, ""))
 		}
 	}
-	clear(r.expected)
-	r.mu.Unlock()
-	r.queue.Acknowledge(acks...)
+	d.queue.Acknowledge(acks...)
 }
 
-func (r *receipts) close() {
-	r.reading.Lock()
-	defer r.reading.Unlock()
-	if r.tail != nil {
-		_ = r.tail.Close() // it was only read
-		r.tail = nil
+// GiveUp settles the rows that never got a receipt. With a doubt they are
+// uncertain. Without one their absence has a known cause, and they simply go back.
+func (d *Driver) GiveUp(doubt string) {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	if doubt == "" && len(d.found) > 0 {
+		doubt = "pi's session file could not be synced"
 	}
+	outcome := queue.Uncertain
+	if doubt == "" {
+		outcome = queue.Returned
+	}
+	d.mu.Lock()
+	var acks []queue.Ack
+	for _, handed := range d.expected {
+		acks = append(acks, handed.ack(outcome, doubt))
+	}
+	clear(d.expected)
+	d.mu.Unlock()
+	d.queue.Acknowledge(acks...)
 }

@@ -74,10 +74,28 @@ func (p *Process) deliver(ctx context.Context, how How, messages []Message, hook
 	return dispositions, nil
 }
 
-// Continue starts a run on an unfinished conversation, adding no text for the model.
-func (p *Process) Continue(ctx context.Context) error {
-	_, err := p.callBridge(ctx, "continue", nil)
+// Continue starts a run on an unfinished conversation. The model is told the note, if there is one.
+func (p *Process) Continue(ctx context.Context, note string) error {
+	_, err := p.callBridge(ctx, "continue", object{"note": note})
 	return err
+}
+
+// Tell puts a note into the next request of a run that is held at a boundary.
+func (p *Process) Tell(ctx context.Context, note string) error {
+	_, err := p.callBridge(ctx, "tell", object{"note": note})
+	return err
+}
+
+// Leaf returns the id of the entry that pi's next one will continue.
+func (p *Process) Leaf(ctx context.Context) (string, error) {
+	data, err := p.callBridge(ctx, "leaf", nil)
+	return gjson.ParseBytes(data).Str, err
+}
+
+// MayFork asks pi's extensions about a fork at an entry, or at the end.
+func (p *Process) MayFork(ctx context.Context, entryID string) (bool, error) {
+	data, err := p.callBridge(ctx, "mayFork", object{"entryId": entryID})
+	return gjson.ParseBytes(data).Bool(), err
 }
 
 // Preload has pi load the code of its model's provider, which it otherwise does
@@ -87,13 +105,15 @@ func (p *Process) Preload(ctx context.Context) error {
 	return err
 }
 
-// Abort stops the run and returns once pi is idle. It clears pi's own queue
-// first, which older versions would go on to run.
+// Abort stops the run or the compaction, and returns once pi is idle.
 func (p *Process) Abort(ctx context.Context) error {
-	if _, err := p.Call(ctx, "clear_queue", nil); err != nil {
-		return err
-	}
 	_, err := p.Call(ctx, "abort", nil)
+	return err
+}
+
+// ClearQueue drops the messages that pi has taken and not yet stored.
+func (p *Process) ClearQueue(ctx context.Context) error {
+	_, err := p.Call(ctx, "clear_queue", nil)
 	return err
 }
 

@@ -102,19 +102,6 @@ func TestDelivery(t *testing.T) {
 			s.wantRequests("a", "a|b|c", "a|b|c|d", "a|b|c|d|e")
 		},
 	}, {
-		name:      "a command that waits for the run does not hold it up",
-		extension: `export default (pi) => pi.registerCommand("later", { handler: (_, context) => context.waitForIdle() });`,
-		run: func(s *session) {
-			s.send(pi.Prompt, "first")
-			turn := s.hook(pi.HookTurnEnd)
-			if got := s.send(pi.Steer, "/later"); !got[0].Handled {
-				s.t.Errorf("dispositions = %+v", got)
-			}
-			turn.Release()
-			s.settle()
-			s.wantRequests("first")
-		},
-	}, {
 		name: "an extension's subagent is not taken for the session",
 		extension: `import { createAgentSession, DefaultResourceLoader, SessionManager } from "@earendil-works/pi-coding-agent";
 			export default (pi) => pi.registerCommand("subagent", { handler: async (_, { cwd }) => {
@@ -142,7 +129,7 @@ func TestDelivery(t *testing.T) {
 			_, err := s.Call(s.ctx, "set_auto_compaction", map[string]any{"enabled": false})
 			s.must(err)
 			s.must(s.Bind(s.ctx, s.file))
-			s.must(s.Continue(s.ctx))
+			s.must(s.Continue(s.ctx, ""))
 			s.settle()
 			s.wantRequests(script, script)
 		},

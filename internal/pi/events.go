@@ -2,6 +2,7 @@ package pi
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -21,7 +22,19 @@ const (
 	EventHook = "pier_hook"
 	// EventHandshake follows each start, reload, change of session or change of tools. Info has the details.
 	EventHandshake = "pier_handshake"
+	// EventHanded ends each Deliver and Continue outside a boundary. Its field
+	// "running" says that a run is under way, and so that agent_settled will follow.
+	EventHanded = "pier_handed"
+	// EventCalls has, as "running", the number of tool calls that are being executed.
+	EventCalls = "pier_calls"
+	// EventAbandoned means that a tool ignored its time limit, and may still be at work inside pi.
+	EventAbandoned = "pier_abandoned"
+	// EventBackground has, as "names", the extensions with work under way outside a run.
+	EventBackground = "pier_background"
 )
+
+// FromPi reports whether the event is one of pi's own records.
+func (e Event) FromPi() bool { return !strings.HasPrefix(e.Type, "pier_") }
 
 const uiRequest = "extension_ui_request"
 
@@ -32,11 +45,14 @@ func (p *Process) Listen(listener func(Event)) { p.events.listen(listener) }
 // Detach removes the listener, and returns once that has finished its last event.
 //
 // Without a listener, tools are blocked, boundaries released and dialogs
-// cancelled. What extensions show meanwhile is kept for the next listener.
+// cancelled. What extensions show, start or declare meanwhile waits for the next listener.
 func (p *Process) Detach() { p.events.detach() }
 
-// Running reports whether pi has begun a run that it has not settled.
-func (p *Process) Running() bool { return p.running.Load() }
+// Busy reports whether pi has a run that it has not settled, or background work.
+func (p *Process) Busy() bool { return p.running.Load() || p.background.Load() }
+
+// UsedTools reports whether any tool has run, and so may have left a process behind.
+func (p *Process) UsedTools() bool { return p.usedTools.Load() }
 
 // receive routes one line. It runs on a reader, so it never waits for the listener.
 func (p *Process) receive(line []byte) {
@@ -55,6 +71,13 @@ func (p *Process) receive(line []byte) {
 		p.receiveTools(line)
 	case "hook":
 		p.receiveHook(line)
+	case "background", "calls", "handed", "abandoned":
+		if kind == "background" {
+			p.background.Store(gjson.GetBytes(line, "names.#").Int() > 0)
+		} else if kind == "calls" {
+			p.usedTools.Store(true)
+		}
+		p.events.put(Event{Type: "pier_" + kind, Raw: line})
 	case "withdraw":
 		p.closeHook(gjson.GetBytes(line, "hook").Int())
 	case uiRequest:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -27,10 +28,25 @@ type Info struct {
 
 	Cwd, SessionFile, SessionID string
 	Tools                       []string
+	// Reason says why the session began: startup, reload, new, fork or resume.
+	Reason string
+	// Extended means that this process has, at any time, loaded an extension of the user's.
+	Extended bool
+	Shell    Shell
 	// SkippedResources means that the folder has settings or extensions, and is not trusted.
 	SkippedResources bool
 	// StartupDialogs has the titles of dialogs that were cancelled because nobody could answer.
 	StartupDialogs []string
+}
+
+// Shell is how pi runs the agent's commands.
+type Shell struct {
+	// Path is empty for bash.
+	Path string `json:"path,omitempty"`
+	// Prefix is a line that precedes each command.
+	Prefix string `json:"prefix,omitempty"`
+	// Bin is a folder that pi puts first on PATH.
+	Bin string `json:"bin,omitempty"`
 }
 
 // Info returns the latest handshake.
@@ -58,6 +74,7 @@ func (p *Process) receiveHandshake(line []byte) {
 		return
 	}
 	p.mu.Lock()
+	record.Extended = record.Extended || p.info.Extended
 	p.info = record.Info
 	if p.handshakes++; p.handshakes == 1 {
 		close(p.greeted)
@@ -104,7 +121,7 @@ func (p *Process) fail(cause error) error {
 
 // Reload has pi load its extensions, skills and templates again.
 func (p *Process) Reload(ctx context.Context) error {
-	return p.reloading(ctx, func() error {
+	return p.reloading(ctx, func(ctx context.Context) error {
 		_, err := p.callBridge(ctx, "reload", nil)
 		return err
 	})
@@ -113,18 +130,28 @@ func (p *Process) Reload(ctx context.Context) error {
 // Bind switches pi to a session file, which must exist: pi would not say so.
 func (p *Process) Bind(ctx context.Context, file string) error {
 	p.events.forgetShown()
-	return p.reloading(ctx, func() error {
-		data, err := p.Call(ctx, "switch_session", object{"sessionPath": file})
+	return p.switchSession(ctx, "switch_session", object{"sessionPath": file})
+}
+
+// NewSession begins an empty conversation, whose file appears with its first message.
+func (p *Process) NewSession(ctx context.Context) error {
+	return p.switchSession(ctx, "new_session", nil)
+}
+
+func (p *Process) switchSession(ctx context.Context, command string, fields object) error {
+	return p.reloading(ctx, func(ctx context.Context) error {
+		data, err := p.Call(ctx, command, fields)
 		if err == nil && gjson.GetBytes(data, "cancelled").Bool() {
-			return errors.New("one of pi's extensions refused the change of session")
+			return errors.New("one of pi's extensions refused the change of conversation")
 		}
 		return err
 	})
 }
 
 // reloading does something after which pi reports success even if the bridge
-// failed to load. So it demands a handshake, which precedes the response.
-func (p *Process) reloading(ctx context.Context, do func() error) error {
+// failed to load. So it demands a handshake, which precedes the response. pi
+// cannot give up halfway: unless it finishes soon after ctx has ended, so does pi.
+func (p *Process) reloading(ctx context.Context, do func(context.Context) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -132,9 +159,12 @@ func (p *Process) reloading(ctx context.Context, do func() error) error {
 	before := p.handshakes
 	p.unanswered = nil
 	p.mu.Unlock()
-	switch err := do(); {
-	case err != nil && ctx.Err() != nil:
-		return p.fail(fmt.Errorf("pi was still loading its extensions: %w", err))
+	late, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(exitGrace, giveUp) })()
+	switch err := do(late); {
+	case err != nil && late.Err() != nil:
+		return p.fail(fmt.Errorf("pi was still loading its extensions: %w", context.Cause(ctx)))
 	case err != nil:
 		return err
 	case p.handshakeCount() == before:

@@ -3,6 +3,7 @@ package pi
 import (
 	"context"
 	"encoding/json"
+	"time"
 )
 
 // HookKind says where pi is waiting.
@@ -10,11 +11,13 @@ type HookKind string
 
 // The hooks, each with the answers that suit it.
 const (
+	// HookStart precedes the first request of a run, or of a retry, that pier did not ask for: Release or Halt.
+	HookStart HookKind = "start"
 	// HookTurnEnd follows a reply and its tool results: Release or Halt.
 	HookTurnEnd HookKind = "turn_end"
 	// HookAgentEnd is where a run would end: Release.
 	HookAgentEnd HookKind = "agent_end"
-	// HookToolCall precedes a tool: Allow or Block.
+	// HookToolCall precedes a tool, once every extension has seen and perhaps changed its input: Allow or Block.
 	HookToolCall HookKind = "tool_call"
 	// HookOwnTool is enter_plan_mode, exit_plan_mode or ask being run: Update, then Result.
 	HookOwnTool HookKind = "own_tool"
@@ -33,6 +36,13 @@ type Hook struct {
 	ToolResults              int
 	// Last means that the turn called no tool, and pi has no message waiting.
 	Last bool
+	// Spoke means that the reply has text.
+	Spoke bool
+	// Transient is pi's opinion of an error. RetryAfter is that header of the response.
+	// BaseURL is where the request went, and Proxies has the variables that may have sent it elsewhere.
+	Transient           bool
+	RetryAfter, BaseURL string
+	Proxies             map[string]string
 
 	Tool, ToolCallID string
 	Input            json.RawMessage
@@ -52,6 +62,7 @@ type answer struct {
 	Halt    bool            `json:"halt,omitempty"`
 	Allow   bool            `json:"allow,omitempty"`
 	Pinned  json.RawMessage `json:"pinned,omitempty"`
+	LimitMs int64           `json:"limitMs,omitempty"`
 	Text    string          `json:"text,omitempty"`
 	IsError bool            `json:"isError,omitempty"`
 }
@@ -67,6 +78,11 @@ func (h *Hook) Halt() { h.answer(answer{Halt: true}) }
 
 // Allow lets the tool run, with the fields of pinned, if any, laid over its input.
 func (h *Hook) Allow(pinned json.RawMessage) { h.answer(answer{Allow: true, Pinned: pinned}) }
+
+// AllowFor is Allow for a call that fails after so long, with the text overdue.
+func (h *Hook) AllowFor(pinned json.RawMessage, limit time.Duration, overdue string) {
+	h.answer(answer{Allow: true, Pinned: pinned, LimitMs: limit.Milliseconds(), Text: overdue})
+}
 
 // Block refuses the call. The model is told the reason.
 func (h *Hook) Block(reason string) { h.Result(reason, true) }
@@ -98,6 +114,9 @@ func (p *Process) receiveHook(line []byte) {
 	}
 	if hook.Kind == HookControl {
 		hook.Input = []byte(record.Request)
+	}
+	if hook.Kind == HookStart {
+		p.running.Store(true)
 	}
 	hook.id = record.ID
 	p.mu.Lock()

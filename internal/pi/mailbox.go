@@ -15,6 +15,7 @@ type mailbox struct {
 	waiting  []Event
 	size     int
 	shown    []Event // notices and widgets that no listener has seen
+	begun    []Event // likewise, the start of a run and background work
 	urgent   int     // reasons to read on past the limit
 	closed   bool
 }
@@ -69,16 +70,22 @@ func (m *mailbox) take() (e Event, listener func(Event), ok bool) {
 	defer func() { m.hearing = listener != nil }()
 	for {
 		switch {
+		case m.listener != nil && len(m.begun) > 0:
+			return shift(&m.begun), m.listener, true
 		case m.listener != nil && len(m.shown) > 0:
 			return shift(&m.shown), m.listener, true
 		case len(m.waiting) > 0:
 			e = shift(&m.waiting)
 			m.size -= len(e.Raw)
 			m.changed.Broadcast()
-			if m.listener != nil || e.Type != uiRequest || isDialog(e.Raw) {
+			switch {
+			case m.listener == nil && e.Type == uiRequest && !isDialog(e.Raw):
+				m.shown = keepLast(append(m.shown, e))
+			case m.listener == nil && (e.Type == EventBackground || e.Hook != nil && e.Hook.Kind == HookStart):
+				m.begun = keepLast(append(m.begun, e))
+			default:
 				return e, m.listener, true
 			}
-			m.shown = keepLast(append(m.shown, e))
 		case m.closed:
 			return Event{}, nil, false
 		default:

@@ -68,7 +68,7 @@ type Process struct {
 	done   chan struct{}
 	events *mailbox
 
-	running atomic.Bool
+	running, background, usedTools atomic.Bool
 
 	mu         sync.Mutex
 	cause      error // why pier ended it, if it did

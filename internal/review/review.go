@@ -3,6 +3,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -13,14 +14,8 @@ import (
 	"github.com/pier/pier/internal/workspace"
 )
 
-// The outcomes of a run.
-const (
-	Running     = "running"
-	Done        = "done"
-	Failed      = "failed"
-	Stopped     = "stopped"
-	Interrupted = "interrupted"
-)
+// Running is the outcome of a record that is open. Package run has the others.
+const Running = "running"
 
 // gitLimit bounds each look at the folder. A review without its diff is better
 // than a tool call that waits for one.
@@ -29,7 +24,8 @@ const gitLimit = 15 * time.Second
 // Recorder records one session's rows, one at a time. It is safe for
 // concurrent use. The folder is looked at only around rows that may write to it.
 type Recorder struct {
-	Dir, ScratchDir string
+	Dir        func() string
+	ScratchDir string
 	// Save is given a run each time it begins or ends, and by Checkpoint. It must not call the Recorder.
 	Save func(client.Run)
 	Log  *slog.Logger
@@ -55,7 +51,7 @@ type record struct {
 
 // Begin opens the record of a run, new or continued. A run still open is done.
 func (r *Recorder) Begin(run client.Run) {
-	r.End(Done, "")
+	r.End("done", "")
 	run.Outcome = Running
 	if run.StartedAt.IsZero() {
 		run.StartedAt = time.Now()
@@ -93,14 +89,14 @@ func (r *Recorder) update(change func(*record)) *record {
 	return r.current
 }
 
-// Replied adds one reply's cost. The last reply with text becomes the run's detail.
-func (r *Recorder) Replied(text string, cost float64) {
-	r.update(func(c *record) {
-		c.Cost, c.unsaved = c.Cost+cost, true
-		if text != "" {
-			c.Detail = text
-		}
-	})
+// Replied notes a reply. The last one with text becomes the run's detail.
+func (r *Recorder) Replied(text string) {
+	r.update(func(c *record) { c.Detail, c.unsaved = cmp.Or(text, c.Detail), true })
+}
+
+// Spent adds to the cost of the open record, and reports whether there is one.
+func (r *Recorder) Spent(cost float64) bool {
+	return r.update(func(c *record) { c.Cost, c.unsaved = c.Cost+cost, true }) != nil
 }
 
 // Denied counts a call that did not run.
@@ -120,7 +116,7 @@ func (r *Recorder) Allowed(readOnly bool, writes []string) {
 		ctx, cancel := context.WithTimeout(context.Background(), gitLimit)
 		defer cancel()
 		var err error
-		if c.mark, err = workspace.Snapshot(ctx, r.Dir, r.ScratchDir); err != nil {
+		if c.mark, err = workspace.Snapshot(ctx, r.Dir(), r.ScratchDir); err != nil {
 			r.Log.Warn("a row's changes cannot be tracked", "err", err)
 		}
 	}

@@ -14,10 +14,16 @@
 //	!usage TOKENS       report that many input tokens
 //	!fail STATUS [N]    answer with an HTTP error, always or the first N times
 //	!overflow [N]       report a full context, once or N times
-//	!length             stop at the output limit
+//	!refuse STATUS N TEXT   likewise, the first N times, with TEXT as the message
+//	!length [N]         stop at the output limit, always or the first N times
+//	!empty [N]          end the reply with nothing in it, likewise
+//	!nocall [N]         announce a call and make none, likewise
+//	!mute [N]           send nothing but keep-alives, likewise
+//	!again              start the script over
 //
 // A message without a script is echoed, and a script that ends in a call is
-// followed by "done". A compaction takes its script from its instructions.
+// followed by "done". A compaction takes its script from its instructions. A note
+// that begins with "[pier]" is read, and changes nothing.
 package scripted
 
 import (

@@ -68,7 +68,20 @@ func (r *reply) perform(ctx context.Context, s step) bool {
 	case "usage":
 		r.inputTokens = s.number(0, 0)
 	case "length":
-		r.finish = "length"
+		if r.happens(s, s.number(0, math.MaxInt)) {
+			r.finish = "length"
+		}
+	case "empty", "nocall":
+		if r.happens(s, s.number(0, math.MaxInt)) {
+			r.finish = map[string]string{"empty": "stop", "nocall": "tool_calls"}[s.verb]
+			r.end()
+			return false
+		}
+	case "mute":
+		return !r.happens(s, s.number(0, math.MaxInt)) || r.keepAlive(ctx)
+	case "refuse":
+		words := strings.SplitN(s.args+"  ", " ", 3)
+		return !r.fail(s, s.number(0, 500), s.number(1, 1), strings.TrimSpace(words[2]))
 	case "fail":
 		return !r.fail(s, s.number(0, 500), s.number(1, math.MaxInt), "scripted failure")
 	case "overflow":
@@ -79,14 +92,30 @@ func (r *reply) perform(ctx context.Context, s step) bool {
 	return true
 }
 
-// fail sends an error unless this step has already done so that many times.
-func (r *reply) fail(s step, status, times int, message string) (failed bool) {
+// happens reports whether a step, which is to happen so many times, does so now.
+func (r *reply) happens(s step, times int) (now bool) {
 	prompt, replies := r.request.position()
 	key := fmt.Sprint(replies, s, prompt)
 	r.model.change(func() {
 		r.model.failures[key]++
-		failed = r.model.failures[key] <= times
+		now = r.model.failures[key] <= times
 	})
+	return now
+}
+
+// keepAlive sends comments until pi leaves.
+func (r *reply) keepAlive(ctx context.Context) (goesOn bool) {
+	r.w.Header().Set("Content-Type", "text/event-stream")
+	for sleep(ctx, 20*time.Millisecond) {
+		fmt.Fprint(r.w, ": still here\n\n")
+		_ = http.NewResponseController(r.w).Flush()
+	}
+	return false
+}
+
+// fail sends an error unless this step has already done so that many times.
+func (r *reply) fail(s step, status, times int, message string) (failed bool) {
+	failed = r.happens(s, times)
 	problem := object{"error": object{"message": fmt.Sprintf("%s (%d)", message, status)}}
 	switch {
 	case !failed:

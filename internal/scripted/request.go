@@ -75,15 +75,20 @@ func (r Request) IsCompaction() bool {
 		strings.Contains(r.Messages[0].Text, "context summarization assistant")
 }
 
-// position returns the latest user message, and how many replies it has had.
+// position returns the latest user message, and how many of its turns have been played.
+// A reply without calls that a note follows was incomplete, and is played again.
 func (r Request) position() (prompt string, replies int) {
+	before := ""
 	for _, m := range r.Messages {
-		switch m.Role {
-		case "user":
+		switch {
+		case m.Role == "user" && !strings.HasPrefix(m.Text, "[pier]"):
 			prompt, replies = m.Text, 0
-		case "assistant":
+		case m.Role == "user" && before == "assistant":
+			replies--
+		case m.Role == "assistant":
 			replies++
 		}
+		before = m.Role
 	}
 	return prompt, replies
 }

@@ -59,6 +59,9 @@ func turnFor(r Request, demo bool) []step {
 	case len(turns) == 0:
 		return []step{{"say", "echo: " + prompt}}
 	}
+	if last := len(turns) - 1; last > 0 && turns[last][0].verb == "again" {
+		return turns[replies%last]
+	}
 	if replies < len(turns) {
 		return turns[replies]
 	}

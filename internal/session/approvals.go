@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/datadir"
@@ -14,6 +16,7 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
 
@@ -23,7 +26,7 @@ func (s *Session) newApprover() *approval.Approver {
 		Config: m.Config, Board: s.board, State: s.record.Approval, Host: approval.Headless,
 		Env: func() gate.Env {
 			env := m.Gate
-			env.Cwd = s.cwd
+			env.Cwd = s.cwd()
 			return env
 		},
 		Save:   s.saveApproval,
@@ -32,9 +35,9 @@ func (s *Session) newApprover() *approval.Approver {
 			if !s.lease.Valid() || s.life.Err() != nil {
 				return errors.New("this pier no longer owns the session")
 			}
-			return nil
+			return s.loop.CheckFolder()
 		},
-		Silence: func(inARow int) { s.update(func() { s.silences = inARow }) },
+		Silence: func(inARow int) { s.loop.Silence(inARow) },
 		Review:  s.reviewPlan,
 	})
 }
@@ -44,9 +47,9 @@ func (s *Session) reviewPlan(ctx context.Context, r approval.Review) (string, er
 	if err != nil {
 		return "", err
 	}
-	cmd := runtime.Command(s.manager.Environ)
-	cmd.Dir = s.cwd
-	r.Spent = s.spend
+	cmd := runtime.Command(s.environ())
+	cmd.Dir = s.cwd()
+	r.Spent = func(usage gjson.Result) { s.loop.Spend(transcript.UsageIn(usage)) }
 	return r.Run(ctx, cmd, datadir.Bridge(s.manager.DataDir))
 }
 
@@ -61,7 +64,7 @@ func (s *Session) saveApproval(state approval.State) error {
 }
 
 func (s *Session) setApproval(state approval.State) {
-	mode := s.manager.modeIn(s.cwd, state.Mode)
+	mode := s.manager.modeIn(s.cwd(), state.Mode)
 	s.update(func() { s.record.Approval, s.record.Mode, s.record.Grants = state, string(mode), state.Grants })
 }
 
@@ -119,7 +122,7 @@ func (s *Session) dialogsChanged(opened *client.Dialog, closedID string) {
 	_ = s.save(s.life, store.Write{}) // tried again in the background
 	if opened == nil {
 		s.stream.HideDialog(closedID)
-		s.nudge()
+		go s.letGoIfUnused() // the question may have been all that kept its pi
 		return
 	}
 	s.stream.ShowDialog(*opened)
@@ -164,12 +167,9 @@ func (s *Session) Retry(ctx context.Context, traceID string) (rowID string, err 
 		return "", err
 	}
 	s.approver.ResetSilence()
-	s.update(func() {
-		if q := s.queue.Brief(); !replayed && q.PauseCause == queue.CauseUnattended && !q.Uncertain && !q.ErrorHold {
-			s.record.Unfinished = s.record.Unfinished && s.work != nil
-			s.queue.Unpark()
-		}
-	})
+	if !replayed {
+		s.loop.Retrying()
+	}
 	return ids[0], s.dismiss(ctx, v)
 }
 

@@ -3,23 +3,18 @@ package session
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/chunks"
 	"github.com/pier/pier/internal/command"
-	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker"
-	"github.com/pier/pier/queue"
 )
 
-// binding is a pi while it serves this session's present file.
+// binding is a pi while it serves this session.
 type binding struct {
 	worker *worker.Worker
-	driver *driver.Driver
-	chunks chunks.Translator
 	// over is closed once the session has let go of the worker.
 	over chan struct{}
 
@@ -37,7 +32,7 @@ func (s *Session) borrow(ctx context.Context) (*binding, error) {
 			return nil, context.Cause(ctx)
 		}
 		b, err := s.bind(ctx)
-		alive := err == nil && b.worker.Err() == nil
+		alive := err == nil && b.worker.Wake()
 		if alive {
 			s.mu.Lock()
 			b.borrowers++
@@ -77,29 +72,24 @@ func (s *Session) binding() *binding {
 // bind returns the present binding, or makes one. The caller holds borrowing.
 func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if b := s.binding(); b != nil {
-		return b, nil
+		if b.worker.Err() != nil {
+			return b, nil
+		}
+		return b, s.retune(ctx, b.worker.Process)
 	}
 	w, err := s.acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b := &binding{worker: w, chunks: chunks.Translator{SessionID: s.id}, over: make(chan struct{})}
-	if err = s.tune(ctx, w); err == nil {
-		b.driver, err = driver.New(driver.Options{
-			SessionID: s.id, Queue: s.queue, Process: w.Process, File: w.File, Patience: s.patience(),
-			Prepare: command.Prepare(w.Process), AtBoundary: s.atBoundary, YieldsTo: s.yieldsTo, Owned: s.lease.Valid, Entered: s.entered,
-			Settled: func(result driver.Result) {
-				if result.Failure != "" {
-					w.Doubt()
-				}
-				s.settled(result)
-			},
-		})
-	}
-	if err != nil {
+	if err = s.tune(ctx, w); err != nil {
 		w.Release()
 		return nil, err
 	}
+	if !w.Kept {
+		s.noteDamage(w.File)
+	}
+	b := &binding{worker: w, over: make(chan struct{})}
+	s.loop.Attach(w.Process, w.File)
 	s.update(func() { s.bound, s.record.Error = b, "" })
 	w.Listen(func(e pi.Event) { s.listen(b, e) })
 	go s.watch(b)
@@ -110,24 +100,24 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 // before any row can be written there.
 func (s *Session) acquire(ctx context.Context) (*worker.Worker, error) {
 	s.mu.Lock()
-	want := worker.Want{Cwd: s.cwd, File: s.record.SessionFile, Trusted: s.record.Trusted}
+	want := worker.Want{Cwd: s.record.Cwd, File: s.record.SessionFile, Trusted: s.record.Trusted, Environ: s.manager.environs.of(s.id)}
 	s.mu.Unlock()
-	if _, err := os.Stat(want.File); want.File != "" && os.IsNotExist(err) {
-		s.stream.Warn("pi's file for this session is gone, so a new conversation begins.")
-		want.File = ""
+	gone := want.File != "" && !transcript.Usable(want.File)
+	if gone {
+		if want.File = ""; s.loop.View().Read.At != "" { // else it never had a message
+			s.stream.Warn("pi's file for this session is gone, so a new conversation begins.")
+		}
 	}
 	want.Waiting = func(position int) {
 		if position > 0 {
-			s.setWait(&client.Wait{For: client.ForWorker, Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)})
+			wait := &client.Wait{For: client.ForWorker, Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)}
+			s.update(func() { s.inLine = wait })
 		}
 	}
 	w, err := s.manager.Pool.Acquire(ctx, want)
 	s.update(func() {
-		if s.wait != nil && s.wait.For == client.ForWorker {
-			s.wait = nil
-		}
-		if err == nil {
-			s.record.AddFile(w.File)
+		if s.inLine = nil; err == nil {
+			s.record.AddFile(w.File, gone)
 		}
 	})
 	if err == nil && (s.life.Err() != nil || !s.lease.Valid()) {
@@ -137,24 +127,32 @@ func (s *Session) acquire(ctx context.Context) (*worker.Worker, error) {
 	return w, err
 }
 
-func (s *Session) setWait(wait *client.Wait) { s.update(func() { s.wait = wait }) }
-
-// tune gives a pi the session's model and thinking level, which pi restores
-// only for a file that has a message, and learns what that pi offers.
+// tune learns what a newly acquired pi offers, and retunes it.
 func (s *Session) tune(ctx context.Context, w *worker.Worker) error {
 	s.mu.Lock()
 	s.tuned = s.tuned && w.Kept
+	tuned := s.tuned
+	s.mu.Unlock()
+	if !tuned {
+		s.meet(w.Info())
+	}
+	return s.retune(ctx, w.Process)
+}
+
+// retune gives a pi the session's model and thinking level, unless it has them.
+// pi restores them only for a file that has a message.
+func (s *Session) retune(ctx context.Context, p *pi.Process) error {
+	s.mu.Lock()
 	model, thinking, tuned := s.record.Model, s.record.Thinking, s.tuned
 	s.mu.Unlock()
 	if tuned {
 		return nil
 	}
-	s.meet(w.Info())
 	ctx, cancel := context.WithTimeout(ctx, s.patience())
 	defer cancel()
-	state, err := w.State(ctx)
+	state, err := p.State(ctx)
 	if err == nil && (model != "" && model != state.Model || thinking != "" && thinking != state.Thinking) {
-		state, err = command.Choose(ctx, w.Process, model, thinking)
+		state, err = command.Choose(ctx, p, model, thinking)
 	}
 	if err == nil {
 		s.update(func() {
@@ -165,31 +163,25 @@ func (s *Session) tune(ctx context.Context, w *worker.Worker) error {
 	return err
 }
 
-// learnModel asks pi, after anything that may have changed its model.
-func (s *Session) learnModel(ctx context.Context, p *pi.Process) error {
-	state, err := p.State(ctx)
-	if err == nil {
-		s.update(func() { s.record.SetModel(state) })
-	}
-	return err
-}
-
 // meet takes in a handshake.
 func (s *Session) meet(info pi.Info) {
-	s.update(func() { s.tools, s.record.SkippedResources = info.Tools, info.SkippedResources })
+	s.update(func() {
+		s.tools, s.record.SkippedResources = info.Tools, info.SkippedResources
+		s.record.Shell, s.record.Extended = info.Shell, info.Extended
+	})
 	s.recountUnknownTools()
 	if len(info.StartupDialogs) > 0 {
 		s.stream.Warn("An extension asked while pi was starting, and was cancelled: " + strings.Join(info.StartupDialogs, "; "))
 	}
-	if c, err := s.manager.Config.For(s.cwd); err != nil {
+	if c, err := s.manager.Config.For(s.cwd()); err != nil {
 		s.stream.Warn(err.Error())
 	} else if len(c.Notes) > 0 {
 		s.stream.Warn(strings.Join(c.Notes, "\n"))
 	}
 }
 
-// letGoIfUnused returns the pi to the pool, unless it is borrowed, at work or
-// waiting for an answer.
+// letGoIfUnused gives up the pi's turn, unless it is borrowed, at work or waiting
+// for an answer. A pi with extensions stays bound, as they may start a run.
 func (s *Session) letGoIfUnused() {
 	if s.binding() == nil {
 		return
@@ -198,12 +190,19 @@ func (s *Session) letGoIfUnused() {
 	defer func() { <-s.borrowing }()
 	s.mu.Lock()
 	b := s.bound
-	unused := b != nil && b.borrowers == 0 && !b.discarded && len(s.board.Open()) == 0 && b.worker.Err() == nil && !b.driver.Running()
+	unused := b != nil && b.borrowers == 0 && !b.discarded && len(s.board.Open()) == 0 && b.worker.Err() == nil && !s.loop.View().UsesPi
+	info := pi.Info{}
 	if unused {
+		info = b.worker.Info()
+	}
+	stays := info.Extended && info.HasModel && !s.record.Archived
+	if unused && !stays {
 		s.bound = nil // from here on, discard leaves it to the pool
 	}
 	s.mu.Unlock()
-	if unused {
+	if stays {
+		b.worker.Rest()
+	} else if unused {
 		s.unbind(b, b.worker.Release)
 	}
 }
@@ -211,26 +210,29 @@ func (s *Session) letGoIfUnused() {
 // unbind ends a binding. The caller holds borrowing.
 func (s *Session) unbind(b *binding, dispose func()) {
 	b.worker.Detach()
-	b.driver.Close()
+	s.loop.Detach()
 	s.mu.Lock()
 	s.bound = nil
 	s.mu.Unlock()
 	dispose()
-	// The end of a compaction would now never be heard.
-	s.queue.Observe(queue.Observation{Kind: queue.CompactionEnded, Compaction: queue.Manual})
 	close(b.over)
 }
 
-// discard ends a pi on purpose, and returns once it and its run are over.
-func (s *Session) discard(b *binding) {
+// discard ends the pi on purpose, if there is one, and returns once it and its run are over.
+func (s *Session) discard(jobsToo bool) {
 	s.mu.Lock()
-	ours := s.bound == b
-	b.discarded = true
-	s.mu.Unlock()
-	if ours {
-		b.worker.Stop()
-		<-b.over
+	b := s.bound
+	if b != nil {
+		b.discarded = true
 	}
+	s.mu.Unlock()
+	if b == nil {
+		return
+	}
+	if b.worker.Stop(); jobsToo {
+		b.worker.EndJobs()
+	}
+	<-b.over
 }
 
 // watch clears up after a pi that ends while it is bound.
@@ -241,17 +243,15 @@ func (s *Session) watch(b *binding) {
 	case <-b.worker.Done():
 	}
 	s.mu.Lock()
-	crashed := s.bound == b && !b.discarded && (b.borrowers > 0 || b.driver.Running())
+	ours := s.bound == b
 	b.discarded = true
 	s.mu.Unlock()
-	if crashed {
-		s.fail("PI_EXITED", "pi ended unexpectedly", b.worker.Err())
+	if !ours {
+		return
 	}
-	b.driver.Exited(b.worker.Err())
-
+	s.loop.Exited(b.worker.Process)
+	s.endReply()
 	s.borrowing <- struct{}{}
 	defer func() { <-s.borrowing }()
-	if s.binding() == b {
-		s.unbind(b, b.worker.Discard)
-	}
+	s.unbind(b, b.worker.Discard)
 }

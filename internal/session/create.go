@@ -19,7 +19,6 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/internal/workspace"
 )
@@ -36,21 +35,26 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	if existing, err := m.Get(ctx, id); !errors.Is(err, ErrNotFound) {
 		return existing, err
 	}
-	if err := CheckFolder(n.Cwd); err != nil {
+	if err := cmp.Or(CheckFolder(n.Cwd), checkEnviron(n.Env)); err != nil {
 		return client.Session{}, err
 	}
 	r := record.Record{Session: client.Session{
 		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
-		Model: n.Model, Thinking: n.Thinking, Budget: n.Budget,
+		Model: n.Model, Thinking: n.Thinking,
 	}}
 	settings, err := m.Config.For(r.Cwd)
 	if err != nil {
 		return client.Session{}, invalid("cwd", "%v", err)
 	}
+	r.Session.Budget = client.Budget{Cost: cmp.Or(n.Budget.Cost, settings.Budget.Cost), TimeMs: cmp.Or(n.Budget.TimeMs, int64(settings.Budget.TimeMs))}
 	if r.Approval.Mode, err = gate.ParseMode(cmp.Or(n.Mode, string(settings.Mode))); err != nil {
 		return client.Session{}, invalid("mode", "%v", err)
 	}
+	if r.Counted, r.OwnEnv = true, len(n.Env) > 0; r.OwnEnv {
+		m.environs.set(id, n.Env)
+	}
 	if err := m.checkModel(ctx, &r); err != nil {
+		m.environs.byID.Delete(id)
 		return client.Session{}, err
 	}
 	if n.Worktree {
@@ -58,7 +62,7 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 			return client.Session{}, invalid("worktree", "%v", err)
 		}
 	}
-	if m.Warm {
+	if m.Warm && m.environs.of(id) == nil {
 		m.Pool.Warm(r.Cwd)
 	}
 	return m.add(ctx, r)
@@ -78,7 +82,7 @@ func (m *Manager) Catalog(ctx context.Context, cwd, model string) (catalog clien
 	if err := CheckFolder(cwd); err != nil {
 		return catalog, err
 	}
-	err = m.askFreePi(ctx, filepath.Clean(cwd), func(ctx context.Context, p *pi.Process) (err error) {
+	err = m.askFreePi(ctx, worker.Want{Cwd: filepath.Clean(cwd)}, func(ctx context.Context, p *pi.Process) (err error) {
 		if model != "" {
 			if err := command.SetModel(ctx, p, model); err != nil {
 				return asInvalid(err)
@@ -101,12 +105,13 @@ func (m *Manager) WarmFolder(cwd string) error {
 }
 
 // askFreePi borrows a pi for no session. It does not wait in line for one.
-func (m *Manager) askFreePi(ctx context.Context, cwd string, use func(context.Context, *pi.Process) error) error {
+func (m *Manager) askFreePi(ctx context.Context, want worker.Want, use func(context.Context, *pi.Process) error) error {
 	ctx, cancel := context.WithTimeout(ctx, m.Config.Get().Deadlines.PatienceMs.Duration())
 	defer cancel()
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
-	w, err := m.Pool.Acquire(ctx, worker.Want{Cwd: cwd, Waiting: func(int) { refuse(errors.New("every worker is busy")) }})
+	want.Errand, want.Waiting = true, func(int) { refuse(errors.New("every worker is busy")) }
+	w, err := m.Pool.Acquire(ctx, want)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoPi, cmp.Or(context.Cause(ctx), err))
 	}
@@ -121,7 +126,7 @@ func (m *Manager) checkModel(ctx context.Context, r *record.Record) error {
 	if r.Model == "" && r.Thinking == "" {
 		return nil
 	}
-	err := m.askFreePi(ctx, r.Cwd, func(ctx context.Context, p *pi.Process) error {
+	err := m.askFreePi(ctx, worker.Want{Cwd: r.Cwd, Environ: m.environs.of(r.SessionID)}, func(ctx context.Context, p *pi.Process) error {
 		state, err := command.Choose(ctx, p, r.Model, r.Thinking)
 		r.SetModel(state)
 		return err
@@ -148,49 +153,4 @@ func (m *Manager) modeIn(cwd string, chosen gate.Mode) gate.Mode {
 		return settings.Limit(chosen)
 	}
 	return chosen
-}
-
-// Fork starts a session from another's conversation, up to and including an
-// entry, or whole. The queue and the session's allow rules stay behind.
-func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork client.Session, err error) {
-	if existing, err := m.Get(ctx, newID); !errors.Is(err, ErrNotFound) {
-		return existing, err
-	}
-	stored, err := m.stored(ctx, fromID)
-	if err != nil {
-		return fork, err
-	}
-	files, err := m.filesOf(ctx, stored)
-	if err != nil {
-		return fork, err
-	}
-	from, err := record.Decode(stored)
-	if err != nil {
-		return fork, storageError(err)
-	}
-	r := record.Record{Session: client.Session{
-		SessionID: newID, Cwd: from.Cwd, Title: strings.TrimSpace(from.Title + " (fork)"), Status: client.StatusDone,
-		Model: from.Model, Thinking: from.Thinking, Trusted: from.Trusted,
-	}}
-	r.Approval.Mode, r.Approval.BeforePlan, r.Ran = from.Approval.Mode, from.Approval.BeforePlan, true
-	err = m.directory.Claim(func() error {
-		file, err := transcript.Fork(m.root, files, entryID)
-		if errors.Is(err, transcript.ErrNotFound) {
-			return invalid("messageId", "%v", err)
-		} else if err != nil {
-			return storageError(err)
-		}
-		r.AddFile(file)
-		fork, err = m.add(ctx, r)
-		return err
-	})
-	if err != nil || !m.Store.Shared() {
-		return fork, err
-	}
-	s, release, err := m.Open(ctx, newID) // only its owner can mirror the new file
-	if err != nil {
-		return fork, err
-	}
-	defer release()
-	return fork, s.flush(ctx)
 }

@@ -3,61 +3,80 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
-	"github.com/pier/pier/queue"
 )
 
 // peersEvery is how often an /await looks again while other sessions keep changing.
 const peersEvery = 100 * time.Millisecond
 
-// commandHost is the session as its command rows see it.
-type commandHost struct{ *Session }
+// host is the session as a run.Host.
+type host struct{ *Session }
 
-func (h commandHost) WithPi(ctx context.Context, use func(*pi.Process) error) error {
-	return h.withPi(ctx, func(p *pi.Process) error {
-		err := use(p)
-		if err != nil && p.Err() != nil {
-			return fmt.Errorf("%w: %w", queue.ErrUncertain, err)
-		}
-		return err
-	})
-}
-
-func (h commandHost) Changed(ctx context.Context, p *pi.Process) error { return h.learnModel(ctx, p) }
-
-// NewConversation needs no pi: the next one is bound to the new file, and tuned.
-func (h commandHost) NewConversation(ctx context.Context) error {
-	h.borrowing <- struct{}{}
-	defer func() { <-h.borrowing }()
-	if b := h.binding(); b != nil {
-		h.board.CancelAll()
-		h.unbind(b, b.worker.Discard) // it is in use for the old file, or it would have been let go
-	}
-	if err := h.save(ctx, store.Write{}); err != nil { // mirrors the end of the old file
-		return err
-	}
-	file, err := transcript.Create(h.manager.root, h.cwd)
+func (h host) Borrow(ctx context.Context) (*pi.Process, func(), error) {
+	b, err := h.borrow(ctx)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	h.update(func() {
-		h.record.AddFile(file)
-		h.record.Stats.ContextTokens = 0
-	})
-	return nil
+	return b.worker.Process, func() { h.giveBack(b) }, nil
 }
 
-func (h commandHost) Waiting(wait client.Wait) { h.setWait(&wait) }
+func (h host) EndPi(why run.Ending) {
+	h.log.Warn("pi is being ended", "because", why)
+	h.discard(why == run.Working)
+}
 
-func (h commandHost) Peers(ctx context.Context) (peers []command.Peer, changed <-chan struct{}, err error) {
+func (h host) Moved(info pi.Info) {
+	_ = h.save(h.life, store.Write{}) // mirrors the end of the old file
+	_, unwritten := os.Stat(h.Info().SessionFile)
+	h.update(func() {
+		h.record.AddFile(info.SessionFile, info.Reason == "fork" || unwritten != nil)
+		h.record.Cwd, h.record.Stats.ContextTokens, h.tuned = info.Cwd, 0, false
+	})
+}
+
+// Retuned learns pi's model, unless pi has only fallen back to its default in a new conversation.
+func (h host) Retuned(ctx context.Context, p *pi.Process) error {
+	if err := h.retune(ctx, p); err != nil {
+		return err
+	}
+	state, err := p.State(ctx)
+	if err == nil {
+		h.update(func() { h.record.SetModel(state) })
+	}
+	return err
+}
+
+func (h host) Save(ctx context.Context) error { return h.save(ctx, store.Write{}) }
+
+func (h host) Rest(ctx context.Context) {
+	h.letGoIfUnused()
+	h.review.Wait()
+	if err := h.flush(ctx); err != nil && ctx.Err() == nil {
+		h.log.Warn("the end of a run could not be stored", "err", err)
+	}
+}
+
+func (h host) Place() run.Place {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell}
+}
+
+func (h host) Standing() run.Standing {
+	return run.Standing{Closed: h.archived.Load(), Disowned: !h.lease.Valid() || h.life.Err() != nil}
+}
+
+func (h host) Peers(ctx context.Context, selector string) (peers []command.Peer, changed <-chan struct{}, err error) {
+	h.update(func() { h.record.Awaits = &selector })
 	// A peer that waits for this session can only see the cycle in the store.
 	if err := h.save(ctx, store.Write{}); err != nil {
 		return nil, nil, err
@@ -70,9 +89,6 @@ func (h commandHost) Peers(ctx context.Context) (peers []command.Peer, changed <
 		}
 	}))
 
-	h.mu.Lock()
-	selector := *h.record.Awaits
-	h.mu.Unlock()
 	seen := map[string]bool{}
 	add := func(other store.Session) bool {
 		if !seen[other.SessionID] {

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/transcript"
 )
 
 // List returns a page of sessions. It opens none, and starts no pi.
@@ -27,10 +29,26 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 // Get describes a session without opening it.
 func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
 	if s, ok := m.open.Present(id); ok {
-		return s.Info(), nil
+		s.mu.Lock()
+		v := s.loop.View()
+		info := s.infoOf(v)
+		s.mu.Unlock()
+		return withTurnsElsewhere(info, v.Read), nil
 	}
 	stored, err := m.Store.Session(ctx, id)
+	if r, broken := record.Decode(stored); err == nil && broken == nil && r.Counted {
+		return withTurnsElsewhere(stored.Session, r.Read), nil
+	}
 	return stored.Session, lookupError(err)
+}
+
+// withTurnsElsewhere adds the cost of turns in pi's terminal, which the session itself counts when it next runs.
+func withTurnsElsewhere(info client.Session, read transcript.Bookmark) client.Session {
+	if !info.Busy && info.SessionFile != "" {
+		usage, _ := transcript.Since(info.SessionFile, read)
+		info.Stats.Cost, info.Stats.Tokens = info.Stats.Cost+usage.Cost, info.Stats.Tokens+usage.Tokens
+	}
+	return info
 }
 
 // Files returns the paths, on this machine, of a session's conversations, oldest first.

@@ -37,7 +37,7 @@ type Options struct {
 	Config *config.Source
 	// Node is nil for a lone pier.
 	Node *cluster.Node
-	// Environ is the environment of pi and of /verify.
+	// Environ is the environment of pi and of /verify, unless a session has its own.
 	Environ []string
 	DataDir string
 	// Gate is where tool calls run. Each session sets its own Cwd.
@@ -56,12 +56,14 @@ type Manager struct {
 	root      transcript.Folder
 	directory *directory.Directory
 	mirror    *mirror.Mirror
+	environs  environs
 	open      *tenancy.House[*Session]
 }
 
 // NewManager returns a manager with no session open.
 func NewManager(o Options) *Manager {
 	m := &Manager{Options: o, boot: rand.Text(), root: transcript.Root(o.Environ)}
+	m.environs.server = o.Environ
 	m.open = tenancy.New(m.load, keep)
 	m.mirror = &mirror.Mirror{Store: o.Store, Root: m.root, CacheDir: filepath.Join(o.DataDir, "transcripts")}
 	m.directory = &directory.Directory{Store: o.Store, Root: m.root, Files: m.filesOf, Mode: func() string { return string(o.Config.Get().Mode) }}

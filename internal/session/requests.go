@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -41,7 +42,7 @@ func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.
 		return "", err
 	}
 	if via == Message {
-		s.update(s.unparkForLoneRow) // before the reply, or the next row sent could arrive first and keep the pause
+		s.loop.Sent() // before the reply, or the next row sent could arrive first and keep the pause
 	}
 	s.approver.ResetSilence()
 	return ids[0], nil
@@ -49,16 +50,11 @@ func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.
 
 // placed says where a prompt goes at this moment.
 func (s *Session) placed(via Via, row queue.Submission) queue.Submission {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	q := s.queue.Brief()
-	_, ready := s.queue.Ready(queue.Idle)
-	switch {
-	case via == Message && !s.busy(q):
+	switch v := s.loop.View(); {
+	case via == Message && !v.Busy:
 		row.Place, row.Express = queue.First, true
 	case row.Lane == queue.Steer:
-		// In a parked queue, only a row that a person has just sent is ready.
-		row.Place, row.Express = queue.BeforeFollowUps, q.Paused && (s.talking || ready)
+		row.Place, row.Express = queue.BeforeFollowUps, v.Talking
 	}
 	return row
 }
@@ -73,15 +69,9 @@ func (s *Session) Do(ctx context.Context, r queue.Request, withSnapshot bool) (q
 		do = s.queue.Do
 	}
 	reply := do(ctx, r)
-	switch op := r.Operation.Type; {
-	case !reply.OK || op == queue.OpEnqueue:
-		return reply, nil
-	case op == queue.OpResume || op == queue.OpSkip:
+	if op := r.Operation.Type; reply.OK && (op == queue.OpResume || op == queue.OpSkip) {
 		s.approver.ResetSilence()
-	case op == queue.OpPause || op == queue.OpGracefulPause:
-		s.update(func() { s.talking = false })
 	}
-	s.reconsider()
 	return reply, nil
 }
 
@@ -96,13 +86,10 @@ func (s *Session) Stage(ctx context.Context, requestID string, rows []queue.Subm
 	if err := s.accepts(ctx, requestID); err != nil {
 		return nil, err
 	}
-	park := paused && !s.queue.Brief().Paused
-	if park {
-		s.queue.Park(queue.CauseUser, "The rows are staged. Resume to run them.")
-	}
-	ids, replayed, err := s.queue.Submit(ctx, requestID, rows...)
-	if refusal, ok := errors.AsType[*queue.Error](err); park && (replayed || ok && refusal.Code != queue.Storage) {
-		s.queue.Unpark() // a request that added nothing changes nothing
+	if paused {
+		ids, _, err = s.queue.SubmitPaused(ctx, requestID, run.PauseStaged, rows...)
+	} else {
+		ids, _, err = s.queue.Submit(ctx, requestID, rows...)
 	}
 	return ids, err
 }
@@ -128,7 +115,6 @@ func (s *Session) Clear(ctx context.Context, requestID string) (client.Retrieved
 		return client.Retrieved{}, err
 	}
 	rows, err := s.queue.Retrieve(ctx, requestID)
-	s.reconsider()
 	taken := client.Retrieved{Steering: []string{}, FollowUp: []string{}}
 	for _, row := range rows {
 		if row.Lane == queue.Steer {

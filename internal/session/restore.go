@@ -2,18 +2,16 @@ package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/chunks"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/mirror"
 	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/stream"
 	"github.com/pier/pier/internal/store"
@@ -29,14 +27,16 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 		return nil, err
 	}
 	s := &Session{
-		id: id, cwd: loaded.Cwd, manager: m, lease: lease, log: m.Log.With("session", id),
-		wake: make(chan struct{}, 1), conducted: make(chan struct{}), borrowing: make(chan struct{}, 1),
+		id: id, manager: m, lease: lease, log: m.Log.With("session", id), borrowing: make(chan struct{}, 1), chunks: chunks.Translator{SessionID: id},
 	}
 	if s.record, err = record.Decode(loaded.Session); err != nil {
 		return nil, err
 	}
 	s.journal.stored = s.record
 	if err := s.restoreFile(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.countPast(ctx, loaded.Session); err != nil {
 		return nil, err
 	}
 	cfg, err := s.queueConfig(loaded.Queue)
@@ -50,13 +50,19 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 	s.board = dialog.NewBoard(id, s.dialogsChanged)
 	s.approver = s.newApprover()
 	s.review = &review.Recorder{Dir: s.cwd, ScratchDir: filepath.Join(m.DataDir, "snapshots"), Save: s.saveRun, Log: s.log}
-	s.queue = queue.New(cfg)
-	s.queue.Watch(s.queueChanged)
-	s.record.Boot, s.record.Dialogs = m.boot, 0
-	if cfg.Carried == nil {
-		s.keepPause()
+	s.archived.Store(s.record.Archived)
+	s.loop, err = run.New(run.Options{
+		Host: host{s}, Witness: witness{s}, Config: m.Config, Board: s.board, Queue: cfg, File: s.record.SessionFile, Saved: s.record.Saved,
+	})
+	if err != nil {
+		s.end()
+		return nil, err
 	}
-	go s.conduct()
+	s.queue = s.loop.Queue()
+	s.record.Boot, s.record.Dialogs = m.boot, 0
+	s.queue.Watch(s.queueChanged)
+	s.keepPause()
+	s.loop.Start()
 	if record.IsActive(loaded.Status) || len(loaded.Dialogs) > 0 {
 		if err := s.settleLeftovers(ctx, loaded); err != nil {
 			s.abandon()
@@ -78,12 +84,42 @@ func (s *Session) restoreFile(ctx context.Context) error {
 	return err
 }
 
+// countPast takes the totals from pi's files, once, for a session that has not been counted as it went.
+func (s *Session) countPast(ctx context.Context, stored store.Session) error {
+	r := &s.record
+	if r.Counted {
+		return nil
+	}
+	files, err := s.manager.filesOf(ctx, stored)
+	if len(files) > 0 {
+		files = append(slices.Clone(files[:len(files)-1]), r.SessionFile)
+	}
+	var total transcript.Usage
+	for _, file := range files {
+		var usage transcript.Usage
+		usage, r.Read = transcript.Since(file, transcript.Bookmark{})
+		total = total.Plus(usage)
+	}
+	// A file may be gone, and a plan's review is in none.
+	r.Counted, r.Used = true, transcript.Usage{Cost: max(total.Cost, r.Used.Cost), Tokens: max(total.Tokens, r.Used.Tokens)}
+	return err
+}
+
+func (s *Session) queueChanged(acks []queue.Ack) {
+	s.changed()
+	for _, ack := range acks {
+		s.stream.Publish(chunks.Data("data-pier-dispatch", ack))
+	}
+}
+
 func (s *Session) queueConfig(saved *queue.Saved) (cfg queue.Config, err error) {
 	r := &s.record
-	cfg = queue.Config{
-		SessionID: s.id, Ports: s.ports(), Saved: saved, Modes: s.settings().Queue.Modes(),
-		EditTimeout: func() time.Duration { return s.settings().Unattended.DialogTimeoutMs.Duration() },
-	}
+	cfg = queue.Config{SessionID: s.id, Saved: saved, Ports: queue.Ports{
+		Persist: s.persist,
+		Recall: func(ctx context.Context, requestID string) (queue.Receipt, bool, error) {
+			return s.manager.Store.Receipt(ctx, s.id, requestID)
+		},
+	}}
 	if saved == nil {
 		return cfg, nil
 	}
@@ -96,39 +132,25 @@ func (s *Session) queueConfig(saved *queue.Saved) (cfg queue.Config, err error) 
 	if !record.IsActive(r.Status) && r.Queue.Revision == saved.Revision && (sameRun || len(saved.Entries) > 0 || r.Unfinished) {
 		cfg.Carried = new(r.Queue)
 	}
-	if r.SessionFile != "" && slices.ContainsFunc(saved.Entries, func(e queue.Entry) bool { return e.Reserved }) {
-		// The row's message may be on a lost node's disk, and must not come back
-		// after this owner has decided the row's fate.
-		if s.manager.Store.Shared() {
-			if err := mirror.Supersede(r.SessionFile); err != nil {
-				return cfg, err
-			}
-		}
-		stamps, err := transcript.Stamps(r.SessionFile)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return cfg, fmt.Errorf("read pi's session file: %w", err)
-		}
-		cfg.Delivered = func(rowID string) bool { return stamps[transcript.Stamp(s.id, rowID)] }
-		for _, e := range saved.Entries {
-			if e.Reserved && cfg.Delivered(e.ID) {
-				r.Unfinished, r.Ran, cfg.Carried = true, true, nil
-			}
-		}
+	// The message of a row in flight may be on a lost node's disk, and must not
+	// come back after this owner has decided the row's fate.
+	if s.manager.Store.Shared() && r.SessionFile != "" && slices.ContainsFunc(saved.Entries, func(e queue.Entry) bool { return e.Reserved }) {
+		err = mirror.Supersede(r.SessionFile)
 	}
-	if r.Unfinished && cfg.Carried == nil {
-		if r.Unfinished, err = transcript.Unfinished(r.SessionFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return cfg, fmt.Errorf("read pi's session file: %w", err)
-		}
-	}
-	cfg.Unfinished = r.Unfinished
-	return cfg, nil
+	return cfg, err
 }
 
-// keepPause puts back the reason of a pause from before a crash, which says more
-// than that there was a restart.
+// keepPause puts back a pause from before a crash, which says more than that there
+// was a restart. A run that was being retried is simply one that the restart cut.
 func (s *Session) keepPause() {
 	before := s.record.Queue
-	if s.queue.Brief().PauseCause == queue.CauseRestore && before.Paused && before.PauseCause != queue.CauseStorage {
+	retried := before.PauseCause == queue.CauseError && before.ErrorHold && record.IsActive(s.record.Status)
+	switch {
+	case s.queue.Brief().PauseCause != queue.CauseRestore, !before.Paused, retried:
+	case before.PauseCause == queue.CauseStorage, before.PauseReason == s.queue.Brief().PauseReason:
+	case before.Pause != nil:
+		s.queue.ParkFor(*before.Pause)
+	default:
 		s.queue.Park(before.PauseCause, before.PauseReason)
 	}
 }
@@ -140,15 +162,15 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 	if err != nil {
 		return err
 	}
-	for _, run := range latest.Runs {
-		if run.Outcome != review.Running {
+	for _, left := range latest.Runs {
+		if left.Outcome != review.Running {
 			continue
 		}
-		if run, err = s.manager.Store.Run(ctx, s.id, run.RowID); err != nil {
+		if left, err = s.manager.Store.Run(ctx, s.id, left.RowID); err != nil {
 			return err
 		}
-		run.Outcome = review.Interrupted
-		s.saveRun(run)
+		left.Outcome = run.Interrupted
+		s.saveRun(left)
 	}
 	var denials []approval.Decision
 	for _, d := range loaded.Dialogs {
@@ -159,11 +181,10 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 	s.update(func() {
 		s.journal.dialogsStale = true
 		s.record.InboxStamp++
-		if len(loaded.Dialogs) > 0 && s.queue.Brief().PauseCause == queue.CauseRestore {
-			s.silences = 1
-			s.parkIfUnattended()
-		}
 	})
+	if len(loaded.Dialogs) > 0 && s.queue.Brief().PauseCause == queue.CauseRestore && approval.SilenceParks(s.manager.Config, s.cwd()) {
+		s.queue.ParkFor(run.PauseUnanswered)
+	}
 	if err := s.trace(ctx, denials...); err != nil {
 		return err
 	}

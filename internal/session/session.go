@@ -5,14 +5,17 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/chunks"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/stream"
 	"github.com/pier/pier/queue"
@@ -20,45 +23,51 @@ import (
 
 // Session is an open session. It is safe for concurrent use.
 type Session struct {
-	id, cwd string
+	id      string
 	manager *Manager
 	lease   *cluster.Lease
 	log     *slog.Logger
 
+	loop     *run.Loop
 	queue    *queue.Controller
 	board    *dialog.Board
 	approver *approval.Approver
 	review   *review.Recorder
 	journal  journal
 	stream   *stream.Stream
+	// chunks belongs to whoever has the events of the bound pi.
+	chunks chunks.Translator
 
-	// life ends when the session is closed, and conducted once its conductor has gone.
-	life      context.Context
-	end       context.CancelFunc
-	wake      chan struct{}
-	conducted chan struct{}
+	// life ends when the session is closed.
+	life context.Context
+	end  context.CancelFunc
+	// archived repeats the record's field for the loop, which cannot take mu.
+	archived atomic.Bool
 
 	edits sync.Mutex // one change of settings or of the inbox at a time
 	// borrowing is held while a pi is being bound or let go. It is a channel so
 	// that the wait for it can be given up.
 	borrowing chan struct{}
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// record lacks what describe derives from the loop.
 	record record.Record
 	bound  *binding
-	work   *work
 	// tuned means that the latest pi was left with the record's model.
 	tuned  bool
 	tools  []string // of the latest pi
-	wait   *client.Wait
-	outage record.Outage
-	// talking means that the work under way was sent to a parked queue.
-	talking bool
-	// silences counts the unanswered dialogs in a row, until they have parked the queue.
-	silences int
-	// wrappingUp means that work has ended, and its record is not yet stored.
-	wrappingUp bool
-	closing    bool
+	inLine *client.Wait
+	// command is the record of the command row under way.
+	command *client.Run
+	// damage names the lines of pi's file that cannot be read.
+	damage  string
+	closing bool
+}
+
+func (s *Session) cwd() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record.Cwd
 }
 
 // update changes the session under its lock, and sees to it that the store and
@@ -74,13 +83,6 @@ func (s *Session) update(change func()) {
 func (s *Session) changed() {
 	s.journal.soon.Trigger()
 	s.stream.Changed()
-}
-
-func (s *Session) nudge() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
 }
 
 // writable refuses changes to a session that is archived or being closed.

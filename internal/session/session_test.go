@@ -57,17 +57,17 @@ func TestAFailedWriteIsNotTakenForOneThatChangedNothing(t *testing.T) {
 	s, release := f.create()
 	defer release()
 	f.check(s.flush(f.ctx))
-	s.update(func() { s.record.Stats.Cost = math.NaN() }) // cannot be encoded
+	s.update(func() { s.record.Session.Budget.Cost = math.NaN() }) // cannot be encoded
 	if s.flush(f.ctx) == nil {
 		t.Fatal("the write succeeded")
 	}
 	landed := must(f.Store.Session(f.ctx, s.id))
-	landed.Stats.Cost = 1
+	landed.Budget.Cost = 1
 	f.check(f.Store.Commit(f.ctx, store.Write{SessionID: s.id, Session: &landed}))
 
-	s.update(func() { s.record.Stats.Cost = 0 })
+	s.update(func() { s.record.Session.Budget.Cost = 0 })
 	f.check(s.flush(f.ctx))
-	if cost := must(f.Store.Session(f.ctx, s.id)).Stats.Cost; cost != 0 {
+	if cost := must(f.Store.Session(f.ctx, s.id)).Budget.Cost; cost != 0 {
 		t.Errorf("the store kept a cost of %v", cost)
 	}
 }
@@ -254,9 +254,7 @@ func TestNoRunStartsBehindAnArchive(t *testing.T) {
 		}()
 		must(s.Update(f.ctx, client.SessionPatch{Archived: new(true)}))
 		err := <-refused
-		s.mu.Lock()
-		working := s.work != nil
-		s.mu.Unlock()
+		working := s.loop.View().Working
 		if info := s.Info(); !errors.Is(err, ErrArchived) || working || info.Busy || info.Status != client.StatusArchived {
 			t.Fatalf("refused with %v, working: %v, %+v", err, working, info)
 		}
@@ -351,12 +349,13 @@ func TestAMissingFolderParksWithItsName(t *testing.T) {
 	}
 }
 
-func TestACompactionOfAPiThatWasLetGoHoldsNothingUp(t *testing.T) {
+func TestACompactionOfAPiThatHasEndedHoldsNothingUp(t *testing.T) {
 	f := newFixture(t, "")
 	s, _ := f.create()
 	b := must(s.borrow(f.ctx))
 	s.listen(b, pi.Event{Type: "compaction_start", Raw: []byte(`{"reason":"manual"}`)})
 	s.giveBack(b)
+	s.discard(false)
 	if q := s.Queue(); q.Compaction != "" {
 		t.Errorf("the queue waits for the end of a compaction that it will never hear: %+v", q)
 	}

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/transcript"
 )
 
 // Update applies a patch. One that is refused has changed nothing.
@@ -22,8 +26,8 @@ func (s *Session) Update(ctx context.Context, patch client.SessionPatch) (client
 	if err := checkPatch(patch); err != nil {
 		return client.Session{}, err
 	}
-	// The model goes first, as the last thing that can be refused.
-	for _, apply := range []func(context.Context, client.SessionPatch) error{s.patchModel, s.patchApproval, s.patchRecord} {
+	// The first two can still be refused. The model needs a pi, and that a folder.
+	for _, apply := range []func(context.Context, client.SessionPatch) error{s.patchPlace, s.patchModel, s.patchApproval, s.patchRecord} {
 		if err := apply(ctx, patch); err != nil {
 			return client.Session{}, err
 		}
@@ -43,7 +47,61 @@ func checkPatch(patch client.SessionPatch) error {
 			return invalid("grants", "%v", err)
 		}
 	}
+	if patch.Cwd != nil {
+		if err := CheckFolder(*patch.Cwd); err != nil {
+			return err
+		}
+	}
+	if patch.Env != nil {
+		return checkEnviron(*patch.Env)
+	}
 	return nil
+}
+
+// patchPlace changes what a pi keeps for life, and so ends one that is idle.
+func (s *Session) patchPlace(ctx context.Context, patch client.SessionPatch) error {
+	before, moves := s.environ(), patch.Cwd != nil && filepath.Clean(*patch.Cwd) != s.cwd()
+	if moves {
+		if err := s.move(ctx, filepath.Clean(*patch.Cwd)); err != nil {
+			return err
+		}
+	}
+	if patch.Env != nil {
+		s.manager.environs.set(s.id, *patch.Env)
+		s.update(func() { s.record.OwnEnv = len(*patch.Env) > 0 })
+	}
+	if !slices.Equal(before, s.environ()) {
+		s.loop.Renew()
+	}
+	return nil
+}
+
+// move points the session at another folder. pi takes the folder from its file's header, so the conversation is copied.
+func (s *Session) move(ctx context.Context, cwd string) error {
+	if _, err := s.manager.Config.For(cwd); err != nil {
+		return invalid("cwd", "%v", err)
+	}
+	if s.loop.View().Busy {
+		return invalid("cwd", "the session is at work; pause or stop it before you move it")
+	}
+	s.discard(false)
+	s.borrowing <- struct{}{} // no pi starts meanwhile
+	defer func() { <-s.borrowing }()
+	mode, old := s.manager.modeIn(cwd, s.approver.State().Mode), s.Info().SessionFile
+	return s.manager.directory.Claim(func() (err error) {
+		file := old
+		if old != "" && transcript.Usable(old) {
+			if file, err = transcript.Fork(s.manager.root, cwd, []string{old}, ""); err != nil {
+				return storageError(err)
+			}
+		}
+		s.update(func() {
+			s.record.AddFile(file, true)
+			s.record.Cwd, s.record.Mode, s.record.Error = cwd, string(mode), ""
+		})
+		s.loop.Turn(file, transcript.End(file))
+		return s.flush(ctx)
+	})
 }
 
 func (s *Session) patchModel(ctx context.Context, patch client.SessionPatch) error {
@@ -116,28 +174,37 @@ func (s *Session) recountUnknownTools() {
 }
 
 func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) error {
-	archiving := false
+	archiving, trusts := false, false
 	s.update(func() {
 		if patch.Title != nil {
 			s.record.Title = valueOf(patch.Title)
 		}
 		if patch.Trusted != nil {
+			trusts = s.record.Trusted != *patch.Trusted
 			s.record.Trusted = *patch.Trusted
 			s.record.SkippedResources = s.record.SkippedResources && !*patch.Trusted
 		}
 		if patch.Budget != nil {
-			s.record.Budget = *patch.Budget
-			s.resetBudget()
+			s.record.Session.Budget = *patch.Budget
 		}
 		if patch.Archived != nil {
 			archiving = *patch.Archived && !s.record.Archived
 			s.record.Archived = *patch.Archived
+			s.archived.Store(*patch.Archived)
 		}
 	})
-	if archiving { // closed to writes first, so that no run can start behind the stop
-		return s.stop(ctx)
+	if patch.Budget != nil {
+		s.loop.SetBudget(record.BudgetOf(*patch.Budget))
 	}
-	s.nudge()
+	if trusts {
+		s.loop.Renew() // pi is told at its start
+	}
+	if archiving { // closed to writes first, so that no run can start behind the stop
+		s.loop.Stop()
+		s.letGoIfUnused()
+		s.manager.environs.byID.Delete(s.id)
+	}
+	s.loop.Wake()
 	return s.flush(ctx)
 }
 
@@ -168,7 +235,7 @@ func (s *Session) askPi(ctx context.Context, use func(context.Context, *pi.Proce
 
 // Warm says that a person is about to write, so that a pi can be ready for it.
 func (s *Session) Warm() {
-	if s.writable() == nil {
-		s.manager.Pool.Warm(s.cwd)
+	if s.writable() == nil && s.binding() == nil {
+		s.manager.Pool.Warm(s.cwd())
 	}
 }

@@ -1,11 +1,14 @@
 package session
 
 import (
+	"fmt"
+
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/feed"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/stream"
-	"github.com/pier/pier/queue"
+	"github.com/pier/pier/internal/transcript"
 )
 
 // Info describes the session as it is now.
@@ -15,9 +18,11 @@ func (s *Session) Info() client.Session {
 	return s.info()
 }
 
-func (s *Session) info() client.Session {
-	info := s.describe().Session
-	if s.wrappingUp && !record.IsActive(info.Status) && !s.record.Archived {
+func (s *Session) info() client.Session { return s.infoOf(s.loop.View()) }
+
+func (s *Session) infoOf(v run.View) client.Session {
+	info := s.recordOf(v).Session
+	if v.Unsaved && !record.IsActive(info.Status) && !s.record.Archived {
 		// Whoever sees the session at rest can read all that it did.
 		info.Status, info.Busy = client.StatusRunning, true
 	}
@@ -25,17 +30,28 @@ func (s *Session) info() client.Session {
 }
 
 // describe returns the record with its derived fields. The caller holds mu.
-func (s *Session) describe() record.Record {
+func (s *Session) describe() record.Record { return s.recordOf(s.loop.View()) }
+
+func (s *Session) recordOf(v run.View) record.Record {
 	r := s.record
-	r.Queue = s.queue.Brief()
-	r.Derive(s.busy(r.Queue), s.wait, s.outage)
+	r.Derive(v, s.inLine)
+	if r.Warnings = nil; s.damage != "" {
+		r.Warnings = append(r.Warnings, s.damage)
+	}
+	if r.OwnEnv && !s.manager.environs.has(s.id) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {
+		r.Warnings = append(r.Warnings, warnEnvLost)
+	}
 	return r
 }
 
-// busy reports whether work is under way or about to start. The caller holds mu.
-func (s *Session) busy(q queue.Brief) bool {
-	_, ready := s.queue.Ready(queue.Idle)
-	return s.work != nil || q.InFlight || !s.record.Archived && (ready || s.record.Unfinished && !q.Paused)
+// noteDamage warns of lines in pi's file that cut the model off from what came before them.
+func (s *Session) noteDamage(file string) {
+	warning := ""
+	if lines, _ := transcript.Damage(file); len(lines) > 0 { // pi says if it cannot be read at all
+		warning = fmt.Sprintf("Line %d of %s is damaged, so the model no longer sees what came before it. A fork of this session has all the rest.", lines[len(lines)-1], file)
+		s.stream.Warn(warning)
+	}
+	s.update(func() { s.damage = warning })
 }
 
 // Feed returns the session's stream, with its sticky frames up to date.
@@ -46,12 +62,12 @@ func (s *Session) Feed() *feed.Feed { return s.stream.Feed() }
 func (s *Session) state() client.State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state := client.State{Lifecycle: "ready", Session: s.info()}
-	gettingPi := s.work != nil && s.work.kind != runCommand && s.work.started.IsZero()
+	v := s.loop.View()
+	state := client.State{Lifecycle: "ready", Session: s.infoOf(v)}
 	switch {
 	case state.Status == client.StatusArchived:
 		state.Lifecycle = "ended"
-	case gettingPi && (state.SessionFile == "" || state.Error != ""):
+	case v.GettingPi && (state.SessionFile == "" || state.Error != ""):
 		state.Lifecycle = "initializing"
 	case state.Error != "":
 		state.Lifecycle = "error"
@@ -60,7 +76,6 @@ func (s *Session) state() client.State {
 }
 
 func (s *Session) queueMark() stream.Mark {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return stream.Mark{Revision: s.queue.Brief().Revision, Unfinished: s.record.Unfinished && s.work == nil}
+	v := s.loop.View()
+	return stream.Mark{Revision: v.Queue.Revision, Unfinished: v.Unfinished && !v.Working}
 }

@@ -23,3 +23,8 @@ func isSubcommand(args []string) bool {
 	commands := []string{"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}
 	return len(args) > 0 && slices.Contains(commands, args[0])
 }
+
+// isHeadless reports whether the arguments keep pi from opening its terminal.
+func isHeadless(args []string) bool {
+	return slices.Contains(args, "--mode") || slices.Contains(args, "--print") || slices.Contains(args, "-p")
+}

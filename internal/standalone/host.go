@@ -13,6 +13,7 @@ import (
 
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/gateenv"
 	"github.com/pier/pier/internal/install"
@@ -35,9 +36,12 @@ type host struct {
 	// prompts and aborts count the client's commands that pi has not answered.
 	prompts, aborts atomic.Int64
 
+	// conversation is the id, as a string, of the one that session is in.
+	conversation atomic.Value
+
 	// These belong to the listener.
-	conversation string
-	warned       []string
+	warned []string
+	early  []pi.Event // what extensions began before the first handshake
 }
 
 func newHost(o Options, runtime install.Runtime) *host {
@@ -45,7 +49,11 @@ func newHost(o Options, runtime install.Runtime) *host {
 }
 
 func (h *host) command(cwd string) *exec.Cmd {
-	cmd := h.runtime.Command(h.Setup.Environ)
+	variables := environ.Unprompted(h.Setup.Environ) // at a terminal, pi itself opens the person's editor
+	if isHeadless(h.Args) {
+		variables = environ.Unattended(h.Setup.Environ)
+	}
+	cmd := h.runtime.Command(variables)
 	cmd.Dir = cwd
 	return cmd
 }
@@ -59,6 +67,9 @@ func (h *host) run() (status int, err error) {
 	}
 	h.wait(signals)
 	if s := h.session.Load(); s != nil {
+		if s.queue != nil && h.process.Err() != nil {
+			s.queue.loop.Exited(h.process)
+		}
 		err = s.close()
 	}
 	if failure := h.failure.Load(); failure != nil {
@@ -136,11 +147,14 @@ func (h *host) listen(e pi.Event) {
 		if err := h.greet(s); err != nil {
 			h.fail(err)
 		}
+	case s == nil && h.stream != nil && (e.Type == pi.EventBackground || e.Hook != nil && e.Hook.Kind == pi.HookStart):
+		h.early = append(h.early, e)
 	case e.Hook != nil && s == nil:
 		e.Hook.Block("pi is still starting, so no tool may run yet.")
 	case e.Hook != nil && (e.Hook.Kind == pi.HookToolCall || e.Hook.Kind == pi.HookOwnTool):
 		h.warn()
 		go s.approver.Handle(e.Hook)
+	case h.stream == nil:
 	case s == nil:
 		h.stream.pass(e)
 	case e.Type == uiRequest && s.approver.Relay(h.process, e.Raw): // the board writes it, with a time limit
@@ -148,13 +162,10 @@ func (h *host) listen(e pi.Event) {
 			s.board.CancelAll()
 		}
 	default:
-		if e.Type == "response" {
+		h.stream.pass(e)
+		if s.queue.handle(e); e.Type == "response" {
 			h.noteResponse(s, e.Raw)
 		}
-		if e.Hook == nil {
-			h.stream.pass(e)
-		}
-		s.queue.handle(e)
 	}
 }
 
@@ -162,13 +173,13 @@ func (h *host) listen(e pi.Event) {
 func (h *host) greet(previous *session) error {
 	info := h.process.Info()
 	defer h.warn()
-	if info.SessionID == h.conversation {
+	if info.SessionID == h.conversation.Load() {
 		return nil
 	}
-	h.conversation = info.SessionID
 	var from approval.State
 	if previous != nil {
-		if previous.queue != nil && previous.queue.follow(info) {
+		if previous.queue != nil && previous.queue.loop.Follows() {
+			previous.queue.handle(pi.Event{Type: pi.EventHandshake})
 			return nil
 		}
 		from = previous.approver.State()
@@ -180,7 +191,12 @@ func (h *host) greet(previous *session) error {
 	if err != nil {
 		return err
 	}
+	h.conversation.Store(info.SessionID)
 	h.session.Store(next)
+	for _, e := range h.early {
+		next.queue.handle(e)
+	}
+	h.early = nil
 	if previous == nil && h.stream != nil {
 		go h.readInput()
 	}

@@ -59,11 +59,12 @@ func (j *journal) path(suffix string) string {
 
 // extend makes another conversation part of the session.
 func (j *journal) extend(conversation string) error {
-	if j.dir == "" {
+	if j.dir == "" || conversation == j.id {
 		return nil
 	}
 	link := (&journal{dir: j.dir, id: conversation}).path(journalSuffix)
-	if err := os.Symlink(filepath.Base(j.path(journalSuffix)), link); err != nil {
+	// An extension may return to a conversation that belongs to this session, or to another.
+	if err := os.Symlink(filepath.Base(j.path(journalSuffix)), link); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return durable.SyncDir(j.dir)

@@ -67,7 +67,7 @@ func discard(ctx context.Context, j *journal, paths []string) (err error) {
 	if err != nil || len(state.Grants) > 0 || state.Mode != "" && state.Mode.Stricter(gate.Auto) {
 		return err
 	}
-	s := &shelf{id: j.id, path: j.path(queueSuffix)}
+	s := &queueFile{id: j.id, path: j.path(queueSuffix)}
 	saved, err := s.load(ctx)
 	if s.store != nil {
 		// The lock outlasts the files, or rows that another pier adds just now would go with them.

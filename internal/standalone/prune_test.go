@@ -10,6 +10,7 @@ import (
 
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/queue"
 )
 
@@ -22,8 +23,8 @@ func TestPruningTakesOnlyWhatIsOldAndPast(t *testing.T) {
 		}
 	}
 	session := func(id string) *journal { return findJournal(dir, id) }
-	shelve := func(id string, rows ...queue.Entry) *shelf {
-		s := &shelf{id: id, path: session(id).path(queueSuffix)}
+	shelve := func(id string, rows ...queue.Entry) *queueFile {
+		s := &queueFile{id: id, path: session(id).path(queueSuffix), state: func() run.Saved { return run.Saved{} }}
 		check(s.persist(t.Context(), queue.Delta{Revision: 1, Put: rows, Receipts: []queue.Receipt{{RequestID: "r", Outcome: []byte("{}")}}}))
 		return s
 	}

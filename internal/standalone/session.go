@@ -13,7 +13,7 @@ import (
 )
 
 // session is what pier adds to one of pi's conversations, and to those that
-// /new rows start after it.
+// its rows start after it.
 type session struct {
 	journal  *journal
 	board    *dialog.Board
@@ -52,10 +52,10 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 		s.board = t.board
 	} else {
 		s.board = dialog.NewBoard(s.journal.id, h.stream.announce)
-		if s.queue, err = openQueue(h, s.journal, info.SessionFile); err != nil {
+		if s.queue, err = openQueue(h, s.journal, s.board, info.SessionFile); err != nil {
 			return nil, fmt.Errorf("open the session's queue: %w", err)
 		}
-		o.Silence = s.queue.noteSilence
+		o.Silence, o.Check = s.queue.loop.Silence, s.queue.loop.CheckFolder
 	}
 	o.Board = s.board
 	s.approver = approval.New(o)

@@ -48,6 +48,9 @@ func (s *stream) write(line []byte) {
 
 // pass writes one of pi's records, unchanged.
 func (s *stream) pass(e pi.Event) {
+	if !e.FromPi() {
+		return
+	}
 	s.write(e.Raw)
 	if e.Type == "tool_execution_update" && gjson.GetBytes(e.Raw, "toolName").Str == "exit_plan_mode" {
 		select {
@@ -118,7 +121,7 @@ func (h *host) readInput() {
 		}
 	}
 	h.aborts.Add(1)
-	h.session.Load().halt("The client went away.")
+	h.session.Load().halt()
 	_ = h.process.CloseInput() // fails only if pi is gone
 	h.endWithin(h.patience())
 }
@@ -133,10 +136,11 @@ func (h *host) overhear(line []byte) {
 		// A program that polls the queue is no sign of a person.
 		if !strings.HasPrefix(gjson.GetBytes(line, "message").Str, "/queue-steer-control") {
 			s.approver.ResetSilence()
+			s.queue.loop.Prompted()
 		}
 	case kind == "abort":
 		h.aborts.Add(1)
-		s.halt("The run was aborted.")
+		s.halt()
 	}
 }
 
@@ -145,16 +149,16 @@ func (h *host) noteResponse(s *session, response []byte) {
 	switch gjson.GetBytes(response, "command").Str {
 	case "prompt":
 		h.prompts.Add(-1)
-		s.queue.nudge()
+		s.queue.loop.Wake()
 	case "abort":
 		h.aborts.Add(-1)
 	}
 }
 
-// halt releases the dialogs, which pi would wait for, and parks the queue.
-func (s *session) halt(why string) {
+// halt releases the dialogs, which pi would wait for, and parks a queue that has rows.
+func (s *session) halt() {
 	s.board.CancelAll()
-	s.queue.halt(why + " Resume to go on with the next row.")
+	s.queue.loop.Aborting()
 }
 
 // takeAnswer closes the dialog that a line answers. pi has had the line too: it

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/queue"
 )
 
 // These types are the stored format. They stand apart from the API's, so that a
@@ -27,13 +28,14 @@ type sessionDocument struct {
 	CreatedAt   time.Time `json:"createdAt"`
 	UpdatedAt   time.Time `json:"updatedAt"`
 
-	Queued      int           `json:"queued"`
-	PauseReason string        `json:"pauseReason,omitempty"`
-	Wait        *waitDocument `json:"wait,omitempty"`
-	Error       string        `json:"error,omitempty"`
-	Dialogs     int           `json:"dialogs"`
-	Denied      int           `json:"denied"`
-	InboxStamp  int64         `json:"inboxStamp"`
+	Queued      int            `json:"queued"`
+	PauseReason string         `json:"pauseReason,omitempty"`
+	Pause       *pauseDocument `json:"pause,omitempty"`
+	Wait        *waitDocument  `json:"wait,omitempty"`
+	Error       string         `json:"error,omitempty"`
+	Dialogs     int            `json:"dialogs"`
+	Denied      int            `json:"denied"`
+	InboxStamp  int64          `json:"inboxStamp"`
 
 	Stats   statsDocument  `json:"stats"`
 	Budget  budgetDocument `json:"budget,omitzero"`
@@ -42,6 +44,7 @@ type sessionDocument struct {
 
 	SkippedResources bool     `json:"skippedResources,omitempty"`
 	UnknownTools     []string `json:"unknownTools,omitempty"`
+	Warnings         []string `json:"warnings,omitempty"`
 	Terminal         bool     `json:"terminal,omitempty"`
 
 	Files  []string        `json:"files,omitempty"`
@@ -54,6 +57,13 @@ type sessionHead struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd"`
 	Title     string `json:"title"`
+}
+
+type pauseDocument struct {
+	Cause  queue.Cause       `json:"cause"`
+	Code   string            `json:"code"`
+	Args   map[string]string `json:"args,omitempty"`
+	Advice string            `json:"advice,omitempty"`
 }
 
 type waitDocument struct {
@@ -78,10 +88,10 @@ func fromSession(s Session) sessionDocument {
 	return sessionDocument{
 		SessionID: s.SessionID, Cwd: s.Cwd, Title: s.Title, Status: string(s.Status), Busy: s.Busy, Mode: s.Mode,
 		Model: s.Model, Thinking: s.Thinking, SessionFile: s.SessionFile, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt,
-		Queued: s.Queued, PauseReason: s.PauseReason, Wait: (*waitDocument)(s.Wait), Error: s.Error,
+		Queued: s.Queued, PauseReason: s.PauseReason, Pause: (*pauseDocument)(s.Pause), Wait: (*waitDocument)(s.Wait), Error: s.Error,
 		Dialogs: s.Dialogs, Denied: s.Denied, InboxStamp: s.InboxStamp,
 		Stats: statsDocument(s.Stats), Budget: budgetDocument(s.Budget), Grants: s.Grants, Trusted: s.Trusted,
-		SkippedResources: s.SkippedResources, UnknownTools: s.UnknownTools, Terminal: s.Terminal,
+		SkippedResources: s.SkippedResources, UnknownTools: s.UnknownTools, Warnings: s.Warnings, Terminal: s.Terminal,
 		Files: s.Files, Awaits: s.Awaits, State: s.State,
 	}
 }
@@ -91,10 +101,10 @@ func toSession(d sessionDocument) Session {
 		Session: client.Session{
 			SessionID: d.SessionID, Cwd: d.Cwd, Title: d.Title, Status: client.Status(d.Status), Busy: d.Busy, Mode: d.Mode,
 			Model: d.Model, Thinking: d.Thinking, SessionFile: d.SessionFile, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
-			Queued: d.Queued, PauseReason: d.PauseReason, Wait: (*client.Wait)(d.Wait), Error: d.Error,
+			Queued: d.Queued, PauseReason: d.PauseReason, Pause: (*queue.Pause)(d.Pause), Wait: (*client.Wait)(d.Wait), Error: d.Error,
 			Dialogs: d.Dialogs, Denied: d.Denied, InboxStamp: d.InboxStamp,
 			Stats: client.Stats(d.Stats), Budget: client.Budget(d.Budget), Grants: d.Grants, Trusted: d.Trusted,
-			SkippedResources: d.SkippedResources, UnknownTools: d.UnknownTools, Terminal: d.Terminal,
+			SkippedResources: d.SkippedResources, UnknownTools: d.UnknownTools, Warnings: d.Warnings, Terminal: d.Terminal,
 		},
 		Files: d.Files, Awaits: d.Awaits, State: d.State,
 	}

@@ -28,6 +28,8 @@ func fill(t *testing.T, v reflect.Value, count *int) {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		fill(t, v.Index(0), count)
+	case v.Kind() == reflect.Map:
+		v.Set(reflect.ValueOf(map[string]string{"name": strconv.Itoa(*count)}))
 	case v.Kind() == reflect.String:
 		v.SetString(strconv.Itoa(*count))
 	case v.Kind() == reflect.Bool:

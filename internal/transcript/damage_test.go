@@ -36,7 +36,7 @@ func TestALostEntryHidesNothingElse(t *testing.T) {
 			if err := errors.Join(Export(&markdown, "", []string{path}, "md"), Export(&lines, "", []string{path}, "jsonl")); err != nil {
 				t.Fatal(err)
 			}
-			copies := []string{must(Fork(Folder{t.TempDir(), true}, []string{path}, "")), write(t, lines.String())}
+			copies := []string{must(Fork(Folder{t.TempDir(), true}, "/work", []string{path}, "")), write(t, lines.String())}
 			for i, file := range append(copies, path) {
 				for limit := 1; limit < 4; limit++ {
 					if got := ids(readAll(limit, file)); got != test.want {

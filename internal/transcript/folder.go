@@ -100,9 +100,13 @@ func Create(root Folder, cwd string) (string, error) {
 
 // Fork copies the conversation that holds an entry, up to and including it,
 // into a new file. Without an entry it copies the whole latest conversation.
-func Fork(root Folder, files []string, entryID string) (string, error) {
+// The copy belongs to the working folder cwd.
+func Fork(root Folder, cwd string, files []string, entryID string) (string, error) {
 	for _, path := range slices.Backward(files) {
-		forked, err := fork(root, path, entryID)
+		forked, err := fork(root, cwd, path, entryID)
+		if entryID == "" && errors.Is(err, os.ErrNotExist) { // it has had no message yet
+			return Create(root, cwd)
+		}
 		if entryID == "" || (!errors.Is(err, ErrNotFound) && !errors.Is(err, os.ErrNotExist)) {
 			return forked, err
 		}
@@ -110,7 +114,7 @@ func Fork(root Folder, files []string, entryID string) (string, error) {
 	return "", ErrNotFound
 }
 
-func fork(root Folder, path, entryID string) (string, error) {
+func fork(root Folder, cwd, path, entryID string) (string, error) {
 	f, err := open(path)
 	if err != nil {
 		return "", err
@@ -120,15 +124,15 @@ func fork(root Folder, path, entryID string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	offsets, err := f.lineage(position{f.size, entryID})
+	entries, err := f.lineage(position{f.size, entryID})
 	if err != nil {
 		return "", err
 	}
-	if len(offsets) == 0 && entryID != "" {
+	if len(entries) == 0 && entryID != "" {
 		return "", ErrNotFound
 	}
-	return create(root, header{Version: h.Version, Cwd: h.Cwd, ParentSession: path}, func(w io.Writer) error {
-		return f.linesAt(offsets, func(l line) bool { return l.writeTo(w) == nil })
+	return create(root, header{Version: h.Version, Cwd: cwd, ParentSession: path}, func(w io.Writer) error {
+		return f.linesAt(entries, func(l line) bool { return l.writeTo(w) == nil })
 	})
 }
 

@@ -55,13 +55,13 @@ func TestFork(t *testing.T) {
 		write(t, head, said("d", "", "user", "d"), torn(said("e", "d", "user", "e"))),
 	}
 	for entryID, want := range map[string]string{"": "d", "b": "a b", "x": "a x"} {
-		path := must(Fork(root, files, entryID))
+		path := must(Fork(root, "/work", files, entryID))
 		text := string(must(os.ReadFile(path)))
 		if got := ids(readAll(9, path)); got != want || strings.Count(text, "\n") != 1+len(strings.Fields(want)) || strings.Contains(text, `"id":"first"`) {
 			t.Errorf("fork at %q: got %s", entryID, text)
 		}
 	}
-	if _, err := Fork(root, files, "e"); !errors.Is(err, ErrNotFound) || len(must(os.ReadDir(root.Dir))) != 3 {
+	if _, err := Fork(root, "/work", files, "e"); !errors.Is(err, ErrNotFound) || len(must(os.ReadDir(root.Dir))) != 3 {
 		t.Errorf("fork at a torn line: %v", err)
 	}
 }

@@ -211,7 +211,7 @@ func TestAForkGivesPiADamagedConversationBack(t *testing.T) {
 	if got, err := transcript.Damage(damaged); err != nil || !slices.Equal(got, []int{call + 1}) {
 		t.Errorf("line %d is damaged, not %v: %v", call+1, got, err)
 	}
-	forked, err := transcript.Fork(transcript.Root(w.Environ), []string{damaged}, "")
+	forked, err := transcript.Fork(transcript.Root(w.Environ), w.Cwd, []string{damaged}, "")
 	check(t, err)
 
 	received := func(file, prompt string) scripted.Request {

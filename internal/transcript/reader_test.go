@@ -163,12 +163,12 @@ func FuzzFile(f *testing.F) {
 			t.Errorf("pages of one give %q, and one page %q", ids(paged), ids(all))
 		}
 		must(json.Marshal(all))
-		tail := Tail{f: must(open(path))}
+		tail := Follow(path, Bookmark{})
 		defer tail.Close()
-		if _, _, err := tail.Read(); err != nil {
+		if _, err := tail.Read(); err != nil {
 			t.Error(err)
 		}
-		must(Unfinished(path))
+		must(EndingOf(path))
 		summarize(path)
 		NewQuery("x").Search(t.Context(), path)
 		if err := Export(io.Discard, "", []string{path}, "md"); err != nil {
@@ -228,7 +228,7 @@ func BenchmarkWholeFile(b *testing.B) {
 		"summary": func() { summarize(path) },
 		"search":  func() { NewQuery("absent").Search(b.Context(), path) },
 		"export":  func() { _ = Export(io.Discard, "", []string{path}, "md") },
-		"fork":    func() { must(Fork(Folder{Dir: b.TempDir()}, []string{path}, "")) },
+		"fork":    func() { must(Fork(Folder{Dir: b.TempDir()}, "/work", []string{path}, "")) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

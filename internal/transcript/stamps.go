@@ -3,9 +3,8 @@ package transcript
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // stampField is the field of a user message that names the row it delivered.
@@ -49,87 +48,49 @@ func Stamps(path string) (map[string]bool, error) {
 	return stamps, errors.Join(err, f.Sync())
 }
 
-// Tail reads what is added to a file. It is not safe for concurrent use.
-type Tail struct {
-	f      file
-	offset int64  // of the first byte not yet understood
-	last   string // the id that the next entry should name as its parent
-}
+// Ending says where a conversation stops.
+type Ending int
 
-// Follow starts at the present end of a file.
-func Follow(path string) (*Tail, error) {
+// The endings.
+const (
+	// Finished is at a final reply, or before any message.
+	Finished Ending = iota
+	// Open is at a message for the model, at tool calls or their results, or at a failed or aborted reply.
+	Open
+	// Incomplete is at a reply that is empty or cut, or lacks the call that it announces.
+	Incomplete
+)
+
+// EndingOf reads where a file's conversation stops.
+func EndingOf(path string) (ending Ending, err error) {
 	f, err := open(path)
 	if err != nil {
-		return nil, err
-	}
-	t := &Tail{f: f, offset: f.size}
-	err = backwards(f, f.size, func(l line) bool {
-		if l.isEntry() {
-			t.last = l.get("id").Str
-			return false
-		}
-		if l.end() == f.size && !gjson.ValidBytes(l.data) {
-			t.offset = l.offset // it may be half written
-		}
-		return true
-	})
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	return t, nil
-}
-
-// Read returns the stamps added since the last call. They are not yet synced.
-// forked reports an entry that does not continue the one before it, or a file
-// that shrank: the signs of a second writer.
-func (t *Tail) Read() (stamps []string, forked bool, err error) {
-	info, err := t.f.Stat()
-	if err != nil || info.Size() == t.offset {
-		return nil, false, err
-	}
-	if info.Size() < t.offset {
-		t.offset, forked = 0, true
-	}
-	err = forwards(t.f, t.offset, func(l line) bool {
-		t.offset = l.offset // a last line that is not whole is read again
-		if !l.isEntry() {
-			return true
-		}
-		forked = forked || l.get("parentId").Str != t.last
-		t.offset, t.last = l.end(), l.get("id").Str
-		if stamp := l.stamp(); stamp != "" {
-			stamps = append(stamps, stamp)
-		}
-		return true
-	})
-	return stamps, forked, err
-}
-
-// Sync makes all that was read durable.
-func (t *Tail) Sync() error { return t.f.Sync() }
-
-// Close releases the file.
-func (t *Tail) Close() error { return t.f.Close() }
-
-// Unfinished reports whether the conversation stops short of a final reply: at
-// a user message, at tool calls or their results, or at a failed or aborted reply.
-func Unfinished(path string) (unfinished bool, err error) {
-	f, err := open(path)
-	if err != nil {
-		return false, err
+		return Finished, err
 	}
 	defer f.Close()
 	err = f.ancestry(leaf, func(l line) bool {
-		switch l.get("message.role").Str {
-		case "user", "toolResult":
-			unfinished = true
-		case "assistant":
-			stop := l.get("message.stopReason").Str
-			unfinished = stop == "error" || stop == "aborted" || l.get(`message.content.#(type=="toolCall")`).Exists()
-		default:
+		switch role, stop := l.get("message.role").Str, l.get("message.stopReason").Str; {
+		case role == "user" || role == "toolResult":
+			ending = Open
+		case role != "assistant":
 			return true
+		case stop == "error" || stop == "aborted" || l.get(`message.content.#(type=="toolCall")`).Exists():
+			ending = Open
+		case stop == "length" || stop == "toolUse" || strings.TrimSpace(textOf(l.get("message.content"))) == "":
+			ending = Incomplete
 		}
 		return false
 	})
-	return unfinished, err
+	return ending, err
+}
+
+// Usable reports whether pi can open a file: it is there, and has its header.
+func Usable(path string) bool {
+	f, err := open(path)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist) // pi names any other cause
+	}
+	defer f.Close()
+	_, err = f.header()
+	return err == nil
 }

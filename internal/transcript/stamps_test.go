@@ -25,64 +25,70 @@ func TestTailSeesEachStampOnceHoweverWritesAreCut(t *testing.T) {
 	first, rest := stamped("a", "", "s/1"), stamped("b", "a", "s/2")+said("c", "b", "assistant", "x")+stamped("d", "c", "s/3")
 	for _, step := range []int{1, 50, len(rest)} {
 		path := write(t, head, first, rest[:20])
-		tail := must(Follow(path))
+		tail := Follow(path, End(path))
 		var got []string
 		for piece := range slices.Chunk([]byte(rest[20:]), step) {
 			add(t, path, string(piece))
-			stamps, forked, err := tail.Read()
-			if forked || err != nil {
-				t.Fatalf("forked %t, %v", forked, err)
+			news, err := tail.Read()
+			if news.Forked || err != nil {
+				t.Fatalf("%+v, %v", news, err)
 			}
-			got = append(got, stamps...)
+			got = append(got, news.Stamps...)
 		}
-		if err := tail.Close(); err != nil || !slices.Equal(got, []string{"s/2", "s/3"}) {
-			t.Errorf("in steps of %d: got %q, %v", step, got, err)
+		if tail.Close(); !slices.Equal(got, []string{"s/2", "s/3"}) {
+			t.Errorf("in steps of %d: got %q", step, got)
 		}
 	}
 }
 
 func TestTailNoticesASecondWriter(t *testing.T) {
 	for name, interfere := range map[string]func(path string){
-		"a branch":  func(path string) { add(t, path, said("x", "b", "user", "theirs"), said("c", "b", "user", "ours")) },
-		"a rewrite": func(path string) { _ = os.WriteFile(path, []byte(head), 0o600) },
+		"a branch":      func(path string) { add(t, path, said("x", "b", "user", "theirs"), said("c", "b", "user", "ours")) },
+		"a removal":     func(path string) { _ = os.Remove(path) },
+		"a replacement": func(path string) { _ = os.Rename(write(t, string(must(os.ReadFile(path)))), path) },
+		"a rewrite":     func(path string) { _ = os.WriteFile(path, []byte(head), 0o600) },
 	} {
 		path := write(t, head, said("a", "", "user", "a"), said("b", "a", "user", "b"))
-		tail := must(Follow(path))
+		tail := Follow(path, End(path))
+		must(tail.Read())
 		interfere(path)
-		if _, forked, err := tail.Read(); !forked || err != nil {
-			t.Errorf("%s: forked %t, %v", name, forked, err)
+		if news := must(tail.Read()); news.Forked != (name == "a branch") || news.Lost == news.Forked {
+			t.Errorf("%s: %+v", name, news)
 		}
 		tail.Close()
 	}
 }
 
-func TestUnfinished(t *testing.T) {
+func TestEndingOf(t *testing.T) {
 	asked := said("a", "", "user", "go")
-	for lines, want := range map[string]bool{
-		"":    false,
-		asked: true,
-		asked + said("b", "a", "assistant", "done", `"stopReason":"stop"`) + entry("compaction", "c", "b", `"summary":"x"`): false,
-		asked + said("b", "a", "assistant", "", `"stopReason":"error"`):                                                     true,
-		asked + said("b", "a", "assistant", "", `"stopReason":"aborted"`):                                                   true,
-		asked + entry("message", "b", "a", `"message":{"role":"assistant","content":[{"type":"toolCall"}]}`):                true,
-		asked + said("b", "a", "toolResult", "x"):                                                                           true,
-		asked + torn(said("b", "a", "assistant", "done", `"stopReason":"stop"`)):                                            true,
+	for lines, want := range map[string]Ending{
+		"":    Finished,
+		asked: Open,
+		asked + said("b", "a", "assistant", " ", `"stopReason":"stop"`):                                                     Incomplete,
+		asked + said("b", "a", "assistant", "so", `"stopReason":"length"`):                                                  Incomplete,
+		asked + said("b", "a", "assistant", "so", `"stopReason":"toolUse"`):                                                 Incomplete,
+		asked + said("b", "a", "assistant", "done", `"stopReason":"stop"`) + entry("compaction", "c", "b", `"summary":"x"`): Finished,
+		asked + said("b", "a", "assistant", "", `"stopReason":"error"`):                                                     Open,
+		asked + said("b", "a", "assistant", "", `"stopReason":"aborted"`):                                                   Open,
+		asked + entry("message", "b", "a", `"message":{"role":"assistant","content":[{"type":"toolCall"}]}`):                Open,
+		asked + said("b", "a", "toolResult", "x"):                                                                           Open,
+		asked + torn(said("b", "a", "assistant", "done", `"stopReason":"stop"`)):                                            Open,
 	} {
-		if got := must(Unfinished(write(t, head, lines))); got != want {
-			t.Errorf("got %t for %s", got, lines)
+		if got := must(EndingOf(write(t, head, lines))); got != want {
+			t.Errorf("got %d for %s", got, lines)
 		}
 	}
 }
 
 func BenchmarkTail(b *testing.B) {
 	path := chain(b, 50_000, 500)
-	tail := must(Follow(path))
+	tail := Follow(path, End(path))
 	defer tail.Close()
 	line := stamped("a", "a", "s/steer-1")
 	for b.Loop() {
 		add(b, path, line)
-		if stamps, _, err := tail.Read(); len(stamps) != 1 {
-			b.Fatal(stamps, err)
+		if news, err := tail.Read(); len(news.Stamps) != 1 {
+			b.Fatal(news, err)
 		}
 	}
 }

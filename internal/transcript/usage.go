@@ -21,10 +21,10 @@ func UsageOf(entry []byte) Usage {
 	l := line{data: entry}
 	switch l.get("type").Str {
 	case "usage", "compaction", "branch_summary":
-		return usageIn(l.get("usage"))
+		return UsageIn(l.get("usage"))
 	case "message":
 		if role := l.get("message.role").Str; role == "assistant" || role == "toolResult" {
-			return usageIn(l.get("message.usage"))
+			return UsageIn(l.get("message.usage"))
 		}
 	}
 	return Usage{}
@@ -39,10 +39,11 @@ func (l line) replyUsage() (_ Usage, ok bool) {
 		return Usage{}, false
 	}
 	end := append(append(make([]byte, 0, 512), `{"":{`...), l.data[i+1:]...)
-	return usageIn(gjson.ParseBytes(l.data[i+len(`,"usage":`):])), gjson.ValidBytes(end)
+	return UsageIn(gjson.ParseBytes(l.data[i+len(`,"usage":`):])), gjson.ValidBytes(end)
 }
 
-func usageIn(usage gjson.Result) Usage {
+// UsageIn reads one of pi's usage objects.
+func UsageIn(usage gjson.Result) Usage {
 	return Usage{finite(usage.Get("cost.total").Num), usage.Get("totalTokens").Int()}
 }
 

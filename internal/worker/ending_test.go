@@ -26,8 +26,8 @@ func TestAnIdleProcessEndsOnceItsJobsHave(t *testing.T) {
 	busy, plain := acquire(t, pool, worker.Want{Cwd: world.Cwd}), acquire(t, pool, worker.Want{Cwd: world.Cwd})
 	run(t, busy, stubbornJob)
 	job := pidIn(t, world.Cwd, "job")
-	busy.Release()
-	plain.Release()
+	busy.Rest()
+	plain.Rest()
 
 	polltest.Until(t, "the process without a job to end", func() bool { return plain.Err() != nil })
 	if busy.Err() != nil || !isAlive(job) {

@@ -52,7 +52,7 @@ func (p *Pool) reapIn(proc *process, delay time.Duration) {
 		p.change(func() {
 			switch {
 			case !slices.Contains(p.idle, proc) || proc.reaper != reaper:
-			case hasJobs:
+			case hasJobs || proc.Busy():
 				p.reapIn(proc, min(max(delay, time.Second), time.Minute))
 			default:
 				p.retire(proc)
@@ -65,7 +65,7 @@ func (p *Pool) reapIn(proc *process, delay time.Duration) {
 // trim ends idle processes, oldest first, while there are more than workers.max. The lock is held.
 func (p *Pool) trim() {
 	for _, proc := range slices.Clone(p.idle) {
-		if len(p.all) > p.settings().Workers.Max && !proc.mark.HasJobs(proc.PID()) {
+		if len(p.all) > p.settings().Workers.Max && !proc.Busy() && !proc.mark.HasJobs(proc.PID()) {
 			p.retire(proc)
 		}
 	}
@@ -77,7 +77,7 @@ func (p *Pool) takeIdle(want Want) *process {
 	bound := func(proc *process) bool { return proc.file == want.File || want.File == "" && proc.isSpare() }
 	for _, suits := range []func(*process) bool{bound, (*process).isUsed, (*process).isSpare} {
 		for _, proc := range p.idle {
-			if proc.place == want.place() && suits(proc) {
+			if proc.place == want.place() && suits(proc) && (bound(proc) && !proc.reserved || proc.isFree()) {
 				p.wake(proc)
 				return proc
 			}
@@ -86,15 +86,21 @@ func (p *Pool) takeIdle(want Want) *process {
 	return nil
 }
 
+// isFree reports whether an idle process may go to a session other than its last.
+func (proc *process) isFree() bool {
+	return !proc.reserved && (!proc.UsedTools() || !proc.mark.HasJobs(proc.PID()))
+}
+
 // reuse binds a process that was idle to the file. If that is unwise or fails,
 // it ends the process; a fresh start will then say what is wrong.
 func (p *Pool) reuse(ctx context.Context, proc *process, file string) bool {
 	switch {
-	case proc.Err() != nil || proc.Running(): // an extension may start a run by itself
+	case proc.Err() != nil:
 	case file == proc.file && proc.seen == fingerprint(file):
 		return true
 	case file == "" && proc.isSpare() && proc.seen == p.resources(proc.cwd) && proc.reveal() == nil:
 		return true
+	case proc.Busy(): // an extension has begun work in the spare's conversation
 	case family.Memory(proc.PID()) > grownAt && !proc.mark.HasJobs(proc.PID()):
 	case p.bind(ctx, proc, file) == nil:
 		return true

@@ -1,8 +1,10 @@
 // Package worker keeps the processes of pi.
 //
 // A session borrows a process for as long as it has work. Afterwards the
-// process waits, still bound to that session, for the next prompt or for another
-// session of its folder, since a start costs fifty times as much as a rebind.
+// process waits, still bound to that session, for the next prompt. Another session
+// of its folder may take it, since a start costs fifty times as much as a rebind,
+// but only if nothing of the first can be left in it: it has loaded none of the
+// user's extensions, and has no jobs.
 // Nothing that a process started outlives the pool, nor, if pier was killed,
 // the start of the next pool on that data folder.
 package worker
@@ -96,6 +98,10 @@ type Want struct {
 	File string
 	// Trusted lets pi load the folder's own settings and extensions.
 	Trusted bool
+	// Environ, if set, takes the place of the pool's.
+	Environ []string
+	// Errand means that the process is only to be asked what it offers, and serves no session.
+	Errand bool
 	// Waiting, if set, is told each new place in the line, counted from 1, and
 	// 0 when the turn has come. It is not called if there is no wait.
 	Waiting func(position int)
@@ -117,6 +123,7 @@ func (p *Pool) Acquire(ctx context.Context, want Want) (*Worker, error) {
 		p.change(func() { p.turns-- })
 		return nil, cmp.Or(context.Cause(p.life), err)
 	}
+	proc.served = !want.Errand
 	p.change(p.prepareSpareSoon)
 	return &Worker{Process: proc.Process, File: proc.file, Kept: proc.kept, pool: p, proc: proc}, nil
 }

@@ -55,8 +55,6 @@ func TestOneProcessServesTheSessionsOfAFolder(t *testing.T) {
 func TestAFileIsReloadedOnlyIfItChanged(t *testing.T) {
 	t.Parallel()
 	world := pitest.New(t)
-	world.Extension(t, "count", `import { appendFileSync } from "node:fs";
-		export default (pi) => pi.on("session_start", () => appendFileSync("starts", "x"));`)
 	pool := world.Pool(t)
 	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
 	wantHistory(t, world, w, "one")
@@ -65,8 +63,8 @@ func TestAFileIsReloadedOnlyIfItChanged(t *testing.T) {
 	same := worker.Want{Cwd: world.Cwd, File: w.File}
 	w = acquire(t, pool, same)
 	w.Release()
-	if starts, _ := os.ReadFile(filepath.Join(world.Cwd, "starts")); string(starts) != "x" || !w.Kept {
-		t.Errorf("pi opened the unchanged session %d times; kept: %t", len(starts), w.Kept)
+	if !w.Kept {
+		t.Error("pi opened the unchanged session again")
 	}
 
 	terminal := world.Runtime.Command(world.Environ)
@@ -199,7 +197,9 @@ func TestAnotherFolderDisplacesAnIdleProcess(t *testing.T) {
 func TestAGrownProcessIsReplaced(t *testing.T) {
 	t.Parallel()
 	world := pitest.New(t)
-	world.Extension(t, "leak", `export default (pi) => pi.on("agent_start", () => { globalThis.leak = Buffer.alloc(220 << 20, 1) });`)
+	leak := filepath.Join(world.Home, "leak.cjs") // no extension, or the process would serve one session anyway
+	pitest.WriteFile(t, leak, `globalThis.leak = Buffer.alloc(220 << 20, 1)`)
+	world.Environ = append(world.Environ, "NODE_OPTIONS=--require "+leak)
 	pool := world.Pool(t)
 	grown := acquire(t, pool, worker.Want{Cwd: world.Cwd})
 	run(t, grown, "grow")
@@ -276,5 +276,29 @@ func TestAPiThatIsTooOldGivesWayToThePinnedOne(t *testing.T) {
 	r, err := pool.Runtime(t.Context())
 	if err != nil || w.Info().Version != install.PinnedVersion || !strings.HasPrefix(r.Note, users+" cannot run") {
 		t.Errorf("pi %s runs, as %+v, %v", w.Info().Version, r, err)
+	}
+}
+
+func TestAProcessInWhichASessionMayHaveLeftSomethingServesNoOther(t *testing.T) {
+	for name, use := range map[string]func(*testing.T, *pitest.World) string{
+		"an extension": func(t *testing.T, world *pitest.World) string {
+			world.Extension(t, "any", `export default () => {}`)
+			return "hello"
+		},
+		"a job": func(*testing.T, *pitest.World) string { return stubbornJob },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			world := pitest.New(t)
+			prompt, pool := use(t, world), world.Pool(t)
+			errand := acquire(t, pool, worker.Want{Cwd: world.Cwd, Errand: true})
+			errand.Release()
+			first := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+			run(t, first, prompt)
+			first.Release()
+			if second := acquire(t, pool, worker.Want{Cwd: world.Cwd}); first.PID() != errand.PID() || second.PID() == first.PID() {
+				t.Errorf("the errand had process %d, and the sessions %d and %d", errand.PID(), first.PID(), second.PID())
+			}
+		})
 	}
 }

@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/transcript"
@@ -34,6 +36,8 @@ var leanMalloc = map[string]string{"MALLOC_MMAP_THRESHOLD_": "131072"}
 type place struct {
 	cwd     string
 	trusted bool
+	// environ is a session's own, joined by NUL, or empty for the pool's.
+	environ string
 }
 
 // process is a pi of the pool. Whoever took it from the idle list owns its fields.
@@ -50,10 +54,12 @@ type process struct {
 	kept bool
 	// hidden is set for a spare: the content of its file, which is not on disk.
 	hidden []byte
-	reaper *time.Timer
+	// served means that the process was last lent to a session, and reserved that this session still listens to it.
+	served, reserved bool
+	reaper           *time.Timer
 }
 
-func (w Want) place() place { return place{w.Cwd, w.Trusted} }
+func (w Want) place() place { return place{w.Cwd, w.Trusted, strings.Join(w.Environ, "\x00")} }
 
 // CheckFolder refuses a folder in which pi cannot start.
 func CheckFolder(cwd string) error {
@@ -152,7 +158,11 @@ func (p *Pool) withFile(cwd, file string, use func(file string) error) error {
 
 func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file string) (*process, error) {
 	proc := &process{place: at, mark: p.owner.NewMark(), file: file}
-	cmd := r.Command(p.setup.Environ)
+	variables := p.setup.Environ
+	if at.environ != "" {
+		variables = strings.Split(at.environ, "\x00")
+	}
+	cmd := r.Command(environ.Unattended(variables))
 	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl+C is for pier, which then stops in order
 	options := pi.Options{Bridge: p.bridge, Args: []string{"--mode", "rpc", "--session", file}, Patience: p.patience()}

@@ -92,7 +92,9 @@ func (p *Pool) prepareSpareSoon() {
 // process only while there are fewer than room. The lock is held.
 func (p *Pool) prepareSpare(room int) {
 	limits := p.settings().Workers
-	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool { return proc.place != place{cwd: p.demand.cwd} })
+	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool {
+		return proc.place != place{cwd: p.demand.cwd} || !proc.isFree()
+	})
 	if p.life.Err() != nil || p.preparing != nil || time.Since(p.demand.at) >= limits.IdleMs.Duration() ||
 		slices.ContainsFunc(here, (*process).isSpare) {
 		return
@@ -106,7 +108,7 @@ func (p *Pool) prepareSpare(room int) {
 	case len(here) > 0 && len(here)+p.turns > 1: // the last to work stays with its session, whose next prompt is the likeliest
 		p.wake(here[0])
 		p.prepare(here[0])
-	case p.turns+len(p.idle) < min(room, limits.Max) && p.mayStart():
+	case p.turns+len(p.idle) < limits.Max && p.turns+len(here) < room && p.mayStart():
 		p.prepare(nil)
 	}
 }

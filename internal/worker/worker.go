@@ -21,6 +21,7 @@ type Worker struct {
 	proc     *process
 	returned sync.Once
 	doubted  atomic.Bool
+	resting  bool // belongs to Pool.mu
 }
 
 // Doubt makes pi read its file again before its next loan. After a write that
@@ -28,28 +29,54 @@ type Worker struct {
 // lacks, and either cuts off all that was said before.
 func (w *Worker) Doubt() { w.doubted.Store(true) }
 
-// Release gives pi back and detaches its listener. A pi in mid-run is ended.
+// Rest gives up the worker's turn, but keeps its listener: an extension may start
+// a run at any time. Once it has been idle for long, or its room is needed, pi is ended.
+func (w *Worker) Rest() {
+	w.pool.change(func() {
+		if !w.resting && w.Err() == nil {
+			w.resting, w.proc.reserved = true, true
+			w.pool.takeBack(w.proc)
+		}
+	})
+}
+
+// Wake ends a Rest, and reports whether pi is still there. It waits for no turn, as that pi has its room already.
+func (w *Worker) Wake() (alive bool) {
+	w.pool.change(func() {
+		if alive = w.Err() == nil && w.pool.all[w.proc]; alive && w.resting {
+			w.resting = false
+			w.pool.turns++
+			w.pool.wake(w.proc)
+		}
+	})
+	return alive
+}
+
+// Release gives pi back and detaches its listener. A pi is ended if it is at work,
+// or if a session may have left something in its extensions.
 func (w *Worker) Release() {
 	w.returned.Do(func() {
 		w.Detach()
 		info := w.Info()
 		// A pi without a model would not notice a later login.
-		if w.Err() != nil || w.Running() || !info.HasModel {
+		if w.Err() != nil || w.Busy() || !info.HasModel || info.Extended && w.proc.served {
 			w.discard()
 			return
 		}
-		// An extension may have moved pi to another session.
-		w.proc.file, w.proc.seen = info.SessionFile, fingerprint(info.SessionFile)
+		w.proc.file, w.proc.seen = info.SessionFile, fingerprint(info.SessionFile) // /new changes it
 		if w.doubted.Load() {
 			w.proc.seen = 0
 		}
 		w.proc.kept = true
-		w.pool.change(func() {
-			w.pool.turns--
-			w.pool.rest(w.proc, time.Now())
-			w.pool.prepareSpareSoon()
-		})
+		w.pool.change(func() { w.pool.takeBack(w.proc) })
 	})
+}
+
+// takeBack ends a process's turn. The lock is held.
+func (p *Pool) takeBack(proc *process) {
+	p.turns--
+	p.rest(proc, time.Now())
+	p.prepareSpareSoon()
 }
 
 // Discard ends pi, and returns once it and the command it was running are gone.
@@ -57,5 +84,13 @@ func (w *Worker) Discard() { w.returned.Do(w.discard) }
 
 func (w *Worker) discard() {
 	w.pool.stop(w.proc)
-	w.pool.change(func() { w.pool.turns-- })
+	w.pool.change(func() {
+		if !w.resting {
+			w.pool.turns--
+		}
+		w.resting = true
+	})
 }
+
+// EndJobs ends everything that pi has started, however it detached itself.
+func (w *Worker) EndJobs() { w.pool.endFamilies(w.proc.mark.Is) }

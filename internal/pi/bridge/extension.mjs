@@ -18,51 +18,14 @@ export function attach(api, sdk, loadAI) {
   shared[HOST] ??= new Host(sdk, loadAI);
   const host = shared[HOST];
 
-  api.on("session_start", (_event, context) => host.load({ api, context }));
+  api.on("session_start", ({ reason }, context) => host.load({ api, context, reason }));
   api.on("session_shutdown", () => {
     host.loaded = undefined;
   });
-  gateTools(api, host);
-  if (host.settings.rpc) holdBoundaries(api, host);
+  host.runs?.attach(api);
   if (host.settings.control) serveQueueControl(api, host);
-}
-
-/**
- * @param {ExtensionAPI} api
- * @param {Host} host
- */
-function gateTools(api, host) {
-  api.on("tool_call", async ({ toolName: tool, toolCallId, input }, { signal }) => {
-    const own = host.loaded?.ownTools?.includes(tool);
-    const answer = await host.channel.ask({ kind: "tool_call", tool, toolCallId, input, own }, signal);
-    if (!answer?.allow)
-      return { block: true, reason: answer?.text ?? "The call was cancelled before it was approved." };
-    // Other extensions' handlers run after this one. What was approved is what runs.
-    deepFreeze(Object.assign(input, answer.pinned));
-    return undefined;
-  });
-}
-
-/** @param {unknown} value */
-function deepFreeze(value) {
-  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
-}
-
-/**
- * This hook and the Host's own, at the end of a turn, wait even in an aborted run, so
- * that pier has dealt with each before pi goes on. pier answers them without asking anyone.
- * @param {ExtensionAPI} api
- * @param {Host} host
- */
-function holdBoundaries(api, host) {
-  api.on("agent_end", async () => {
-    await host.channel.ask({ kind: "agent_end" });
-  });
-  // A halted run sends no further request, not even for a summary.
-  api.on("session_before_compact", () => (host.halted ? { cancel: true } : undefined));
-  api.on("agent_settled", () => {
-    host.halted = false;
-  });
+  // pi keeps a move in the conversation's tree in memory alone. This entry shows it in the file, as pi's own doing.
+  else if (host.runs) api.on("session_tree", () => api.appendEntry("pier-branch"));
 }
 
 /**

@@ -1,13 +1,16 @@
+import { join } from "node:path";
+import { Calls } from "./calls.mjs";
 import { Channel } from "./channel.mjs";
 import { observeSessions } from "./internals.mjs";
 import { preload } from "./preload.mjs";
+import { Runs } from "./runs.mjs";
 import { registerTools } from "./tools.mjs";
 
 /**
  * @import { ExtensionAPI, ExtensionContext, ExtensionUIContext } from "@earendil-works/pi-coding-agent"
- * @import { Session, Turn } from "./internals.mjs"
+ * @import { Session } from "./internals.mjs"
  * @typedef {typeof import("@earendil-works/pi-coding-agent")} SDK
- * @typedef {{ api: ExtensionAPI, context: ExtensionContext, ownTools?: string[] }} Loaded
+ * @typedef {{ api: ExtensionAPI, context: ExtensionContext, reason: string, ownTools?: string[] }} Loaded
  */
 
 const FABRIC_EVENTS = { prewalk: "pi-fabric:prewalk:request:v1", await: "pi-fabric:peer:await-settle:v1" };
@@ -19,16 +22,12 @@ export class Host {
   settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
   /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
   loaded;
-  /** pier has cut the run under way. */
-  halted = false;
   /** @type {Session | undefined} */
   #session;
   #sdk;
   #loadAI;
   #greeted = false;
   #reportedTools = "";
-  /** @type {NodeJS.Immediate | undefined} */
-  #toolsReport;
   /** @type {string[]} */
   #startupDialogs = [];
 
@@ -42,21 +41,30 @@ export class Host {
     for (const name of this.settings.added) delete process.env[name];
     process.execArgv.splice(0, this.settings.nodeFlags); // a Worker that is handed V8's flags throws
     this.channel = new Channel(this.#operations(), () => this.#exit());
+    const calls = new Calls(this.channel);
+    /** Only in RPC mode does pier have a say in runs. */
+    this.runs = this.settings.rpc ? new Runs(this.channel, () => this.#session, loadAI) : undefined;
     observeSessions(sdk.AgentSession, {
       starting: (session, ui) => this.#starting(session, ui),
       started: () => this.#greet(),
-      toolsChanged: () => {
-        this.#toolsReport ??= setImmediate(() => this.#reportTools());
+      handed: () => this.runs?.bid(),
+      turnEnded: async (turn, last) => this.runs?.turnEnded(turn, last, this.loaded?.context),
+      settled: () => {
+        this.runs?.settled();
+        this.#reportTools();
       },
-      turnEnded: (turn) => (this.settings.rpc ? this.#holdTurn(turn) : undefined),
-      gated: () => this.loaded !== undefined,
+      judge: async (call, signal) =>
+        this.loaded
+          ? calls.judge(call, this.loaded.ownTools?.includes(call.tool) ?? false, signal)
+          : { reason: "pier's bridge is not loaded, so no tool may run." },
+      loaded: () => this.loaded !== undefined,
     });
   }
 
   /** @param {Loaded} loaded */
   load(loaded) {
     if (!this.#session?.owns(loaded.context)) this.channel.send({ type: "handshake", problem: "unsupported" });
-    else if (this.loaded?.api !== loaded.api) this.loaded = loaded; // older versions start a session twice
+    else this.loaded = loaded;
   }
 
   /**
@@ -65,9 +73,9 @@ export class Host {
    */
   #starting(session, ui) {
     this.#session = session;
-    if (!this.settings.rpc || !ui || this.channel.carrier) return;
+    if (!this.settings.rpc || !ui) return;
     const { setStatus } = ui;
-    this.channel.carrier = (line) => setStatus.call(ui, "pier-bridge", line);
+    this.channel.carrier ??= (line) => setStatus.call(ui, "pier-bridge", line);
     for (const method of /** @type {const} */ (["select", "confirm", "input", "editor"])) {
       const ask = ui[method];
       /** @type {(title: string, detail?: unknown, options?: { signal?: AbortSignal }) => Promise<any>} */
@@ -88,7 +96,7 @@ export class Host {
   #greet() {
     this.#greeted = true;
     if (!this.loaded) return this.channel.send({ type: "handshake", problem: "unloaded" });
-    const { api, context } = this.loaded;
+    const { api, context, reason, session } = this.#ready();
     this.loaded.ownTools ??= registerTools(api, this.channel);
     const tools = usableTools(api);
     this.#reportedTools = tools.join();
@@ -102,6 +110,13 @@ export class Host {
       sessionId: context.sessionManager.getSessionId(),
       hasModel: context.modelRegistry.getAvailable().length > 0,
       tools,
+      reason,
+      extended: session.extensions.getExtensionPaths().filter((path) => !/^(builtin:|<inline:)/.test(path)).length > 1,
+      shell: {
+        path: session.settings.getShellPath(),
+        prefix: session.settings.getShellCommandPrefix(),
+        bin: join(this.#sdk.getAgentDir(), "bin"),
+      },
       skippedResources: !context.isProjectTrusted() && this.#sdk.hasTrustRequiringProjectResources(context.cwd),
       startupDialogs: this.#startupDialogs.splice(0),
     });
@@ -109,19 +124,10 @@ export class Host {
 
   /** Some tools come after the handshake, as when an MCP server connects. */
   #reportTools() {
-    this.#toolsReport = undefined;
     if (!this.loaded?.ownTools) return; // the handshake is yet to come
     const tools = usableTools(this.loaded.api);
     if (tools.join() !== this.#reportedTools) this.channel.send({ type: "tools", tools });
     this.#reportedTools = tools.join();
-  }
-
-  /** @param {Turn} turn */
-  async #holdTurn(turn) {
-    const answer = await this.channel.ask({ kind: "turn_end", ...turn });
-    if (!answer?.halt) return;
-    this.halted = true;
-    this.loaded?.context.abort();
   }
 
   #ready() {
@@ -132,18 +138,25 @@ export class Host {
   /** @returns {Record<string, import("./channel.mjs").Operation>} */
   #operations() {
     return {
-      deliver: async ({ messages, lane, hook }) => {
-        const dispositions = await this.#ready().session.deliver(messages, lane);
-        const released = dispositions.every(({ handled, error }) => !handled && error === undefined);
-        if (released) this.channel.release(hook);
-        return { dispositions, released };
+      deliver: ({ messages, lane, hook }) =>
+        this.#hand(!hook, async () => {
+          const dispositions = await this.#ready().session.deliver(messages, lane);
+          const released = dispositions.every(({ handled, error }) => !handled && error === undefined);
+          if (released) this.channel.release(hook);
+          return { dispositions, released };
+        }),
+      continue: ({ note }) =>
+        this.#hand(true, () => {
+          this.runs?.bid();
+          this.#tell(note);
+        }),
+      tell: ({ note }) => this.#tell(note),
+      leaf: () => this.#ready().context.sessionManager.getLeafId(),
+      mayFork: async ({ entryId }) => {
+        const { session, context } = this.#ready();
+        const at = entryId || (context.sessionManager.getLeafId() ?? "");
+        return !(await session.extensions.emit({ type: "session_before_fork", entryId: at, position: "at" }))?.cancel;
       },
-      // Without content the message starts a turn and tells the model nothing.
-      continue: () =>
-        this.#ready().api.sendMessage(
-          { customType: "pier-continue", content: [], display: false },
-          { triggerTurn: true },
-        ),
       preload: () => preload(this.#ready().context, this.#loadAI),
       reload: () => this.#ready().session.reload(),
       fabric: ({ request, selector }, signal) => this.#fabric(request, selector, signal),
@@ -152,6 +165,30 @@ export class Host {
       input: ({ title }, signal) => this.#ready().context.ui.input(title, undefined, { signal }),
       confirm: ({ title, message }, signal) => this.#ready().context.ui.confirm(title, message, { signal }),
     };
+  }
+
+  /**
+   * @template T
+   * @param {boolean} idle pi is at no boundary, so pier has to be told whether a run began
+   * @param {() => T} give
+   */
+  async #hand(idle, give) {
+    try {
+      return await give();
+    } finally {
+      if (idle) this.runs?.handed();
+    }
+  }
+
+  /**
+   * Puts a note into the next request, and starts a run if there is none. Without a note the model is told nothing.
+   * @param {string} note
+   */
+  #tell(note) {
+    const message = note
+      ? { customType: "pier", content: note, display: true }
+      : { customType: "pier-continue", content: [], display: false };
+    this.#ready().api.sendMessage(message, { triggerTurn: true });
   }
 
   /**
@@ -177,7 +214,7 @@ export class Host {
       const waiting = request === "await" && { selector: selector || undefined, signal, update };
       api.events.emit(FABRIC_EVENTS[request], {
         version: 1,
-        context: session.commandContext(),
+        context: session.extensions.createCommandContext(),
         claim,
         respond,
         ...waiting,

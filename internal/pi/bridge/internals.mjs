@@ -2,17 +2,18 @@
 //
 // An extension is never given pi's AgentSession, yet only there can a message be
 // told from another extension's, a batch be made to reach one request, and a
-// session be stopped from running tools after the bridge has failed to load.
-// So two methods of the exported class are wrapped, to meet each session.
+// call be judged after every extension has had its say. So one method of the
+// exported class is wrapped, to meet each session, and then a few of that session.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { describe } from "./channel.mjs";
 
 /**
  * @import { AgentSession, ExtensionContext, ExtensionUIContext, PromptOptions } from "@earendil-works/pi-coding-agent"
+ * @import { Call, Execute, Verdict } from "./calls.mjs"
  * @typedef {{ stamp: string, text: string, images?: PromptOptions["images"] }} Message
  * @typedef {{ handled?: boolean, error?: string }} Disposition
- * @typedef {{ stopReason?: string, errorMessage?: string, toolResults: number, last: boolean }} Turn
+ * @typedef {Extract<Parameters<Parameters<AgentSession["agent"]["subscribe"]>[0]>[0], { type: "turn_end" }>} TurnEnd
  *
  * @typedef {object} Ticket follows one message from session.prompt to the agent
  * @property {string} stamp
@@ -24,15 +25,21 @@ import { describe } from "./channel.mjs";
  * @typedef {object} Observer
  * @property {(session: Session, ui?: ExtensionUIContext) => void} starting precedes session_start
  * @property {() => void} started follows every extension's session_start
- * @property {() => void} toolsChanged follows each registration of a tool
- * @property {(turn: Turn) => Promise<void> | undefined} turnEnded is awaited before pi looks at its queues
- * @property {() => boolean} gated whether the bridge is loaded
+ * @property {() => void} handed the agent has been given something of pier's
+ * @property {(turn: TurnEnd, last: boolean) => Promise<void>} turnEnded is awaited before pi looks at its queues
+ * @property {() => void} settled follows every extension's agent_settled, and precedes pi's event
+ * @property {(call: Call, signal?: AbortSignal) => Promise<Verdict>} judge follows every extension's tool_call
+ * @property {() => boolean} loaded whether the bridge is
  */
 
 /** @type {AsyncLocalStorage<Ticket | undefined>} */
 const current = new AsyncLocalStorage();
 /** @type {WeakMap<object, Ticket>} */
 const tickets = new WeakMap();
+/** @type {WeakMap<object, (execute: Execute) => Execute>} how an approved call is to run, by its input */
+const approved = new WeakMap();
+/** @type {WeakSet<object>} */
+const wrappedTools = new WeakSet();
 
 /**
  * Reports each session of this process to the observer. If pi has changed so
@@ -42,39 +49,26 @@ const tickets = new WeakMap();
  */
 export function observeSessions(sessionClass, observer) {
   if (!sessionClass) return;
-  const { bindExtensions, subscribe } = sessionClass.prototype;
-  /** @type {WeakMap<AgentSession, Session | undefined>} */
+  const { bindExtensions } = sessionClass.prototype;
+  /** @type {WeakMap<AgentSession, Session>} */
   const known = new WeakMap();
-  /** @param {AgentSession} inner */
-  const meet = (inner) => {
-    // pi ends one session before it makes the next. One beside it is an extension's subagent.
-    if (!known.has(inner) && !observer.gated() && hasInternals(inner)) {
-      known.set(inner, undefined); // the constructor subscribes too
-      known.set(inner, new Session(inner, observer));
-    }
-    return known.get(inner);
-  };
-  // The stamp must be in place before pi's own listener writes the event out.
-  /** @type {AgentSession["subscribe"]} */
-  sessionClass.prototype.subscribe = function (listener) {
-    meet(this);
-    return subscribe.call(this, listener);
-  };
   /** @type {AgentSession["bindExtensions"]} */
   sessionClass.prototype.bindExtensions = async function (bindings) {
-    const session = meet(this);
+    // pi ends one session before it makes the next. One beside it is an extension's subagent.
+    if (!known.has(this) && !observer.loaded() && hasInternals(this)) known.set(this, new Session(this, observer));
+    const session = known.get(this);
     if (session) observer.starting(session, bindings.uiContext);
     await bindExtensions.call(this, bindings);
     if (session) observer.started();
   };
 }
 
-/** @param {AgentSession} session */
+/** @param {any} session */
 function hasInternals(session) {
   const { agent } = session;
   const methods = [
-    [session.prompt, session.steer, session.followUp, session.subscribe, session.reload, session.waitForIdle],
-    [agent?.prompt, agent?.steer, agent?.followUp, agent?.subscribe, agent?.beforeToolCall, agent?.hasQueuedMessages],
+    [session.prompt, session.reload, session._beforeToolCall, session._eventListeners?.unshift],
+    [agent?.prompt, agent?.steer, agent?.followUp, agent?.subscribe, agent?.hasQueuedMessages],
   ];
   return methods.flat().every((method) => typeof method === "function") && typeof agent.steeringMode === "string";
 }
@@ -82,8 +76,11 @@ function hasInternals(session) {
 /** One of pi's sessions, with stamps, batches and a guard on its tools. */
 export class Session {
   #inner;
-  /** @type {Map<object, string>} messages that the agent has and the transcript does not */
-  #stamps = new Map();
+  #observer;
+  /** @type {WeakMap<object, string>} */
+  #stamps = new WeakMap();
+  /** @type {Set<object>} pier's messages that the agent has and the transcript does not */
+  #unwritten = new Set();
   /** @type {(() => void) | undefined} */
   #endBatch;
   #deliveries = 0;
@@ -94,38 +91,33 @@ export class Session {
    */
   constructor(inner, observer) {
     this.#inner = inner;
+    this.#observer = observer;
     this.#traceMessages();
+    this.#guardTools();
     this.#trustFittedImages();
-    inner.subscribe((event) => {
-      // Listeners run after every extension, so none can erase the stamp, and before the write.
+    /** @type {Parameters<AgentSession["subscribe"]>[0]} */
+    const listener = (event) => {
       if (event.type === "message_end" && this.#stamps.has(event.message)) {
         Object.assign(event.message, { pierRow: this.#stamps.get(event.message) });
-        this.#stamps.delete(event.message);
-        if (this.#stamps.size === 0) this.#endBatch?.();
+        this.#unwritten.delete(event.message);
       } else if (event.type === "agent_settled") {
-        this.#endBatch?.();
+        this.#unwritten.clear();
+        observer.settled();
       }
-    });
+      if (this.#unwritten.size === 0) this.#endBatch?.();
+    };
+    // Listeners run after every extension, so none can erase a stamp. The first precedes pi's output and its write.
+    /** @type {any} */ (inner)._eventListeners.unshift(listener);
     // For an extension's turn_end, pi would rebuild the whole conversation three times a turn.
     inner.agent.subscribe((event) => {
       if (event.type !== "turn_end") return undefined;
-      const { stopReason, errorMessage } = event.message.role === "assistant" ? event.message : {};
-      const toolResults = event.toolResults.length;
       // Unlike the extensions' own test, the agent's counts custom messages too.
-      const last = toolResults === 0 && !inner.agent.hasQueuedMessages();
-      return observer.turnEnded({ stopReason, errorMessage, toolResults, last });
+      return observer.turnEnded(event, event.toolResults.length === 0 && !inner.agent.hasQueuedMessages());
     });
     around(inner, "reload", async (reload) => {
       await reload();
       observer.started();
     });
-    around(inner, "_refreshToolRegistry", (refresh) => {
-      refresh();
-      observer.toolsChanged();
-    });
-    around(inner.agent, "beforeToolCall", async (judge) =>
-      observer.gated() ? judge() : { block: true, reason: "pier's bridge is not loaded, so no tool may run." },
-    );
   }
 
   /** @param {ExtensionContext} context */
@@ -133,8 +125,22 @@ export class Session {
     return this.#inner.sessionManager === context.sessionManager;
   }
 
-  commandContext() {
-    return this.#inner.extensionRunner.createCommandContext();
+  get running() {
+    return this.#inner.isStreaming;
+  }
+
+  /** An extension has asked for a run that has yet to start. */
+  get aboutToRun() {
+    const inner = /** @type {any} */ (this.#inner);
+    return !this.running && (inner._promptPreflightCount > 0 || inner._deferredSettledActions?.length > 0);
+  }
+
+  get extensions() {
+    return this.#inner.extensionRunner;
+  }
+
+  get settings() {
+    return this.#inner.settingsManager;
   }
 
   reload() {
@@ -176,13 +182,12 @@ export class Session {
     return new Promise((resolve) => {
       /** @type {Ticket} */
       const ticket = { stamp, fitted: images?.map((image) => image.data) ?? [], taken: false, rest, resolve };
-      /** @param {string | boolean} result older versions say only whether it was accepted */
+      let accepted = false;
+      /** @type {PromptOptions["preflightResult"]} */
       const preflightResult = (result) => {
         if (result === "handled") resolve({ handled: true });
-        else if (result === true) queueMicrotask(() => resolve({ handled: !ticket.taken }));
-        else if (result !== false) accepted = true;
+        else accepted = true;
       };
-      let accepted = false;
       /** @type {PromptOptions} */
       const options = { images, streamingBehavior, source: "rpc", preflightResult };
       tickets.set(options, ticket);
@@ -197,14 +202,6 @@ export class Session {
     const inner = this.#inner;
     // Another extension may send a message while pi prepares ours. It gets no ticket.
     around(inner, "prompt", (prompt, _text, options) => current.run(tickets.get(options), prompt));
-    around(inner, "steer", (steer) => current.run(undefined, steer));
-    around(inner, "followUp", (followUp) => current.run(undefined, followUp));
-    around(inner, "waitForIdle", (wait) => {
-      // An extension's command waits for the run, which is held until the command is answered.
-      if (inner.isStreaming) current.getStore()?.resolve({ handled: true });
-      return wait();
-    });
-
     /** @param {any} input one message or several */
     const take = (input) => {
       const ticket = current.getStore();
@@ -212,6 +209,8 @@ export class Session {
       if (!ticket || ticket.taken || !message) return undefined;
       ticket.taken = true;
       this.#stamps.set(message, ticket.stamp);
+      this.#unwritten.add(message);
+      this.#observer.handed();
       ticket.resolve({});
       return ticket;
     };
@@ -222,9 +221,27 @@ export class Session {
         return enqueue();
       });
     }
-    around(inner, "clearQueue", (clear) => {
-      if (!inner.isStreaming) this.#stamps.clear();
-      return clear();
+  }
+
+  /** Every call passes here, also one that another tool makes, and also when the bridge has failed to load again. */
+  #guardTools() {
+    around(this.#inner, "_beforeToolCall", async (askExtensions, { toolCall, args: input, context }, parentId) => {
+      const theirs = await askExtensions();
+      if (theirs?.block) return theirs;
+      const call = { tool: toolCall.name, toolCallId: toolCall.id, input };
+      const verdict = await this.#observer.judge(call, this.#inner.agent.signal);
+      if ("reason" in verdict) return { block: true, reason: verdict.reason };
+      // A call within another ends with that one.
+      if (!parentId) approved.set(input, verdict.limit);
+      const tool = context.tools?.find((/** @type {{ name: string }} */ { name }) => name === toolCall.name);
+      if (tool && !wrappedTools.has(tool)) {
+        /** @type {Execute} */
+        const execute = tool.execute.bind(tool);
+        /** @type {Execute} */
+        tool.execute = (id, given, ...rest) => (approved.get(given)?.(execute) ?? execute)(id, given, ...rest);
+        wrappedTools.add(tool);
+      }
+      return theirs;
     });
   }
 
@@ -242,7 +259,7 @@ export class Session {
 
   /** pi's own command for this would rewrite the user's settings file. */
   #beginBatch() {
-    if (this.#endBatch || this.#stamps.size === 0) return;
+    if (this.#endBatch || this.#unwritten.size === 0) return;
     const { agent } = this.#inner;
     const { steeringMode, followUpMode } = agent;
     Object.assign(agent, { steeringMode: "all", followUpMode: "all" });

@@ -165,11 +165,9 @@ func TestServerRunsNoToolOnceTheBridgeFailsToLoad(t *testing.T) {
 			must(t, w.Model.Held(pitest.Context(t), "a"))
 			arm(t, w)
 			w.Model.Release("a")
-			if command == "/reload" { // for /new, pier turns to another pi by itself
-				rpctest.WantText(t, s.AwaitStatus(t, id, client.StatusParked).PauseReason, "bridge")
-				_, err := s.Operate(t.Context(), id, queue.Operation{Type: queue.OpResume})
-				must(t, err)
-			}
+			rpctest.WantText(t, s.AwaitStatus(t, id, client.StatusParked).PauseReason, "bridge")
+			_, err := s.Operate(t.Context(), id, queue.Operation{Type: queue.OpResume})
+			must(t, err)
 
 			// The next pi has the bridge again, and with it the gate.
 			s.AwaitStatus(t, id, client.StatusDone)

@@ -119,14 +119,6 @@ func TestPauses(t *testing.T) {
 			s.expectParked(queue.CauseBudget, "$0.2", "B")
 			s.expectTurns("(tools)", "A")
 		},
-		"a time budget parks": func(s *session) {
-			s.setBudget(client.Budget{TimeMs: 20})
-			run := s.startHeld("!bash sleep 0.03")
-			s.stage("A")
-			run.release()
-			s.expectParked(queue.CauseBudget, "20ms", "A")
-			s.expectTurns("work")
-		},
 		"a shell call has a deadline": func(s *session) {
 			s.configure(`{"deadlines": {"shellMs": 100}}`)
 			s.stage("work\n!bash sleep 600", "A")

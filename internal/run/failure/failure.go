@@ -19,6 +19,8 @@ type Report struct {
 	Transient bool
 	// BaseURL is the model's.
 	BaseURL string
+	// RetryAfter is that header of the response, which most adapters leave out of their message.
+	RetryAfter string
 	// Proxies holds those of HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY, in either case, that pi's process
 	// has. Empty ones belong here too: an empty http_proxy hides HTTP_PROXY.
 	Proxies map[string]string
@@ -54,6 +56,9 @@ func Classify(r Report, now time.Time) Verdict {
 		return Verdict{Kind: Proxy, Variable: variable}
 	}
 	resetAt := resetTime(text, r.BaseURL, now)
+	if resetAt.IsZero() && r.RetryAfter != "" {
+		resetAt = resetTime(plain("retry-after: "+r.RetryAfter), r.BaseURL, now)
+	}
 	kind, known := kindByRules(text)
 	switch {
 	case known:

@@ -85,7 +85,7 @@ func TestProxyIsBlamedOnlyForThisMachine(t *testing.T) {
 		{"terminated", "http://localhost", "", Outage},
 	} {
 		proxies := map[string]string{"HTTP_PROXY": "http://proxy.example", "NO_PROXY": c.noProxy}
-		if got := Classify(Report{c.message, true, c.baseURL, proxies}, now); got.Kind != c.want {
+		if got := Classify(Report{c.message, true, c.baseURL, "", proxies}, now); got.Kind != c.want {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -109,7 +109,7 @@ func FuzzClassify(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message string, transient bool, baseURL, noProxy string) {
 		proxies := map[string]string{"HTTP_PROXY": "http://user:secret@proxy.example", "no_proxy": noProxy}
 		began := time.Now()
-		v := Classify(Report{message, transient, baseURL, proxies}, now)
+		v := Classify(Report{message, transient, baseURL, message, proxies}, now)
 		// Far above the linear cost, for a loaded machine.
 		if took := time.Since(began); took > 5*time.Second {
 			t.Errorf("took %v", took)
@@ -122,4 +122,11 @@ func FuzzClassify(f *testing.F) {
 			t.Errorf("got %v", v)
 		}
 	})
+}
+
+func TestTheRetryAfterHeaderNamesATimeThatTheMessageLacks(t *testing.T) {
+	got := Classify(Report{Message: "429 rate limit exceeded", Transient: true, RetryAfter: "7200"}, now)
+	if got.Kind != Limit || got.ResetAt.Sub(now) != 2*time.Hour {
+		t.Errorf("got %v", got)
+	}
 }

@@ -1,21 +1,23 @@
 // Package record is what outlasts a session's pi and its owner, beside the
-// rows, and the rules that follow from that alone: its status, its budget and
-// the pace of its retries. It does no I/O and reads no clock.
+// rows, and the rules that follow from that alone, such as its status.
+// It does no I/O and reads no clock.
 package record
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
+	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
 
@@ -28,24 +30,36 @@ type Record struct {
 	Files    []string
 	Awaits   *string
 	Archived bool
+	// Queue is the queue's state when the record was written, by the pier that Boot names.
+	Queue queue.Brief
 }
 
 // Memory is the part of a record that only a later owner reads.
 type Memory struct {
+	run.Saved
+	// Counted means that Saved's totals and bookmark agree with pi's files. A
+	// session that has only run elsewhere, or under an older pier, has neither.
+	Counted  bool           `json:"counted,omitempty"`
 	Approval approval.State `json:"approval"`
-	// Queue is the queue's state when the record was written, by the pier that
-	// Boot names.
-	Queue queue.Brief `json:"queue"`
-	Boot  string      `json:"boot,omitempty"`
-	Ran   bool        `json:"ran,omitempty"`
-	// Unfinished holds from the start of each turn until the run finishes or a person
-	// gives it up. LastRow is the row that it was working on.
-	Unfinished bool   `json:"unfinished,omitempty"`
-	LastRow    string `json:"lastRow,omitempty"`
-	// Yielded means that the run was cut for a wait row, and has had no turn since.
-	Yielded bool   `json:"yielded,omitempty"`
-	Spent   Spent  `json:"spent,omitzero"`
-	Passes  []Pass `json:"passes,omitempty"`
+	Boot     string         `json:"boot,omitempty"`
+	Passes   []Pass         `json:"passes,omitempty"`
+	// Shell and Extended are those of the latest pi.
+	Shell    pi.Shell `json:"shell,omitzero"`
+	Extended bool     `json:"extended,omitempty"`
+	// OwnEnv means that the session was given an environment, which is not stored.
+	OwnEnv bool `json:"ownEnv,omitempty"`
+}
+
+// document is a Memory as the store keeps it, with what a later owner needs of the queue's brief.
+type document struct {
+	Memory
+	Queue struct {
+		Revision                   int64
+		Paused, ErrorHold, Editing bool
+		PauseCause                 queue.Cause
+		PauseReason                string
+		Pause                      *queue.Pause `json:",omitempty"`
+	} `json:"queue"`
 }
 
 // Pass lets one denied call through, in the run of the message that asks for it.
@@ -57,16 +71,33 @@ type Pass struct {
 // Decode reads a stored session. One that was begun in pi's terminal has no Memory yet.
 func Decode(stored store.Session) (Record, error) {
 	r := Record{Session: stored.Session, Files: stored.Files, Archived: stored.Status == client.StatusArchived}
-	r.Approval.Mode, r.Ran = gate.Mode(stored.Mode), stored.Status == client.StatusDone
-	if stored.State == nil {
-		return r, nil
+	var d document
+	d.Approval.Mode, d.Ran = gate.Mode(stored.Mode), stored.Status == client.StatusDone
+	if stored.State != nil {
+		if err := json.Unmarshal(stored.State, &d); err != nil {
+			return r, err
+		}
 	}
-	return r, json.Unmarshal(stored.State, &r.Memory)
+	q := d.Queue
+	r.Memory, r.Queue = d.Memory, queue.Brief{
+		Revision: q.Revision, Paused: q.Paused, ErrorHold: q.ErrorHold, Editing: q.Editing, PauseCause: q.PauseCause, PauseReason: q.PauseReason, Pause: q.Pause,
+	}
+	r.Saved.Budget, r.Used = BudgetOf(r.Session.Budget), transcript.Usage{Cost: r.Stats.Cost, Tokens: r.Stats.Tokens}
+	return r, nil
+}
+
+// BudgetOf returns a budget as the rules for runs take it.
+func BudgetOf(b client.Budget) run.Budget {
+	return run.Budget{Cost: b.Cost, Time: time.Duration(min(b.TimeMs, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond}
 }
 
 // Encode returns the record as the store keeps it.
 func (r Record) Encode() store.Session {
-	state, _ := json.Marshal(r.Memory) // plain data
+	d := document{Memory: r.Memory}
+	q, brief := &d.Queue, r.Queue
+	q.Revision, q.Paused, q.ErrorHold, q.Editing = brief.Revision, brief.Paused, brief.ErrorHold, brief.Editing
+	q.PauseCause, q.PauseReason, q.Pause = brief.PauseCause, brief.PauseReason, brief.Pause
+	state, _ := json.Marshal(d) // plain data
 	return store.Session{Session: r.Session, Files: r.Files, Awaits: r.Awaits, State: state}
 }
 
@@ -78,11 +109,14 @@ func (r Record) SameEssence(other Record) bool {
 		len(r.Passes) == len(other.Passes) && r.SessionFile == other.SessionFile
 }
 
-// AddFile makes a file the present conversation.
-func (r *Record) AddFile(file string) {
-	if file != r.SessionFile {
-		r.SessionFile, r.Files = file, append(slices.Clip(r.Files), file)
+// AddFile makes a file the present conversation. It may take the place of the one
+// before, as its copy does: the transcript would otherwise show that twice.
+func (r *Record) AddFile(file string, replaces bool) {
+	if file == r.SessionFile {
+		return
 	}
+	kept := slices.DeleteFunc(slices.Clone(r.Files), func(other string) bool { return other == file || replaces && other == r.SessionFile })
+	r.SessionFile, r.Files = file, append(kept, file)
 }
 
 // TitleFrom names an untitled session after its first message.
@@ -99,14 +133,3 @@ func (r *Record) SetModel(state pi.State) {
 		r.Model, r.Thinking, r.Stats.ContextWindow = state.Model, state.Thinking, state.ContextWindow
 	}
 }
-
-// Spend adds the usage that pi reports for one request.
-func (r *Record) Spend(usage gjson.Result) {
-	cost := usage.Get("cost.total").Float()
-	r.Stats.Cost += cost
-	r.Spent.Cost += cost
-	r.Stats.Tokens += usage.Get("totalTokens").Int()
-}
-
-// LeavesCutRun reports whether resume will still have a run to finish after this row.
-func (r Record) LeavesCutRun(row queue.Row) bool { return r.Unfinished && !row.ReplacesRun() }

@@ -1,17 +1,20 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/queue"
 )
 
-// Derive fills in the fields that follow from the queue and the work under way.
-func (r *Record) Derive(busy bool, wait *client.Wait, retry Outage) {
-	q := r.Queue
-	r.Busy, r.Queued, r.PauseReason, r.Wait = busy, q.Rows, q.PauseReason, nil
-	needsResume := q.Rows > 0 || r.Unfinished || slices.Contains([]queue.Cause{queue.CauseError, queue.CauseUnattended, queue.CauseStorage}, q.PauseCause)
+// Derive fills in the fields that follow from the session's loop. inLine is set while it waits for a worker.
+func (r *Record) Derive(v run.View, inLine *client.Wait) {
+	q, busy, wait := v.Queue, v.Busy, cmp.Or(inLine, v.Wait)
+	r.Saved, r.Queue, r.Stats.Cost, r.Stats.Tokens = v.Saved, q, v.Used.Cost, v.Used.Tokens
+	r.Busy, r.Queued, r.PauseReason, r.Pause, r.Wait = busy, q.Rows, q.PauseReason, q.Pause, nil
+	needsResume := q.Rows > 0 || r.Unfinished || slices.Contains([]queue.Cause{queue.CauseError, queue.CauseUnattended, queue.CauseStorage, queue.CauseConflict}, q.PauseCause)
 	switch {
 	case r.Archived && !busy:
 		r.Status = client.StatusArchived
@@ -21,8 +24,6 @@ func (r *Record) Derive(busy bool, wait *client.Wait, retry Outage) {
 		r.Wait = wait
 	case busy:
 		r.Status = client.StatusRunning
-	case retry.Pending(q):
-		r.Wait = &client.Wait{For: client.ForRetry, Reason: "The provider is failing, and pier will try again.", Until: retry.Next}
 	case q.Paused && needsResume:
 		r.Status = client.StatusParked
 	case q.Rows > 0:

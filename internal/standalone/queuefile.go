@@ -1,7 +1,9 @@
 package standalone
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,24 +14,28 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/durable"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
 
 var errQueueTaken = errors.New("another `pier pi` has this session's queue open")
 
-// shelf keeps one session's queue in a database of its own. Most clients never
+// queueFile keeps one session's queue in a database of its own. Most clients never
 // use the queue, so the database is made by the first request that changes it.
-type shelf struct {
+type queueFile struct {
 	id, path string
+	// state returns what the loop would have the next one know.
+	state func() run.Saved
 
 	mu    sync.Mutex
 	lock  *flock.Flock
-	store *store.Store // nil until there is something to keep
+	store *store.Store    // nil until there is something to keep
+	kept  json.RawMessage // the state as it is stored
 }
 
 // open takes the database for this process alone, and returns what it holds.
-func (s *shelf) open(ctx context.Context) (*queue.Saved, error) {
+func (s *queueFile) open(ctx context.Context) (*queue.Saved, error) {
 	if err := durable.MkdirAll(filepath.Dir(s.path)); err != nil {
 		return nil, err
 	}
@@ -50,12 +56,12 @@ func (s *shelf) open(ctx context.Context) (*queue.Saved, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close(), lock.Close())
 	}
-	s.lock, s.store = lock, db
+	s.lock, s.store, s.kept = lock, db, loaded.State
 	return loaded.Queue, nil
 }
 
 // load returns the stored queue, or nil if there is none.
-func (s *shelf) load(ctx context.Context) (*queue.Saved, error) {
+func (s *queueFile) load(ctx context.Context) (*queue.Saved, error) {
 	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -65,7 +71,7 @@ func (s *shelf) load(ctx context.Context) (*queue.Saved, error) {
 }
 
 // persist is the queue's Persist port.
-func (s *shelf) persist(ctx context.Context, d queue.Delta) error {
+func (s *queueFile) persist(ctx context.Context, d queue.Delta) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.store == nil {
@@ -79,11 +85,35 @@ func (s *shelf) persist(ctx context.Context, d queue.Delta) error {
 		}
 	}
 	d.From = 0 // the lock is the fence, and the first revisions were not stored
-	return s.store.Commit(ctx, store.Write{SessionID: s.id, Queue: &d})
+	return s.commit(ctx, store.Write{Queue: &d})
+}
+
+// save stores the loop's state, if there is a database.
+func (s *queueFile) save(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil {
+		return nil
+	}
+	return s.commit(ctx, store.Write{})
+}
+
+func (s *queueFile) commit(ctx context.Context, w store.Write) error {
+	state, _ := json.Marshal(s.state().Memory) // plain data
+	if w.SessionID = s.id; !bytes.Equal(state, s.kept) {
+		w.Session = &store.Session{Session: client.Session{SessionID: s.id}, State: state}
+	} else if w.Queue == nil {
+		return nil
+	}
+	err := s.store.Commit(ctx, w)
+	if s.kept = state; err != nil {
+		s.kept = nil
+	}
+	return err
 }
 
 // recall is the queue's Recall port.
-func (s *shelf) recall(ctx context.Context, requestID string) (queue.Receipt, bool, error) {
+func (s *queueFile) recall(ctx context.Context, requestID string) (queue.Receipt, bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.store == nil {
@@ -93,7 +123,7 @@ func (s *shelf) recall(ctx context.Context, requestID string) (queue.Receipt, bo
 }
 
 // close drops old history and lets go of the database.
-func (s *shelf) close(ctx context.Context, keep store.Retention) error {
+func (s *queueFile) close(ctx context.Context, keep store.Retention) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.store == nil {
@@ -102,7 +132,7 @@ func (s *shelf) close(ctx context.Context, keep store.Retention) error {
 	return errors.Join(s.store.Prune(ctx, keep), s.release())
 }
 
-func (s *shelf) release() error {
+func (s *queueFile) release() error {
 	err := errors.Join(s.store.Close(), s.lock.Close())
 	s.store = nil
 	return err

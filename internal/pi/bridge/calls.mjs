@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe } from "./channel.mjs";
+
+/**
+ * @typedef {{ tool: string, toolCallId: string, input: Record<string, unknown> }} Call
+ * @typedef {(id: string, input: object, signal?: AbortSignal, ...rest: unknown[]) => Promise<unknown>} Execute
+ * @typedef {{ reason: string } | { limit: (execute: Execute) => Execute }} Verdict
+ */
+
+/** How long a tool gets to heed its signal before the run goes on without it. */
+const GRACE_MS = 1000;
+
+/** Has pier judge each tool call, and holds a call to the time that pier gives it. */
+export class Calls {
+  #channel;
+  #running = 0;
+
+  /** @param {import("./channel.mjs").Channel} channel */
+  constructor(channel) {
+    this.#channel = channel;
+  }
+
+  /**
+   * @param {Call} call
+   * @param {boolean} own it is one of pier's tools
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<Verdict>}
+   */
+  async judge(call, own, signal) {
+    // The tool gets a copy of what was judged, whatever an extension does to the original afterwards.
+    const input = structuredClone(call.input);
+    const answer = await this.#channel.ask({ kind: "tool_call", ...call, input, own }, signal);
+    if (!answer?.allow) return { reason: answer?.text ?? "The call was cancelled before it was approved." };
+    Object.assign(call.input, Object.assign(input, answer.pinned));
+    return {
+      limit:
+        (execute) =>
+        (id, _original, aborted, ...rest) =>
+          this.#run(
+            (ended) => execute(id, input, aborted ? AbortSignal.any([aborted, ended]) : ended, ...rest),
+            answer,
+          ),
+    };
+  }
+
+  /**
+   * @param {(ended: AbortSignal) => Promise<unknown>} execute
+   * @param {import("./channel.mjs").Answer} answer with the limit, and what the model is told when it is reached
+   */
+  async #run(execute, { limitMs = Number.POSITIVE_INFINITY, text }) {
+    const deadline = Date.now() + limitMs;
+    const ending = new AbortController();
+    const { promise: overdue, resolve } = Promise.withResolvers();
+    // A timer stands still while the machine sleeps, so it only says when to look at the clock.
+    const clock = setInterval(() => Date.now() >= deadline && resolve(ending.abort()), Math.min(limitMs, 1000));
+    this.#channel.send({ type: "calls", running: ++this.#running });
+    try {
+      const result = execute(ending.signal);
+      const early = await Promise.race([overdue, result]);
+      if (!ending.signal.aborted) return early;
+      const said = await Promise.race([Promise.resolve(result).then(() => "", describe), sleep(GRACE_MS)]);
+      if (said === undefined) this.#channel.send({ type: "abandoned" });
+      throw new Error(said ? `${said}\n\n${text}` : text);
+    } finally {
+      clearInterval(clock);
+      this.#channel.send({ type: "calls", running: --this.#running });
+    }
+  }
+}

@@ -1,0 +1,291 @@
+package run
+
+import (
+	"time"
+
+	"github.com/pier/pier/queue"
+)
+
+// Memory is the part of the state that outlasts its owner.
+type Memory struct {
+	Ran bool `json:"ran,omitempty"`
+	// Unfinished holds from the start of each turn until the run finishes or a person
+	// gives it up. LastRow is the row that it was working on.
+	Unfinished bool   `json:"unfinished,omitempty"`
+	LastRow    string `json:"lastRow,omitempty"`
+	// Yielded means that pier cut the run meaning to continue it, and that it has had no turn since.
+	Yielded bool     `json:"yielded,omitempty"`
+	Budget  Budget   `json:"-"`
+	Spent   Spending `json:"spent,omitzero"`
+}
+
+// State is where a session's runs stand. The zero value, with a Memory, is at rest.
+type State struct {
+	Memory
+
+	job     Job
+	inLine  int // waits for a pi
+	command *commandRow
+	pi      activity
+	// run describes the latest run, and row the work of which it is a part.
+	run    attempt
+	row    rowWork
+	outage outage
+
+	// barred means that the queue parked to keep the model from going on, so that
+	// no extension may start it either. It lasts until a person lets work go on.
+	barred bool
+	// talksIn is the queue's epoch while rows run that a person sent to a parked queue.
+	talksIn int64
+	closing bool
+
+	// stepped is the time of the last step, and alive that of the last sign of life.
+	stepped, alive time.Time
+	asking         bool
+}
+
+// activity is what pi is doing.
+type activity struct {
+	// handing means that it has been given work, and has not said whether a run began.
+	handing, running, compacting bool
+	calls                        int
+	background                   []string
+	// waitingSince is when its last run settled, or its background work began.
+	waitingSince time.Time
+	// endAt is set while it has been told to stop: it is ended if it still works then.
+	endAt time.Time
+	// ending means that the host is ending it.
+	ending bool
+}
+
+func (a activity) inRun() bool        { return a.handing || a.running }
+func (a activity) inForeground() bool { return a.inRun() || a.compacting }
+func (a activity) works() bool        { return a.inForeground() || len(a.background) > 0 }
+func (a activity) busy() bool         { return a.works() || a.ending }
+
+// takesWork reports whether it can be given more, which background work does not prevent.
+func (a activity) takesWork() bool { return !a.inForeground() && !a.ending && a.endAt.IsZero() }
+
+// commandRow is one under way.
+type commandRow struct {
+	limit time.Duration
+	since time.Time
+	// waits means that it only waits, and inPi that it depends on pi's answer just now.
+	waits, inPi bool
+	expired     bool
+}
+
+// attempt is one run.
+type attempt struct {
+	cut     cut
+	midTurn bool
+	last    Turn // zero before its first turn has ended
+	// yield means that a steering row is waiting for an idle pi.
+	yield bool
+	// forCommand means that it began with an extension's command, which may have acted without a trace.
+	forCommand bool
+	// replaced means that its pi had to be ended.
+	replaced bool
+}
+
+// cut says why a run is ending early. A later one in this list outranks an earlier.
+type cut int
+
+const (
+	uncut   cut = iota
+	yielded     // for a steering row, after which it goes on
+	stalled     // for want of progress
+	halted      // until a person resumes
+	stopped     // for good
+)
+
+// rowWork counts what one row has used, over all its runs.
+type rowWork struct {
+	// result is set while the row's record is open.
+	result *Result
+	// clients means that it is a prompt of `pier pi`'s client, and no row.
+	clients                  bool
+	requests, nudges, stalls int
+	refusedInARow            int
+	// unanswered means that the queue is to park after it, for a question that nobody answered.
+	unanswered bool
+	repeats    repeats
+}
+
+// Busy reports whether any work is under way.
+func (s *State) Busy() bool { return s.job != "" || s.pi.busy() }
+
+// AtRest reports whether, beyond that, the last row's record is closed.
+func (s *State) AtRest() bool { return !s.Busy() && s.row.result == nil }
+
+func (s *State) talking(q queue.Brief) bool {
+	return q.Paused && s.talksIn != 0 && s.talksIn == q.Epoch
+}
+
+// mustHalt reports whether the model is to get no further request.
+func (s *State) mustHalt(q queue.Brief) bool {
+	return s.closing || s.barred || s.Spent.Parked || q.GracefulPausePending || s.run.cut != uncut
+}
+
+// due returns the job that would start now, if any.
+func (s *State) due(w World) Job {
+	goesOn := s.Unfinished && (!w.Queue.Paused || s.Yielded && s.talking(w.Queue))
+	switch {
+	case s.closing || w.Closed || w.Occupied:
+		return ""
+	case s.outage.pending(w.Queue) && !w.Now.Before(s.outage.next):
+		return ContinueRun
+	case goesOn && (!s.Yielded || !w.Head.Steers): // a steering row goes before the run's next request
+		return ContinueRun
+	case len(s.pi.background) > 0 && !w.Head.passesBackground(!s.Yielded):
+		return ""
+	case w.Head.Command:
+		return RunCommand
+	case w.Head.Ready:
+		return DeliverRow
+	}
+	return ""
+}
+
+// step is a state in the course of one event. Its World follows its own effects.
+type step struct {
+	*State
+	World
+	fx Effects
+}
+
+// Step applies an event.
+func (s *State) Step(e Event, w World) Effects {
+	t := &step{State: s, World: w}
+	t.catchUp()
+	t.apply(e)
+	t.enforce()
+	return t.fx
+}
+
+// catchUp takes in what has happened without an event: time has passed, and the queue may have been resumed.
+func (t *step) catchUp() {
+	if t.timed() && t.Now.After(t.stepped) {
+		t.Spent.Time += t.Now.Sub(t.stepped)
+	}
+	if t.asking || t.Asking {
+		t.alive = t.Now
+	}
+	t.stepped, t.asking = t.Now, t.Asking
+	if !t.Queue.Paused {
+		t.letGoOn()
+	}
+	if !t.Busy() && !t.outage.pending(t.Queue) {
+		t.outage = outage{}
+	}
+}
+
+// letGoOn follows a person's wish that work go on in spite of a pause.
+func (t *step) letGoOn() {
+	if t.barred = false; t.Spent.Parked {
+		t.Spent = Spending{}
+	}
+}
+
+func (t *step) apply(e Event) {
+	switch e.Kind {
+	case Free:
+		t.free()
+	case JobDone:
+		t.jobDone()
+	case Borrowing:
+		t.inLine++
+	case Borrowed:
+		t.borrowed()
+	case Handing:
+		t.handing(e.Text)
+	case NothingToContinue:
+		t.nothingToContinue()
+	case Offered:
+		t.offered(e.Head)
+	case Leaving:
+		t.leaving()
+	case CommandBegan:
+		t.command, t.Ran = &commandRow{limit: e.Length, since: t.Now, waits: e.Flag}, true
+	case CommandInPi:
+		if t.command != nil {
+			t.command.inPi, t.alive = e.Flag, t.Now
+		}
+	case CommandEnded:
+		t.commandEnded()
+	case Fault:
+		if t.bar(e.Pause); e.Text != "" {
+			t.fail(e.Pause, e.Text)
+		}
+	case PiEnded:
+		t.pi.ending = false
+
+	case Handed:
+		t.handed(e.Flag)
+	case Starting:
+		t.starting()
+	case Started:
+		t.started()
+	case Entered:
+		t.entered(e.Text)
+	case TurnStarted:
+		t.turnStarted()
+	case Progress:
+		t.alive = t.Now.Add(e.Length)
+	case Calls:
+		t.pi.calls, t.alive = e.Count, t.Now
+	case TurnEnded:
+		t.turnEnded(e.Turn)
+	case Rested:
+		t.rested()
+	case Settled:
+		t.settled()
+	case Compacting:
+		t.pi.compacting, t.alive = e.Flag, t.Now
+		t.idle()
+	case Background:
+		t.background(e.Names)
+	case Spent:
+		t.spend(e.Cost)
+	case Exited:
+		t.exited(e.Text)
+
+	case Sent:
+		t.unparkForLoneRow()
+	case Retrying:
+		t.retrying()
+	case Prompted:
+		t.prompted()
+	case Silence:
+		t.silence(e.Count, e.Flag)
+	case Stop:
+		t.stop(e.Flag)
+	case Skip:
+		t.Unfinished = false
+	case SetBudget:
+		t.setBudget(e.Budget)
+	case Close:
+		t.close()
+	}
+}
+
+// park pauses the queue. That a row may have run twice is the one news that it never replaces.
+func (t *step) park(p queue.Pause) {
+	if t.Queue.Uncertain && t.Queue.Paused && p.Cause == queue.CauseError {
+		return
+	}
+	t.fx.Park, t.outage = &p, outage{}
+	t.Queue.Paused, t.Queue.PauseCause, t.Head, t.talksIn = true, p.Cause, Head{}, 0
+}
+
+// bar parks, and keeps the model from any further request.
+func (t *step) bar(p queue.Pause) {
+	t.park(p)
+	t.barred = true
+}
+
+func (t *step) unpark() {
+	t.fx.Unpark = true
+	t.Queue.Paused, t.Queue.ErrorHold, t.Queue.PauseCause = false, false, ""
+	t.letGoOn()
+}

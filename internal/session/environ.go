@@ -1,0 +1,57 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unique"
+
+	"github.com/pier/pier/internal/environ"
+)
+
+const warnEnvLost = "This session had the environment of the shell that started it. That is never stored, so it now has the server's. " +
+	"`pier run --session` gives it your shell's again."
+
+// environs holds the environments that sessions were given. They may hold
+// secrets, so they last as long as this process and no longer.
+type environs struct {
+	server []string
+	byID   sync.Map // session id → unique.Handle[string], joined by NUL; empty if it is the server's
+}
+
+func checkEnviron(pairs []string) error {
+	for i, pair := range pairs {
+		if strings.IndexByte(pair, '=') < 1 || strings.ContainsRune(pair, 0) {
+			return invalid("env", "entry %d of env is not NAME=value", i)
+		}
+	}
+	return nil
+}
+
+func (e *environs) set(id string, given []string) {
+	own := environ.OfCaller(given, e.server)
+	if len(given) == 0 || slices.Equal(own, environ.OfCaller(e.server, e.server)) {
+		own = nil // so that it can have a pi that is ready
+	}
+	e.byID.Store(id, unique.Make(strings.Join(own, "\x00")))
+}
+
+func (e *environs) has(id string) bool {
+	_, ok := e.byID.Load(id)
+	return ok
+}
+
+// of returns a session's own environment, or nil if it has the server's.
+func (e *environs) of(id string) []string {
+	if held, ok := e.byID.Load(id); ok && held.(unique.Handle[string]).Value() != "" {
+		return strings.Split(held.(unique.Handle[string]).Value(), "\x00")
+	}
+	return nil
+}
+
+func (s *Session) environ() []string {
+	if own := s.manager.environs.of(s.id); own != nil {
+		return own
+	}
+	return s.manager.Environ
+}

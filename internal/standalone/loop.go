@@ -1,0 +1,65 @@
+package standalone
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/environ"
+	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/queue"
+)
+
+// This file makes the queue a run.Host and a run.Witness.
+
+func (q *ownedQueue) Borrow(context.Context) (*pi.Process, func(), error) {
+	return q.host.process, func() {}, nil
+}
+
+// EndPi ends `pier pi` too, as the client's commands and settings live in that process.
+func (q *ownedQueue) EndPi(why run.Ending) {
+	if why == run.Stuck {
+		q.host.fail(errors.New("pi, or one of its extensions, was stuck past its deadline (deadlines.stallMs, toolMs or patienceMs), and was ended"))
+		<-q.host.process.Done()
+		q.loop.Exited(q.host.process)
+	}
+}
+
+// Moved makes a conversation that a row has begun part of the session.
+func (q *ownedQueue) Moved(info pi.Info) {
+	q.host.conversation.Store(info.SessionID)
+	if err := q.journal.extend(info.SessionID); err != nil {
+		q.host.fail(fmt.Errorf("follow pi into its new conversation: %w", err))
+	}
+}
+
+func (q *ownedQueue) Retuned(context.Context, *pi.Process) error { return nil } // pi alone keeps the model
+
+func (q *ownedQueue) Save(ctx context.Context) error { return q.file.save(ctx) }
+
+func (q *ownedQueue) Rest(ctx context.Context) { _ = q.file.save(ctx) } // close tries again, and reports
+
+func (q *ownedQueue) Peers(context.Context, string) ([]command.Peer, <-chan struct{}, error) {
+	return nil, nil, errors.New("`pier pi` knows no other session: /await needs pier's server")
+}
+
+func (q *ownedQueue) Place() run.Place {
+	info := q.host.process.Info()
+	return run.Place{Cwd: info.Cwd, Environ: environ.WithoutSecrets(q.host.Setup.Environ), Shell: info.Shell}
+}
+
+func (q *ownedQueue) Standing() run.Standing {
+	return run.Standing{Closed: q.host.process.Err() != nil, Occupied: q.host.prompts.Load() > 0}
+}
+
+// Rested says why pier has cut a run, which a client that never asks for the queue could not tell.
+func (q *ownedQueue) Rested() {
+	now := q.loop.Queue().Brief()
+	if now.Pause != q.announced && (now.PauseCause == queue.CauseBudget || now.PauseCause == queue.CauseRunaway) {
+		q.host.stream.request(rand.Text(), "notify", map[string]any{"message": "pier: " + now.PauseReason, "notifyType": "warning"})
+	}
+	q.announced = now.Pause
+}
