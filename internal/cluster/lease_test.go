@@ -134,6 +134,7 @@ func TestLeaseThatNobodyHoldsIsGivenUp(t *testing.T) {
 	a.create("granted", everywhere)
 	_, err := a.leases.Acquire(t.Context(), "granted", a.currentTerm().ID) // the reply never reaches the node
 	check(t, err)
+	a.mayHaveStrays.Store(true) // as after any Acquire that fails
 	a.link.Cut()
 	released.Release()
 	a.link.Mend()
