@@ -113,8 +113,15 @@ func (l *Loop) settle(p *pi.Process, e Event) {
 
 // Exited says that the attached pi has ended, and that Handle has had its last event.
 func (l *Loop) Exited(p *pi.Process) {
-	if attached := l.attached(); attached == p || attached == nil {
+	l.exiting.Lock()
+	defer l.exiting.Unlock()
+	switch attached := l.attached(); {
+	case attached != p && attached != nil:
+	case l.exited != p:
+		l.exited = p
 		l.settle(p, Event{Kind: Exited, Text: p.Err().Error()})
+	default: // all that can be left is what was handed to it since
+		l.settle(p, Event{Kind: Handed})
 	}
 }
 

@@ -58,6 +58,10 @@ type Loop struct {
 	// moving is held while the loop turns to another conversation.
 	moving sync.Mutex
 
+	// exited is the latest pi whose end was dealt with. It belongs to exiting.
+	exiting sync.Mutex
+	exited  *pi.Process
+
 	// digest is that of the latest turn. It belongs to Handle.
 	digest uint64
 

@@ -21,8 +21,8 @@
 //	!mute [N]           send nothing but keep-alives, likewise
 //	!again              start the script over
 //
-// A message without a script is echoed, and a script that ends in a call is
-// followed by "done". A compaction takes its script from its instructions. A note
+// A message without a script is echoed, and a script that ends in a call, or
+// says nothing, is followed by "done". A compaction takes its script from its instructions. A note
 // that begins with "[pier]" is read, and changes nothing.
 package scripted
 

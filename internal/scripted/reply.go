@@ -28,6 +28,9 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	if !reply.answered && reply.finish == "stop" {
+		reply.speak(r.Context(), "content", "done")
+	}
 	reply.end()
 }
 
@@ -39,7 +42,8 @@ type reply struct {
 
 	finish                     string
 	deltas, calls, inputTokens int
-	spoke                      bool
+	// answered means that it has any text, which need not be spoken.
+	spoke, answered bool
 }
 
 type object = map[string]any
@@ -172,6 +176,7 @@ func (r *reply) call(name, input string) {
 
 func (r *reply) delta(delta object) {
 	r.deltas++
+	r.answered = r.answered || delta["content"] != nil
 	r.event(object{"choices": []object{{"index": 0, "delta": delta}}})
 }
 

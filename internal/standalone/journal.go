@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
-	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/durable"
 )
@@ -36,8 +36,23 @@ type journal struct {
 
 // entry is one line of a journal.
 type entry struct {
-	Verdict *client.TraceEntry `json:"verdict,omitempty"`
-	State   *approval.State    `json:"state,omitempty"`
+	Verdict *verdict        `json:"verdict,omitempty"`
+	State   *approval.State `json:"state,omitempty"`
+}
+
+// verdict is a client.TraceEntry as it is stored. The conversion between them
+// stops compiling when the API's type changes, so the format never does by accident.
+type verdict struct {
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Tool    string    `json:"tool"`
+	Preview string    `json:"preview"`
+	Mode    string    `json:"mode"`
+	Kind    string    `json:"kind"`
+	Source  string    `json:"source"`
+	Pattern string    `json:"pattern,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	RowID   string    `json:"rowId,omitempty"`
 }
 
 // findJournal returns the journal of the session that a conversation belongs to.
@@ -100,8 +115,10 @@ func (j *journal) state() (state approval.State, err error) {
 	return state, err
 }
 
-func (j *journal) save(state approval.State) error  { return j.add(entry{State: &state}) }
-func (j *journal) record(d approval.Decision) error { return j.add(entry{Verdict: &d.Entry}) }
+func (j *journal) save(state approval.State) error { return j.add(entry{State: &state}) }
+func (j *journal) record(d approval.Decision) error {
+	return j.add(entry{Verdict: (*verdict)(&d.Entry)})
+}
 
 // add returns once the entry is on disk.
 func (j *journal) add(e entry) error {

@@ -29,7 +29,7 @@ func Trace(dataDir, prefix string, limit int) (client.Trace, error) {
 		} else {
 			trace.Denied++
 		}
-		if trace.Entries = append(trace.Entries, *e.Verdict); limit > 0 && len(trace.Entries) > limit {
+		if trace.Entries = append(trace.Entries, client.TraceEntry(*e.Verdict)); limit > 0 && len(trace.Entries) > limit {
 			trace.Entries = trace.Entries[1:]
 		}
 	})

@@ -52,7 +52,7 @@ func (p *Pool) reapIn(proc *process, delay time.Duration) {
 		p.change(func() {
 			switch {
 			case !slices.Contains(p.idle, proc) || proc.reaper != reaper:
-			case hasJobs || proc.Busy():
+			case hasJobs || proc.works():
 				p.reapIn(proc, min(max(delay, time.Second), time.Minute))
 			default:
 				p.retire(proc)
@@ -65,7 +65,7 @@ func (p *Pool) reapIn(proc *process, delay time.Duration) {
 // trim ends idle processes, oldest first, while there are more than workers.max. The lock is held.
 func (p *Pool) trim() {
 	for _, proc := range slices.Clone(p.idle) {
-		if len(p.all) > p.settings().Workers.Max && !proc.Busy() && !proc.mark.HasJobs(proc.PID()) {
+		if len(p.all) > p.settings().Workers.Max && !proc.works() && !proc.mark.HasJobs(proc.PID()) {
 			p.retire(proc)
 		}
 	}
@@ -85,6 +85,9 @@ func (p *Pool) takeIdle(want Want) *process {
 	}
 	return nil
 }
+
+// works reports whether an extension has set an idle process to work for its session.
+func (proc *process) works() bool { return proc.reserved && proc.Busy() }
 
 // isFree reports whether an idle process may go to a session other than its last.
 func (proc *process) isFree() bool {

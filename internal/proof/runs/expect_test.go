@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/scripted"
 	"github.com/pier/pier/internal/standalone/rpctest"
@@ -82,7 +86,11 @@ func unanswered(r scripted.Request) (lines []string) {
 		if m.Role != "user" || strings.Contains(m.Text, "A scripted summary") {
 			break
 		}
-		lines = slices.Insert(lines, 0, firstLine(m.Text))
+		line := firstLine(m.Text)
+		if strings.HasPrefix(line, "[pier]") {
+			line = "(note)"
+		}
+		lines = slices.Insert(lines, 0, line)
 	}
 	return lines
 }
@@ -105,7 +113,7 @@ func (s *session) awaitTurns(want ...string) {
 }
 
 // expectTurns checks the turns since it, or expectDone, was last called. A turn
-// is "A+B" for the messages that it has yet to answer, "(tools)" or "(summary)".
+// is "A+B" for the messages that it has yet to answer, "(tools)" or "(summary)". A note of pier's is "(note)".
 func (s *session) expectTurns(want ...string) {
 	s.t.Helper()
 	if got := s.turns(); !slices.Equal(got, want) {
@@ -142,4 +150,35 @@ func (s *session) expectResults(parts ...string) {
 func (s *session) expectFile(name string, exists bool) {
 	s.t.Helper()
 	rpctest.WantFile(s.t, s.World, name, exists)
+}
+
+func (s *session) awaitFile(name string) {
+	s.t.Helper()
+	polltest.Until(s.t, "the file "+name, func() bool {
+		_, err := os.Stat(filepath.Join(s.Cwd, name))
+		return err == nil
+	})
+}
+
+// expectNote checks the latest of pier's notes to the model.
+func (s *session) expectNote(part string) {
+	s.t.Helper()
+	for _, r := range slices.Backward(s.Model.Requests()) {
+		if last := r.Messages[len(r.Messages)-1].Text; strings.HasPrefix(last, "[pier]") {
+			rpctest.WantText(s.t, last, part)
+			return
+		}
+	}
+	s.t.Fatal("the model got no note")
+}
+
+func repeated(turn string, times int) []string { return slices.Repeat([]string{turn}, times) }
+
+// example returns one of the extensions that come with pi.
+func example(t *testing.T, name string) string {
+	runtime, err := pitest.Install(t.Context(), install.PinnedVersion)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf(`export { default } from %q;`, filepath.Join(runtime.Package(), "examples", "extensions", name+".ts"))
 }

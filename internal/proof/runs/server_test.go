@@ -80,3 +80,57 @@ func (h *serverHost) respawn(end func(testing.TB)) {
 	end(h.t)
 	h.Server = servertest.Spawn(h.t, h.World, "serve")
 }
+
+// rests waits for the session to have a status, with nothing under way.
+func (h *serverHost) rests(status client.Status) client.Session {
+	return h.AwaitStatus(h.t, h.id, status)
+}
+
+func (h *serverHost) awaitWait(what string) client.Wait {
+	return *h.Await(h.t, h.id, func(now client.Session) bool { return now.Wait != nil && now.Wait.For == what }).Wait
+}
+
+func (h *serverHost) patch(p client.SessionPatch) {
+	_, err := h.Update(h.ctx, h.id, p)
+	h.check(err)
+}
+
+func (h *serverHost) say(text string) {
+	_, err := h.Send(h.ctx, h.id, client.Prompt{Message: text})
+	h.check(err)
+}
+
+// runs returns the session's records, oldest first.
+func (h *serverHost) runs() []client.Run {
+	page, err := h.Runs(h.ctx, h.id, client.Page{})
+	h.check(err)
+	slices.Reverse(page.Runs)
+	return page.Runs
+}
+
+func (h *serverHost) expectOutcomes(want ...string) {
+	h.t.Helper()
+	var got []string
+	for _, run := range h.runs() {
+		got = append(got, run.Outcome)
+	}
+	if !slices.Equal(got, want) {
+		h.t.Fatalf("the outcomes are %q, want %q", got, want)
+	}
+}
+
+// expectShown checks the first lines of the user's messages as pier shows them, over all conversations.
+func (h *serverHost) expectShown(want ...string) {
+	h.t.Helper()
+	page, err := h.Messages(h.ctx, h.id, client.Page{})
+	h.check(err)
+	var got []string
+	for _, m := range page.Messages {
+		if m.Role == "user" {
+			got = append(got, firstLine(m.Content[0].Text))
+		}
+	}
+	if !slices.Equal(got, want) {
+		h.t.Fatalf("pier shows %q, want %q", got, want)
+	}
+}

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -23,6 +24,8 @@ type table struct {
 	extensions []string
 	// keepRecent makes pi's compactions spare a short prompt, so that a retry meets the same script.
 	keepRecent bool
+	// settings are in force when a host starts for one scenario.
+	settings string
 	// restarts gives each scenario a server of its own, which it may end.
 	// Otherwise they share one in this process, where the race detector sees it.
 	restarts bool
@@ -37,7 +40,10 @@ func (tb table) play(t *testing.T) {
 	t.Run("server", func(t *testing.T) {
 		t.Parallel()
 		w := tb.world(t)
-		open := func(t *testing.T) host { return openOnServer(t, servertest.Spawn(t, w, "serve")) }
+		open := func(t *testing.T) host {
+			tb.configure(t, w)
+			return openOnServer(t, servertest.Spawn(t, w, "serve"))
+		}
 		if !tb.restarts {
 			shared := servertest.Start(t, w)
 			open = func(t *testing.T) host { return openOnServer(t, shared) }
@@ -48,8 +54,15 @@ func (tb table) play(t *testing.T) {
 	t.Run("rpc", func(t *testing.T) {
 		t.Parallel()
 		w := tb.world(t)
-		tb.both.play(t, w, func(t *testing.T) host { return openOverRPC(t, w) })
+		tb.both.play(t, w, func(t *testing.T) host {
+			tb.configure(t, w)
+			return openOverRPC(t, w)
+		})
 	})
+}
+
+func (tb table) configure(t *testing.T, w *pitest.World) {
+	servertest.Configure(t, w, cmp.Or(tb.settings, "{}"))
 }
 
 func (tb table) world(t *testing.T) *pitest.World {

@@ -47,7 +47,7 @@ var rules = []rule{
 	words(Outage, `overloaded`, `at capacity`, `high demand`),
 
 	// Gemini, Groq and OpenAI point to their billing pages even for a limit per minute.
-	words(Limit, `rate.?limit`, `resource.?exhausted`, `quota exceeded for`, `per.(?:minute|hour|day)\b`),
+	words(Limit, `rate.?limit`, `resource.?exhausted`, `quota exceeded for`, `per.(?:minute|hour|day)\b`, `(?:retry|try again) in ~?\d`),
 	// Without any of that, talk of billing is about money.
 	words(Lasting, `billing`),
 	status(Limit, `429`),
