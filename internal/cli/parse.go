@@ -75,7 +75,7 @@ func check(v *kong.Value) error {
 		return fmt.Errorf("%s is missing", v.ShortSummary())
 	}
 	if given := reflect.Indirect(v.Target); v.Enum != "" && given.IsValid() && !v.EnumMap()[given.String()] {
-		return fmt.Errorf("%s must be one of %s, not %q", v.ShortSummary(), strings.Join(v.EnumSlice(), ", "), given)
+		return fmt.Errorf("%s must be one of %s, not %q", strings.Trim(v.ShortSummary(), "[]"), strings.Join(v.EnumSlice(), ", "), given)
 	}
 	return nil
 }

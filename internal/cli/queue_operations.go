@@ -128,12 +128,26 @@ func (c *queueRemove) Run(ctx context.Context, _ *console) error {
 	return c.operate(ctx, queue.Operation{Type: queue.OpRemove}, c.Rows...)
 }
 
-func (c *queueResume) Run(ctx context.Context, _ *console) error {
-	return c.operate(ctx, queue.Operation{Type: queue.OpResume})
+func (c *queueResume) Run(ctx context.Context, con *console) error {
+	return c.goOn(ctx, con, queue.Operation{Type: queue.OpResume})
 }
 
-func (c *queueSkip) Run(ctx context.Context, _ *console) error {
-	return c.operate(ctx, queue.Operation{Type: queue.OpSkip})
+func (c *queueSkip) Run(ctx context.Context, con *console) error {
+	return c.goOn(ctx, con, queue.Operation{Type: queue.OpSkip})
+}
+
+// goOn sets a parked queue going, and warns of what its work lacks.
+func (f sessionFlags) goOn(ctx context.Context, con *console, op queue.Operation) error {
+	return f.with(ctx, func(t target) error {
+		if err := t.operate(ctx, op); err != nil {
+			return err
+		}
+		s, err := t.Session(ctx, t.id)
+		for _, warning := range s.Warnings {
+			con.note("Warning: %s", warning)
+		}
+		return err
+	})
 }
 
 func (c *queueCancel) Run(ctx context.Context, _ *console) error {

@@ -9,12 +9,12 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/follow"
 	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/terminal"
@@ -40,7 +40,8 @@ func (*runCommand) Help() string {
     pier run plan.md
     pier run --dry-run plan.md
     pier run --max-cost 5 --max-time 8h plan.md
-    pier run --session 3f9c2a1b`
+    pier run --session 3f9c2a1b
+    pier run --session 3f9c2a1b --cwd ~/renamed`
 }
 
 func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
@@ -53,6 +54,9 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	j := &job{runCommand: r, con: con, key: rand.Text(), since: time.Now()}
 	if j.choices, err = r.session(); err != nil {
 		return err
+	}
+	if r.URL == "" { // a named server may be another's, and the environment holds secrets
+		j.choices.Env = environ.WithoutSecrets(os.Environ())
 	}
 	if r.File != "" {
 		if j.plan, err = con.plan(r.File); err != nil {
@@ -86,7 +90,8 @@ type job struct {
 	signals  chan os.Signal
 	id       string
 	started  bool
-	cutRow   string // whose run was under way before this job
+	cutRow   string  // whose run was under way before this job
+	spent    float64 // by the session before this job
 }
 
 func (j *job) run(ctx context.Context) error {
@@ -94,7 +99,7 @@ func (j *job) run(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	j.signals = make(chan os.Signal, 3)
 	j.follower = follow.New(j.following(j.con, j.signals))
-	for {
+	for again := false; ; again = true {
 		h, err := j.host(ctx, j.con)
 		if err != nil {
 			return err
@@ -102,7 +107,7 @@ func (j *job) run(ctx context.Context) error {
 		if j.id == "" {
 			j.noteIdleFlags(h)
 		}
-		err = j.runOn(ctx, h.Client)
+		err = j.runOn(ctx, h.Client, again)
 		if errors.Is(err, follow.ErrLeft) {
 			j.con.note("Continue with: pier run --session %s", follow.ShortID(j.id))
 			err, j.signals = exitParked, nil
@@ -131,7 +136,7 @@ func (j *job) lost(h host, err error) bool {
 	return errors.Is(err, datadir.ErrNoServer) || (err == nil && now != h.address)
 }
 
-func (j *job) runOn(ctx context.Context, c *client.Client) (err error) {
+func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err error) {
 	if j.id == "" {
 		if j.id, err = j.open(client.WithKey(ctx, j.key+"-create"), c); err != nil {
 			return err
@@ -141,17 +146,31 @@ func (j *job) runOn(ctx context.Context, c *client.Client) (err error) {
 			_ = terminal.NewScreen(j.con.out).JSON(map[string]string{"type": "session", "sessionId": j.id})
 		}
 	}
+	if again && j.choices.Env != nil { // it went with the server before
+		if _, err := c.Update(ctx, j.id, client.SessionPatch{Env: &j.choices.Env}); err != nil {
+			return err
+		}
+	}
 	t := target{c, j.id}
 	s, err := j.follower.Follow(ctx, c, j.id, func() ([]queue.Row, error) { return j.start(ctx, t) })
 	if err != nil {
 		return err
 	}
-	begun := j.follower.Begun()
-	runs, err := t.runs(ctx, len(begun)+1)
+	runs, err := j.runs(ctx, t)
 	if err != nil {
 		return err
 	}
-	return j.summarize(s, slices.DeleteFunc(runs, func(r client.Run) bool { return !begun[r.RowID] && r.RowID != j.cutRow }))
+	return j.summarize(s, runs)
+}
+
+// runs returns this job's runs. In a session of its own making that is all of them, even one that no row started.
+func (j *job) runs(ctx context.Context, t target) ([]client.Run, error) {
+	if j.Session == "" {
+		return t.runs(ctx, 0)
+	}
+	begun := j.follower.Begun()
+	runs, err := t.runs(ctx, len(begun)+1)
+	return slices.DeleteFunc(runs, func(r client.Run) bool { return !begun[r.RowID] && r.RowID != j.cutRow }), err
 }
 
 // open creates the session, or finds it and applies the flags that were given.
@@ -164,11 +183,12 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	patch := client.SessionPatch{
-		Title: unlessZero(j.Title), Mode: j.Mode, Model: unlessZero(j.Model), Thinking: unlessZero(j.Thinking),
-		Budget: unlessZero(j.choices.Budget),
+	s, err := c.Session(ctx, id)
+	if err != nil {
+		return "", err
 	}
-	if patch != (client.SessionPatch{}) {
+	j.spent = s.Stats.Cost
+	if patch := j.patch(s.Budget); patch != (client.SessionPatch{}) {
 		if _, err := c.Update(ctx, id, patch); err != nil {
 			return "", err
 		}
@@ -178,6 +198,21 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 		j.cutRow = last[0].RowID
 	}
 	return id, err
+}
+
+// patch holds what was given. Of the budget, a limit that was not stays as it is.
+func (j *job) patch(budget client.Budget) client.SessionPatch {
+	p := client.SessionPatch{Title: unlessZero(j.Title), Mode: j.Mode, Model: unlessZero(j.Model), Thinking: unlessZero(j.Thinking)}
+	if given := j.choices.Budget; given != (client.Budget{}) {
+		p.Budget = &client.Budget{Cost: cmp.Or(given.Cost, budget.Cost), TimeMs: cmp.Or(given.TimeMs, budget.TimeMs)}
+	}
+	if j.Cwd != "" {
+		p.Cwd = &j.choices.Cwd
+	}
+	if j.choices.Env != nil {
+		p.Env = &j.choices.Env
+	}
+	return p
 }
 
 // start never resumes twice: a queue that parked meanwhile stays parked.
@@ -194,51 +229,4 @@ func (j *job) start(ctx context.Context, t target) (rows []queue.Row, err error)
 	}
 	j.started = err == nil
 	return rows, err
-}
-
-// summary is the last line of --json.
-type summary struct {
-	Type       string        `json:"type"`
-	SessionID  string        `json:"sessionId,omitempty"`
-	Status     client.Status `json:"status"`
-	Reason     string        `json:"reason,omitempty"`
-	Queued     int           `json:"queued"`
-	DurationMs int64         `json:"durationMs"`
-	Cost       float64       `json:"cost"`
-	Runs       []client.Run  `json:"runs"`
-	Skipped    []string      `json:"skipped,omitempty"`
-}
-
-func (j *job) summarize(s client.Session, runs []client.Run) error {
-	elapsed, exit := time.Since(j.since), exitOf(s)
-	sum := summary{
-		Type: "summary", SessionID: s.SessionID, Status: s.Status, Queued: s.Queued, DurationMs: elapsed.Milliseconds(),
-		Runs: runs, Skipped: j.plan.Skipped,
-	}
-	if exit != nil {
-		sum.Reason = whyNotRunning(s)
-	}
-	cells := make([][]string, len(runs))
-	for i, run := range runs {
-		sum.Cost += run.Cost
-		cells[i] = runCells(run)
-	}
-	return cmp.Or(j.show(j.con, sum, func(screen *terminal.Screen) {
-		if len(runs) > 0 {
-			screen.Print(terminal.Plain, "")
-			screen.Table(strings.Fields(runHeader), cells)
-			screen.Print(terminal.Plain, "")
-		}
-		if exit == nil {
-			screen.Printf(terminal.Green, "Done: %s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
-		} else {
-			screen.Print(terminal.Yellow, whyUnfinished(s))
-		}
-		if s.Denied > 0 {
-			screen.Printf(terminal.Yellow, "Nobody answered for %s. With `pier` running, `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
-		}
-		if exit != nil && s.Status != client.StatusArchived {
-			screen.Print(terminal.Plain, "Continue with: pier run --session "+follow.ShortID(s.SessionID))
-		}
-	}), exit)
 }

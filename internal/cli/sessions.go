@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,13 +71,17 @@ func (c *statusCommand) Run(ctx context.Context, con *console) error {
 		return c.show(con, s, func(screen *terminal.Screen) {
 			for _, field := range [][2]string{
 				{"id", s.SessionID}, {"title", s.Title}, {"folder", s.Cwd}, {"status", string(s.Status)}, {"because", whyNotRunning(s)},
-				{"error", s.Error}, {"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"model", s.Model}, {"thinking", s.Thinking},
+				{"error", s.Error}, {"pier said", t.lastNote(ctx)},
+				{"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"model", s.Model}, {"thinking", s.Thinking},
 				{"cost", terminal.Dollars(s.Stats.Cost)}, {"context", fmt.Sprintf("%d of %d tokens", s.Stats.ContextTokens, s.Stats.ContextWindow)},
 				{"allowed", strings.Join(s.Grants, ", ")}, {"will ask", strings.Join(s.UnknownTools, ", ")}, {"file", s.SessionFile},
 			} {
 				if field[1] != "" {
 					screen.Printf(terminal.Plain, "%-9s %s", field[0], field[1])
 				}
+			}
+			for _, warning := range s.Warnings {
+				screen.Printf(terminal.Yellow, "%-9s %s", "warning", warning)
 			}
 			if s.SkippedResources {
 				con.note("pi skipped this folder's settings and extensions. `pier set trust yes` loads them.")
@@ -85,9 +90,20 @@ func (c *statusCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
+// lastNote returns what pier has lately told the model, unless a person has written since.
+func (t target) lastNote(ctx context.Context) string {
+	page, _ := t.Messages(ctx, t.id, client.Page{Limit: 50}) // a status is of most use when the file cannot be read
+	for _, m := range slices.Backward(page.Messages) {
+		if note := follow.Note(m); note != "" || m.Role == "user" {
+			return note
+		}
+	}
+	return ""
+}
+
 func whyNotRunning(s client.Session) string {
 	if s.Wait != nil {
-		return s.Wait.Reason
+		return follow.WaitReason(*s.Wait, time.Now())
 	}
 	return s.PauseReason
 }

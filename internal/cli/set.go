@@ -10,8 +10,9 @@ import (
 )
 
 type setCommand struct {
-	Setting string   `arg:"" enum:"title,mode,model,thinking,trust,max-cost,max-time,allow" help:"title, mode, model, thinking, trust, max-cost, max-time or allow."`
-	Value   []string `arg:"" help:"Its new value."`
+	Setting *string  `arg:"" optional:"" enum:"title,mode,model,thinking,trust,max-cost,max-time,allow" help:"title, mode, model, thinking, trust, max-cost, max-time or allow."`
+	Value   []string `arg:"" optional:"" help:"Its new value."`
+	Cwd     string   `env:"-" placeholder:"DIR" help:"The new place of the session's folder."`
 	sessionFlags
 }
 
@@ -21,10 +22,14 @@ func (*setCommand) Help() string {
     pier set mode ask
     pier set model anthropic/claude-sonnet-4-5
     pier set max-cost 5
-    pier set allow 'git push*' 'tool(search)'`
+    pier set allow 'git push*' 'tool(search)'
+    pier set --cwd ~/renamed -s 3f9c2a1b`
 }
 
 func (c *setCommand) Run(ctx context.Context, _ *console) error {
+	if c.Setting == nil && c.Cwd == "" || c.Setting != nil && len(c.Value) == 0 {
+		return usagef("name a setting and its value, or a folder with --cwd (see `pier set --help`)")
+	}
 	return c.with(ctx, func(t target) error {
 		s, err := t.Session(ctx, t.id)
 		if err != nil {
@@ -40,7 +45,14 @@ func (c *setCommand) Run(ctx context.Context, _ *console) error {
 
 func (c *setCommand) patch(budget client.Budget) (client.SessionPatch, error) {
 	var p client.SessionPatch
-	switch value := strings.Join(c.Value, " "); c.Setting {
+	if c.Cwd != "" {
+		cwd, err := folder(c.Cwd)
+		if err != nil {
+			return p, err
+		}
+		p.Cwd = &cwd
+	}
+	switch value := strings.Join(c.Value, " "); orZero(c.Setting) {
 	case "title":
 		p.Title = &value
 	case "mode":
@@ -79,7 +91,7 @@ type renameCommand struct {
 }
 
 func (c *renameCommand) Run(ctx context.Context, con *console) error {
-	return (&setCommand{"title", c.Title, c.sessionFlags}).Run(ctx, con)
+	return (&setCommand{Setting: new("title"), Value: c.Title, sessionFlags: c.sessionFlags}).Run(ctx, con)
 }
 
 type modelsCommand struct {

@@ -63,7 +63,9 @@ func exitOf(s client.Session) error {
 	switch {
 	case s.Status == client.StatusDone || s.Status == client.StatusIdle:
 		return nil
-	case s.Error != "" || s.Status == client.StatusArchived:
+	case s.Status == client.StatusArchived:
+		return exitFailed
+	case s.Error != "" && orZero(s.Pause).Code != "folder-gone": // which is no fault of pi's
 		return exitFailed
 	}
 	return exitParked

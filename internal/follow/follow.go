@@ -103,6 +103,9 @@ func (f *Follower) Follow(ctx context.Context, c *client.Client, id string, star
 			// behind, it gets until the next tick to tell the rest.
 			now, err := c.Session(ctx, id)
 			if err != nil || (f.tracker.settled(now) && (!patient || f.caughtUp(now))) {
+				for _, e := range f.tracker.warnings(now) {
+					f.show(ctx, c, id, e)
+				}
 				return now, err
 			}
 		}

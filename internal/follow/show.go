@@ -46,13 +46,33 @@ func (f *Follower) print(e event) {
 		f.out.Brief(terminal.Faint, "  → ", e.Tool+" "+e.Text)
 	case typeFailure:
 		f.out.Brief(terminal.Red, "  ✗ ", e.Text)
+	case typeWarning:
+		f.out.Print(terminal.Yellow, "Warning: "+e.Text)
+	case typeNote:
+		f.out.Print(terminal.Yellow, "pier told the model: "+e.Text)
 	case typeStatus:
 		// A question speaks for itself, and so does the summary of a run that ends here.
 		s := f.tracker.session
 		if e.Status != client.StatusRunning && s.Dialogs == 0 && (f.o.Forever || !f.tracker.settled(s)) {
-			f.out.Print(terminal.Yellow, strings.TrimSuffix(fmt.Sprintf("(%s) %s", e.Status, e.Text), " "))
+			f.out.Print(terminal.Yellow, strings.TrimSuffix(fmt.Sprintf("(%s) %s", e.Status, e.reason()), " "))
 		}
 	}
+}
+
+func (e event) reason() string {
+	return WaitReason(client.Wait{Reason: e.Text, Until: e.Until}, time.Now())
+}
+
+// WaitReason says what a session waits for, and until when by the clock that gave now.
+func WaitReason(w client.Wait, now time.Time) string {
+	if w.Until.IsZero() {
+		return w.Reason
+	}
+	until, layout := w.Until.In(now.Location()), time.TimeOnly
+	if until.Format(time.DateOnly) != now.Format(time.DateOnly) {
+		layout = "Mon 2 Jan " + layout
+	}
+	return fmt.Sprintf("%s (until %s)", strings.TrimSuffix(w.Reason, "."), until.Format(layout))
 }
 
 func (f *Follower) endLine() {

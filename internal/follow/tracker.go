@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,9 @@ const (
 	typeFailure      = "error"         // of a tool, if Tool is set, or of the model or pi: Text
 	typeDialog       = "dialog"        // Dialog
 	typeDialogClosed = "dialog-closed" // Dialog, with only its id
-	typeStatus       = "status"        // Status, and why in Text
+	typeStatus       = "status"        // Status, and why in Text; For and Until if it waits
+	typeWarning      = "warning"       // something is amiss, though work goes on: Text
+	typeNote         = "note"          // pier tells the model something: Text
 )
 
 // event is a step of a session's work, in the shape that --json prints.
@@ -34,6 +37,8 @@ type event struct {
 	Of     int            `json:"of,omitempty"`
 	Tool   string         `json:"tool,omitempty"`
 	Status client.Status  `json:"status,omitempty"`
+	For    string         `json:"for,omitempty"`
+	Until  time.Time      `json:"until,omitzero"`
 	Text   string         `json:"text,omitempty"`
 	Dialog *client.Dialog `json:"dialog,omitempty"`
 }
@@ -47,8 +52,9 @@ type tracker struct {
 	waiting  map[string]string // the texts of rows that have not begun
 	begun    map[string]bool
 	dialogs  map[string]bool
-	held     bool   // the next row waits for a person to release it
-	tool     string // the call under way
+	warned   []string // each warning is told once
+	held     bool     // the next row waits for a person to release it
+	tool     string   // the call under way
 	status   event
 }
 
@@ -95,17 +101,28 @@ func (t *tracker) read(frame client.Frame) []event {
 
 func (t *tracker) state(s client.Session) []event {
 	t.session = s
+	events := t.warnings(s)
 	status := event{Type: typeStatus, Status: s.Status}
 	if s.Status == client.StatusParked {
 		status.Text = s.PauseReason
 	} else if s.Wait != nil {
-		status.Text = s.Wait.Reason
+		status.Text, status.For, status.Until = s.Wait.Reason, s.Wait.For, s.Wait.Until.UTC() // one zone, so that == holds
 	}
 	if status == t.status {
-		return nil
+		return events
 	}
 	t.status = status
-	return []event{status}
+	return append(events, status)
+}
+
+func (t *tracker) warnings(s client.Session) (events []event) {
+	for _, text := range s.Warnings {
+		if !slices.Contains(t.warned, text) {
+			t.warned = append(t.warned, text)
+			events = append(events, event{Type: typeWarning, Text: text})
+		}
+	}
+	return events
 }
 
 func (t *tracker) queue(p *client.Control) (events []event) {
@@ -186,6 +203,8 @@ func (t *tracker) message(m client.Message) (events []event) {
 	switch {
 	case m.Role == "user":
 		return t.begin(m.RowID, text.String())
+	case Note(m) != "":
+		return []event{{Type: typeNote, Text: Note(m)}}
 	case m.Role == "toolResult" && m.IsError:
 		return []event{{Type: typeFailure, Tool: m.ToolName, Text: text.String()}}
 	case m.Role == "assistant" && text.Len() > 0:
@@ -197,9 +216,20 @@ func (t *tracker) message(m client.Message) (events []event) {
 	return events
 }
 
+// Note returns what pier tells the model in a message, if it is one of pier's.
+func Note(m client.Message) string {
+	if m.Role != "custom" || len(m.Content) == 0 {
+		return ""
+	}
+	if text, ok := strings.CutPrefix(m.Content[0].Text, "[pier]"); ok {
+		return strings.TrimSpace(text)
+	}
+	return ""
+}
+
 // progress returns the status line.
 func (t *tracker) progress(elapsed time.Duration) string {
-	parts := []string{terminal.Duration(elapsed), terminal.Dollars(t.session.Stats.Cost), cmp.Or(t.status.Text, t.tool, string(t.session.Status))}
+	parts := []string{terminal.Duration(elapsed), terminal.Dollars(t.session.Stats.Cost), cmp.Or(t.status.reason(), t.tool, string(t.session.Status))}
 	if len(t.begun) > 0 {
 		parts = append([]string{fmt.Sprintf("row %d of %d", len(t.begun), t.rows())}, parts...)
 	}

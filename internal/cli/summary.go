@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/terminal"
+)
+
+// summary is the last line of --json.
+type summary struct {
+	Type        string        `json:"type"`
+	SessionID   string        `json:"sessionId,omitempty"`
+	Status      client.Status `json:"status"`
+	Reason      string        `json:"reason,omitempty"`
+	Code        string        `json:"code,omitempty"` // of the pause
+	Queued      int           `json:"queued"`
+	DurationMs  int64         `json:"durationMs"`
+	Cost        float64       `json:"cost"` // since this job began, whatever started the work
+	SessionCost float64       `json:"sessionCost"`
+	Runs        []client.Run  `json:"runs"`
+	Skipped     []string      `json:"skipped,omitempty"`
+}
+
+func (j *job) summarize(s client.Session, runs []client.Run) error {
+	elapsed, exit := time.Since(j.since), exitOf(s)
+	sum := summary{
+		Type: "summary", SessionID: s.SessionID, Status: s.Status, Queued: s.Queued, DurationMs: elapsed.Milliseconds(),
+		Cost: s.Stats.Cost - j.spent, SessionCost: s.Stats.Cost, Runs: runs, Skipped: j.plan.Skipped,
+	}
+	if exit != nil {
+		sum.Reason, sum.Code = whyNotRunning(s), orZero(s.Pause).Code
+	}
+	cells := make([][]string, len(runs))
+	for i, run := range runs {
+		cells[i] = runCells(run)
+	}
+	return cmp.Or(j.show(j.con, sum, func(screen *terminal.Screen) {
+		if len(runs) > 0 {
+			screen.Print(terminal.Plain, "")
+			screen.Table(strings.Fields(runHeader), cells)
+			screen.Print(terminal.Plain, "")
+		}
+		if exit == nil {
+			screen.Printf(terminal.Green, "Done: %s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
+		} else {
+			screen.Print(terminal.Yellow, whyUnfinished(s))
+		}
+		if j.spent > 0 || exit != nil && sum.SessionCost > 0 {
+			screen.Printf(terminal.Plain, "The session has cost %s in all.", terminal.Dollars(sum.SessionCost))
+		}
+		if s.Denied > 0 {
+			screen.Printf(terminal.Yellow, "Nobody answered for %s. With `pier` running, `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
+		}
+		if exit != nil && s.Status != client.StatusArchived {
+			screen.Print(terminal.Plain, "Continue with: pier run --session "+follow.ShortID(s.SessionID))
+		}
+	}), exit)
+}
