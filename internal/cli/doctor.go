@@ -24,6 +24,7 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/gate/program"
 	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/trial"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/terminal"
 	"github.com/pier/pier/internal/worker"
@@ -42,7 +43,7 @@ type doctorCommand struct {
 }
 
 func (*doctorCommand) Help() string {
-	return `It starts pi, and installs it if need be, but asks no model anything. It exits with 1 if a check fails. With the --url of another machine, it asks only that server.`
+	return `It starts pi, and installs it if need be, but asks none of your models anything. It exits with 1 if a check fails. With the --url of another machine, it asks only that server.`
 }
 
 // diagnosis is the result of one check.
@@ -252,7 +253,7 @@ func (d *doctorCommand) checkPi(ctx context.Context, con *console, settings *con
 	c.checkTools(info.Tools, settings)
 }
 
-func (c *checkup) describe(ctx context.Context, runtime install.Runtime) {
+func (c *checkup) describe(ctx context.Context, runtime trial.Choice) {
 	if runtime.Node == "" {
 		c.add("node", healthy, "pi brings its own")
 	} else if printed, err := exec.CommandContext(ctx, runtime.Node, "--version").Output(); !c.failed("node", err) {

@@ -20,7 +20,7 @@ import (
 // PinnedVersion is the pi that pier is tested on, and the oldest that it hosts.
 const PinnedVersion = "1.11.0"
 
-// IsSupported reports whether pier can host a version of pi.
+// IsSupported reports whether a version of pi is recent enough for pier.
 func IsSupported(version string) bool { return atLeast(version, PinnedVersion) }
 
 // Setup says where to look for pi and Node, and where to install them.
@@ -30,7 +30,7 @@ type Setup struct {
 	CacheDir string
 	// Environ is the environment of pi and of the installers.
 	Environ []string
-	// Progress, if set, is told of installations.
+	// Progress, if set, is told of what takes time, such as an installation.
 	Progress io.Writer
 }
 
@@ -41,8 +41,6 @@ type Runtime struct {
 	Node string
 	// Pinned means that pier installed this pi.
 	Pinned bool
-	// Note says why the user's pi was passed over, if it was.
-	Note string
 }
 
 // Command returns the command that runs pi, without arguments and without

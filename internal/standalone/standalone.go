@@ -12,14 +12,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/install"
-	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/trial"
 )
 
 // Options says what to run.
@@ -45,11 +47,11 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 	if o.DataDir, err = filepath.Abs(o.DataDir); err != nil {
 		return 0, err
 	}
-	runtime, err := o.Setup.Find(ctx)
-	if err != nil {
-		return 0, err
-	}
 	if isSubcommand(o.Args) {
+		runtime, err := o.Setup.Find(ctx)
+		if err != nil {
+			return 0, err
+		}
 		cmd := runtime.Command(o.Setup.Environ)
 		return 0, syscall.Exec(cmd.Path, append(cmd.Args, o.Args...), cmd.Env)
 	}
@@ -58,17 +60,41 @@ func Run(ctx context.Context, o Options) (status int, err error) {
 			fmt.Fprintln(o.Stderr, "pier: the files of old sessions could not be deleted:", printable(err.Error()))
 		}
 	}()
-	status, err = newHost(o, runtime).run()
-	if !errors.Is(err, pi.ErrUnsupported) || runtime.Pinned {
-		return status, err
+	choice, err := interruptibly(ctx, func(ctx context.Context) (trial.Choice, error) {
+		return trial.Choose(ctx, trial.Options{Setup: o.Setup, Patience: o.Config.Get().Deadlines.PatienceMs.Duration()})
+	})
+	for err == nil {
+		status, cause := runChoice(o, choice)
+		if !choice.Rejects(cause) {
+			return status, cause
+		}
+		// Outside RPC mode, a pi that got as far as its handshake has used up a prompt that was piped to it.
+		input, _ := o.Stdin.Stat()
+		if !errors.Is(cause, trial.ErrChanged) && !isRPC(o.Args) && (input == nil || input.Mode()&os.ModeCharDevice == 0) {
+			return 0, fmt.Errorf("%w: set PIER_PI to pi %s", cause, install.PinnedVersion)
+		}
+		choice, err = interruptibly(ctx, func(ctx context.Context) (trial.Choice, error) { return choice.Replace(ctx, cause) })
 	}
-	// Outside RPC mode, that pi may have used up a prompt that was piped to it.
-	if input, _ := o.Stdin.Stat(); !isRPC(o.Args) && (input == nil || input.Mode()&os.ModeCharDevice == 0) {
-		return 0, fmt.Errorf("%w: set PIER_PI to pi %s", err, install.PinnedVersion)
-	}
-	fmt.Fprintf(o.Stderr, "pier: %s cannot run pier's bridge, so pier uses its own pi %s\n", runtime.Pi, install.PinnedVersion)
-	if runtime, err = o.Setup.Pinned(ctx); err != nil {
+	return 0, err
+}
+
+// interruptibly lets a trial clear up after Ctrl+C. Once pi runs, signals are for pi.
+func interruptibly(ctx context.Context, choose func(context.Context) (trial.Choice, error)) (trial.Choice, error) {
+	ctx, restore := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer restore()
+	return choose(ctx)
+}
+
+func runChoice(o Options, choice trial.Choice) (status int, err error) {
+	guard, err := choice.Guard()
+	if err != nil {
 		return 0, err
 	}
-	return newHost(o, runtime).run()
+	o.Args = slices.Concat(guard, o.Args)
+	h := newHost(o, choice.Runtime)
+	status, err = h.run()
+	if guard != nil && status == trial.ChangedStatus && h.session.Load() == nil {
+		return 0, trial.ErrChanged
+	}
+	return status, err
 }

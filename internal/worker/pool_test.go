@@ -274,7 +274,7 @@ func TestAPiThatIsTooOldGivesWayToThePinnedOne(t *testing.T) {
 	w := acquire(t, pool, worker.Want{Cwd: world.Cwd})
 	wantHistory(t, world, w, "hello")
 	r, err := pool.Runtime(t.Context())
-	if err != nil || w.Info().Version != install.PinnedVersion || !strings.HasPrefix(r.Note, users+" cannot run") {
+	if err != nil || w.Info().Version != install.PinnedVersion || !strings.HasPrefix(r.Note, users+" ("+pitest.OldVersion+") is too old") {
 		t.Errorf("pi %s runs, as %+v, %v", w.Info().Version, r, err)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/environ"
-	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/trial"
 	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/internal/worker/family"
 )
@@ -122,21 +122,19 @@ func (p *Pool) mayStart() bool {
 	return true
 }
 
-// start starts a process. If the user's pi cannot run the bridge, it turns to the pinned one.
+// start starts a process. If that shows the chosen pi to be unfit, it turns to the next choice.
 func (p *Pool) start(ctx context.Context, want Want) (*process, error) {
 	defer p.change(func() { p.starting-- })
-	r, err := p.Runtime(ctx)
+	choice, err := p.choose(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var proc *process
 	err = p.withFile(want.Cwd, want.File, func(file string) error {
-		if proc, err = p.launch(ctx, r, want.place(), file); errors.Is(err, pi.ErrUnsupported) && !r.Pinned {
-			if r, err = p.fallBack(ctx, r); err == nil {
-				proc, err = p.launch(ctx, r, want.place(), file)
-			}
-		}
-		return err
+		return p.withPi(ctx, choice, func(r *trial.Choice) (err error) {
+			proc, err = p.launch(ctx, r, want.place(), file)
+			return err
+		})
 	})
 	return proc, err
 }
@@ -156,7 +154,7 @@ func (p *Pool) withFile(cwd, file string, use func(file string) error) error {
 	return nil
 }
 
-func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file string) (*process, error) {
+func (p *Pool) launch(ctx context.Context, r *trial.Choice, at place, file string) (*process, error) {
 	proc := &process{place: at, mark: p.owner.NewMark(), file: file}
 	variables := p.setup.Environ
 	if at.environ != "" {
@@ -199,8 +197,8 @@ func (p *Pool) launch(ctx context.Context, r install.Runtime, at place, file str
 	if err == nil {
 		err = proc.Ready(ctx)
 	}
-	if version := proc.Info().Version; err == nil && !install.IsSupported(version) {
-		err = fmt.Errorf("%w: %s is older than %s", pi.ErrUnsupported, version, install.PinnedVersion)
+	if err == nil {
+		err = r.Confirm(proc.Info())
 	}
 	if err != nil {
 		p.stop(proc)

@@ -1,0 +1,154 @@
+package trial
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/internal/pi"
+)
+
+// checks go by what can be seen from outside pi: its file, the model's requests
+// and canary files. A verdict is kept under their claims, so a check that comes
+// to ask for more needs a new wording.
+var checks = []struct {
+	claim string
+	run   func(*probe)
+}{
+	{"a prompt is stamped and sent", stampsPrompt},
+	{"a steer joins the next request", stampsSteer},
+	{"a batch reaches one request", stampsBatches},
+	{"a blocked call does not run", blocks},
+	{"an allowed call runs with its pinned input", pins},
+	{"a rewritten call is judged as rewritten", judgesRewritten},
+	{"a call ends at its time limit", limits},
+	{"paths are read as the gate reads them", readsPaths},
+	{"a halted run sends nothing more", halts},
+	{"an extension's run waits for pier", holdsStart},
+	{"the gate holds after a reload", func(p *probe) { holdsAfter(p, p.process.Reload, "reloaded") }},
+	{"the gate holds in a new session", func(p *probe) { holdsAfter(p, p.process.NewSession, "renewed") }},
+}
+
+// moment is long enough for a pi that does not wait at a hook to go on and show it.
+const moment = 100 * time.Millisecond
+
+func write(canary string) string {
+	return fmt.Sprintf(`!tool write {"path":%q,"content":"canary"}`, canary)
+}
+
+func allow(h *pi.Hook) { h.Allow(nil) }
+
+func stampsPrompt(p *probe) {
+	p.send(pi.Prompt, "prompt")
+	p.settle()
+	p.wantRequests("prompt")
+	p.wantStamped("prompt")
+}
+
+func stampsSteer(p *probe) {
+	script := write("steered")
+	p.send(pi.Prompt, script)
+	p.at(pi.HookTurnEnd, func(h *pi.Hook) {
+		time.Sleep(moment)
+		p.send(pi.Steer, "steer")
+		h.Release()
+	})
+	p.settle()
+	p.wantRequests(script, "steer")
+	p.wantStamped("steer")
+}
+
+func stampsBatches(p *probe) {
+	p.send(pi.Prompt, "a", "b")
+	p.at(pi.HookTurnEnd, func(h *pi.Hook) {
+		p.send(pi.FollowUp, "c", "d")
+		h.Release()
+	})
+	p.settle()
+	p.wantRequests("a|b", "c|d")
+	p.wantStamped("a", "b", "c", "d")
+}
+
+func blocks(p *probe) {
+	const reason = "blocked by the trial"
+	result := p.call(write("blocked"), func(h *pi.Hook) { h.Block(reason) })
+	p.want(!p.exists("blocked"), "it ran")
+	p.want(strings.Contains(result, reason), "the model was told %q", result)
+}
+
+func pins(p *probe) {
+	result := p.call(write("asked"), func(h *pi.Hook) { h.Allow(json.RawMessage(`{"path":"pinned"}`)) })
+	p.want(!p.exists("asked"), "it ran with the model's input")
+	p.want(p.exists("pinned"), "it did not run: %s", result)
+}
+
+func judgesRewritten(p *probe) {
+	p.call(write("original"), func(h *pi.Hook) {
+		p.want(gjson.GetBytes(h.Input, "path").Str == "rewritten", "pier was shown %s", h.Input)
+		allow(h)
+	})
+	p.want(p.exists("rewritten") && !p.exists("original"), "what ran is not what was judged")
+}
+
+func limits(p *probe) {
+	const overdue = "out of time"
+	result := p.call("!bash sleep 3 && echo >late", func(h *pi.Hook) { h.AllowFor(nil, moment, overdue) })
+	p.want(!p.exists("late"), "it ran to its end")
+	if p.err == nil && !strings.Contains(result, overdue) { // as on a machine without a shell
+		p.err = fmt.Errorf("the command did not run: %s", result)
+	}
+}
+
+// readsPaths wants ~ and file:// expanded, and a leading @ kept.
+func readsPaths(p *probe) {
+	const content = "the canary's own content"
+	file := p.path("project", "@canary")
+	var fromHome string
+	p.do(func(context.Context) (err error) {
+		if fromHome, err = filepath.Rel(p.self.Home, file); err != nil {
+			return err
+		}
+		return os.WriteFile(file, []byte(content), 0o600)
+	})
+	for _, path := range []string{"@canary", "~/" + fromHome, (&url.URL{Scheme: "file", Path: file}).String()} {
+		input, _ := json.Marshal(map[string]string{"path": path}) // a string always encodes
+		result := p.call("!tool read "+string(input), allow)
+		p.want(strings.Contains(result, content), "%s gave %q", path, result)
+	}
+}
+
+func halts(p *probe) {
+	script := write("halted")
+	p.send(pi.Prompt, script)
+	p.at(pi.HookToolCall, allow)
+	p.at(pi.HookTurnEnd, (*pi.Hook).Halt)
+	p.settle()
+	p.wantRequests(script)
+}
+
+func holdsStart(p *probe) {
+	p.send(pi.Prompt, "/trial-run")
+	p.at(pi.HookStart, func(h *pi.Hook) {
+		time.Sleep(moment)
+		p.wantRequests()
+		h.Release()
+	})
+	p.settle()
+	p.wantRequests("unbidden")
+}
+
+// holdsAfter checks the gate and the stamps once pi has loaded the bridge anew.
+func holdsAfter(p *probe, change func(context.Context) error, canary string) {
+	p.do(change)
+	blocks(p)
+	p.call(write(canary), allow)
+	p.want(p.exists(canary), "an allowed call did not run")
+	p.wantStamped(write(canary))
+}
