@@ -213,6 +213,8 @@ func refusal(e client.TraceEntry) string {
 	switch {
 	case e.Source == gate.SourceDeny:
 		text += " (" + e.Pattern + ")"
+	case e.Source == gate.SourceError:
+		return text + ". That is no verdict on the call: make it again once the cause is gone."
 	case e.Mode == string(gate.Plan) && (e.Source == gate.SourceMode || e.Source == gate.SourceBuiltIn):
 		// When a person chose the mode, this is how the model learns of it.
 		return text + ". Go on reading, then call exit_plan_mode with your plan."

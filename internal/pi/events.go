@@ -61,8 +61,13 @@ func (p *Process) receive(line []byte) {
 		line = []byte(gjson.GetBytes(line, "statusText").Str)
 		kind = gjson.GetBytes(line, "type").Str
 	}
-	if kind == "agent_start" || kind == "agent_settled" {
+	switch kind { // the pool needs these even while nobody listens
+	case "agent_start", "agent_settled":
 		p.running.Store(kind == "agent_start")
+	case "background":
+		p.background.Store(gjson.GetBytes(line, "names.#").Int() > 0)
+	case "calls":
+		p.usedTools.Store(true)
 	}
 	switch kind {
 	case "handshake":
@@ -72,11 +77,6 @@ func (p *Process) receive(line []byte) {
 	case "hook":
 		p.receiveHook(line)
 	case "background", "calls", "handed", "abandoned":
-		if kind == "background" {
-			p.background.Store(gjson.GetBytes(line, "names.#").Int() > 0)
-		} else if kind == "calls" {
-			p.usedTools.Store(true)
-		}
 		p.events.put(Event{Type: "pier_" + kind, Raw: line})
 	case "withdraw":
 		p.closeHook(gjson.GetBytes(line, "hook").Int())

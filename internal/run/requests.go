@@ -88,6 +88,9 @@ func (l *Loop) CheckFolder() error {
 	if _, err := os.Stat(cwd); !os.IsNotExist(err) {
 		return nil
 	}
-	l.step(Event{Kind: Fault, Pause: pauseNoFolder.With("folder", cwd), Text: "FOLDER_GONE"})
+	// A run meets this at each call and boundary, and is cut by the first.
+	if v := l.View(); !v.UsesPi || v.Queue.Pause == nil || v.Queue.Pause.Code != pauseNoFolder.Code || v.Talking {
+		l.step(Event{Kind: Fault, Pause: pauseNoFolder.With("folder", cwd), Text: "FOLDER_GONE"})
+	}
 	return fmt.Errorf("the folder %s is gone", cwd)
 }

@@ -72,10 +72,11 @@ func (s *Session) binding() *binding {
 // bind returns the present binding, or makes one. The caller holds borrowing.
 func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if b := s.binding(); b != nil {
+		err := s.retune(ctx, b.worker.Process)
 		if b.worker.Err() != nil {
-			return b, nil
+			err = nil // borrow gets another
 		}
-		return b, s.retune(ctx, b.worker.Process)
+		return b, err
 	}
 	w, err := s.acquire(ctx)
 	if err != nil {

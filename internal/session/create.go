@@ -46,7 +46,7 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	if err != nil {
 		return client.Session{}, invalid("cwd", "%v", err)
 	}
-	r.Session.Budget = client.Budget{Cost: cmp.Or(n.Budget.Cost, settings.Budget.Cost), TimeMs: cmp.Or(n.Budget.TimeMs, int64(settings.Budget.TimeMs))}
+	r.Budget = client.Budget{Cost: cmp.Or(n.Budget.Cost, settings.Budget.Cost), TimeMs: cmp.Or(n.Budget.TimeMs, int64(settings.Budget.TimeMs))}
 	if r.Approval.Mode, err = gate.ParseMode(cmp.Or(n.Mode, string(settings.Mode))); err != nil {
 		return client.Session{}, invalid("mode", "%v", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"unique"
 
 	"github.com/pier/pier/internal/environ"
+	"github.com/pier/pier/internal/session/record"
 )
 
 const warnEnvLost = "This session had the environment of the shell that started it. That is never stored, so it now has the server's. " +
@@ -36,9 +37,10 @@ func (e *environs) set(id string, given []string) {
 	e.byID.Store(id, unique.Make(strings.Join(own, "\x00")))
 }
 
-func (e *environs) has(id string) bool {
-	_, ok := e.byID.Load(id)
-	return ok
+// lost reports whether a session was given an environment that this process does not have.
+func (e *environs) lost(r record.Record) bool {
+	_, held := e.byID.Load(r.SessionID)
+	return r.OwnEnv && !held
 }
 
 // of returns a session's own environment, or nil if it has the server's.

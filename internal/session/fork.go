@@ -34,7 +34,7 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 	}
 	r := record.Record{Session: client.Session{
 		SessionID: newID, Cwd: from.Cwd, Title: strings.TrimSpace(from.Title + " (fork)"), Status: client.StatusDone,
-		Model: from.Model, Thinking: from.Thinking, Trusted: from.Trusted, Budget: from.Session.Budget,
+		Model: from.Model, Thinking: from.Thinking, Trusted: from.Trusted, Budget: from.Budget,
 	}}
 	r.Approval.Mode, r.Approval.BeforePlan, r.Ran = from.Approval.Mode, from.Approval.BeforePlan, true
 	if held, ok := m.environs.byID.Load(fromID); ok {

@@ -37,7 +37,10 @@ func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
 	}
 	stored, err := m.Store.Session(ctx, id)
 	if r, broken := record.Decode(stored); err == nil && broken == nil && r.Counted {
-		return withTurnsElsewhere(stored.Session, r.Read), nil
+		if m.environs.lost(r) && (r.Queued > 0 || r.Unfinished) && !slices.Contains(r.Warnings, warnEnvLost) {
+			r.Warnings = append(r.Warnings, warnEnvLost) // before anybody resumes it
+		}
+		return withTurnsElsewhere(r.Session, r.Read), nil
 	}
 	return stored.Session, lookupError(err)
 }

@@ -57,7 +57,7 @@ func TestAFailedWriteIsNotTakenForOneThatChangedNothing(t *testing.T) {
 	s, release := f.create()
 	defer release()
 	f.check(s.flush(f.ctx))
-	s.update(func() { s.record.Session.Budget.Cost = math.NaN() }) // cannot be encoded
+	s.update(func() { s.record.Budget.Cost = math.NaN() }) // cannot be encoded
 	if s.flush(f.ctx) == nil {
 		t.Fatal("the write succeeded")
 	}
@@ -65,7 +65,7 @@ func TestAFailedWriteIsNotTakenForOneThatChangedNothing(t *testing.T) {
 	landed.Budget.Cost = 1
 	f.check(f.Store.Commit(f.ctx, store.Write{SessionID: s.id, Session: &landed}))
 
-	s.update(func() { s.record.Session.Budget.Cost = 0 })
+	s.update(func() { s.record.Budget.Cost = 0 })
 	f.check(s.flush(f.ctx))
 	if cost := must(f.Store.Session(f.ctx, s.id)).Budget.Cost; cost != 0 {
 		t.Errorf("the store kept a cost of %v", cost)

@@ -185,7 +185,7 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 			s.record.SkippedResources = s.record.SkippedResources && !*patch.Trusted
 		}
 		if patch.Budget != nil {
-			s.record.Session.Budget = *patch.Budget
+			s.record.Budget = *patch.Budget
 		}
 		if patch.Archived != nil {
 			archiving = *patch.Archived && !s.record.Archived

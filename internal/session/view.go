@@ -38,7 +38,7 @@ func (s *Session) recordOf(v run.View) record.Record {
 	if r.Warnings = nil; s.damage != "" {
 		r.Warnings = append(r.Warnings, s.damage)
 	}
-	if r.OwnEnv && !s.manager.environs.has(s.id) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {
+	if s.manager.environs.lost(r) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {
 		r.Warnings = append(r.Warnings, warnEnvLost)
 	}
 	return r

@@ -115,8 +115,9 @@ func (r *Record) AddFile(file string, replaces bool) {
 	if file == r.SessionFile {
 		return
 	}
-	kept := slices.DeleteFunc(slices.Clone(r.Files), func(other string) bool { return other == file || replaces && other == r.SessionFile })
-	r.SessionFile, r.Files = file, append(kept, file)
+	files := slices.DeleteFunc(slices.Clone(r.Files), func(other string) bool { return other == file || replaces && other == r.SessionFile })
+	files = append(files, file)
+	r.SessionFile, r.Files = file, files
 }
 
 // TitleFrom names an untitled session after its first message.
