@@ -1,6 +1,6 @@
 // Every state is checked at both widths, one in each theme. With SCREENSHOTS set to a folder, each is also saved there.
 
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import axe from "axe-core";
@@ -121,6 +121,108 @@ test("in trouble", async ({ page, session }) => {
   await expect(page.getByRole("dialog")).toBeVisible();
   await inspect(page, "options");
 });
+
+const standstills = {
+  "en-US": {
+    limit: /^Waiting for a limit to reset.*Next try at (.+), in (2h 0m|1h 59m)/s,
+    circles: "The model is going in circles",
+    note: /^pier told the modelYou are repeating/,
+    ended: "pier ended this call: it had no result after 0.2 s",
+    gone: "The folder is gone",
+    move: "Name its new place",
+    damage: /Line 5 of .* is damaged/,
+    background: "Waiting for the background work of scout.",
+    stop: "Stop",
+  },
+  "zh-CN": {
+    limit: /^正在等待额度重置.*将于 (.+) 重试，还有 (2 小时 0 分|1 小时 59 分)/s,
+    circles: "模型陷入了循环",
+    note: /^pier 对模型说你在重复/,
+    ended: "pier 结束了此调用：0.2 s 后仍无结果",
+    gone: "文件夹不见了",
+    move: "指定新位置",
+    damage: /的第 5 行已损坏/,
+    background: "正在等待 scout 的后台任务。",
+    stop: "停止",
+  },
+};
+
+for (const [locale, says] of Object.entries(standstills)) {
+  test.describe(`standing still, in ${locale}`, () => {
+    const timeZone = "Asia/Kathmandu";
+    test.use({ locale, timezoneId: timeZone });
+    const banner = (page: Page) => page.locator(".queue .banner");
+
+    test("a provider's limit names the local time at which work goes on", async ({ page, session }) => {
+      await session.send("!refuse 429 99 Rate limit reached. Please try again in 2h0m0s.");
+      await expect(banner(page)).toHaveText(says.limit);
+      const until = new Date((await session.get()).wait.until);
+      await expect(banner(page)).toContainText(until.toLocaleTimeString(locale, { timeStyle: "short", timeZone }));
+      await inspect(page, `limit-${locale}`);
+    });
+
+    test("pier ends a slow call, tells a looping model so, and parks it", async ({ page, pier, session }) => {
+      pier.configure({ deadlines: { toolMs: 200 } });
+      await session.send("!bash sleep 60");
+      await expect(page.locator(".tool .output")).toContainText(says.ended);
+      await expect(replies(page).last()).toHaveText("done");
+      pier.configure();
+      await session.send("!bash true", "!again");
+      await expect(banner(page)).toContainText(says.circles);
+      await expect(page.locator(".note")).toHaveText([says.note]);
+      await page.locator(".note").scrollIntoViewIfNeeded();
+      await inspect(page, `looping-${locale}`);
+    });
+
+    test("a session follows its folder to a new place", async ({ page, pier }) => {
+      const [before, after] = ["quay", "wharf"].map((name) => join(pier.world.home, `${name}-${locale}`));
+      mkdirSync(before);
+      const session = await pier.session({ cwd: before });
+      await open(page, session);
+      await session.send("!say moored");
+      await expect(page.locator(".subtitle .status.done")).toBeVisible();
+      renameSync(before, after);
+      await session.send("!bash touch arrived");
+      await expect(banner(page)).toContainText(says.gone);
+      await inspect(page, `folder-gone-${locale}`);
+      await button(page, says.move).click();
+      await button(page.getByRole("dialog"), `wharf-${locale}`).click();
+      await inspect(page, `new-place-${locale}`);
+      await page.getByRole("dialog").locator("[type=submit]").click();
+      await expect(replies(page)).toHaveText(["moored", /touch arrived/, "done"]);
+      await expect(banner(page)).toBeHidden();
+      expect(readFileSync(join(after, "arrived"), "utf8")).toBe("");
+    });
+
+    test("a damaged line is warned of, and background work is waited for until Stop", async ({ page, own }) => {
+      write(
+        join(own.world.agentDir, "extensions", "scout.js"),
+        `export default (pi) => pi.registerCommand("scout", { handler: async () => {
+          globalThis[Symbol.for("@agegr/pi-web/session-liveness/v1")].register({ name: "scout", isActive: () => true });
+        } });`,
+      );
+      await own.start();
+      const session = await own.session();
+      for (const text of ["one", "two"]) await session.post("/follow_up", { message: text });
+      await expect.poll(async () => (await session.get()).status).toBe("done");
+      const { sessionFile } = await session.get();
+      await own.kill();
+      write(sessionFile, readFileSync(sessionFile, "utf8").split("\n").with(4, "torn").join("\n"));
+      await own.start();
+      await open(page, session);
+      await session.send("/scout");
+      await expect(banner(page)).toContainText(says.background);
+      const warning = page.locator(".attention .banner");
+      await expect(warning).toContainText(says.damage);
+      await expect(page.locator(".note")).toContainText(says.damage);
+      await inspect(page, `background-${locale}`);
+      await button(page, says.stop).click();
+      await expect(page.getByText(says.background)).toBeHidden();
+      await warning.getByRole("button").click();
+      await expect(warning).toBeHidden();
+    });
+  });
+}
 
 test("asking, in English and Chinese", async ({ page, pier }) => {
   pier.configure({ unattended: { gateTimeoutMs: 0, continue: true } });

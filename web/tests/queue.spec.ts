@@ -167,9 +167,9 @@ test("a failure, an outage and a wait each say why and offer the next step", asy
   const banner = page.locator(".queue .banner");
   await session.park("!fail 400", "!fail 503 3\n!say recovered", "/verify echo broken; exit 1", "/sleep 1h", "last");
   await button(page, "Resume").click();
-  await expect(banner).toContainText("The run failed400: scripted failure (400). Resume");
+  await expect(banner).toContainText("The run failed400: scripted failure (400) Resume");
   await button(page, "Skip this run").click();
-  await expect(banner).toContainText(/The model is unavailable.*Next try in/s);
+  await expect(banner).toContainText(/The model is unavailable.*Next try at .*, in/s);
   await button(page, "Retry now").click();
   await expect(banner).toContainText(/A row failed.*broken/s);
   await expect(replies(page).last()).toHaveText("recovered");
@@ -229,9 +229,9 @@ test.describe("in Chinese", () => {
   test("what the server says is translated, and what a program printed is not", async ({ page, session }) => {
     const banner = page.locator(".queue .banner p");
     await session.park("/verify echo only reads; exit 1");
-    await expect(banner).toHaveText("条目已就绪，点“继续”开始运行。");
+    await expect(banner).toHaveText("条目已就绪。 点“继续”开始运行。");
     await button(page, "继续").click();
-    await expect(banner).toHaveText(/^“\/verify echo only reads; exit 1”失败：.*或继续以重试。\sonly reads$/);
+    await expect(banner).toHaveText(/^"\/verify echo only reads; exit 1" 执行失败。.*或继续以重试。\sonly reads$/s);
     await session.send("!bash git push");
     await expect(page.locator(".why")).toContainText("推送到远程仓库（内置规则：git push）");
     await composer(page).fill("/sleep");

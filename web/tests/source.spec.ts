@@ -50,7 +50,30 @@ test("every translated phrase and every styled class is used", () => {
 });
 
 test("the server still says every sentence that is translated for it", () => {
-  const server = ["internal", "queue"].map((folder) => joined(sources(folder, /(?<!_test)\.go$/))).join("\n");
+  const server = ["internal", "queue"]
+    .map((folder) => joined(sources(folder, /(?<!_test)\.go$/)))
+    .join("\n")
+    .replace(/" ?\+\s*"/g, "");
   const pieces = Object.keys(sentences).flatMap((sentence) => sentence.split(/[ ".:(`]*\{\d\}[ ".:)`]*/));
   expect(pieces.filter((piece) => !server.includes(piece))).toEqual([]);
+});
+
+test("the page words exactly the server's codes for pauses and advice, with their arguments", () => {
+  const go = (path: string) => readFileSync(join(repository, path), "utf8");
+  const [queue, run] = [go("queue/reasons.go"), go("internal/run/pauses.go")];
+  const server = [queue, run].flatMap((source) => {
+    const entries = /Wording\{\n(.*?)\n\}/s.exec(source)?.[1].split(/\n+/) ?? [];
+    return entries.map((entry) => {
+      const [, literal, constant] = /^\t(?:"(.+?)"|(\w+)):/.exec(entry) ?? [];
+      const code = literal ?? new RegExp(`\\b${constant} += "(.+)"`).exec(source)?.[1] ?? entry;
+      return [code, ...(entry.match(/(?<=\{)\w+/g) ?? []).sort()].join(" ");
+    });
+  });
+  // The module needs a browser to load, so it is read as text too.
+  const tables = page.get("queue/pauses.ts")?.match(/(?<=^const .* = \{\n)[\s\S]*?(?=^\};)/gm) ?? [];
+  const worded = tables
+    .flatMap((table) => table.split(/^(?= {2}["\w])/m))
+    .map((entry) => [/[\w-]+/.exec(entry)?.[0], ...(entry.match(/(?<=\ba\.)\w+/g) ?? []).sort()].join(" "));
+  expect(server).toContain("folder-gone folder");
+  expect(worded.sort()).toEqual(server.sort());
 });

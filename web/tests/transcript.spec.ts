@@ -171,3 +171,40 @@ test("markup from outside stays text wherever it is shown", async ({ page, pier 
   await page.getByLabel("Search sessions").fill("onerror");
   await shows(".entry");
 });
+
+test("a failed attempt gives way to its retry, and a failed reply stays, live as after a reload", async ({
+  page,
+  pier,
+  session,
+}) => {
+  await session.send("!say first half", "!fail 503 1", `!hold ${session.id}`);
+  await pier.model("GET", `held/${session.id}`);
+  await expect(replies(page)).toHaveText([/^first half.*scripted failure/s, /^first half(?!.*failure)/s]);
+  await pier.model("POST", `release/${session.id}`);
+  await done(page);
+  await session.send("!say doomed", "!refuse 400 99 no such thing");
+  await expect(button(page, "Skip this run")).toBeVisible();
+  await expect(replies(page)).toHaveText([/scripted failure/, /^first half/, /^doomed.*no such thing/s]);
+  const live = await replies(page).allTextContents();
+  await page.reload();
+  await expect(replies(page)).toHaveText(live);
+});
+
+test("an extension's fork takes the later messages off the page", async ({ page, own }) => {
+  write(
+    join(own.world.agentDir, "extensions", "back.js"),
+    `export default (pi) => pi.registerCommand("back", { handler: async (_, ctx) => {
+      await ctx.fork(ctx.sessionManager.getBranch().findLast((entry) => entry.message?.role === "user").id);
+    } });`,
+  );
+  await own.start();
+  const session = await own.session();
+  await open(page, session);
+  await session.park("!say kept", "!say dropped", "/back", "/sleep 1h");
+  await button(page, "Resume").click();
+  await expect(button(page, "Stop waiting")).toBeVisible();
+  await expect(replies(page)).toHaveText(["kept"]);
+  await button(page, "Stop waiting").click();
+  await session.send("!say again");
+  await expect(replies(page)).toHaveText(["kept", "again"]);
+});

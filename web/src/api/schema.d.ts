@@ -1144,9 +1144,12 @@ export interface components {
             steer: "one-at-a-time" | "all";
         };
         NewSession: {
+            /** @description A limit that is left out is the one in the settings. */
             budget?: components["schemas"]["Budget"];
             /** @description An existing folder, as an absolute path. */
             cwd: string;
+            /** @description NAME=value pairs for the agent and /verify, in place of the server's. They are never stored. */
+            env?: string[];
             /** @enum {string} */
             mode?: "plan" | "ask" | "auto" | "open";
             /** @description provider/id, or an id that only one provider has. */
@@ -1171,6 +1174,7 @@ export interface components {
             paused?: boolean;
             /** @enum {string} */
             steer?: "one-at-a-time" | "all";
+            tail?: boolean;
             text?: string;
             type: string;
         };
@@ -1208,6 +1212,14 @@ export interface components {
             paused?: boolean;
             removed?: boolean;
             text?: string;
+        };
+        Pause: {
+            advice?: string;
+            args?: {
+                [key: string]: string;
+            };
+            cause: string;
+            code: string;
         };
         Plan: {
             /** @description Park the queue first, so that nothing runs yet. */
@@ -1256,6 +1268,7 @@ export interface components {
             errorHold?: boolean;
             gracefulPausePending?: boolean;
             modes: components["schemas"]["Modes"];
+            pause?: components["schemas"]["Pause"];
             pauseCause?: string;
             pauseReason?: string;
             paused: boolean;
@@ -1374,6 +1387,7 @@ export interface components {
             mode: "plan" | "ask" | "auto" | "open";
             /** @description provider/id. Empty until pi has chosen one. */
             model: string;
+            pause?: components["schemas"]["Pause"];
             pauseReason?: string;
             /**
              * Format: int64
@@ -1401,6 +1415,8 @@ export interface components {
             /** Format: date-time */
             updatedAt: string;
             wait?: components["schemas"]["Wait"];
+            /** @description What is amiss, though work can go on. */
+            warnings?: string[];
         };
         SessionPage: {
             nextCursor?: string;
@@ -1409,6 +1425,10 @@ export interface components {
         SessionPatch: {
             archived?: boolean;
             budget?: components["schemas"]["Budget"];
+            /** @description The folder's new place. Refused while the session works. */
+            cwd?: string;
+            /** @description As for a new session. Work under way keeps what it has. */
+            env?: string[];
             /** @description Replaces the session's allow rules. */
             grants?: string[];
             /** @enum {string} */
@@ -1426,6 +1446,7 @@ export interface components {
             identity: components["schemas"]["Identity"];
             inFlight?: components["schemas"]["InFlight"];
             modes: components["schemas"]["Modes"];
+            pause?: components["schemas"]["Pause"];
             pauseCause?: string;
             pauseReason?: string;
             paused: boolean;
@@ -1475,6 +1496,7 @@ export interface components {
             mode: "plan" | "ask" | "auto" | "open";
             /** @description provider/id. Empty until pi has chosen one. */
             model: string;
+            pause?: components["schemas"]["Pause"];
             pauseReason?: string;
             /**
              * Format: int64
@@ -1502,6 +1524,8 @@ export interface components {
             /** Format: date-time */
             updatedAt: string;
             wait?: components["schemas"]["Wait"];
+            /** @description What is amiss, though work can go on. */
+            warnings?: string[];
         };
         Stats: {
             /** Format: int64 */
@@ -1544,7 +1568,7 @@ export interface components {
         };
         Wait: {
             /** @enum {string} */
-            for: "person" | "worker" | "row" | "retry";
+            for: "person" | "worker" | "row" | "retry" | "background";
             reason: string;
             /** Format: date-time */
             until?: string;

@@ -25,6 +25,7 @@ export type NewSession = Schemas["NewSession"];
 export type Operation = Schemas["Operation"];
 export type Pairing = Schemas["Pairing"];
 export type Part = Schemas["Part"];
+export type Pause = Schemas["Pause"];
 export type Prompt = Schemas["Prompt"];
 export type QueueView = Schemas["QueueView"];
 export type Retrieved = Schemas["Retrieved"];

@@ -35,4 +35,12 @@ const dateTimes = computed(() => new Intl.DateTimeFormat(language.value, { dateS
 
 export const dateTime = (moment: string) => dateTimes.value.format(new Date(moment));
 
+const times = computed(() => new Intl.DateTimeFormat(language.value, { timeStyle: "short" }));
+
+/** The local time of a moment, with its date unless that is today's. */
+export function clockTime(moment: string): string {
+  const date = new Date(moment);
+  return date.toDateString() === new Date().toDateString() ? times.value.format(date) : dateTime(moment);
+}
+
 export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;

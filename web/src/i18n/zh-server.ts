@@ -1,57 +1,37 @@
 /** Simplified Chinese for what the server says, put together from the same pieces. A test finds each in its source. */
 export const sentences = {
-  // Why a queue is paused
-  "The queue is paused. Resume to go on.": "队列已暂停，点“继续”即可恢复。",
-  "The rows are staged. Resume to run them.": "条目已就绪，点“继续”开始运行。",
-  "You stopped the run. Resume to go on with the next row.": "你停止了本轮运行。继续后将从下一条开始。",
-  "The run was aborted. Resume to go on with the next row.": "本轮运行已中止。继续后将从下一条开始。",
-  "pier was stopped with work left. Resume to go on.": "pier 停止时还有工作未完成，点“继续”即可恢复。",
-  "Another program is writing to this session. Close it there, then resume.":
-    "另一个程序正在写入此会话。请先在那里关闭，再继续。",
-  "A question went unanswered, so part of the work may be undone. Look at the inbox, then resume.":
-    "有提问无人应答，部分工作可能没有完成。请查看收件箱后继续。",
-  "The budget of {0} is spent. Resume to allow as much again, or change the budget.":
-    "{0} 的预算已用完。继续将再给同样的额度，也可以修改预算。",
-  "pi did not take the request. Resume to try again.": "pi 没有接受请求。继续即可重试。",
-  "{0} questions in a row went unanswered. Look at the inbox, then resume.":
-    "连续 {0} 个提问无人应答。请查看收件箱后继续。",
-  "{0} with rows still queued. Check them, then resume.": "{0}，当时队列中还有条目。请检查后继续。",
-  "{0}. Resume to continue it, or skip to the next row.": "{0}。可以继续本轮，或跳到下一条。",
-  "{0}. What you sent since has taken its place. Resume to go on with the next row.":
-    "{0}。你之后发送的消息已取代了它。继续后将从下一条开始。",
-  "{0}. Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.":
-    "{0}。收到此错误的条目仍在队列中，请勿重发。请修复存储后继续。",
-  "{0}. Remove or release the row, then resume.": "{0}。请移除或取消搁置，再继续。",
-  "{0}. That row has left the queue. Resume to go on.": "{0}。该条目已离开队列，点“继续”即可恢复。",
-  "{0}. The rows are kept; resume to try again.": "{0}。条目都已保留，继续即可重试。",
-  "{0}. Resume to try it again, or skip to the next row.": "{0}。可以继续以重试，或跳到下一条。",
-  "{0}. Edit or remove the row, or resume to try it again.": "{0}。可以编辑或移除该条目，或继续以重试。",
-  "{0}. Remove the row if it did, or resume to run it again.": "{0}。若已执行请移除该条目，否则继续以再次执行。",
-  "{0}. Remove the row if it was, or resume to send it again.": "{0}。若已送达请移除该条目，否则继续以再次发送。",
-  "{0}. Send /new or switch to a larger model, then resume.": "{0}。请发送 /new 或换用更大的模型，再继续。",
-  "{0}. Free some disk space, then resume.": "{0}。请释放磁盘空间，再继续。",
-  "{0} during a delivery. {1}": "{0}，当时正在发送。{1}",
-  "{0} in the middle of a run": "{0}，当时本轮尚未结束",
+  // What went wrong
   "The host restarted": "pier 重启了",
   "The session's node was lost": "会话所在的节点失联了",
-  "The run is paused once its running tools have finished": "本轮在当前工具结束后暂停",
-  '"{0}" may already have run': "“{0}”可能已经执行",
-  '"{0}" may already have been delivered': "“{0}”可能已经送达",
-  '"{0}" was cancelled and is now held': "“{0}”已取消并被搁置",
-  '"{0}" failed: {1}': "“{0}”失败：{1}",
-  '"{0}" was not delivered: {1}': "“{0}”未能送达：{1}",
-  '"{0}" may already have run: {1}': "“{0}”可能已经执行：{1}",
-  '"{0}" may already have been delivered: {1}': "“{0}”可能已经送达：{1}",
-  "The conversation is too long for the model and could not be compacted: {0}":
-    "对话超出了模型的上下文，且未能压缩：{0}",
   "your pi has no command, template or skill {0}": "你的 pi 没有名为 {0} 的命令、模板或技能",
-  "pi could not start": "pi 未能启动",
-  "pi ended unexpectedly": "pi 意外退出",
-  "pi has no model": "pi 没有可用的模型",
-  "pi's session file cannot be read": "无法读取 pi 的会话文件",
+  "pi, or one of its extensions, made no progress for {0} (deadlines.stallMs){1}":
+    "pi 或它的某个扩展在 {0} 内毫无进展（deadlines.stallMs）{1}",
+  ", and was replaced": "，已被替换",
+  "Line {0} of {1} is damaged, so the model no longer sees what came before it. A fork of this session has all the rest.":
+    "{1} 的第 {0} 行已损坏，模型看不到它之前的内容了。为此会话创建分支，即可保留其余全部内容。",
+  "This session had the environment of the shell that started it. That is never stored, so it now has the server's. `pier run --session` gives it your shell's again.":
+    "此会话原先使用启动它的 shell 的环境变量。环境变量从不保存，所以现在用的是服务器的。运行 `pier run --session` 可以重新使用你的 shell 的环境变量。",
+
+  // What the model is told
+  "{0}, so a part of the conversation is lost here.": "{0}，此处丢失了一部分对话。",
+  "The entry before line {0} of `{1}` is missing": "`{1}` 第 {0} 行之前的记录缺失",
+  "Line {0} of `{1}` is damaged": "`{1}` 的第 {0} 行已损坏",
+  "Lines {0} to {1} of `{2}` are damaged": "`{2}` 的第 {0} 至 {1} 行已损坏",
+  "pier ended this call: it had no result after {0} (deadlines.toolMs). It may have done part of its work. Run long jobs in the background.":
+    "pier 结束了此调用：{0} 后仍无结果（deadlines.toolMs）。它可能已完成部分工作。耗时长的任务请放到后台运行。",
+  "You are repeating the same tool calls and getting the same results. Repeating them again will not help. Try another approach, or stop and say what is in the way. If you are waiting for something, sleep between your checks.":
+    "你在重复相同的工具调用，结果也相同，再重复也无济于事。请换个办法，或停下来说明遇到的障碍。如果是在等待，请在两次检查之间休眠。",
+  "Your last reply was empty or was cut short. Go on from where it stopped. If the work is done, say so.":
+    "你上一条回复为空或被截断了。请从中断处继续；如果工作已完成，请直接说明。",
+  "The agent's process stopped making progress, and was restarted. A call without a result may have done part of its work. Check that, then go on.":
+    "智能体进程没有进展，已被重启。没有结果的调用可能已完成部分工作，请检查后继续。",
 
   // What it waits for
   "The provider is failing, and pier will try again.": "服务商出现故障，pier 会自动重试。",
+  "The provider's limit is reached, and pier will go on once it resets.":
+    "已达到服务商的用量上限，重置后 pier 会自动继续。",
+  "Waiting for the background work of {0}.": "正在等待 {0} 的后台任务。",
+  "an extension": "某个扩展",
   "Every worker is busy. This session is number {0} in line.": "所有工作进程都在忙，此会话排在第 {0} 位。",
   "Sleeping for {0}.": "休眠 {0}。",
   "Waiting for Fabric peers to settle.": "正在等待 Fabric 同伴结束。",

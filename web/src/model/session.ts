@@ -58,7 +58,7 @@ export class OpenSession implements Listener {
     const before = this.reports;
     try {
       const info = await get<Session>(this.path());
-      if (this.reports === before) this.info.value = info; // otherwise the stream has said something newer
+      if (this.reports === before) this.learn(info); // otherwise the stream has said something newer
     } catch (error) {
       this.missing.value = isMissing(error);
     }
@@ -66,7 +66,13 @@ export class OpenSession implements Listener {
 
   private report(info: Session) {
     this.reports++;
+    this.learn(info);
+  }
+
+  private learn(info: Session) {
+    const file = this.info.value?.sessionFile;
     this.info.value = info;
+    if (file && file !== info.sessionFile) this.transcript.reread();
   }
 
   opened(resumed: boolean) {
@@ -110,13 +116,19 @@ export class OpenSession implements Listener {
     this.wasBusy = info.busy;
   }
 
+  /** pier's own warnings come as an extension's do, and have a banner already. */
+  private async announce(text: string, kind?: string) {
+    if (kind === "warning") await this.readInfo();
+    if (!this.info.value?.warnings?.includes(text)) notify({ text, error: kind === "error" });
+  }
+
   private serveExtension(request: ExtensionRequest) {
     const show = (key: string, text?: string) => {
       this.widgets.value = { ...this.widgets.value, [key]: text && withoutColours(text) };
     };
     switch (request.method) {
       case "notify":
-        return notify({ text: withoutColours(request.message ?? ""), error: request.notifyType === "error" });
+        return this.announce(withoutColours(request.message ?? ""), request.notifyType);
       case "setStatus":
         return show(`status:${request.statusKey}`, request.statusText);
       case "setWidget":

@@ -47,6 +47,8 @@ export class Transcript {
   private readonly calls = new Map<string, Signal<Progress | undefined>>();
   private writing?: { key: string; parts: Map<string, Part> };
   private paging = false;
+  /** The keys that were on show when the session's file changed, until a page has been read since. */
+  private doubted?: Set<string>;
 
   constructor(readonly sessionId: string) {}
 
@@ -61,15 +63,23 @@ export class Transcript {
   }
 
   readonly refresh = refresher(async () => {
+    const { doubted } = this;
     try {
-      this.merge(await this.page());
+      this.merge(await this.page(), doubted);
+      if (this.doubted === doubted) this.doubted = undefined;
     } catch (error) {
       if (!this.loaded.value) this.error.value = messageOf(error);
     }
   });
 
-  private merge(page: MessagePage) {
-    const present = this.messages.value;
+  /** Follows a change of the session's file. A fork replaces the old one, with its later messages and its cursors. */
+  reread() {
+    this.doubted = new Set(this.messages.value.map(({ key }) => key));
+    this.refresh();
+  }
+
+  private merge(page: MessagePage, doubted?: Set<string>) {
+    const present = this.messages.value.filter(({ key }) => !doubted?.has(key));
     const paged = new Set(page.messages.map((message) => message.key));
     const overlap = present.findIndex((message) => message.key === page.messages[0]?.key);
     const keepOlder = overlap > 0 && !(this.following.value && present.length > mostKept);

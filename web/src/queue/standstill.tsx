@@ -1,26 +1,19 @@
 // Why the queue is not moving, and what to do next.
 
+import { useState } from "preact/hooks";
 import type { Operation, Session } from "../api/types";
-import { fromServer, type Phrase, t } from "../i18n";
-import { timeLeft } from "../i18n/format";
-import { withoutEnvelope } from "../lib/plain";
+import { fromServer, t } from "../i18n";
+import { clockTime, timeLeft } from "../i18n/format";
+import { update } from "../model/actions";
 import { changesTo } from "../model/changes";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
+import { lazy } from "../ui/lazy";
+import { explain } from "./pauses";
 
-const pauses: Record<string, [title: Phrase, tone?: "warn" | "bad"]> = {
-  stop: ["Stopped"],
-  restore: ["Paused after a restart", "warn"],
-  error: ["The run failed", "bad"],
-  uncertain: ["A row may already have run", "warn"],
-  rejected: ["A row failed", "bad"],
-  storage: ["The queue could not be saved", "bad"],
-  conflict: ["Another program wrote to this session", "bad"],
-  unattended: ["Nobody answered", "warn"],
-  budget: ["The budget is spent", "warn"],
-};
+const FolderPicker = lazy(async () => (await import("../ui/folders")).FolderPicker);
 
 export function Standstill({ session }: { session: OpenSession }) {
   const view = session.queue.view.value;
@@ -36,26 +29,30 @@ export function Standstill({ session }: { session: OpenSession }) {
 
   if (view.gracefulPausePending) return <Banner icon="clock" title={t("Pausing after the current tool…")} />;
   if (wait?.for === "retry") {
+    const title = t(view.pause?.code === "usage-limit" ? "Waiting for a limit to reset" : "The model is unavailable");
     return (
-      <Banner tone="warn" icon="clock" title={t("The model is unavailable")} detail={<Waiting wait={wait} />}>
+      <Banner tone="warn" icon="clock" title={title} detail={<Waiting wait={wait} />}>
         {view.paused && action("resume", t("Retry now"), "primary")}
         {view.paused && action("skip", t("Skip this run"))}
       </Banner>
     );
   }
   if (view.paused) {
-    const [title, tone] = pauses[view.pauseCause ?? ""] ?? ["Paused"];
-    const reason = view.pauseReason?.replace(`${title}: `, "") ?? "";
-    const detail = fromServer(view.errorHold ? withoutEnvelope(reason) : reason);
+    const { title, tone, detail } = explain(view.pause, view.pauseReason);
+    const gone = view.pause?.code === "folder-gone" ? view.pause.args?.folder : undefined;
     const uncertain = rows.find((row) => row.uncertain);
     return (
-      <Banner tone={tone} icon={tone ? "warning" : "pause"} title={t(title)} detail={detail}>
-        {action("resume", t("Resume"), "primary")}
+      <Banner tone={tone} icon={tone ? "warning" : "pause"} title={title} detail={detail}>
+        {gone && <Relocate session={session} from={gone} />}
+        {action("resume", t("Resume"), gone ? undefined : "primary")}
         {view.unfinished && action("skip", t("Skip this run"))}
         {uncertain && <Button onClick={changesTo(session, uncertain).remove}>{t("It ran: remove it")}</Button>}
         {held && !uncertain && <Button onClick={changesTo(session, held).remove}>{t("Remove the held row")}</Button>}
       </Banner>
     );
+  }
+  if (wait?.for === "background") {
+    return <Banner icon="clock" title={t("Background work is under way")} detail={<Waiting wait={wait} />} />;
   }
   if (wait?.for === "row" || wait?.for === "worker") {
     return (
@@ -73,11 +70,35 @@ export function Standstill({ session }: { session: OpenSession }) {
 }
 
 function Waiting({ wait }: { wait: NonNullable<Session["wait"]> }) {
-  const left = wait.until && timeLeft(wait.until);
+  const when = wait.for === "retry" ? "Next try at {0}, in {1}" : "Until {0}, {1} left";
   return (
     <>
       {fromServer(wait.reason)}
-      {left && `\n${wait.for === "retry" ? t("Next try in {0}", left) : t("{0} left", left)}`}
+      {wait.until && `\n${t(when, clockTime(wait.until), timeLeft(wait.until))}`}
+      {wait.for === "background" && `\n${t("Stop ends it.")}`}
+    </>
+  );
+}
+
+/** Points the session at its folder's new place, and goes on there. */
+function Relocate({ session, from }: { session: OpenSession; from: string }) {
+  const [picking, setPicking] = useState(false);
+  async function move(cwd: string) {
+    await update(session.id, { cwd });
+    await session.queue.do({ type: "resume" });
+  }
+  return (
+    <>
+      <Button kind="primary" onClick={() => setPicking(true)}>
+        {t("Name its new place")}
+      </Button>
+      {picking && (
+        <FolderPicker
+          start={from.replace(/[^/]*$/, "")}
+          onPick={(cwd) => attempt(move(cwd))}
+          onClose={() => setPicking(false)}
+        />
+      )}
     </>
   );
 }

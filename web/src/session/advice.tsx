@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import { stored } from "../lib/stored";
 import { update } from "../model/actions";
 import type { OpenSession } from "../model/session";
@@ -27,8 +27,15 @@ export function Advice({ session }: { session: OpenSession }) {
   return (
     <>
       {info.error && session.queue.view.value?.pauseCause !== "error" && (
-        <Banner tone="bad" title={t("pi stopped unexpectedly")} detail={info.error} />
+        <Banner tone="bad" title={t("pi stopped unexpectedly")} detail={fromServer(info.error)} />
       )}
+      {info.warnings
+        ?.filter((warning) => !dismissed.value.includes(warning))
+        .map((warning) => (
+          <Banner key={warning} tone="warn" title={t("Something is amiss")} detail={fromServer(warning)}>
+            {dismiss(warning)}
+          </Banner>
+        ))}
       {info.skippedResources && !dismissed.value.includes("trust") && (
         <Banner
           title={t("This folder is not trusted")}

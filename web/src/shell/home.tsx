@@ -16,7 +16,7 @@ import { Icon } from "../ui/icon";
 import { lazy } from "../ui/lazy";
 import { PageHeader } from "../ui/page-header";
 
-const FolderPicker = lazy(async () => (await import("./folders")).FolderPicker);
+const FolderPicker = lazy(async () => (await import("../ui/folders")).FolderPicker);
 
 export function Home() {
   const cwd = info.value?.cwd;

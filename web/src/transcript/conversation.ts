@@ -14,8 +14,10 @@ export function conversation(messages: Message[], busy: boolean) {
   const calls = new Set(messages.flatMap((message) => message.content.map((part) => part.id)));
   const isNoise = (message: Message, next?: Message) =>
     message.content.length === 0 && (isRetried(message, next) || isContinued(message, next, busy));
+  // Equal notes within a minute share a key, and the stream's repeat of one is dropped as a duplicate.
+  const firstAt = new Map(messages.map(({ key }, i) => [key, i] as const).reverse());
   return messages
-    .filter((message, i) => !isNoise(message, messages[i + 1]))
+    .filter((message, i) => firstAt.get(message.key) === i && !isNoise(message, messages[i + 1]))
     .filter((message) => message.role !== "toolResult" || !calls.has(message.toolCallId))
     .map((message) => ({
       message,

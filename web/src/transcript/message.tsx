@@ -1,5 +1,5 @@
 import type { Message } from "../api/types";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import { withoutColours, withoutEnvelope } from "../lib/plain";
 import { fork } from "../model/actions";
 import type { Transcript } from "../model/transcript";
@@ -52,9 +52,22 @@ export const MessageView = memo(
   (a, b) => a.message === b.message && a.match === b.match && a.results.every((result, i) => result === b.results[i]),
 );
 
+/** How pier's own notes to the model begin. */
+const fromPier = "[pier] ";
+/** How the note ends that pier puts in place of damaged lines. */
+const ofDamage = "a part of the conversation is lost here.";
+
 function Body(props: Props) {
   const { transcript, message } = props;
   const text = textOf(message);
+  if (message.role === "custom" && text.startsWith(fromPier)) {
+    return (
+      <div class="note">
+        <b>{t("pier told the model")}</b>
+        <p>{fromServer(text.slice(fromPier.length))}</p>
+      </div>
+    );
+  }
   switch (message.role) {
     case "user":
       return (
@@ -83,7 +96,7 @@ function Body(props: Props) {
     default:
       return (
         <div class="note">
-          <Markdown text={text} />
+          <Markdown text={text.endsWith(ofDamage) ? fromServer(text) : text} />
           <Images images={imagesOf(message)} />
         </div>
       );

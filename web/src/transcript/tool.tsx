@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Message, Part } from "../api/types";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import { withoutColours } from "../lib/plain";
 import type { Transcript } from "../model/transcript";
 import { Code } from "../text/code";
@@ -18,6 +18,9 @@ const text = (value: unknown) => (typeof value === "string" ? value : undefined)
 const subjectOf = (input: Input) =>
   text(input.command ?? input.pattern ?? input.path ?? input.question) ?? Object.values(input).find(text);
 const extensionOf = (input: Input) => text(input.path)?.split(".").at(-1);
+
+/** The last line of a call that ran out of time. The rest is the tool's own. */
+const endedByPier = /(?<=^|\n)pier ended this call.*$/;
 
 const outcomes = { running: "Running", done: "Done", failed: "Failed", pending: "No result" } as const;
 
@@ -51,7 +54,10 @@ export const ToolCall = memo(
           (call.name === "read" && state === "done" ? (
             <Code text={output} language={extensionOf(input)} />
           ) : (
-            <Output text={output} live={state === "running"} />
+            <Output
+              text={state === "failed" ? output.replace(endedByPier, fromServer) : output}
+              live={state === "running"}
+            />
           ))}
         <Images images={images} />
         {result && <ShowAll transcript={transcript} message={result} />}

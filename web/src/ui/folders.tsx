@@ -3,11 +3,11 @@ import { get } from "../api/http";
 import type { Folder } from "../api/types";
 import { t } from "../i18n";
 import { shortPath } from "../state/names";
-import { Button } from "../ui/button";
-import { Form } from "../ui/form";
-import { Icon, type IconName } from "../ui/icon";
-import { Await, useLoad } from "../ui/load";
-import { Modal } from "../ui/modal";
+import { Button } from "./button";
+import { Form } from "./form";
+import { Icon, type IconName } from "./icon";
+import { Await, useLoad } from "./load";
+import { Modal } from "./modal";
 
 interface Props {
   start: string;
