@@ -37,7 +37,8 @@ func (s *State) timed() bool {
 
 // spend counts a cost. A request or a call that is under way may finish, unless it is itself what spends.
 func (t *step) spend(cost float64) {
-	if t.Spent.Cost += cost; cost > 0 && t.outOfMoney() && t.pi.calls > 0 {
+	t.Spent.Cost += cost
+	if cost > 0 && t.outOfMoney() && t.pi.calls > 0 {
 		t.abort(halted, t.grace())
 	}
 }
@@ -66,8 +67,11 @@ func (t *step) abort(why cut, grace time.Duration) {
 	if t.pi.inRun() {
 		t.run.cut = max(t.run.cut, why)
 	}
+	if t.pi.onlyInBackground() && why == stopped {
+		t.conclude(Stopped, "")
+	}
 	t.fx.Abort = t.pi.inForeground()
-	if t.pi.busy() && !t.pi.ending && t.pi.endAt.IsZero() {
+	if t.pi.works() && !t.pi.stopping() {
 		t.pi.endAt = t.Now.Add(grace)
 	}
 }
@@ -82,7 +86,7 @@ func (t *step) endPi(why Ending) {
 // stallAt is when pi has been silent for too long, or zero if nothing depends on it.
 func (s *State) stallAt(w World) time.Time {
 	switch {
-	case w.Asking || s.pi.ending || !s.pi.endAt.IsZero():
+	case w.Asking || s.pi.stopping():
 		return zero // a question has a deadline of its own
 	case s.command != nil && !s.command.inPi, s.command != nil && s.command.expired, s.command == nil && !s.pi.inForeground():
 		return zero
@@ -101,7 +105,7 @@ func (s *State) commandAt() time.Time {
 }
 
 func (s *State) backgroundAt(w World) time.Time {
-	if len(s.pi.background) == 0 || s.pi.inForeground() {
+	if !s.pi.onlyInBackground() {
 		return zero
 	}
 	return s.pi.waitingSince.Add(w.Limits.Tool)
@@ -113,7 +117,7 @@ func (s *State) Deadline(w World) (next time.Time) {
 	if s.timed() && s.Budget.Time > 0 && !s.outOfTime() {
 		times = append(times, s.stepped.Add(s.Budget.Time-s.Spent.Time))
 	}
-	if s.outage.pending(w.Queue) && s.job == "" && s.pi.takesWork() {
+	if s.outage.pending(w.Queue) && s.outage.next.After(s.stepped) { // from then on it is due, and waits only for its turn
 		times = append(times, s.outage.next)
 	}
 	for _, at := range times {
@@ -127,38 +131,57 @@ func (s *State) Deadline(w World) (next time.Time) {
 func (t *step) reached(deadline time.Time) bool { return !deadline.IsZero() && !t.Now.Before(deadline) }
 
 func (t *step) enforce() {
+	if !t.pi.works() {
+		t.pi.endAt = zero // it has stopped
+	}
+	t.enforceBudget()
+	t.enforceProgress()
+	t.enforceEnd()
+	if t.inLine > 0 && t.job != "" && t.job != RunCommand && !t.pi.busy() && t.due(t.World) == "" {
+		t.fx.Interrupt = true // there is no longer a use for a pi
+	}
+}
+
+// enforceBudget parks, and aborts what no boundary would halt in time.
+func (t *step) enforceBudget() {
 	if (t.outOfMoney() || t.outOfTime()) && !t.Spent.Parked {
 		t.parkForBudget()
 	}
-	onlyBackground := len(t.pi.background) > 0 && !t.pi.inForeground()
-	if t.pi.endAt.IsZero() && !t.pi.ending && (t.outOfTime() && t.timed() || t.outOfMoney() && onlyBackground) {
+	if !t.pi.stopping() && (t.outOfTime() && t.timed() || t.outOfMoney() && t.pi.onlyInBackground()) {
 		t.abort(halted, t.grace())
 	}
-	if t.reached(t.commandAt()) {
-		t.expire(fmt.Sprintf("no result within %s", t.command.limit))
-		if t.command.waits {
-			t.expire(fmt.Sprintf("the wait reached its limit of %s", t.command.limit))
-		}
-	}
+}
+
+// enforceProgress gives up on a command or a run that has taken too long.
+func (t *step) enforceProgress() {
+	late, silent := t.reached(t.commandAt()), t.reached(t.stallAt(t.World))
 	switch {
-	case !t.reached(t.stallAt(t.World)):
-	case t.command != nil:
+	case late && t.command.waits:
+		t.expire(fmt.Sprintf("the wait reached its limit of %s", t.command.limit))
+	case late:
+		t.expire(fmt.Sprintf("no result within %s", t.command.limit))
+	case silent && t.command != nil:
 		t.expire(stuckFor(t.Limits))
-	default:
+	case silent && t.pi.calls > 0:
+		t.abort(overdue, t.grace())
+	case silent:
 		t.abort(stalled, t.grace())
 	}
+}
+
+// enforceEnd ends a pi whose work nothing else can end.
+func (t *step) enforceEnd() {
 	switch {
-	case onlyBackground && !t.pi.endAt.IsZero(): // no abort reaches such work
-		t.conclude(Interrupted, "")
+	case t.pi.onlyInBackground() && !t.pi.endAt.IsZero(): // no abort reaches such work
+		if t.row.result != nil && t.row.result.Outcome == Done {
+			t.conclude(Interrupted, "")
+		}
 		t.endPi(Working)
 	case t.reached(t.pi.endAt):
 		t.endPi(Stuck)
 	case t.reached(t.backgroundAt(t.World)):
 		t.fail(pauseBackground.With("names", strings.Join(t.pi.background, ", ")).With("limit", t.Limits.Tool.String()), "")
 		t.endPi(Working)
-	}
-	if t.inLine > 0 && t.job != "" && t.job != RunCommand && !t.pi.busy() && t.due(t.World) == "" {
-		t.fx.Interrupt = true // there is no longer a use for a pi
 	}
 }
 

@@ -1,6 +1,10 @@
 package run
 
-import "github.com/pier/pier/queue"
+import (
+	"time"
+
+	"github.com/pier/pier/queue"
+)
 
 // This file has the rules for starting work, and for what people ask.
 
@@ -11,11 +15,14 @@ func (t *step) free() {
 	}
 	if t.row.result != nil && !t.pi.busy() {
 		t.fx.Conclude, t.row.result = t.row.result, nil
-		t.parkIfUnanswered()
+		if !t.Unfinished || !t.Yielded && !t.outage.pending(t.Queue) { // otherwise the row goes on
+			t.parkIfUnanswered()
+		}
 		return
 	}
 	t.unparkForLoneRow()
-	switch t.job = t.due(t.World); {
+	t.job = t.due(t.World)
+	switch {
 	case t.job == "" && !t.pi.busy():
 		t.talksIn = 0
 	case t.job != "" && t.job != ContinueRun && t.Queue.Paused && !t.talking(t.Queue):
@@ -48,28 +55,33 @@ func (t *step) borrowed() {
 	}
 }
 
-func (t *step) handing(rowID string) {
-	forCommand := rowID != ""
+// handing answers whether pi may be given the job's work. commandID is that of a row which is an extension's command.
+func (t *step) handing(commandID string) {
+	continues := t.job == ContinueRun
+	if continues {
+		t.capRequests()
+	}
+	lapsed := t.job == RunCommand || continues && t.due(t.World) != ContinueRun
+	t.fx.Refuse = lapsed || t.mustHalt(t.Queue) || t.pi.ending
+	if t.fx.Refuse {
+		return
+	}
 	if !t.pi.running {
 		t.run = attempt{}
 	}
-	if t.job == ContinueRun {
-		t.capRequests()
-	}
-	if t.fx.Refuse = t.mustHalt(t.Queue) || t.pi.ending || t.job == RunCommand; t.fx.Refuse {
-		return
-	}
-	t.pi.handing, t.run.forCommand, t.alive, t.outage.next = true, forCommand, t.Now, zero
+	t.pi.handing, t.run.origin, t.alive, t.outage.next = true, forRow, t.Now, zero
 	switch {
-	case t.job == ContinueRun:
-		if t.reopen(); t.row.stalls > 0 && t.Yielded {
+	case continues:
+		t.reopen()
+		if t.row.stalls > 0 && t.Yielded {
 			t.fx.Note = noteReplaced
 		}
-	case forCommand:
-		t.row.result, t.Ran = &Result{Outcome: Done}, true
-		if !t.Unfinished {
-			t.LastRow = rowID
-		}
+	case commandID == "": // its record opens once it has entered
+	case t.Unfinished: // the command comes between two runs of another row
+		t.run.origin, t.row.result = forCommand, &Result{Outcome: Done}
+	default:
+		t.run.origin, t.Ran = forCommand, true
+		t.entered(commandID)
 	}
 }
 
@@ -82,11 +94,22 @@ func (t *step) nothingToContinue() {
 	if t.outage.pending(t.Queue) {
 		t.unpark()
 	}
-	t.Unfinished, t.Yielded, t.outage = false, false, outage{}
+	t.leaveRun()
+}
+
+func (t *step) commandBegan(limit time.Duration, waits bool) {
+	t.command, t.Ran = &commandRow{limit: limit, since: t.Now, waits: waits}, true
+}
+
+func (t *step) commandInPi(inPi bool) {
+	if t.command != nil {
+		t.command.inPi, t.alive = inPi, t.Now
+	}
 }
 
 func (t *step) commandEnded() {
-	if t.command, t.alive = nil, t.Now; !t.pi.inRun() {
+	t.command, t.alive = nil, t.Now
+	if !t.pi.inRun() && !t.Unfinished {
 		t.parkIfUnanswered()
 	}
 }
@@ -96,6 +119,14 @@ func (t *step) jobDone() {
 		t.parkForBudget() // that, and no accident, is why the command was interrupted
 	}
 	t.job = ""
+}
+
+// fault bars the model. With a code, it is also a failure.
+func (t *step) fault(p queue.Pause, code string) {
+	t.bar(p)
+	if code != "" {
+		t.fail(p, code)
+	}
 }
 
 func (t *step) retrying() {
@@ -110,7 +141,8 @@ func (t *step) prompted() {
 		t.Unfinished = t.Unfinished && t.pi.inRun()
 		t.unpark()
 	}
-	if t.letGoOn(); !t.pi.inRun() {
+	t.letGoOn()
+	if !t.pi.inRun() {
 		t.row, t.Yielded, t.outage = rowWork{clients: true, result: t.row.result}, false, outage{}
 	}
 }
@@ -122,7 +154,8 @@ func (t *step) stop(byClient bool) {
 	if !byClient || t.Queue.Rows > 0 { // otherwise pi is to behave as it does alone
 		t.bar(pauseStopped)
 	}
-	t.Unfinished, t.Yielded, t.outage, t.row.unanswered = false, false, outage{}, false
+	t.leaveRun()
+	t.row.unanswered = false
 	t.abort(stopped, t.Limits.Patience)
 	t.fx.Abort = t.fx.Abort && (!byClient || t.Queue.InFlight)
 }

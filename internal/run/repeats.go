@@ -35,7 +35,8 @@ const (
 func (r *repeats) add(digest uint64) finding {
 	rounds := 0
 	for n, earlier := range r.recent {
-		if r.streaks[n]++; digest == 0 || digest != earlier {
+		r.streaks[n]++
+		if digest == 0 || digest != earlier {
 			r.streaks[n] = 0
 		}
 		rounds = max(rounds, 1+r.streaks[n]/(n+1))

@@ -20,6 +20,16 @@ type Memory struct {
 }
 
 // State is where a session's runs stand. The zero value, with a Memory, is at rest.
+//
+// Work goes round one cycle, which a run that an extension starts joins at Starting:
+//
+//	at rest ─Free→ job ─Handing→ handing ─Handed→ running ─Settled→ over ─Free→ at rest
+//	                                    Starting ─↗
+//
+// Three questions steer it. due says which job starts at rest, mustHalt whether a
+// request may be sent, and judge what is left of a run that is over: nothing, or an
+// Unfinished run that goes on at once, at the outage's next try, or after a resume.
+// Beside the cycle, enforce acts on the deadlines after every event.
 type State struct {
 	Memory
 
@@ -63,8 +73,13 @@ func (a activity) inForeground() bool { return a.inRun() || a.compacting }
 func (a activity) works() bool        { return a.inForeground() || len(a.background) > 0 }
 func (a activity) busy() bool         { return a.works() || a.ending }
 
+func (a activity) onlyInBackground() bool { return len(a.background) > 0 && !a.inForeground() }
+
+// stopping reports whether it has been told to stop, or is being ended.
+func (a activity) stopping() bool { return a.ending || !a.endAt.IsZero() }
+
 // takesWork reports whether it can be given more, which background work does not prevent.
-func (a activity) takesWork() bool { return !a.inForeground() && !a.ending && a.endAt.IsZero() }
+func (a activity) takesWork() bool { return !a.inForeground() && !a.stopping() }
 
 // commandRow is one under way.
 type commandRow struct {
@@ -81,12 +96,25 @@ type attempt struct {
 	midTurn bool
 	last    Turn // zero before its first turn has ended
 	// yield means that a steering row is waiting for an idle pi.
-	yield bool
-	// forCommand means that it began with an extension's command, which may have acted without a trace.
-	forCommand bool
+	yield  bool
+	origin origin
 	// replaced means that its pi had to be ended.
 	replaced bool
 }
+
+// answered reports whether the model has had its last word.
+func (a attempt) answered() bool {
+	return a.last.Stop == queue.Healthy && a.last.Tools == 0 && !a.midTurn
+}
+
+// origin says what began a run.
+type origin int
+
+const (
+	unbidden   origin = iota // an extension, or the client of `pier pi`
+	forRow                   // a message, or the continuation of its run
+	forCommand               // an extension's command, which may have acted without a trace
+)
 
 // cut says why a run is ending early. A later one in this list outranks an earlier.
 type cut int
@@ -94,10 +122,14 @@ type cut int
 const (
 	uncut   cut = iota
 	yielded     // for a steering row, after which it goes on
-	stalled     // for want of progress
+	overdue     // for a tool call that outlasted its limit
+	stalled     // for want of any other progress
 	halted      // until a person resumes
 	stopped     // for good
 )
+
+// goesOn reports whether pier itself follows the cut up.
+func (c cut) goesOn() bool { return uncut < c && c < halted }
 
 // rowWork counts what one row has used, over all its runs.
 type rowWork struct {
@@ -122,16 +154,19 @@ func (s *State) talking(q queue.Brief) bool {
 	return q.Paused && s.talksIn != 0 && s.talksIn == q.Epoch
 }
 
-// mustHalt reports whether the model is to get no further request.
+// awaitsPerson reports whether the model is to get no request until a person says so.
+func (s *State) awaitsPerson() bool { return s.closing || s.barred || s.Spent.Parked }
+
+// mustHalt reports whether the model is to get no further request just now.
 func (s *State) mustHalt(q queue.Brief) bool {
-	return s.closing || s.barred || s.Spent.Parked || q.GracefulPausePending || s.run.cut != uncut
+	return s.awaitsPerson() || q.GracefulPausePending || s.pi.inRun() && s.run.cut != uncut
 }
 
 // due returns the job that would start now, if any.
 func (s *State) due(w World) Job {
 	goesOn := s.Unfinished && (!w.Queue.Paused || s.Yielded && s.talking(w.Queue))
 	switch {
-	case s.closing || w.Closed || w.Occupied:
+	case s.closing || w.Closed || w.Occupied || w.Queue.GracefulPausePending:
 		return ""
 	case s.outage.pending(w.Queue) && !w.Now.Before(s.outage.next):
 		return ContinueRun
@@ -182,7 +217,8 @@ func (t *step) catchUp() {
 
 // letGoOn follows a person's wish that work go on in spite of a pause.
 func (t *step) letGoOn() {
-	if t.barred = false; t.Spent.Parked {
+	t.barred = false
+	if t.Spent.Parked {
 		t.Spent = Spending{}
 	}
 }
@@ -206,17 +242,13 @@ func (t *step) apply(e Event) {
 	case Leaving:
 		t.leaving()
 	case CommandBegan:
-		t.command, t.Ran = &commandRow{limit: e.Length, since: t.Now, waits: e.Flag}, true
+		t.commandBegan(e.Length, e.Flag)
 	case CommandInPi:
-		if t.command != nil {
-			t.command.inPi, t.alive = e.Flag, t.Now
-		}
+		t.commandInPi(e.Flag)
 	case CommandEnded:
 		t.commandEnded()
 	case Fault:
-		if t.bar(e.Pause); e.Text != "" {
-			t.fail(e.Pause, e.Text)
-		}
+		t.fault(e.Pause, e.Text)
 	case PiEnded:
 		t.pi.ending = false
 
@@ -242,7 +274,6 @@ func (t *step) apply(e Event) {
 		t.settled()
 	case Compacting:
 		t.pi.compacting, t.alive = e.Flag, t.Now
-		t.idle()
 	case Background:
 		t.background(e.Names)
 	case Spent:
@@ -261,7 +292,7 @@ func (t *step) apply(e Event) {
 	case Stop:
 		t.stop(e.Flag)
 	case Skip:
-		t.Unfinished = false
+		t.leaveRun()
 	case SetBudget:
 		t.setBudget(e.Budget)
 	case Close:
@@ -269,13 +300,20 @@ func (t *step) apply(e Event) {
 	}
 }
 
-// park pauses the queue. That a row may have run twice is the one news that it never replaces.
+// park pauses the queue. Every pause ends a talk and an outage, but some keep the reason that is there.
 func (t *step) park(p queue.Pause) {
-	if t.Queue.Uncertain && t.Queue.Paused && p.Cause == queue.CauseError {
-		return
+	q := &t.Queue
+	switch {
+	case t.fx.Park != nil && t.fx.Park.Cause == queue.CauseStop:
+		p = *t.fx.Park // a step has one pause, and the queue must not miss this one
+	case q.Uncertain && q.Pause != nil && p.Cause == queue.CauseError:
+		p = *q.Pause // that a row may have run twice is the greater news
 	}
-	t.fx.Park, t.outage = &p, outage{}
-	t.Queue.Paused, t.Queue.PauseCause, t.Head, t.talksIn = true, p.Cause, Head{}, 0
+	if p.Cause == queue.CauseStop || q.PauseCause != queue.CauseStop && q.PauseCause != queue.CauseUser {
+		q.PauseCause = p.Cause // as in the queue, what a person did outranks what happened afterwards
+	}
+	t.fx.Park, q.Paused, t.Head = &p, true, Head{}
+	t.talksIn, t.outage = 0, outage{}
 }
 
 // bar parks, and keeps the model from any further request.
@@ -289,3 +327,6 @@ func (t *step) unpark() {
 	t.Queue.Paused, t.Queue.ErrorHold, t.Queue.PauseCause = false, false, ""
 	t.letGoOn()
 }
+
+// leaveRun gives up what is left of the last run.
+func (t *step) leaveRun() { t.Unfinished, t.Yielded, t.outage = false, false, outage{} }
