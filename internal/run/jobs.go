@@ -13,7 +13,7 @@ func (t *step) free() {
 	if t.job != "" || !t.pi.takesWork() {
 		return
 	}
-	if t.row.result != nil && !t.pi.busy() {
+	if t.recordEnds() {
 		t.fx.Conclude, t.row.result = t.row.result, nil
 		if !t.Unfinished || !t.Yielded && !t.outage.pending(t.Queue) { // otherwise the row goes on
 			t.parkIfUnanswered()
@@ -32,6 +32,13 @@ func (t *step) free() {
 		t.letGoOn()
 	}
 	t.fx.Begin = t.job
+}
+
+// recordEnds reports whether the open record is to be closed now. Background work keeps it
+// open, but a row that takes over from it would close it as done, whatever became of its run.
+func (t *step) recordEnds() bool {
+	result := t.row.result
+	return result != nil && (!t.pi.busy() || result.Outcome != Done && t.due(t.World) == DeliverRow)
 }
 
 // unparkForLoneRow lifts a pause when the only row is about to run in spite of

@@ -60,14 +60,15 @@ func playRule(t *testing.T, rule string) string {
 		played.WriteString("  " + text + "\n")
 	}
 	showPause := func() {
-		switch reason := r.queue.Brief().PauseReason; {
-		case reason == shown:
-		case reason == "":
+		reason := r.queue.Brief().PauseReason
+		switch reason {
+		case shown:
+		case "":
 			write("unparked")
 		default:
 			write("parked: " + reason)
 		}
-		shown = r.queue.Brief().PauseReason
+		shown = reason
 	}
 	r.jumped = showPause
 	r.say = func(format string, args ...any) {
