@@ -93,7 +93,7 @@ func (t *step) turnEnded(turn Turn) {
 	}
 	if turn.Stop == queue.Aborted || turn.Stop == queue.Failed {
 		// pier paces its own tries. Only the cap ends an extension's.
-		if t.run.origin == unbidden && t.run.cut == uncut {
+		if t.run.origin == unbidden && (turn.Stop == queue.Failed || t.run.cut == uncut) {
 			t.row.requests++
 		}
 		return
