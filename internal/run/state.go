@@ -155,7 +155,9 @@ func (s *State) talking(q queue.Brief) bool {
 }
 
 // awaitsPerson reports whether the model is to get no request until a person says so.
-func (s *State) awaitsPerson() bool { return s.closing || s.barred || s.Spent.Parked }
+func (s *State) awaitsPerson() bool {
+	return s.closing || s.barred || s.Spent.Parked || s.outOfTime() // time may have run out in this very step
+}
 
 // mustHalt reports whether the model is to get no further request just now.
 func (s *State) mustHalt(q queue.Brief) bool {
