@@ -78,10 +78,10 @@ func (h commandHost) WithPi(ctx context.Context, use func(*pi.Process) error) er
 	h.step(Event{Kind: CommandInPi, Flag: true})
 	err = use(p)
 	h.follow(p.Info()) // its handshake may not have been handled yet
+	h.step(Event{Kind: CommandInPi})
 	if ctx.Err() != nil && p.Err() == nil && !answers(h.life, p) {
 		h.host.EndPi(Stuck)
 	}
-	h.step(Event{Kind: CommandInPi})
 	if err != nil && ctx.Err() == nil && p.Err() != nil {
 		return fmt.Errorf("%w: %w", queue.ErrUncertain, err)
 	}

@@ -28,8 +28,8 @@ type outage struct {
 // extended returns the outage after one more failure, or none once it has lasted too
 // long. A time that the provider names is kept even if it lies beyond that.
 func (o outage) extended(now time.Time, why failure.Verdict, limits Limits) outage {
-	if !o.lasts() {
-		o.since = now
+	if !o.lasts() || o.limit && why.Kind != failure.Limit { // the wait for a limit is no part of what follows it
+		o = outage{since: now}
 	}
 	o.limit = why.Kind == failure.Limit
 	o.delay = max(limits.RetryFirst, min(2*o.delay, longestRetryDelay))

@@ -308,7 +308,7 @@ func (t *step) park(p queue.Pause) {
 	switch {
 	case t.fx.Park != nil && t.fx.Park.Cause == queue.CauseStop:
 		p = *t.fx.Park // a step has one pause, and the queue must not miss this one
-	case q.Uncertain && q.Pause != nil && p.Cause == queue.CauseError:
+	case q.Uncertain && q.Pause != nil && (p.Cause == queue.CauseError || p.Cause == queue.CauseBudget && t.job != RunCommand):
 		p = *q.Pause // that a row may have run twice is the greater news
 	}
 	if p.Cause == queue.CauseStop || q.PauseCause != queue.CauseStop && q.PauseCause != queue.CauseUser {
