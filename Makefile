@@ -2,7 +2,7 @@
 # web/node_modules, and Chromium, nginx and tmux come from the system's packages.
 
 # Node 22, for the targets that run npm.
-NODE = PATH="$$(go run ./internal/pitest/testenv install):$$PATH"
+NODE = PATH="$$(go run ./internal/testkit/pitest/testenv install):$$PATH"
 LINTER = .cache/lint/bin/golangci-lint
 
 .PHONY: test test-go test-web lint web bench soak dist check-install programs
@@ -10,7 +10,7 @@ LINTER = .cache/lint/bin/golangci-lint
 test: test-go test-web
 
 test-go: programs
-	go run ./internal/pitest/testenv install >/dev/null
+	go run ./internal/testkit/pitest/testenv install >/dev/null
 	go test -race -count=1 -timeout 20m ./...
 
 test-web: programs web/node_modules
@@ -19,7 +19,7 @@ test-web: programs web/node_modules
 lint: $(LINTER) web/node_modules
 	$(LINTER) run ./...
 	go mod tidy -diff
-	GOOS=darwin go vet ./internal/worker/family
+	GOOS=darwin go vet ./internal/pi/worker/family
 	$(NODE) npm --prefix web run check
 
 # web rebuilds the bundle that is committed and embedded.
@@ -27,12 +27,12 @@ web: web/node_modules
 	$(NODE) npm --prefix web run build
 
 bench: programs web/node_modules
-	go run ./internal/bench
+	go run ./bench
 	$(NODE) npm --prefix web run bench
 
 soak:
-	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 -run TestKills ./internal/proof/crash
-	PIER_SOAK_FAULTS=200 go test -v -count=1 -timeout 0 -run Faults ./internal/proof/cluster
+	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 -run TestKills ./e2e/crash
+	PIER_SOAK_FAULTS=200 go test -v -count=1 -timeout 0 -run Faults ./e2e/cluster
 
 dist:
 	scripts/dist

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/server"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 func TestMain(m *testing.M) {

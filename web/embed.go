@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pier/pier/internal/accepts"
+	"github.com/pier/pier/internal/util/accepts"
 )
 
 //go:embed dist

@@ -17,15 +17,15 @@ import (
 	"sync/atomic"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/access"
+	"github.com/pier/pier/internal/api/access"
+	"github.com/pier/pier/internal/api/idempotency"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/idempotency"
 	"github.com/pier/pier/internal/notify"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
-	"github.com/pier/pier/internal/worker"
 )
 
 // Options are the parts that the API puts on the network.

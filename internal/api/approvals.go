@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/api/problem"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/session"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/polltest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/polltest"
+	"github.com/pier/pier/internal/testkit/servertest"
 )
 
 func (f *fixture) exists(name string) bool {

@@ -13,8 +13,8 @@ import (
 	"unicode"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/picture"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/api/problem"
+	"github.com/pier/pier/internal/pi/picture"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )

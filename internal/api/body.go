@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/headroom"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/util/headroom"
 	"github.com/pier/pier/queue"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/server"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/servertest"
 	"github.com/pier/pier/queue"
 )
 

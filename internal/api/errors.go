@@ -12,12 +12,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/api/problem"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
 

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/server"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
+	"github.com/pier/pier/internal/testkit/servertest"
 	"github.com/pier/pier/queue"
 )
 

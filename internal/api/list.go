@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/feed"
 	"github.com/pier/pier/internal/session"
+	"github.com/pier/pier/internal/session/feed"
 	"github.com/pier/pier/internal/store"
 )
 

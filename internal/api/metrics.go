@@ -8,8 +8,8 @@ import (
 
 	vm "github.com/VictoriaMetrics/metrics"
 
+	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/session"
-	"github.com/pier/pier/internal/worker"
 )
 
 // Without this global, no metric would state its type.

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/session"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/queue"
 )

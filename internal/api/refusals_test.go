@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/servertest"
 	"github.com/pier/pier/queue"
 )
 

@@ -14,11 +14,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/headroom"
-	"github.com/pier/pier/internal/picture"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/api/problem"
+	"github.com/pier/pier/internal/pi/picture"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/util/headroom"
 	"github.com/pier/pier/internal/workspace"
 	"github.com/pier/pier/queue"
 )

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/access"
+	"github.com/pier/pier/internal/api/access"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/notify"
-	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace"

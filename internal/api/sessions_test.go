@@ -19,8 +19,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/polltest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/polltest"
+	"github.com/pier/pier/internal/testkit/servertest"
 	"github.com/pier/pier/queue"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/feed"
-	"github.com/pier/pier/internal/problem"
 	"github.com/pier/pier/internal/session"
+	"github.com/pier/pier/internal/session/feed"
 )
 
 // Each followed session adds a position to the id of every event.

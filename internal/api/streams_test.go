@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/queue"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/queue"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/problem"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/api/problem"
+	"github.com/pier/pier/internal/pi/transcript"
 )
 
 const messagesInPage = 100

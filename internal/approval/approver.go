@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/gate"
 )
 

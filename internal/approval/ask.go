@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/approval/dialog"
 )
 
 // ask puts the model's own question to a person.

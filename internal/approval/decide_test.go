@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/dialog"
 	"github.com/pier/pier/internal/gate"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 // Review is a plan for a second model to look over.

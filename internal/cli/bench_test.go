@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/servertest"
 )
 
 // timed runs a whole process in a world, which must print the wanted text.

@@ -10,7 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 // runner is a command that has no subcommands.

@@ -12,8 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/config/datadir"
 )
 
 type completionCommand struct {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/queue"
 )
 

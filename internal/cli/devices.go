@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 type pairCommand struct {

@@ -18,16 +18,16 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/command"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/gate/program"
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/trial"
+	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/terminal"
-	"github.com/pier/pier/internal/worker"
 )
 
 // checkTime bounds each check that waits for a server, a database or a pi that has started.

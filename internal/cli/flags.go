@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 )
 
 type dataFlag struct {

@@ -7,11 +7,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/pier/pier/internal/approval/gateenv"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/gateenv"
-	"github.com/pier/pier/internal/terminal"
 )
 
 type gateCommand struct {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/server"
 )
 

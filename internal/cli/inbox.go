@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/follow"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/approval/dialog"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 // inboxFlags belong to the commands that act on the inbox, which spans sessions.

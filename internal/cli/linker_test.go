@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 // One lookup of a method by a computed name, in any dependency, makes the linker

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/mirror"
+	"github.com/pier/pier/internal/cluster/mirror"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/store"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 )
 
 func newParser(grammar any) *kong.Kong {

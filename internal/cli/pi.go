@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/standalone"
 )
 

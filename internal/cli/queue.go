@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/terminal"
 	"github.com/pier/pier/queue"
 )
 

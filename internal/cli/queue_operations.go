@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/queue"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 type reviewCommand struct {

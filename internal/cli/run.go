@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/environ"
-	"github.com/pier/pier/internal/follow"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pier/pier/internal/environ"
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/polltest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
+	"github.com/pier/pier/internal/testkit/servertest"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 // TestScripts runs each script against the real binary, in a world of its own

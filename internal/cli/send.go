@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/queue"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/scripted"
 	"github.com/pier/pier/internal/server"
 )

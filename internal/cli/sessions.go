@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 type lsCommand struct {

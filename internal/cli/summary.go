@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 // summary is the last line of --json.

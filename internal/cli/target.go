@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 // sessionFlags belong to the commands that act on one session.

@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/standalone"
-	"github.com/pier/pier/internal/terminal"
 )
 
 type traceCommand struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 type messagesCommand struct{ pastFlags }

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/install"
 )
 
 // version returns the version that the Go tool recorded in this binary: the

@@ -7,8 +7,8 @@ import (
 	"syscall"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/follow"
-	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/cli/follow"
+	"github.com/pier/pier/internal/cli/terminal"
 )
 
 type watchCommand struct {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/problem"
+	"github.com/pier/pier/internal/api/problem"
 )
 
 const (

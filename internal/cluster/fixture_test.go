@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
+	"github.com/pier/pier/internal/testkit/polltest"
 )
 
 // longLease is for the nodes whose term a test never lets run out.

@@ -9,9 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
+	"github.com/pier/pier/internal/testkit/polltest"
 )
 
 func pair(t testing.TB, leaseOfA time.Duration) (a, b *testNode) {

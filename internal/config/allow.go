@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/tailscale/hujson"
 
-	"github.com/pier/pier/internal/durable"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/util/durable"
 )
 
 // Allow adds allow rules to a mode in the user's file, creating it if need be.

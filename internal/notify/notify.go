@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pier/pier/internal/clip"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 // Kind says why a notice is sent.

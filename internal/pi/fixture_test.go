@@ -11,9 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/scripted"
-	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 // scenario runs in a new session, with one more extension if it names one.

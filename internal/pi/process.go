@@ -24,7 +24,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/pier/pier/internal/environ"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 // Options says how to run pi.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 // start runs pi without a pool, and returns what it prints if it is attached.

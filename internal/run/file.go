@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run/driver"
 	"github.com/pier/pier/queue"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/queue"
 )
 

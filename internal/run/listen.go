@@ -6,11 +6,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/run/failure"
-	"github.com/pier/pier/internal/transcript"
-	"github.com/pier/pier/internal/wallclock"
+	"github.com/pier/pier/internal/util/wallclock"
 	"github.com/pier/pier/queue"
 )
 

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/transcript"
-	"github.com/pier/pier/internal/wallclock"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run/driver"
+	"github.com/pier/pier/internal/util/wallclock"
 	"github.com/pier/pier/queue"
 )
 

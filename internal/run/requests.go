@@ -8,7 +8,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/pi/transcript"
 )
 
 // This file has what a host tells a loop, and asks of it.

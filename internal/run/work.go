@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io/fs"
 
-	"github.com/pier/pier/internal/command"
-	"github.com/pier/pier/internal/driver"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/run/driver"
 	"github.com/pier/pier/queue"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/worker"
 )
 
 // joinCluster returns nil unless other nodes can share the store.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/pi/worker"
 )
 
 // A probe starts a pi, so a failed one is repeated no more often than this.

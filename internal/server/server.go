@@ -19,17 +19,17 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/access"
 	"github.com/pier/pier/internal/api"
+	"github.com/pier/pier/internal/api/access"
+	"github.com/pier/pier/internal/approval/gateenv"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/environ"
-	"github.com/pier/pier/internal/gateenv"
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/pi/install"
+	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/web"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/datadir"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
 

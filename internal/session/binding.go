@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/transcript"
-	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/run/command"
 )
 
 // binding is a pi while it serves this session.

@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/internal/workspace"
 )
 

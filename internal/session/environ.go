@@ -6,8 +6,8 @@ import (
 	"sync"
 	"unique"
 
-	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 const warnEnvLost = "This session had the environment of the shell that started it. That is never stored, so it now has the server's. " +

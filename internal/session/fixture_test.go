@@ -12,9 +12,9 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/queue"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/session/record"
-	"github.com/pier/pier/internal/transcript"
 )
 
 // Fork starts a session from another's conversation, up to and including an

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/command"
-	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 // peersEvery is how often an /await looks again while other sessions keep changing.

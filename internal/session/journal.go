@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/mirror"
+	"github.com/pier/pier/internal/cluster/mirror"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/throttle"
+	"github.com/pier/pier/internal/util/throttle"
 	"github.com/pier/pier/queue"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 // A run's record keeps this many bytes of its row and of its last reply.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
 )
 
 // List returns a page of sessions. It opens none, and starts no pi.

@@ -10,16 +10,16 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cluster"
+	"github.com/pier/pier/internal/cluster/mirror"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/directory"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/mirror"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/session/directory"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/tenancy"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
-	"github.com/pier/pier/internal/worker"
 	"github.com/pier/pier/queue"
 )
 

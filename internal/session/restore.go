@@ -6,17 +6,17 @@ import (
 	"slices"
 
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/chunks"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cluster"
-	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/mirror"
-	"github.com/pier/pier/internal/review"
+	"github.com/pier/pier/internal/cluster/mirror"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/session/chunks"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/stream"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/throttle"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/util/throttle"
+	"github.com/pier/pier/internal/workspace/review"
 	"github.com/pier/pier/queue"
 )
 

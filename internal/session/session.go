@@ -10,14 +10,14 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/chunks"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/dialog"
-	"github.com/pier/pier/internal/review"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/session/chunks"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/stream"
+	"github.com/pier/pier/internal/workspace/review"
 	"github.com/pier/pier/queue"
 )
 

@@ -20,9 +20,9 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
 	"github.com/pier/pier/queue"
 )
 

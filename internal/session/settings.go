@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/command"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
-	"github.com/pier/pier/internal/transcript"
 )
 
 // Update applies a patch. One that is refused has changed nothing.

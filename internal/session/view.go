@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/feed"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/session/feed"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/session/stream"
-	"github.com/pier/pier/internal/transcript"
 )
 
 // Info describes the session as it is now.

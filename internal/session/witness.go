@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/notify"
-	"github.com/pier/pier/internal/review"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/internal/workspace/review"
 	"github.com/pier/pier/queue"
 )
 

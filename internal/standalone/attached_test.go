@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/standalone/rpctest"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
 )
 
 func TestPrintAndJSONModesRefuseAtOnce(t *testing.T) {

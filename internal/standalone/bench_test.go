@@ -3,8 +3,8 @@ package standalone_test
 import (
 	"testing"
 
-	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/standalone/rpctest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 // BenchmarkOverhead gives the same work to pi alone and to `pier pi`.

@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/environ"
+	"github.com/pier/pier/internal/approval/gateenv"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/gateenv"
-	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/install"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 // host runs one pi process.

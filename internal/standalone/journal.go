@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/durable"
+	"github.com/pier/pier/internal/util/durable"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pier/pier/internal/command"
-	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
 

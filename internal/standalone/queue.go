@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
 	"github.com/pier/pier/queue"
 )
 

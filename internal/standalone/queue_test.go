@@ -14,9 +14,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/standalone/rpctest"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
 )
 
 func request(id string, operation object) string {

@@ -13,9 +13,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/durable"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/util/durable"
 	"github.com/pier/pier/queue"
 )
 

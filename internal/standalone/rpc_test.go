@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/standalone/rpctest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 type object = rpctest.Object

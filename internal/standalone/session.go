@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
 )

@@ -18,10 +18,10 @@ import (
 	"syscall"
 
 	"github.com/pier/pier/internal/config"
-	"github.com/pier/pier/internal/environ"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/trial"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 // Options says what to run.

@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/pi"
 )
 

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/dialog"
+	"github.com/pier/pier/internal/approval/dialog"
+	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/pi"
-	"github.com/pier/pier/internal/terminal"
 )
 
 // terminalDialogs puts a board's questions to a person through pi's own dialogs.

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/datadir"
-	"github.com/pier/pier/internal/pitest"
-	"github.com/pier/pier/internal/servertest"
+	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/servertest"
 	"github.com/pier/pier/queue"
 )
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
+	"github.com/pier/pier/internal/testkit/polltest"
 	"github.com/pier/pier/queue"
 )
 

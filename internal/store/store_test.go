@@ -13,9 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/pier/pier/internal/polltest"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
+	"github.com/pier/pier/internal/testkit/polltest"
 )
 
 func TestWritesShareASyncAndFailAlone(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/pier/pier/internal/durable"
+	"github.com/pier/pier/internal/util/durable"
 )
 
 // requestMemory is how long receipts and replies stay. It is twice what is

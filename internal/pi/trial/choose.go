@@ -20,9 +20,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pier/pier/internal/clip"
-	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/install"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 // ErrChanged means that the pi that started is not the version that was chosen.

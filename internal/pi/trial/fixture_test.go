@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/trial"
-	"github.com/pier/pier/internal/pitest"
 	"github.com/pier/pier/internal/standalone/rpctest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 const (

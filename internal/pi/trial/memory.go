@@ -14,9 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/pier/pier/internal/durable"
-	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/install"
+	"github.com/pier/pier/internal/util/durable"
 )
 
 // A wrapper that was passed over gives no handshake that could show an upgrade. So it is asked again after this long.

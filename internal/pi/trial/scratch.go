@@ -13,10 +13,10 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/pier/pier/internal/environ"
-	"github.com/pier/pier/internal/install"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/scripted"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 //go:embed extension.mjs

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pier/pier/internal/install"
+	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/trial"
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/standalone/rpctest"
-	"github.com/pier/pier/internal/worker"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 func TestTheTestedVersionIsNotTried(t *testing.T) {

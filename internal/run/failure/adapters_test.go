@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 const (

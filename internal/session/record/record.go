@@ -12,12 +12,12 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
-	"github.com/pier/pier/internal/clip"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/transcript"
+	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/chunks"
-	"github.com/pier/pier/internal/feed"
-	"github.com/pier/pier/internal/throttle"
+	"github.com/pier/pier/internal/session/chunks"
+	"github.com/pier/pier/internal/session/feed"
+	"github.com/pier/pier/internal/util/throttle"
 	"github.com/pier/pier/queue"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pier/pier/internal/pitest"
+	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 // WantText fails the test unless the text has every phrase.

@@ -7,7 +7,7 @@ export default function build() {
   const options = { cwd: repository, stdio: ["ignore", "ignore", "inherit"] as const };
   execFileSync(
     "go",
-    ["build", "-buildvcs=false", "-o", `${built}/`, "./cmd/pier", "./internal/pitest/testenv"],
+    ["build", "-buildvcs=false", "-o", `${built}/`, "./cmd/pier", "./internal/testkit/pitest/testenv"],
     options,
   );
   execFileSync(join(built, "testenv"), ["install"], options);

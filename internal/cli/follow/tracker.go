@@ -1,0 +1,237 @@
+package follow
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/queue"
+)
+
+// The types of event.
+const (
+	typeRow          = "row"           // a row begins: RowID, N, Of, Text
+	typeDelta        = "delta"         // a reply grows: Text
+	typeReply        = "reply"         // a reply is whole: Text
+	typeTool         = "tool"          // a tool is called: Tool, Text
+	typeFailure      = "error"         // of a tool, if Tool is set, or of the model or pi: Text
+	typeDialog       = "dialog"        // Dialog
+	typeDialogClosed = "dialog-closed" // Dialog, with only its id
+	typeStatus       = "status"        // Status, and why in Text; For and Until if it waits
+	typeWarning      = "warning"       // something is amiss, though work goes on: Text
+	typeNote         = "note"          // pier tells the model something: Text
+)
+
+// event is a step of a session's work, in the shape that --json prints.
+type event struct {
+	Type   string         `json:"type"`
+	RowID  string         `json:"rowId,omitempty"`
+	N      int            `json:"n,omitempty"`
+	Of     int            `json:"of,omitempty"`
+	Tool   string         `json:"tool,omitempty"`
+	Status client.Status  `json:"status,omitempty"`
+	For    string         `json:"for,omitempty"`
+	Until  time.Time      `json:"until,omitzero"`
+	Text   string         `json:"text,omitempty"`
+	Dialog *client.Dialog `json:"dialog,omitempty"`
+}
+
+// tracker boils a stream's frames down to events. The stream joins bursts of
+// queue frames, so a quick row may never show in one: a row begins with
+// whichever sign of it comes first.
+type tracker struct {
+	session  client.Session
+	revision int64             // of the queue that waiting reflects
+	waiting  map[string]string // the texts of rows that have not begun
+	begun    map[string]bool
+	dialogs  map[string]bool
+	warned   []string // each warning is told once
+	held     bool     // the next row waits for a person to release it
+	tool     string   // the call under way
+	status   event
+}
+
+func newTracker() *tracker {
+	return &tracker{waiting: map[string]string{}, begun: map[string]bool{}, dialogs: map[string]bool{}}
+}
+
+// expect counts rows that were in the queue at a revision, or had left it by then.
+func (t *tracker) expect(revision int64, rows []queue.Row) {
+	t.revision = revision
+	for _, row := range rows {
+		if !t.begun[row.ID] {
+			t.waiting[row.ID] = row.Text
+		}
+	}
+}
+
+func (t *tracker) read(frame client.Frame) []event {
+	if frame.Chunk != nil {
+		return t.chunk(frame.Chunk)
+	}
+	if frame.Payload == nil {
+		return nil
+	}
+	switch p := frame.Payload; {
+	case p.Snapshot != nil:
+		return t.state(p.Snapshot.Session)
+	case p.Queue != nil && p.Queue.Revision >= t.revision:
+		return t.queue(p)
+	case p.Control == client.ControlError:
+		return []event{{Type: typeFailure, Text: p.Message}}
+	case p.Control == client.ControlUI:
+		var d client.Dialog // or a notice, which has no deadline
+		if json.Unmarshal(p.Request, &d) == nil && !d.ExpiresAt.IsZero() && !t.dialogs[d.ID] {
+			t.dialogs[d.ID] = true
+			return []event{{Type: typeDialog, Dialog: &d}}
+		}
+	case p.Control == client.ControlUIClosed && t.dialogs[p.ID]:
+		delete(t.dialogs, p.ID)
+		return []event{{Type: typeDialogClosed, Dialog: &client.Dialog{ID: p.ID}}}
+	}
+	return nil
+}
+
+func (t *tracker) state(s client.Session) []event {
+	t.session = s
+	events := t.warnings(s)
+	status := event{Type: typeStatus, Status: s.Status}
+	if s.Status == client.StatusParked {
+		status.Text = s.PauseReason
+	} else if s.Wait != nil {
+		status.Text, status.For, status.Until = s.Wait.Reason, s.Wait.For, s.Wait.Until.UTC() // one zone, so that == holds
+	}
+	if status == t.status {
+		return events
+	}
+	t.status = status
+	return append(events, status)
+}
+
+func (t *tracker) warnings(s client.Session) (events []event) {
+	for _, text := range s.Warnings {
+		if !slices.Contains(t.warned, text) {
+			t.warned = append(t.warned, text)
+			events = append(events, event{Type: typeWarning, Text: text})
+		}
+	}
+	return events
+}
+
+func (t *tracker) queue(p *client.Control) (events []event) {
+	clear(t.waiting)
+	t.held = len(p.Queue.Rows) > 0 && p.Queue.Rows[0].Paused && p.Queue.Editing == ""
+	previews := map[queue.Lane][]string{queue.Steer: p.Steering, queue.FollowUp: p.FollowUp}
+	for _, row := range p.Queue.Rows {
+		if texts := previews[row.Lane]; len(texts) > 0 {
+			if previews[row.Lane] = texts[1:]; !t.begun[row.ID] {
+				t.waiting[row.ID] = texts[0]
+			}
+		}
+	}
+	for _, row := range p.Queue.Rows {
+		if row.InFlight {
+			events = append(events, t.begin(row.ID, "")...)
+		}
+	}
+	return events
+}
+
+// settled reports whether nothing more happens in the session, and no deadline
+// runs, until a person acts.
+func (t *tracker) settled(s client.Session) bool {
+	if s.Status == client.StatusWaiting {
+		return t.held && !s.Busy && s.Wait != nil && s.Wait.For == client.ForPerson
+	}
+	return s.Status != "" && s.Status != client.StatusRunning
+}
+
+func (t *tracker) begin(rowID, text string) []event {
+	if rowID == "" || t.begun[rowID] {
+		return nil
+	}
+	text = cmp.Or(text, t.waiting[rowID], rowID)
+	t.begun[rowID] = true
+	delete(t.waiting, rowID)
+	return []event{{Type: typeRow, RowID: rowID, N: len(t.begun), Of: t.rows(), Text: text}}
+}
+
+func (t *tracker) rows() int { return len(t.begun) + len(t.waiting) }
+
+func (t *tracker) chunk(c *client.Chunk) []event {
+	switch c.Type {
+	case "text-delta":
+		return []event{{Type: typeDelta, Text: c.Delta}}
+	case "tool-input-available":
+		e := event{Type: typeTool, Tool: c.ToolName, Text: subject(c.Input)}
+		t.tool = e.Tool + " " + e.Text
+		return []event{e}
+	case "data-pier-dispatch":
+		return t.begin(gjson.GetBytes(c.Data, "rowId").Str, "")
+	case "data-pier-message":
+		var m client.Message
+		if json.Unmarshal(c.Data, &m) == nil {
+			return t.message(m)
+		}
+	}
+	return nil
+}
+
+// subject returns what a call is about.
+func subject(input json.RawMessage) string {
+	for _, field := range gjson.GetManyBytes(input, "command", "pattern", "path", "question", "plan") {
+		if field.Str != "" {
+			return field.Str
+		}
+	}
+	return strings.TrimPrefix(string(input), "{}")
+}
+
+func (t *tracker) message(m client.Message) (events []event) {
+	var text strings.Builder
+	for _, part := range m.Content {
+		text.WriteString(part.Text)
+	}
+	t.tool = ""
+	switch {
+	case m.Role == "user":
+		return t.begin(m.RowID, text.String())
+	case Note(m) != "":
+		return []event{{Type: typeNote, Text: Note(m)}}
+	case m.Role == "toolResult" && m.IsError:
+		return []event{{Type: typeFailure, Tool: m.ToolName, Text: text.String()}}
+	case m.Role == "assistant" && text.Len() > 0:
+		events = append(events, event{Type: typeReply, Text: text.String()})
+	}
+	if m.StopReason == "error" {
+		events = append(events, event{Type: typeFailure, Text: m.ErrorMessage})
+	}
+	return events
+}
+
+// Note returns what pier tells the model in a message, if it is one of pier's.
+func Note(m client.Message) string {
+	if m.Role != "custom" || len(m.Content) == 0 {
+		return ""
+	}
+	if text, ok := strings.CutPrefix(m.Content[0].Text, "[pier]"); ok {
+		return strings.TrimSpace(text)
+	}
+	return ""
+}
+
+// progress returns the status line.
+func (t *tracker) progress(elapsed time.Duration) string {
+	parts := []string{terminal.Duration(elapsed), terminal.Dollars(t.session.Stats.Cost), cmp.Or(t.status.reason(), t.tool, string(t.session.Status))}
+	if len(t.begun) > 0 {
+		parts = append([]string{fmt.Sprintf("row %d of %d", len(t.begun), t.rows())}, parts...)
+	}
+	return strings.Join(parts, " · ")
+}
