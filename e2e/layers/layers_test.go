@@ -17,7 +17,7 @@ var bans = []struct {
 	packages, mayNotImport, because string
 }{
 	{"/client /queue", "...", "other programs import them"},
-	{"util/... session/tenancy", "/client /queue ...", "they know nothing of pier"},
+	{"util/... session/cache", "/client /queue ...", "they know nothing of pier"},
 	{"gate/...", "/client /queue pi/... config/... store net/http", "a verdict depends on the call, the rules and the disk alone"},
 	{"pi/...", "store session/... approval/... run/...", "they know pi, and nothing of what pier keeps"},
 	{"run/... approval/...", "store session/... pi/worker", "the server and `pier pi` share them"},

@@ -12,7 +12,7 @@ import (
 	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/util/headroom"
+	"github.com/pier/pier/internal/util/memlimit"
 	"github.com/pier/pier/queue"
 )
 
@@ -40,8 +40,8 @@ func workingMemory(size int64) int64 { return 7*size + 32<<20 }
 // Each room fits the largest request. Forwarded ones have their own, or two
 // full nodes would wait for each other.
 var (
-	clientsRoom = headroom.New(workingMemory(client.MaxRequest))
-	peersRoom   = headroom.New(workingMemory(client.MaxRequest))
+	clientsMemory = memlimit.New(workingMemory(client.MaxRequest))
+	peersMemory   = memlimit.New(workingMemory(client.MaxRequest))
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -98,9 +98,9 @@ func (a *API) receive(rt route, w http.ResponseWriter, r *http.Request) ([]byte,
 	case body.file == nil:
 		return body.start, func() {}, nil
 	}
-	room := clientsRoom
+	room := clientsMemory
 	if cluster.FromPeer(r) {
-		room = peersRoom
+		room = peersMemory
 	}
 	release, err := room.Take(r.Context(), workingMemory(size))
 	if err != nil {

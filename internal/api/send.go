@@ -18,7 +18,7 @@ import (
 	"github.com/pier/pier/internal/pi/picture"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/util/headroom"
+	"github.com/pier/pier/internal/util/memlimit"
 	"github.com/pier/pier/internal/workspace"
 	"github.com/pier/pier/queue"
 )
@@ -31,9 +31,9 @@ const (
 
 var errTooManyFiles = &queue.Error{Code: queue.TooLarge, Message: fmt.Sprintf("a message may have at most %d images and attachments", maxFiles)}
 
-// attachmentsRoom is for the uploads that messages read back. A request of a
+// attachmentsMemory is for the uploads that messages read back. A request of a
 // few bytes can name all that one may hold.
-var attachmentsRoom = headroom.New(4 * client.MaxAttachment)
+var attachmentsMemory = memlimit.New(4 * client.MaxAttachment)
 
 func (a *API) send(via session.Via) func(exchange, *session.Session, *body[client.Prompt]) (client.Accepted, error) {
 	return func(x exchange, s *session.Session, in *body[client.Prompt]) (client.Accepted, error) {
@@ -51,7 +51,7 @@ func (a *API) send(via session.Via) func(exchange, *session.Session, *body[clien
 		if len(prompt.AttachmentIDs) == 0 {
 			return send()
 		}
-		release, err := attachmentsRoom.Take(ctx, int64(len(prompt.AttachmentIDs))*client.MaxAttachment)
+		release, err := attachmentsMemory.Take(ctx, int64(len(prompt.AttachmentIDs))*client.MaxAttachment)
 		if err != nil {
 			return client.Accepted{}, err
 		}

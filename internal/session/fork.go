@@ -41,7 +41,7 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 		m.environs.byID.Store(newID, held)
 	}
 	r.OwnEnv = from.OwnEnv
-	err = m.directory.Claim(func() error {
+	err = m.listing.Claim(func() error {
 		file, err := transcript.Fork(m.root, from.Cwd, files, entryID)
 		if errors.Is(err, transcript.ErrNotFound) {
 			return invalid("messageId", "%v", err)

@@ -98,13 +98,13 @@ func (h host) Peers(ctx context.Context, selector string) (peers []command.Peer,
 		return true
 	}
 	unsettled := store.Query{Statuses: []client.Status{client.StatusRunning, client.StatusWaiting, client.StatusParked}}
-	if err := h.manager.directory.Each(ctx, unsettled, add); err != nil || selector == "" {
+	if err := h.manager.listing.Each(ctx, unsettled, add); err != nil || selector == "" {
 		return peers, signal.Done(), err
 	}
 	// The session that is named may be done already.
 	named, err := h.manager.Store.Session(ctx, selector)
 	if errors.Is(err, store.ErrNotFound) {
-		err = h.manager.directory.Each(ctx, store.Query{}, func(other store.Session) bool {
+		err = h.manager.listing.Each(ctx, store.Query{}, func(other store.Session) bool {
 			return !command.Names(selector, other.Session) || add(other)
 		})
 	} else if err == nil {

@@ -13,7 +13,7 @@ import (
 
 // List returns a page of sessions. It opens none, and starts no pi.
 func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.SessionPage, error) {
-	page, err := m.directory.List(ctx, q)
+	page, err := m.listing.List(ctx, q)
 	if errors.Is(err, store.ErrCursor) {
 		return page, invalid("cursor", "%v", err)
 	}

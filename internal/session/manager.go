@@ -16,9 +16,9 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/worker"
-	"github.com/pier/pier/internal/session/directory"
+	"github.com/pier/pier/internal/session/cache"
+	"github.com/pier/pier/internal/session/listing"
 	"github.com/pier/pier/internal/session/record"
-	"github.com/pier/pier/internal/session/tenancy"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -52,27 +52,27 @@ type Options struct {
 // Manager opens, owns and unloads sessions. It is safe for concurrent use.
 type Manager struct {
 	Options
-	boot      string // tells this run of pier from the one before
-	root      transcript.Folder
-	directory *directory.Directory
-	mirror    *mirror.Mirror
-	environs  environs
-	open      *tenancy.House[*Session]
+	boot     string // tells this run of pier from the one before
+	root     transcript.Folder
+	listing  *listing.Listing
+	mirror   *mirror.Mirror
+	environs environs
+	open     *cache.Cache[*Session]
 }
 
 // NewManager returns a manager with no session open.
 func NewManager(o Options) *Manager {
 	m := &Manager{Options: o, boot: rand.Text(), root: transcript.Root(o.Environ)}
 	m.environs.server = o.Environ
-	m.open = tenancy.New(m.load, keep)
+	m.open = cache.New(m.load, keep)
 	m.mirror = &mirror.Mirror{Store: o.Store, Root: m.root, CacheDir: filepath.Join(o.DataDir, "transcripts")}
-	m.directory = &directory.Directory{Store: o.Store, Root: m.root, Files: m.filesOf, Mode: func() string { return string(o.Config.Get().Mode) }}
+	m.listing = &listing.Listing{Store: o.Store, Root: m.root, Files: m.filesOf, Mode: func() string { return string(o.Config.Get().Mode) }}
 	return m
 }
 
 // Open returns a session, which stays open until release is called.
 func (m *Manager) Open(ctx context.Context, id string) (s *Session, release func(), err error) {
-	if s, release, err = m.open.Use(ctx, id); errors.Is(err, tenancy.ErrClosed) {
+	if s, release, err = m.open.Use(ctx, id); errors.Is(err, cache.ErrClosed) {
 		err = ErrClosing
 	}
 	return s, release, err
@@ -103,14 +103,14 @@ func lookupError(err error) error {
 	return storageError(err)
 }
 
-// keep is the whole stay of an open session.
-func keep(stay *tenancy.Stay[*Session]) error {
-	s := stay.Tenant
+// keep lasts for as long as a session is open.
+func keep(entry *cache.Entry[*Session]) error {
+	s := entry.Value
 	if s.lease.Inherited() { // a request may have come before Adopt
 		s.afterRestart()
 	}
-	owned := awaitEnd(stay)
-	stay.End()
+	owned := awaitEnd(entry)
+	entry.End()
 	if owned {
 		return s.close(context.Background())
 	}
@@ -120,15 +120,15 @@ func keep(stay *tenancy.Stay[*Session]) error {
 }
 
 // awaitEnd waits until a session is to be closed, and reports whether it is still this node's.
-func awaitEnd(stay *tenancy.Stay[*Session]) (owned bool) {
-	s := stay.Tenant
+func awaitEnd(entry *cache.Entry[*Session]) (owned bool) {
+	s := entry.Value
 	for check := time.Tick(linger); ; {
 		select {
 		case <-s.lease.Lost():
 			return false
 		case <-s.life.Done():
 			return false
-		case <-stay.Closing():
+		case <-entry.Closing():
 			return true
 		case <-check:
 		}
@@ -136,7 +136,7 @@ func awaitEnd(stay *tenancy.Stay[*Session]) (owned bool) {
 		if s.stream.Watched() && !s.manager.Store.Shared() {
 			limit = lingerWatched
 		}
-		if stay.EndIfUnused(limit, s.restIfIdle) {
+		if entry.EndIfUnused(limit, s.restIfIdle) {
 			return true
 		}
 	}
@@ -175,7 +175,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 		query.Statuses = append(query.Statuses, client.StatusParked)
 	}
 	var ids []string
-	err := m.directory.Each(ctx, query, func(stored store.Session) bool {
+	err := m.listing.Each(ctx, query, func(stored store.Session) bool {
 		if r, _ := record.Decode(stored); record.IsActive(r.Status) || r.Queue.PauseCause == queue.CauseRestore {
 			ids = append(ids, stored.SessionID)
 		}

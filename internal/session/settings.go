@@ -88,7 +88,7 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 	s.borrowing <- struct{}{} // no pi starts meanwhile
 	defer func() { <-s.borrowing }()
 	mode, old := s.manager.modeIn(cwd, s.approver.State().Mode), s.Info().SessionFile
-	return s.manager.directory.Claim(func() (err error) {
+	return s.manager.listing.Claim(func() (err error) {
 		file := old
 		if old != "" && transcript.Usable(old) {
 			if file, err = transcript.Fork(s.manager.root, cwd, []string{old}, ""); err != nil {

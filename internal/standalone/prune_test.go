@@ -23,18 +23,18 @@ func TestPruningTakesOnlyWhatIsOldAndPast(t *testing.T) {
 		}
 	}
 	session := func(id string) *journal { return findJournal(dir, id) }
-	shelve := func(id string, rows ...queue.Entry) *queueFile {
+	withRows := func(id string, rows ...queue.Entry) *queueFile {
 		s := &queueFile{id: id, path: session(id).path(queueSuffix), state: func() run.Saved { return run.Saved{} }}
 		check(s.persist(t.Context(), queue.Delta{Revision: 1, Put: rows, Receipts: []queue.Receipt{{RequestID: "r", Outcome: []byte("{}")}}}))
 		return s
 	}
-	inUse := shelve("in-use")
+	inUse := withRows("in-use")
 	check(
-		session("past/1").record(approval.Decision{}), session("past/1").extend("past-2"), shelve("past/1").release(),
+		session("past/1").record(approval.Decision{}), session("past/1").extend("past-2"), withRows("past/1").release(),
 		session("approved").save(approval.State{Mode: gate.Auto}),
 		session("planning").save(approval.State{Mode: gate.Plan}),
 		session("granted").save(approval.State{Mode: gate.Auto, Grants: []string{"make"}}),
-		shelve("queued", queue.Entry{Row: queue.Row{ID: "steer-1", Lane: queue.Steer, Text: "A"}}).release(),
+		withRows("queued", queue.Entry{Row: queue.Row{ID: "steer-1", Lane: queue.Steer, Text: "A"}}).release(),
 	)
 	left := func() (names []string) {
 		entries, err := os.ReadDir(dir)

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pier/pier/internal/util/headroom"
+	"github.com/pier/pier/internal/util/memlimit"
 	"github.com/pier/pier/queue"
 )
 
@@ -43,7 +43,7 @@ type Fitted struct {
 	Damage error
 }
 
-var decoding = headroom.New(maxMemory)
+var decoding = memlimit.New(maxMemory)
 
 // Fit returns the images upright, within providers' limits and under their true
 // media types. One that is all that already keeps its bytes. A *Refusal comes

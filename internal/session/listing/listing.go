@@ -1,6 +1,6 @@
-// Package directory lists and searches sessions without opening them. Sessions
+// Package listing lists and searches sessions without opening them. Sessions
 // begun in pi's terminal are entered when they are first seen.
-package directory
+package listing
 
 import (
 	"context"
@@ -22,8 +22,8 @@ const (
 	pageSize  = 1000
 )
 
-// Directory is safe for concurrent use.
-type Directory struct {
+// Listing is safe for concurrent use.
+type Listing struct {
 	Store *store.Store
 	Root  transcript.Folder
 	// Mode returns the mode that a terminal's session gets.
@@ -41,14 +41,14 @@ type Directory struct {
 }
 
 // Claim runs a function that makes a session file and stores its owner.
-func (d *Directory) Claim(create func() error) error {
+func (d *Listing) Claim(create func() error) error {
 	d.files.RLock()
 	defer d.files.RUnlock()
 	return create()
 }
 
 // List returns one page of sessions, newest first.
-func (d *Directory) List(ctx context.Context, q client.SessionQuery) (client.SessionPage, error) {
+func (d *Listing) List(ctx context.Context, q client.SessionQuery) (client.SessionPage, error) {
 	if q.Cursor == "" {
 		if err := d.discover(ctx); err != nil {
 			return client.SessionPage{}, err
@@ -67,7 +67,7 @@ func (d *Directory) List(ctx context.Context, q client.SessionQuery) (client.Ses
 }
 
 // Each visits the sessions of a query, newest first, until visit returns false.
-func (d *Directory) Each(ctx context.Context, q store.Query, visit func(store.Session) bool) error {
+func (d *Listing) Each(ctx context.Context, q store.Query, visit func(store.Session) bool) error {
 	for q.Limit = pageSize; ; {
 		list, next, err := d.Store.Sessions(ctx, q)
 		if err != nil {
@@ -85,7 +85,7 @@ func (d *Directory) Each(ctx context.Context, q store.Query, visit func(store.Se
 }
 
 // discover enters the files in pi's folder that no session has.
-func (d *Directory) discover(ctx context.Context) (err error) {
+func (d *Listing) discover(ctx context.Context) (err error) {
 	d.files.Lock()
 	defer d.files.Unlock()
 	if time.Since(d.scanned) < scanEvery {
@@ -121,7 +121,7 @@ func (d *Directory) discover(ctx context.Context) (err error) {
 
 // enter adds sessions, except those whose id is taken: a copied file has the id
 // of its original, and another node may have been quicker.
-func (d *Directory) enter(ctx context.Context, sessions []store.Session) error {
+func (d *Listing) enter(ctx context.Context, sessions []store.Session) error {
 	if len(sessions) == 0 {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package directory
+package listing
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 
 const searchLimit = 50
 
-func (d *Directory) search(ctx context.Context, q store.Query, words string) (client.SessionPage, error) {
+func (d *Listing) search(ctx context.Context, q store.Query, words string) (client.SessionPage, error) {
 	page, limit := client.SessionPage{Sessions: []client.Session{}}, q.Limit
 	if limit == 0 {
 		limit = searchLimit
@@ -39,7 +39,7 @@ func (d *Directory) search(ctx context.Context, q store.Query, words string) (cl
 
 // firstMatches reads sessions on every core, and takes no more once enough have
 // matched. They are taken in order, so none before the last match is missed.
-func (d *Directory) firstMatches(ctx context.Context, list []store.Session, query transcript.Query, enough int) (matches []store.Session) {
+func (d *Listing) firstMatches(ctx context.Context, list []store.Session, query transcript.Query, enough int) (matches []store.Session) {
 	matched, snippets := make([]bool, len(list)), make([]string, len(list))
 	var taken, found atomic.Int64
 	var readers sync.WaitGroup
@@ -66,7 +66,7 @@ func (d *Directory) firstMatches(ctx context.Context, list []store.Session, quer
 	return matches
 }
 
-func (d *Directory) match(ctx context.Context, session store.Session, query transcript.Query) (snippet string, ok bool) {
+func (d *Listing) match(ctx context.Context, session store.Session, query transcript.Query) (snippet string, ok bool) {
 	if query.Matches(session.Title) {
 		return "", true
 	}

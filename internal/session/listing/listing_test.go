@@ -1,4 +1,4 @@
-package directory_test
+package listing_test
 
 import (
 	"path/filepath"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi/transcript"
-	"github.com/pier/pier/internal/session/directory"
+	"github.com/pier/pier/internal/session/listing"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/testkit/pitest"
 )
@@ -24,7 +24,7 @@ func TestATerminalsSessionIsListedWithItsCost(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	d := directory.Directory{Store: db, Root: transcript.Root(w.Environ), Mode: func() string { return "" }}
+	d := listing.Listing{Store: db, Root: transcript.Root(w.Environ), Mode: func() string { return "" }}
 	page, err := d.List(t.Context(), client.SessionQuery{})
 	if err != nil || len(page.Sessions) != 1 {
 		t.Fatalf("got %+v, %v", page, err)
