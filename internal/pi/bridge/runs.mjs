@@ -84,11 +84,12 @@ export class Runs {
   }
 
   /**
-   * @param {object} hook
+   * @param {{ kind: string }} hook
    * @param {ExtensionContext} [context]
    */
   async #hold(hook, context) {
-    this.background.report();
+    // Work that ends by starting this run must not be seen to end before it.
+    if (hook.kind !== "start") this.background.report();
     if (!(await this.#channel.ask(hook))?.halt) return;
     this.#halted = true;
     context?.abort();
