@@ -78,6 +78,7 @@ func (l *Loop) Turn(file string, from transcript.Bookmark) {
 	if same {
 		return
 	}
+	l.driver.Collect() // the old one is not read again, so its trouble is none
 	l.driver.Follow(file, from)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -106,7 +107,7 @@ func (l *Loop) follow(info pi.Info) {
 	if info.Reason == "resume" { // its past was not this session's to pay for
 		from = transcript.End(info.SessionFile)
 	}
-	l.driver.Collect()
+	l.driver.Collect() // its rows retire while the record still names the file with their stamps
 	l.host.Moved(info) // first, as a bookmark that does not fit its file harms nothing
 	l.Turn(info.SessionFile, from)
 	l.step(Event{Kind: Skip}) // a cut run stays behind

@@ -20,7 +20,7 @@ func (l *Loop) View() View {
 	s, w := &l.state, l.world()
 	w.Closed = l.host.Standing().Closed // what another owner will do is still to be done
 	v := View{
-		Saved: Saved{Memory: s.Memory, Read: l.read, Used: l.used}, Queue: w.Queue, Wait: l.wait, Unsaved: l.unsaved,
+		Saved: Saved{Memory: s.Memory, Read: l.read, Used: l.used}, Queue: w.Queue, Wait: l.wait, Unsaved: l.unsaved, Stale: l.stale,
 		Working: !s.AtRest() || l.concluding, GettingPi: s.job != "" && s.job != RunCommand && l.process == nil, UsesPi: s.pi.busy(),
 		Talking: s.talking(w.Queue) || w.Queue.Paused && w.Head.Ready,
 	}

@@ -82,7 +82,6 @@ func (l *Loop) rest() {
 	if !over {
 		return
 	}
-	l.dropStale()
 	l.host.Rest(l.life)
 	l.mu.Lock()
 	l.unsaved = !l.state.AtRest()

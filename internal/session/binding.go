@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pier/pier/client"
@@ -78,7 +79,8 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 		}
 		return b, err
 	}
-	w, err := s.acquire(ctx)
+	want := s.want()
+	w, err := s.acquire(ctx, want)
 	if err != nil {
 		return nil, err
 	}
@@ -92,17 +94,23 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 	b := &binding{worker: w, over: make(chan struct{})}
 	s.loop.Attach(w.Process, w.File)
 	s.update(func() { s.bound, s.record.Error = b, "" })
+	if now := s.want(); now.Trusted != want.Trusted || !slices.Equal(now.Environ, want.Environ) { // patched during the wait
+		s.loop.Renew()
+	}
 	w.Listen(func(e pi.Event) { s.listen(b, e) })
 	go s.watch(b)
 	return b, nil
 }
 
+func (s *Session) want() worker.Want {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return worker.Want{Cwd: s.record.Cwd, File: s.record.SessionFile, Trusted: s.record.Trusted, Environ: s.manager.environs.of(s.id)}
+}
+
 // acquire waits its turn for a worker, and sees that the store knows its file
 // before any row can be written there.
-func (s *Session) acquire(ctx context.Context) (*worker.Worker, error) {
-	s.mu.Lock()
-	want := worker.Want{Cwd: s.record.Cwd, File: s.record.SessionFile, Trusted: s.record.Trusted, Environ: s.manager.environs.of(s.id)}
-	s.mu.Unlock()
+func (s *Session) acquire(ctx context.Context, want worker.Want) (*worker.Worker, error) {
 	gone := want.File != "" && !transcript.Usable(want.File)
 	if gone {
 		if want.File = ""; s.loop.View().Read.At != "" { // else it never had a message
@@ -181,31 +189,43 @@ func (s *Session) meet(info pi.Info) {
 	}
 }
 
-// letGoIfUnused gives up the pi's turn, unless it is borrowed, at work or waiting
-// for an answer. A pi with extensions stays bound, as they may start a run.
+// letGoIfUnused gives up the pi's turn, unless it is borrowed, at work or waiting for an answer.
 func (s *Session) letGoIfUnused() {
 	if s.binding() == nil {
 		return
 	}
 	s.borrowing <- struct{}{}
-	defer func() { <-s.borrowing }()
-	s.mu.Lock()
-	b := s.bound
-	unused := b != nil && b.borrowers == 0 && !b.discarded && len(s.board.Open()) == 0 && b.worker.Err() == nil && !s.loop.View().UsesPi
-	info := pi.Info{}
-	if unused {
-		info = b.worker.Info()
+	ended := s.letGo()
+	<-s.borrowing
+	if ended != nil {
+		<-ended.over
 	}
-	stays := info.Extended && info.HasModel && !s.record.Archived
-	if unused && !stays {
+}
+
+// letGo returns the binding if it has ended its pi. The caller holds borrowing.
+func (s *Session) letGo() (ended *binding) {
+	s.mu.Lock()
+	b, v := s.bound, s.loop.View()
+	if b == nil || b.borrowers > 0 || b.discarded || len(s.board.Open()) > 0 || b.worker.Err() != nil || v.UsesPi {
+		s.mu.Unlock()
+		return nil
+	}
+	info := b.worker.Info()
+	ends := v.Stale || info.Extended && (!info.HasModel || s.record.Archived)
+	if b.discarded = ends; !ends && !info.Extended {
 		s.bound = nil // from here on, discard leaves it to the pool
 	}
 	s.mu.Unlock()
-	if stays {
+	switch {
+	case ends: // while it is bound, so that the loop hears the end of a run that an extension has just begun
+		b.worker.Stop()
+		return b
+	case info.Extended: // it stays bound, as they may start a run
 		b.worker.Rest()
-	} else if unused {
+	default:
 		s.unbind(b, b.worker.Release)
 	}
+	return nil
 }
 
 // unbind ends a binding. The caller holds borrowing.

@@ -71,9 +71,15 @@ func (s *Session) patchPlace(ctx context.Context, patch client.SessionPatch) err
 		s.update(func() { s.record.OwnEnv = len(*patch.Env) > 0 })
 	}
 	if !slices.Equal(before, s.environ()) {
-		s.loop.Renew()
+		s.renew()
 	}
 	return nil
+}
+
+// renew ends the session's pi as soon as it is unused. One that rests would go on running its extensions as they are.
+func (s *Session) renew() {
+	s.loop.Renew()
+	s.letGoIfUnused()
 }
 
 // move points the session at another folder. pi takes the folder from its file's header, so the conversation is copied.
@@ -81,12 +87,20 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 	if _, err := s.manager.Config.For(cwd); err != nil {
 		return invalid("cwd", "%v", err)
 	}
+	atWork := invalid("cwd", "the session is at work; pause or stop it before you move it")
 	if s.loop.View().Busy {
-		return invalid("cwd", "the session is at work; pause or stop it before you move it")
+		return atWork
 	}
 	s.discard(false)
-	s.borrowing <- struct{}{} // no pi starts meanwhile
+	select {
+	case s.borrowing <- struct{}{}: // no pi starts meanwhile
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	defer func() { <-s.borrowing }()
+	if s.binding() != nil { // a row came in between, and its pi would write to the old file
+		return atWork
+	}
 	mode, old := s.manager.modeIn(cwd, s.approver.State().Mode), s.Info().SessionFile
 	return s.manager.listing.Claim(func() (err error) {
 		file := old
@@ -197,7 +211,7 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 		s.loop.SetBudget(record.BudgetOf(*patch.Budget))
 	}
 	if trusts {
-		s.loop.Renew() // pi is told at its start
+		s.renew() // pi is told at its start
 	}
 	if archiving { // closed to writes first, so that no run can start behind the stop
 		s.loop.Stop()

@@ -59,11 +59,17 @@ export class Calls {
       const early = await Promise.race([overdue, result]);
       if (!ending.signal.aborted) return early;
       const said = await Promise.race([Promise.resolve(result).then(() => "", describe), sleep(GRACE_MS)]);
-      if (said === undefined) this.#channel.send({ type: "abandoned" });
+      if (said === undefined || (await waitsOnAFile())) this.#channel.send({ type: "abandoned" });
       throw new Error(said ? `${said}\n\n${text}` : text);
     } finally {
       clearInterval(clock);
       this.#channel.send({ type: "calls", running: --this.#running });
     }
   }
+}
+
+/** pi's `read` heeds its signal, yet on a FIFO it leaves one of Node's four threads for files waiting for ever. */
+async function waitsOnAFile() {
+  const waits = () => process.getActiveResourcesInfo().some((kind) => kind.startsWith("FSReq"));
+  return waits() && (await sleep(GRACE_MS).then(waits));
 }
