@@ -13,7 +13,7 @@ import (
 const mostNudges = 3
 
 func (t *step) exited(cause string) {
-	byJob := t.job != "" && t.job != RunCommand && t.inLine == 0
+	byJob := t.lent && t.job != RunCommand // before and after, the pool may end a pi that rests
 	byCommand := t.command != nil && t.command.inPi && !t.command.expired
 	inUse, expected := t.pi.busy() || byJob || byCommand, t.pi.ending || t.closing || t.Closed
 	t.fx.Interrupt = t.pi.inRun() // a steering command does not outlive its run

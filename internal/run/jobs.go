@@ -58,12 +58,13 @@ func (t *step) borrowed() {
 		t.command.since = t.Now
 	}
 	if t.due(t.World) == t.job && t.pi.takesWork() { // getting a pi may have taken long
-		t.fx.Begin = t.job
+		t.fx.Begin, t.lent = t.job, true
 	}
 }
 
 // handing answers whether pi may be given the job's work. commandID is that of a row which is an extension's command.
 func (t *step) handing(commandID string) {
+	t.lent = false
 	continues := t.job == ContinueRun
 	if continues {
 		t.capRequests()
@@ -125,7 +126,7 @@ func (t *step) jobDone() {
 	if t.job == RunCommand && t.outOfTime() && t.Queue.PauseCause == queue.CauseUncertain {
 		t.parkForBudget() // that, and no accident, is why the command was interrupted
 	}
-	t.job = ""
+	t.job, t.lent = "", false
 }
 
 // fault bars the model. With a code, it is also a failure.

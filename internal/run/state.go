@@ -33,8 +33,10 @@ type Memory struct {
 type State struct {
 	Memory
 
-	job     Job
-	inLine  int // waits for a pi
+	job    Job
+	inLine int // waits for a pi
+	// lent means that the job has got a pi, and has yet to hand it the work.
+	lent    bool
 	command *commandRow
 	pi      activity
 	// run describes the latest run, and row the work of which it is a part.
