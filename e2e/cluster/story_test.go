@@ -292,3 +292,26 @@ func TestThawedNodeLetsItsPiGoNoFurther(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsPutBackDoesNotSpoilTheDatabasesCopy(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, storetest.PostgresURL(t), 2, time.Hour).start()
+	ctx, first, second := pitest.Context(t), f.nodes[0], f.nodes[1]
+	id := must(first.Create(ctx, client.NewSession{Cwd: f.cwd}))
+	run := func(text string) {
+		must(first.Send(ctx, id, say(text)))
+		first.awaitStatus(id, client.StatusDone)
+	}
+	run("a")
+	file := must(first.Session(ctx, id)).SessionFile
+	older := must(os.ReadFile(file))
+	run("b")
+	check(t, os.WriteFile(file, older, 0o600))
+	run("c")
+	run("d")
+	check(t, os.Remove(file))
+	run("e")
+	first.expectPrompts(id, "a", "b", "c", "d", "e")
+	check(t, first.end(syscall.SIGTERM))
+	second.expectPrompts(id, "a", "b", "c", "d", "e")
+}

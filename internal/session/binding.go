@@ -79,7 +79,11 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 		}
 		return b, err
 	}
+	if err := s.mendFile(ctx); err != nil {
+		return nil, err
+	}
 	want := s.want()
+	s.loop.Turn(want.File, s.loop.View().Read) // a mended file may have a new place
 	w, err := s.acquire(ctx, want)
 	if err != nil {
 		return nil, err

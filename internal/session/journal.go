@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/cluster/mirror"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/throttle"
@@ -32,8 +31,8 @@ type journal struct {
 
 	committing sync.Mutex
 	stored     record.Record
-	doubtful   bool  // a write that failed may have replaced stored all the same
-	mirrored   int64 // of stored.SessionFile
+	doubtful   bool     // a write that failed may have replaced stored all the same
+	mirrored   mirrored // of stored.SessionFile
 	closed     bool
 
 	// These belong to Session.mu.
@@ -118,20 +117,4 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 		s.end()
 	}
 	return err
-}
-
-// addMirror adds what pi has written since the last commit. So in a cluster a
-// row retires in the very transaction that stores its message.
-func (s *Session) addMirror(w *store.Write, file string) (mirrored int64, err error) {
-	if !s.manager.Store.Shared() || file == "" {
-		return 0, nil
-	}
-	if file == s.journal.stored.SessionFile {
-		mirrored = s.journal.mirrored
-	}
-	chunk, err := mirror.Grown(file, mirrored)
-	if len(chunk.Data) > 0 {
-		w.Mirror = []store.Chunk{chunk}
-	}
-	return mirrored + int64(len(chunk.Data)), err
 }

@@ -72,18 +72,6 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 	return s, nil
 }
 
-// restoreFile brings this node's copy of the present conversation up to date.
-func (s *Session) restoreFile(ctx context.Context) error {
-	r := &s.record
-	if !s.manager.Store.Shared() || r.SessionFile == "" {
-		return nil
-	}
-	file, mirrored, err := s.manager.mirror.Restore(ctx, r.SessionFile)
-	r.SessionFile, r.Files = file, append(slices.Clone(r.Files[:len(r.Files)-1]), file)
-	s.journal.stored.SessionFile, s.journal.mirrored = file, mirrored
-	return err
-}
-
 // countPast takes the totals from pi's files, once, for a session that has not been counted as it went.
 func (s *Session) countPast(ctx context.Context, stored store.Session) error {
 	r := &s.record
