@@ -125,6 +125,11 @@ func TestTheBudgetSettingHoldsOnBothHosts(t *testing.T) {
 			s.expectParked(queue.CauseBudget, "$0.2", "A")
 			s.expectTurns("more")
 		},
+		"also for a plan's review": func(s *session) {
+			s.configure(`{"planReviewer": "scripted/alpha"}`)
+			s.stage("work\n!tool enter_plan_mode {}\n"+`!tool exit_plan_mode {"plan": "!usage 100000\n!say VERDICT: sound - fine"}`, "A")
+			s.expectParked(queue.CauseBudget, "$0.2", "A")
+		},
 		"a stopped run is not revived after a restart": func(s *session) {
 			s.startHeld()
 			s.stage("A")

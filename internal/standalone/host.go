@@ -171,17 +171,19 @@ func (h *host) listen(e pi.Event) {
 
 // greet follows pi to the conversation that it has loaded.
 func (h *host) greet(previous *session) error {
+	// Asked first: a row that is over by now has already made its conversation the session's.
+	follows := previous != nil && previous.queue != nil && previous.queue.loop.Follows()
 	info := h.process.Info()
 	defer h.warn()
 	if info.SessionID == h.conversation.Load() {
 		return nil
 	}
+	if follows {
+		previous.queue.handle(pi.Event{Type: pi.EventHandshake})
+		return nil
+	}
 	var from approval.State
 	if previous != nil {
-		if previous.queue != nil && previous.queue.loop.Follows() {
-			previous.queue.handle(pi.Event{Type: pi.EventHandshake})
-			return nil
-		}
 		from = previous.approver.State()
 		if err := previous.close(); err != nil {
 			return err

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/pi/transcript"
 )
 
 // session is what pier adds to one of pi's conversations, and to those that
@@ -43,6 +46,9 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 		Config: h.Config, Env: h.gateEnv, State: state, Host: hostOf(info),
 		Save: s.journal.save, Record: s.journal.record,
 		Review: func(ctx context.Context, r approval.Review) (string, error) {
+			if s.queue != nil {
+				r.Spent = func(usage gjson.Result) { s.queue.loop.Spend(transcript.UsageIn(usage)) }
+			}
 			return r.Run(ctx, h.command(h.process.Info().Cwd), h.bridge)
 		},
 	}
