@@ -126,7 +126,7 @@ func TestTheBudgetSettingHoldsOnBothHosts(t *testing.T) {
 			s.expectTurns("more")
 		},
 		"also for a plan's review": func(s *session) {
-			s.configure(`{"planReviewer": "scripted/alpha"}`)
+			s.configure(`{"budget": {"cost": 0.2}, "planReviewer": "scripted/alpha"}`)
 			s.stage("work\n!tool enter_plan_mode {}\n"+`!tool exit_plan_mode {"plan": "!usage 100000\n!say VERDICT: sound - fine"}`, "A")
 			s.expectParked(queue.CauseBudget, "$0.2", "A")
 		},
