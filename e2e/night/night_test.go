@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
 	"github.com/pier/pier/internal/testkit/servertest"
 )
 
@@ -144,4 +146,24 @@ func TestTheBudgetSettingIsTheDefault(t *testing.T) {
 		s.pier(0, append([]string{"run", "--max-cost", "5"}, args...)...)
 		shows(t, s.pier(0, "status", "--json"), `"budget":\{"cost":5,"timeMs":3600000\}`)
 	}
+}
+
+func TestAClosedTerminalParksItsOwnServerAndLeavesAnotherAtWork(t *testing.T) {
+	s := newShell(t, `{"mode": "open"}`)
+	hangUp := func(hold string) {
+		run := s.start("run", s.plan("!hold "+hold+"\n!bash touch "+hold))
+		must(t, s.Model.Held(pitest.Context(t), hold))
+		run.await("[1/1]")
+		must(t, run.cmd.Process.Signal(syscall.SIGHUP))
+		run.exits(3)
+	}
+	hangUp("own")
+	servertest.Spawn(t, s.World, "serve")
+	shows(t, s.pier(0, "status"), `pier was stopped with work left`)
+	hangUp("other")
+	s.Model.Release("other")
+	polltest.UntilNil(t, func() error {
+		_, err := os.Stat(filepath.Join(s.Cwd, "other"))
+		return err
+	})
 }

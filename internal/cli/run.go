@@ -141,7 +141,7 @@ func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err erro
 		if j.id, err = j.open(client.WithKey(ctx, j.key+"-create"), c); err != nil {
 			return err
 		}
-		signal.Notify(j.signals, syscall.SIGINT, syscall.SIGTERM) // until now there was nothing to park
+		signal.Notify(j.signals, endingSignals()...) // until now there was nothing to park
 		if j.JSON {
 			_ = terminal.NewScreen(j.con.out).JSON(map[string]string{"type": "session", "sessionId": j.id})
 		}

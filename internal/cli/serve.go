@@ -56,13 +56,16 @@ func (c *serveCommand) options(con *console) server.Options {
 	}
 }
 
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
 // serve runs a server until a signal comes. A second signal ends pier at once.
 func (c *serveCommand) serve(ctx context.Context, con *console, o server.Options) error {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	signalled, restore := signal.NotifyContext(ctx, signals...)
+	signalled, restore := signal.NotifyContext(ctx, endingSignals()...)
 	defer restore()
 	// A log whose reader has gone must not end the work. Ignoring the signal would reach pi too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -151,7 +151,7 @@ func (f *Follower) start(ctx context.Context, c *client.Client, id string, start
 func (f *Follower) interrupt(ctx context.Context, c *client.Client, id string, signal os.Signal, failed chan<- error) bool {
 	act := func() error { return c.Abort(ctx, id) }
 	switch f.signals++; {
-	case f.signals > 2:
+	case f.signals > 2 || signal == syscall.SIGHUP: // a closed terminal is no wish to stop a server's work
 		return false
 	case f.signals == 1 && signal == syscall.SIGINT:
 		f.notes.Print(terminal.Yellow, "Pausing once the running tools finish. Press Ctrl-C again to stop them.")
