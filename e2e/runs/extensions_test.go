@@ -12,6 +12,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/standalone/rpctest"
+	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/internal/testkit/polltest"
 	"github.com/pier/pier/internal/testkit/servertest"
 	"github.com/pier/pier/queue"
@@ -128,9 +129,83 @@ func TestRunsThatExtensionsStart(t *testing.T) {
 			s.expectParked(queue.CauseError, "background work of worker did not end within 100ms", "A")
 			s.server().expectOutcomes("failed")
 			s.just(queue.OpResume)
+			s.expectDone("work", "(tools)", "(note)", "A")
+			s.expectNote("Background work")
+		},
+	}}.play(t)
+}
+
+func TestTheModelIsToldOfBackgroundWorkThatDiedWithPier(t *testing.T) {
+	table{extensions: []string{worker}, restarts: true, settings: allowDelegate, both: scenarios{
+		"on resume": func(s *session) {
+			s.stage("work\n!tool delegate {}", "A")
+			s.awaitTurns("work", "(tools)")
+			polltest.Until(s.t, "pi to settle", func() bool { return s.snapshot().InFlight == nil && s.waitsForBackground() })
+			s.stage("B") // stored, and with it all before
+			s.crash()
+			s.just(queue.OpResume)
+			s.expectDone("work", "(tools)", "(note)", "A", "B")
+		},
+	}}.play(t)
+}
+
+// meddler ends a run in each way that pi offers, once for each file of that name.
+const meddler = `import { existsSync, rmSync } from "node:fs";
+export default (pi) => {
+  pi.on("turn_end", (_, context) => {
+    for (const act of ["compact", "abort", "shutdown"].filter((name) => existsSync(name))) {
+      rmSync(act);
+      context[act]();
+    }
+  });
+  pi.registerTool({ name: "delegate", label: "Hand in", description: "Ends", parameters: { type: "object" },
+    execute: async () => ({ content: [{ type: "text", text: "taken" }], terminate: true }) });
+}`
+
+func TestExtensionsThatEndARun(t *testing.T) {
+	table{extensions: []string{meddler}, both: scenarios{
+		"a compaction in mid-run is followed by the rest of the run": func(s *session) {
+			s.stage("a", "work\n!bash touch compact", "A")
+			s.expectDone("a", "work", "(summary)", "(tools)", "A")
+		},
+		"a compaction after the answer precedes the next row": func(s *session) {
+			s.writeFile("compact", "")
+			s.stage("a", "b")
+			s.expectDone("a", "(summary)", "b")
+		},
+		"an abort parks, and resume continues": func(s *session) {
+			s.stage("work\n!bash touch abort", "A")
+			s.expectParked(queue.CauseStop, "aborted", "A")
+			s.just(queue.OpResume)
+			s.expectDone("work", "(tools)", "A")
+		},
+		"a tool that has the last word ends its row": func(s *session) {
+			s.configure(allowDelegate)
+			s.stage("work\n!tool delegate {}", "A", "more\n!tool delegate {}", "/verify true", "B")
+			s.expectDone("work", "A", "more", "B")
+		},
+	}, serverOnly: scenarios{
+		"a pi that is told to exit is replaced": func(s *session) {
+			s.stage("work\n!bash touch shutdown", "/verify true", "A")
 			s.expectDone("work", "(tools)", "A")
 		},
 	}}.play(t)
+}
+
+func TestASubagentThatLoopsMeetsTheCap(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	w.Subagents(t)
+	server := servertest.Start(t, w)
+	scenarios{"in the background": func(s *session) {
+		s.configure(`{"modes": {"auto": {"allow": ["tool(subagent)"]}}, "queue": {"requestsPerRow": 6}}`)
+		s.stage("work\n"+pitest.SubagentCall(true, "!bash echo $PPID >> child; sleep 0.1\n!again"), "A")
+		s.expectParked(queue.CauseRunaway, "queue.requestsPerRow", "A")
+		child, err := os.ReadFile(filepath.Join(s.Cwd, "child"))
+		if s.check(err); servertest.Alive(firstLine(string(child))) {
+			s.t.Error("the subagent lives on")
+		}
+	}}.play(t, w, func(t *testing.T) host { return openOnServer(t, server) })
 }
 
 // mover changes the conversation in each way that pi documents.

@@ -107,6 +107,10 @@ func (p *Process) Preload(ctx context.Context) error {
 
 // Abort stops the run or the compaction, and returns once pi is idle.
 func (p *Process) Abort(ctx context.Context) error {
+	if p.input == nil { // it is attached
+		_, err := p.callBridge(ctx, "abort", nil)
+		return err
+	}
 	_, err := p.Call(ctx, "abort", nil)
 	return err
 }

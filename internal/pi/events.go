@@ -29,6 +29,10 @@ const (
 	EventCalls = "pier_calls"
 	// EventAbandoned means that a tool ignored its time limit, and may still be at work inside pi.
 	EventAbandoned = "pier_abandoned"
+	// EventQuitting means that an extension has asked pi to exit, which it does once it is idle.
+	EventQuitting = "pier_quitting"
+	// EventPreempted precedes a compaction that somebody asked for, and the abort with which pi begins it.
+	EventPreempted = "pier_preempted"
 	// EventBackground has, as "names", the extensions with work under way outside a run.
 	EventBackground = "pier_background"
 )
@@ -76,7 +80,7 @@ func (p *Process) receive(line []byte) {
 		p.receiveTools(line)
 	case "hook":
 		p.receiveHook(line)
-	case "background", "calls", "handed", "abandoned":
+	case "background", "calls", "handed", "abandoned", "quitting", "preempted":
 		p.events.put(Event{Type: "pier_" + kind, Raw: line})
 	case "withdraw":
 		p.closeHook(gjson.GetBytes(line, "hook").Int())

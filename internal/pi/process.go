@@ -38,8 +38,9 @@ type Options struct {
 	// NodeEnv has variables for pi's process alone. They yield to the command's own.
 	NodeEnv map[string]string
 	// Attached leaves the command's standard streams alone, for pi's terminal,
-	// print and JSON modes. The only events are then handshakes and tool hooks.
-	Attached bool
+	// print and JSON modes. The only events are then handshakes and tool hooks,
+	// unless Relay has the bridge pass on pi's events, without their updates' text, and hold its runs.
+	Attached, Relay bool
 	// Control serves /queue-steer-control and its bus event, as HookControl.
 	Control bool
 	// Listen, if set, is the listener from the first event on.
@@ -147,7 +148,7 @@ func (o Options) environ(env []string) []string {
 			env, added = append(env, name+"="+value), append(added, name)
 		}
 	}
-	settings, _ := json.Marshal(object{"rpc": !o.Attached, "control": o.Control, "nodeFlags": len(o.NodeFlags), "added": added}) // plain data
+	settings, _ := json.Marshal(object{"rpc": !o.Attached, "relay": o.Relay, "control": o.Control, "nodeFlags": len(o.NodeFlags), "added": added}) // plain data
 	return append(env, "PIER_BRIDGE="+string(settings))
 }
 

@@ -21,6 +21,8 @@ type agent struct {
 	background   bool
 	// dawdles means that it summarises before it takes the next prompt.
 	dawdles bool
+	// compacts means that an extension has asked for a compaction, which is not over.
+	compacts bool
 	// retries means that it will itself retry the turn that failed.
 	retries  bool
 	digest   uint64
@@ -213,6 +215,16 @@ func (r *rig) playPi(verb, rest string) bool {
 		r.step(Event{Kind: Background, Names: map[bool][]string{true: {"subagents"}}[a.background]})
 	case verb == "spend" && (a.background || a.phase == calling):
 		r.step(Event{Kind: Spent, Cost: dollars(rest)})
+	case verb == "subagent" && (a.background || a.phase == calling):
+		r.step(Event{Kind: Spent, Count: 1})
+	case verb == "abort" && (a.phase == requesting || a.phase == calling):
+		a.abort()
+	case verb == "compact" && !a.compacts && (a.phase == requesting || a.phase == calling):
+		a.compacts, a.aborted = true, true
+		r.step(Event{Kind: Preempted})
+	case verb == "compacted" && a.compacts && a.phase == idle:
+		a.compacts = false
+		r.step(Event{Kind: Compacting})
 	case verb == "extension" && a.phase == idle:
 		r.referee.unbidden(r.queue.Brief())
 		r.askToStart()

@@ -36,9 +36,17 @@ func (s *State) timed() bool {
 }
 
 // spend counts a cost. A request or a call that is under way may finish, unless it is itself what spends.
-func (t *step) spend(cost float64) {
+func (t *step) spend(cost float64, subagentReplies int) {
 	t.Spent.Cost += cost
 	if cost > 0 && t.outOfMoney() && t.pi.calls > 0 {
+		t.abort(halted, t.grace())
+	}
+	if subagentReplies == 0 || !t.pi.works() {
+		return
+	}
+	if t.row.requests += subagentReplies; t.row.requests >= t.Limits.Requests { // no boundary of theirs is pier's
+		t.capRequests()
+		t.row.requests = 0
 		t.abort(halted, t.grace())
 	}
 }
@@ -93,6 +101,8 @@ func (s *State) stallAt(w World) time.Time {
 	case s.pi.calls > 0:
 		// The bridge ends a call at its limit. This is for a pi that no longer can.
 		return s.alive.Add(w.Limits.Tool + abortGrace)
+	case s.pi.running && s.run.answered() && len(s.pi.background) > 0: // an extension keeps the run open for that work
+		return s.alive.Add(w.Limits.Tool)
 	}
 	return s.alive.Add(w.Limits.Stall)
 }

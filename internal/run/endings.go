@@ -29,6 +29,7 @@ func (t *step) exited(cause string) {
 	t.pi.background, t.pi.compacting = nil, false
 	t.pi.running, t.pi.handing = t.pi.inRun(), false
 	t.settled()
+	t.Unfinished = t.Unfinished || t.Delegated
 }
 
 // fail parks for a failure that no turn reports.
@@ -79,9 +80,12 @@ func (t *step) judge() {
 		t.fail(pauseDropped, "")
 	case last.Stop == queue.Failed:
 		t.failed(last.Error, last.Failure)
-	case last.Stop == queue.Aborted: // by an extension, or by the client of `pier pi`
+	case last.Stop == queue.Aborted && t.onlyTheClients():
 		t.Unfinished = false
 		t.conclude(Stopped, "")
+	case last.Stop == queue.Aborted: // by an extension, perhaps before the model has seen the row
+		t.park(pauseAborted)
+		t.conclude(Interrupted, "")
 	case last.Stop == queue.Length:
 		t.incomplete()
 	case last.Stop == queue.Healthy:

@@ -109,11 +109,14 @@ const (
 	// Rested means that the agent has nothing left to do, though its run is still open.
 	Rested  Kind = "rested"
 	Settled Kind = "settled"
+	// Preempted means that pi was asked to compact, for which it aborts any run.
+	Preempted Kind = "preempted"
 	// Compacting says, by Flag, whether pi is summarising the conversation.
 	Compacting Kind = "compacting"
 	// Background: the extensions in Names have work under way.
 	Background Kind = "background"
-	Spent      Kind = "spent" // Cost
+	// Spent: Cost. Count is how many replies subagents have had for it.
+	Spent Kind = "spent"
 	// Exited: pi's process has ended, for the reason in Text.
 	Exited Kind = "exited"
 )

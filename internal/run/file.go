@@ -40,6 +40,7 @@ func (l *Loop) recover(cfg *queue.Config) error {
 		}
 		m.Unfinished = ending != transcript.Finished
 	}
+	m.Unfinished = m.Unfinished || m.Delegated
 	cfg.Unfinished = m.Unfinished
 	return nil
 }

@@ -110,6 +110,8 @@ type View struct {
 	// Working means that a job or pi is at work, GettingPi that the job has no pi yet,
 	// and UsesPi that pi has to stay attached.
 	Working, GettingPi, UsesPi bool
+	// Cut means that pier ended the last run before the model's answer.
+	Cut bool
 	// Stale means that the attached pi is to serve no more. The host ends it once it is unused.
 	Stale bool
 	// Talking means that a row which a person sent to the parked queue is due or running.

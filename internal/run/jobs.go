@@ -81,7 +81,9 @@ func (t *step) handing(commandID string) {
 	switch {
 	case continues:
 		t.reopen()
-		if t.row.stalls > 0 && t.Yielded {
+		if t.lostBackground() {
+			t.fx.Note = noteLostWork
+		} else if t.row.stalls > 0 && t.Yielded {
 			t.fx.Note = noteReplaced
 		}
 	case commandID == "": // its record opens once it has entered

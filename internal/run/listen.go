@@ -35,8 +35,10 @@ func (l *Loop) Handle(p *pi.Process, e pi.Event) {
 	case pi.EventCalls:
 		l.heed(l.driver.Collect()) // the reply's cost comes first, so that any more is the calls' own
 		l.step(Event{Kind: Calls, Count: int(field("running").Int())})
-	case pi.EventAbandoned:
+	case pi.EventAbandoned, pi.EventQuitting:
 		l.Renew()
+	case pi.EventPreempted:
+		l.step(Event{Kind: Preempted})
 	case pi.EventBackground:
 		var names []string
 		for _, name := range field("names").Array() {

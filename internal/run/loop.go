@@ -304,14 +304,15 @@ func (l *Loop) watchDeadlines() {
 // count takes in what a stretch of pi's file has cost.
 func (l *Loop) count(usage transcript.Usage, upTo transcript.Bookmark) {
 	l.mu.Lock()
+	replies := max(0, upTo.Children.Replies-l.read.Children.Replies)
 	l.read, l.used = upTo, l.used.Plus(usage) // together, or a crash in between would count it twice
 	l.mu.Unlock()
-	if usage != (transcript.Usage{}) {
-		l.charge(usage.Cost)
+	if usage != (transcript.Usage{}) || replies > 0 {
+		l.charge(usage.Cost, replies)
 	}
 }
 
-func (l *Loop) charge(cost float64) {
+func (l *Loop) charge(cost float64, subagentReplies int) {
 	l.witness.Spent(cost)
-	l.step(Event{Kind: Spent, Cost: cost})
+	l.step(Event{Kind: Spent, Cost: cost, Count: subagentReplies})
 }

@@ -5,6 +5,7 @@ import "github.com/pier/pier/queue"
 // The pauses that the rules for runs, and their hosts, park for.
 var (
 	pauseStopped = queue.Pause{Cause: queue.CauseStop, Code: "stopped", Advice: queue.AdviceNextRow}
+	pauseAborted = queue.Pause{Cause: queue.CauseStop, Code: "aborted", Advice: queue.AdviceContinue}
 	pauseClosed  = queue.Pause{Cause: queue.CauseRestore, Code: "shut-down", Advice: queue.AdviceResume}
 	// PauseStaged is for rows that a person has lined up to run later.
 	PauseStaged = queue.Pause{Cause: queue.CauseUser, Code: "staged", Advice: "run-rows"}
@@ -20,7 +21,7 @@ var (
 	pauseLimit      = queue.Pause{Cause: queue.CauseError, Code: "usage-limit", Advice: queue.AdviceRetry}
 	pauseProxy      = queue.Pause{Cause: queue.CauseError, Code: "proxy", Advice: "bypass-proxy"}
 	pauseStuck      = queue.Pause{Cause: queue.CauseError, Code: "pi-stuck", Advice: queue.AdviceRetry}
-	pauseBackground = queue.Pause{Cause: queue.CauseError, Code: "background-overdue", Advice: queue.AdviceNextRow}
+	pauseBackground = queue.Pause{Cause: queue.CauseError, Code: "background-overdue", Advice: queue.AdviceContinue}
 	pauseDropped    = queue.Pause{Cause: queue.CauseError, Code: "run-dropped", Advice: "free-space"}
 	pauseNotTaken   = queue.Pause{Cause: queue.CauseError, Code: "not-taken", Advice: "try-again"}
 	pauseExited     = queue.Pause{Cause: queue.CauseError, Code: "pi-exited", Advice: "rows-kept"}
@@ -81,6 +82,8 @@ const (
 	noteLooping = "[pier] You are repeating the same tool calls and getting the same results. Repeating them again will not help. " +
 		"Try another approach, or stop and say what is in the way. If you are waiting for something, sleep between your checks."
 	noteIncomplete = "[pier] Your last reply was empty or was cut short. Go on from where it stopped. If the work is done, say so."
-	noteReplaced   = "[pier] The agent's process stopped making progress, and was restarted. A call without a result may have done " +
+	noteLostWork   = "[pier] Background work that you started was interrupted, and may never report. It may have done part of its job. " +
+		"Check that, then finish what is missing."
+	noteReplaced = "[pier] The agent's process stopped making progress, and was restarted. A call without a result may have done " +
 		"part of its work. Check that, then go on."
 )

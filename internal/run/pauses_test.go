@@ -4,6 +4,8 @@ import (
 	"os"
 	"regexp"
 	"testing"
+
+	"github.com/pier/pier/queue"
 )
 
 // The referee sees only the state's pauses. This covers the loop's too.
@@ -14,7 +16,7 @@ func TestEveryPauseHasWording(t *testing.T) {
 		t.Fatalf("no pauses found: %v", err)
 	}
 	for _, code := range codes {
-		if Wording[code[1]] == "" {
+		if Wording[code[1]] == "" && queue.OwnWording()[code[1]] == "" {
 			t.Errorf("%s has no wording", code[0])
 		}
 	}

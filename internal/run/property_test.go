@@ -16,7 +16,7 @@ var lines = [][]string{
 	{"answer", "call a", "empty", "tool a", "fail outage", "fail outage retries", "fail limit 30m", "fail lasting", "fail proxy"},
 	{"queue a", "queue a", "steer b", "send c", "queue /verify", "steer /verify", "send /model", "steer /sleep", "queue /new", "steer /extension", "finish"},
 	{"resume", "resume", "skip", "stop", "stop", "pause", "graceful-pause", "budget $2", "budget 10m", "send c", "client"},
-	{"extension", "extension", "background", "spend $1", "ask 10m", "unanswered 1", "unanswered 3", "wait 2s", "wait 21m", "sleep 3h"},
+	{"extension", "extension", "background", "spend $1", "subagent", "abort", "compact", "compacted", "ask 10m", "unanswered 1", "unanswered 3", "wait 2s", "wait 21m", "sleep 3h"},
 	{"freeze", "deafen", "dawdle", "die", "archive", "crowd", "break", "folder-gone", "close", "drift 11m", "extension"},
 }
 

@@ -64,7 +64,8 @@ const (
 )
 
 var (
-	asksToWait = regexp.MustCompile(`(?i)(\b|_)(sleep|wait|watch|poll)(\b|_)`)
+	// A tool's name may have the word as a part. In its input, that would be a file's name.
+	asksToWait = regexp.MustCompile(`(?i)^(\w+_)?(sleep|wait|watch|poll)[_ ]|([^\w/]|bin/)(sleep|wait|watch|poll)[^\w./-]`)
 	// noise differs between two runs of the same command: durations, times of day and pi's own log files.
 	noise = regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|pi-bash-[0-9a-f]+`)
 )

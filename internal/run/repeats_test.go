@@ -49,17 +49,19 @@ func TestDigestTellsRepeatsFromProgressAndPolls(t *testing.T) {
 		digest uint64
 		want   string
 	}{
-		"other times, ids and log":    {turn("make", "12:07:44 3 failed in 980 ms, see pi-bash-77bc", 900, true), "same"},
-		"a slow failure":              {turn("make", "12:00:01 3 failed in 1.5s, see pi-bash-0a1f", 60000, true), "same"},
-		"another result":              {turn("make", "12:00:01 2 failed in 1.5s, see pi-bash-0a1f", 20, true), "other"},
-		"another call":                {turn("make all", "12:00:01 3 failed in 1.5s, see pi-bash-0a1f", 20, true), "other"},
-		"a sleep that does not wait":  {turn("sleep 0; make", "", 5, true), "other"},
-		"a word that contains a wait": {turn("cat awaited.txt", "", 500, false), "other"},
-		"a sleep":                     {turn("sleep 1; curl host", "", 1000, true), "none"},
-		"a sleep on a later line":     {turn("date\nsleep 1", "", 1000, false), "none"},
-		"a slow success":              {turn("make", "", 10000, false), "none"},
-		"no call":                     {digestOf([]byte(`{"message":{"content":[{"type":"text","text":"Hi"}]},"toolResults":[]}`)), "none"},
-		"a result without its call":   {digestOf([]byte(`{"message":{"content":[]},"toolResults":[{}]}`)), "none"},
+		"other times, ids and log":        {turn("make", "12:07:44 3 failed in 980 ms, see pi-bash-77bc", 900, true), "same"},
+		"a slow failure":                  {turn("make", "12:00:01 3 failed in 1.5s, see pi-bash-0a1f", 60000, true), "same"},
+		"another result":                  {turn("make", "12:00:01 2 failed in 1.5s, see pi-bash-0a1f", 20, true), "other"},
+		"another call":                    {turn("make all", "12:00:01 3 failed in 1.5s, see pi-bash-0a1f", 20, true), "other"},
+		"a sleep that does not wait":      {turn("sleep 0; make", "", 5, true), "other"},
+		"a word that contains a wait":     {turn("cat awaited.txt", "", 500, false), "other"},
+		"a file that is named for a wait": {turn("node watch.test.js test/poll wait_test.go", "", 500, true), "other"},
+		"a flag that waits":               {turn("gh pr checks --watch", "", 500, true), "none"},
+		"a sleep":                         {turn("sleep 1; curl host", "", 1000, true), "none"},
+		"a sleep on a later line":         {turn("date\nsleep 1", "", 1000, false), "none"},
+		"a slow success":                  {turn("make", "", 10000, false), "none"},
+		"no call":                         {digestOf([]byte(`{"message":{"content":[{"type":"text","text":"Hi"}]},"toolResults":[]}`)), "none"},
+		"a result without its call":       {digestOf([]byte(`{"message":{"content":[]},"toolResults":[{}]}`)), "none"},
 	} {
 		got := "other"
 		switch c.digest {

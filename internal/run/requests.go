@@ -22,7 +22,7 @@ func (l *Loop) View() View {
 	v := View{
 		Saved: Saved{Memory: s.Memory, Read: l.read, Used: l.used}, Queue: w.Queue, Wait: l.wait, Unsaved: l.unsaved, Stale: l.stale,
 		Working: !s.AtRest() || l.concluding, GettingPi: s.job != "" && s.job != RunCommand && l.process == nil, UsesPi: s.pi.busy(),
-		Talking: s.talking(w.Queue) || w.Queue.Paused && w.Head.Ready,
+		Talking: s.talking(w.Queue) || w.Queue.Paused && w.Head.Ready, Cut: s.run.cut != uncut && !s.run.answered(),
 	}
 	v.Busy = v.Working || w.Queue.InFlight || !w.Closed && (w.Head.Ready || s.Unfinished && !w.Queue.Paused)
 	switch {
@@ -79,7 +79,7 @@ func (l *Loop) Spend(usage transcript.Usage) {
 	l.mu.Lock()
 	l.used = l.used.Plus(usage)
 	l.mu.Unlock()
-	l.charge(usage.Cost)
+	l.charge(usage.Cost, 0)
 }
 
 // CheckFolder parks the queue if the session's folder is gone. A tool that ran then would make it anew.

@@ -231,7 +231,7 @@ func (r *rig) endJob() {
 func (r *rig) continueRun() {
 	defer r.endJob()
 	switch {
-	case !r.agent.fileOpen:
+	case !r.agent.fileOpen && !r.lostBackground():
 		r.step(Event{Kind: NothingToContinue})
 	case r.interrupted:
 	case !r.step(Event{Kind: Handing}).Refuse:

@@ -14,9 +14,11 @@ type Memory struct {
 	Unfinished bool   `json:"unfinished,omitempty"`
 	LastRow    string `json:"lastRow,omitempty"`
 	// Yielded means that pier cut the run meaning to continue it, and that it has had no turn since.
-	Yielded bool     `json:"yielded,omitempty"`
-	Budget  Budget   `json:"-"`
-	Spent   Spending `json:"spent,omitzero"`
+	Yielded bool `json:"yielded,omitempty"`
+	// Delegated means that the run has background work whose end was not seen. If pi ends first, the run is Unfinished.
+	Delegated bool     `json:"delegated,omitempty"`
+	Budget    Budget   `json:"-"`
+	Spent     Spending `json:"spent,omitzero"`
 }
 
 // State is where a session's runs stand. The zero value, with a Memory, is at rest.
@@ -123,7 +125,7 @@ type cut int
 
 const (
 	uncut   cut = iota
-	yielded     // for a steering row, after which it goes on
+	yielded     // for a steering row or a compaction, after which it goes on
 	overdue     // for a tool call that outlasted its limit
 	stalled     // for want of any other progress
 	halted      // until a person resumes
@@ -276,12 +278,14 @@ func (t *step) apply(e Event) {
 		t.rested()
 	case Settled:
 		t.settled()
+	case Preempted:
+		t.preempted()
 	case Compacting:
 		t.pi.compacting, t.alive = e.Flag, t.Now
 	case Background:
 		t.background(e.Names)
 	case Spent:
-		t.spend(e.Cost)
+		t.spend(e.Cost, e.Count)
 	case Exited:
 		t.exited(e.Text)
 
@@ -333,4 +337,9 @@ func (t *step) unpark() {
 }
 
 // leaveRun gives up what is left of the last run.
-func (t *step) leaveRun() { t.Unfinished, t.Yielded, t.outage = false, false, outage{} }
+func (t *step) leaveRun() {
+	t.Unfinished, t.Yielded, t.Delegated, t.outage = false, false, false, outage{}
+}
+
+// lostBackground reports whether the model waits for a report that will not come.
+func (s *State) lostBackground() bool { return s.Delegated && len(s.pi.background) == 0 }

@@ -81,7 +81,7 @@ func (t *step) turnStarted() {
 		t.Unfinished = true
 	}
 	if t.run.cut == uncut {
-		t.Yielded = false
+		t.Yielded, t.Delegated = false, len(t.pi.background) > 0
 	}
 }
 
@@ -107,6 +107,15 @@ func (t *step) turnEnded(turn Turn) {
 		t.fx.Note = noteLooping
 	case giveUp:
 		t.bar(pauseLooping)
+	}
+}
+
+// preempted treats the abort as pier's own, so that the run goes on after the compaction.
+func (t *step) preempted() {
+	t.pi.compacting, t.alive = true, t.Now
+	if t.pi.running && !t.onlyTheClients() {
+		t.run.cut = max(t.run.cut, yielded)
+		t.row.requests++
 	}
 }
 
@@ -174,4 +183,7 @@ func (t *step) background(names []string) {
 		t.pi.waitingSince = t.Now
 	}
 	t.pi.background = names
+	if !t.pi.ending {
+		t.Delegated = len(names) > 0 && (t.Delegated || t.pi.running && t.run.cut != stopped)
+	}
 }

@@ -156,7 +156,7 @@ func (l *Loop) dispatch(ctx context.Context) {
 // continueRun finishes the run that was cut, if pi's file shows one.
 func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 	l.mu.Lock()
-	file, ending := l.file, transcript.Open
+	file, ending, lostWork := l.file, transcript.Open, l.state.lostBackground()
 	if l.state.run.last.Stop == queue.Length {
 		ending = transcript.Incomplete
 	}
@@ -168,7 +168,7 @@ func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 			return
 		}
 	}
-	if ending == transcript.Finished {
+	if ending == transcript.Finished && !lostWork {
 		l.step(Event{Kind: NothingToContinue})
 		return
 	}
@@ -176,7 +176,7 @@ func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 		return
 	}
 	fx := l.stepRecorded(Event{Kind: Handing})
-	if ending == transcript.Incomplete { // a request must not end with the model's own words
+	if ending == transcript.Incomplete && !lostWork { // a request must not end with the model's own words
 		fx.Note = noteIncomplete
 	}
 	if !fx.Refuse {

@@ -1,20 +1,31 @@
 package standalone
 
-import "slices"
+import (
+	"slices"
 
-// isRPC reports whether the arguments put pi in RPC mode. As in pi, the last
-// --mode counts, and what follows -- is a message.
-func isRPC(args []string) (rpc bool) {
+	"golang.org/x/term"
+)
+
+// flagsOf leaves out what follows --, which is a message.
+func flagsOf(args []string) []string {
 	if end := slices.Index(args, "--"); end >= 0 {
-		args = args[:end]
+		return args[:end]
 	}
-	for i := 1; i < len(args); i++ {
-		if args[i-1] == "--mode" {
-			rpc = args[i] == "rpc"
+	return args
+}
+
+// modeOf returns the last --mode, which is the one that counts in pi.
+func modeOf(args []string) (mode string) {
+	flags := flagsOf(args)
+	for i := 1; i < len(flags); i++ {
+		if flags[i-1] == "--mode" {
+			mode = flags[i]
 		}
 	}
-	return rpc
+	return mode
 }
+
+func isRPC(args []string) bool { return modeOf(args) == "rpc" }
 
 // isSubcommand reports whether the arguments name one of pi's own commands,
 // which start no agent. pi knows them only in first place, so the bridge's
@@ -24,7 +35,9 @@ func isSubcommand(args []string) bool {
 	return len(args) > 0 && slices.Contains(commands, args[0])
 }
 
-// isHeadless reports whether the arguments keep pi from opening its terminal.
-func isHeadless(args []string) bool {
-	return slices.Contains(args, "--mode") || slices.Contains(args, "--print") || slices.Contains(args, "-p")
+// isHeadless reports whether pi will do without its terminal.
+func (o Options) isHeadless() bool {
+	flags := flagsOf(o.Args)
+	return isRPC(flags) || modeOf(flags) == "json" || slices.Contains(flags, "--print") || slices.Contains(flags, "-p") ||
+		!term.IsTerminal(int(o.Stdin.Fd())) || !term.IsTerminal(int(o.Stdout.Fd()))
 }

@@ -35,6 +35,28 @@ func TestPrintAndJSONModesRefuseAtOnce(t *testing.T) {
 	wantFile(t, w, "deferred", false)
 }
 
+func TestPrintAndJSONModesHaveTheGuards(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	for _, c := range []struct {
+		args, settings, script, says string
+		requests                     int
+	}{
+		{"--print", "", "!bash cat missing\n!again", "keeps repeating", 8},
+		{"--mode json", `, "queue": {"requestsPerRow": 3}`, "!bash echo $RANDOM$RANDOM\n!again", "has made 3 requests", 3},
+		{"--no-session", `, "budget": {"cost": 0.5}`, "!usage 100000\n!bash echo $RANDOM$RANDOM\n!again", "$0.5 is spent", 2},
+		{"--print", `, "deadlines": {"stallMs": 2000}`, "!hold for-ever", "the provider sent nothing for 2s", 1},
+	} {
+		pitest.WriteFile(t, rpctest.ConfigPath(w), `{"mode": "open"`+c.settings+"}")
+		before, cmd := len(w.Model.Requests()), rpctest.Command(t, w, strings.Fields(c.args)...)
+		cmd.Stdin = strings.NewReader(c.script)
+		output, err := cmd.CombinedOutput()
+		if got := len(w.Model.Requests()) - before; err == nil || got != c.requests || !strings.Contains(string(output), c.says) {
+			t.Errorf("%s%s: %v after %d requests: %s", c.args, c.settings, err, got, output[max(0, len(output)-500):])
+		}
+	}
+}
+
 func TestArgumentsAndExitStatusArePis(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)

@@ -26,6 +26,8 @@ type host struct {
 	runtime install.Runtime
 	bridge  string
 	stream  *stream // nil unless pi is in RPC mode
+	// headless means that nobody watches pi at its terminal, so a loop does.
+	headless bool
 
 	process *pi.Process
 	started chan struct{} // closed once process is set
@@ -45,12 +47,12 @@ type host struct {
 }
 
 func newHost(o Options, runtime install.Runtime) *host {
-	return &host{Options: o, runtime: runtime, bridge: datadir.Bridge(o.DataDir), started: make(chan struct{})}
+	return &host{Options: o, runtime: runtime, bridge: datadir.Bridge(o.DataDir), headless: o.isHeadless(), started: make(chan struct{})}
 }
 
 func (h *host) command(cwd string) *exec.Cmd {
 	variables := environ.Unprompted(h.Setup.Environ) // at a terminal, pi itself opens the person's editor
-	if isHeadless(h.Args) {
+	if h.headless {
 		variables = environ.Unattended(h.Setup.Environ)
 	}
 	cmd := h.runtime.Command(variables)
@@ -81,6 +83,10 @@ func (h *host) run() (status int, err error) {
 			return 0, errors.Join(reason, err)
 		}
 	}
+	if s := h.session.Load(); s != nil && s.queue != nil && s.queue.whyCut() != "" {
+		fmt.Fprintln(h.Stderr, "pier:", printable(s.queue.whyCut()))
+		return max(1, h.process.ExitCode()), err
+	}
 	return h.process.ExitCode(), err
 }
 
@@ -91,7 +97,8 @@ func (h *host) start() (err error) {
 		h.stream = newStream(h.Stdout, func() { h.endWithin(0) })
 	}
 	h.process, err = pi.Start(cmd, pi.Options{
-		Bridge: h.bridge, Args: h.Args, Attached: !rpc, Control: rpc, Listen: h.listen, Patience: h.patience(),
+		Bridge: h.bridge, Args: h.Args, Attached: !rpc, Relay: !rpc && h.headless, Control: rpc,
+		Listen: h.listen, Patience: h.patience(),
 	})
 	if err != nil {
 		return err
@@ -147,7 +154,7 @@ func (h *host) listen(e pi.Event) {
 		if err := h.greet(s); err != nil {
 			h.fail(err)
 		}
-	case s == nil && h.stream != nil && (e.Type == pi.EventBackground || e.Hook != nil && e.Hook.Kind == pi.HookStart):
+	case s == nil && h.headless && (e.Type == pi.EventBackground || e.Hook != nil && e.Hook.Kind == pi.HookStart):
 		h.early = append(h.early, e)
 	case e.Hook != nil && s == nil:
 		e.Hook.Block("pi is still starting, so no tool may run yet.")
@@ -155,6 +162,9 @@ func (h *host) listen(e pi.Event) {
 		h.warn()
 		go s.approver.Handle(e.Hook)
 	case h.stream == nil:
+		if s != nil && s.queue != nil {
+			s.queue.handle(e)
+		}
 	case s == nil:
 		h.stream.pass(e)
 	case e.Type == uiRequest && s.approver.Relay(h.process, e.Raw): // the board writes it, with a time limit

@@ -58,8 +58,17 @@ func (q *ownedQueue) Standing() run.Standing {
 // Rested says why pier has cut a run, which a client that never asks for the queue could not tell.
 func (q *ownedQueue) Rested() {
 	now := q.loop.Queue().Brief()
-	if now.Pause != q.announced && (now.PauseCause == queue.CauseBudget || now.PauseCause == queue.CauseRunaway) {
+	if q.host.stream != nil && now.Pause != q.announced && (now.PauseCause == queue.CauseBudget || now.PauseCause == queue.CauseRunaway) {
 		q.host.stream.request(rand.Text(), "notify", map[string]any{"message": "pier: " + now.PauseReason, "notifyType": "warning"})
 	}
 	q.announced = now.Pause
+}
+
+// whyCut does the same for the print and JSON modes, where nothing can be resumed. It is empty if pier cut nothing.
+func (q *ownedQueue) whyCut() string {
+	p := q.loop.Queue().Brief().Pause
+	if q.host.stream != nil || p == nil || !q.loop.View().Cut {
+		return ""
+	}
+	return run.Wording.Sentence(queue.Pause{Code: p.Code, Args: p.Args})
 }

@@ -15,6 +15,7 @@ import (
 
 // ownedQueue is the queue behind /queue-steer-control, and the host of its loop. It
 // shares pi with the client, whose own prompts and native queues it leaves alone.
+// In the print and JSON modes it stays empty, and only the loop's guards are of use.
 type ownedQueue struct {
 	run.Unwitnessed
 	host    *host
@@ -29,6 +30,9 @@ type ownedQueue struct {
 }
 
 func openQueue(h *host, j *journal, board *dialog.Board, piFile string) (*ownedQueue, error) {
+	if h.stream == nil {
+		j = findJournal("", j.id) // rows that an RPC client left are not for this process
+	}
 	q := &ownedQueue{host: h, journal: j, served: make(chan struct{})}
 	close(q.served)
 	q.file = &queueFile{id: j.id, path: j.path(queueSuffix), state: func() run.Saved { return q.loop.View().Saved }}
@@ -37,7 +41,7 @@ func openQueue(h *host, j *journal, board *dialog.Board, piFile string) (*ownedQ
 		return nil, err
 	}
 	cfg := queue.Config{SessionID: j.id, Saved: stored}
-	if piFile != "" {
+	if piFile != "" && h.stream != nil {
 		cfg.Ports.Persist, cfg.Ports.Recall = q.file.persist, q.file.recall
 	}
 	saved := run.Saved{Read: transcript.End(piFile)}
@@ -54,6 +58,9 @@ func openQueue(h *host, j *journal, board *dialog.Board, piFile string) (*ownedQ
 	}
 	q.announced = q.loop.Queue().Brief().Pause
 	q.loop.Attach(h.process, piFile)
+	if h.stream == nil {
+		q.loop.Prompted()
+	}
 	q.loop.Start()
 	return q, nil
 }

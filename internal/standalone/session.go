@@ -21,7 +21,7 @@ type session struct {
 	journal  *journal
 	board    *dialog.Board
 	approver *approval.Approver
-	queue    *ownedQueue // nil unless pi is in RPC mode
+	queue    *ownedQueue // nil at the terminal
 }
 
 // openSession takes up the conversation that pi has just loaded. from is where
@@ -58,9 +58,13 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 		s.board = t.board
 	} else {
 		s.board = dialog.NewBoard(s.journal.id, h.stream.announce)
+	}
+	if h.headless {
 		if s.queue, err = openQueue(h, s.journal, s.board, info.SessionFile); err != nil {
 			return nil, fmt.Errorf("open the session's queue: %w", err)
 		}
+	}
+	if h.stream != nil {
 		o.Silence, o.Check = s.queue.loop.Silence, s.queue.loop.CheckFolder
 	}
 	o.Board = s.board

@@ -2,7 +2,7 @@
 // with the gate, the plan tools and `ask`.
 //
 // In the terminal, print and JSON modes pi keeps the streams, and pier only
-// answers its hooks. In RPC mode pier stands between pi and the client. It
+// answers its hooks and, away from the terminal, guards its runs. In RPC mode pier stands between pi and the client. It
 // passes every line on, adds its own dialogs in pi's shape, and serves a queue
 // through /queue-steer-control.
 package standalone

@@ -25,7 +25,7 @@ export function attach(api, sdk, loadAI) {
   host.runs?.attach(api);
   if (host.settings.control) serveQueueControl(api, host);
   // pi keeps a move in the conversation's tree in memory alone. This entry shows it in the file, as pi's own doing.
-  else if (host.runs) api.on("session_tree", () => api.appendEntry("pier-branch"));
+  else if (host.settings.rpc) api.on("session_tree", () => api.appendEntry("pier-branch"));
 }
 
 /**

@@ -18,7 +18,7 @@ const EXIT_GRACE_MS = 2000;
 
 /** The bridge's state for the life of the process. */
 export class Host {
-  /** @type {{ rpc: boolean, control: boolean, nodeFlags: number, added: string[] }} */
+  /** @type {{ rpc: boolean, relay: boolean, control: boolean, nodeFlags: number, added: string[] }} */
   settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
   /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
   loaded;
@@ -42,13 +42,19 @@ export class Host {
     process.execArgv.splice(0, this.settings.nodeFlags); // a Worker that is handed V8's flags throws
     this.channel = new Channel(this.#operations(), () => this.#exit());
     const calls = new Calls(this.channel);
-    /** Only in RPC mode does pier have a say in runs. */
-    this.runs = this.settings.rpc ? new Runs(this.channel, () => this.#session, loadAI) : undefined;
+    const { rpc, relay } = this.settings;
+    /** At a terminal, a person watches over the runs. */
+    this.runs = rpc || relay ? new Runs(this.channel, () => this.#session, loadAI) : undefined;
     observeSessions(sdk.AgentSession, {
       starting: (session, ui) => this.#starting(session, ui),
       started: () => this.#greet(),
       handed: () => this.runs?.bid(),
-      turnEnded: async (turn, last) => this.runs?.turnEnded(turn, last, this.loaded?.context),
+      said: (event) => {
+        this.runs?.said(event);
+        if (relay) this.channel.send(event.type.endsWith("_update") ? { type: event.type } : event);
+      },
+      turnEnded: async (turn, queued) => this.runs?.turnEnded(turn, queued, this.loaded?.context),
+      asked: (type) => this.channel.send({ type }),
       settled: () => {
         this.runs?.settled();
         this.#reportTools();
@@ -151,6 +157,7 @@ export class Host {
           this.#tell(note);
         }),
       tell: ({ note }) => this.#tell(note),
+      abort: () => this.#session?.abort(),
       leaf: () => this.#ready().context.sessionManager.getLeafId(),
       mayFork: async ({ entryId }) => {
         const { session, context } = this.#ready();

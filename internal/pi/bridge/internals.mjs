@@ -13,6 +13,7 @@ import { describe } from "./channel.mjs";
  * @import { Call, Execute, Verdict } from "./calls.mjs"
  * @typedef {{ stamp: string, text: string, images?: PromptOptions["images"] }} Message
  * @typedef {{ handled?: boolean, error?: string }} Disposition
+ * @typedef {Parameters<Parameters<AgentSession["subscribe"]>[0]>[0]} SessionEvent
  * @typedef {Extract<Parameters<Parameters<AgentSession["agent"]["subscribe"]>[0]>[0], { type: "turn_end" }>} TurnEnd
  *
  * @typedef {object} Ticket follows one message from session.prompt to the agent
@@ -26,7 +27,9 @@ import { describe } from "./channel.mjs";
  * @property {(session: Session, ui?: ExtensionUIContext) => void} starting precedes session_start
  * @property {() => void} started follows every extension's session_start
  * @property {() => void} handed the agent has been given something of pier's
- * @property {(turn: TurnEnd, last: boolean) => Promise<void>} turnEnded is awaited before pi looks at its queues
+ * @property {(event: SessionEvent) => void} said precedes pi's own output of each event
+ * @property {(turn: TurnEnd, queued: boolean) => Promise<void>} turnEnded is awaited before pi looks at its queues
+ * @property {(what: "preempted" | "quitting") => void} asked somebody wants a compaction, or pi's exit
  * @property {() => void} settled follows every extension's agent_settled, and precedes pi's event
  * @property {(call: Call, signal?: AbortSignal) => Promise<Verdict>} judge follows every extension's tool_call
  * @property {() => boolean} loaded whether the bridge is
@@ -58,7 +61,11 @@ export function observeSessions(sessionClass, observer) {
     if (!known.has(this) && !observer.loaded() && hasInternals(this)) known.set(this, new Session(this, observer));
     const session = known.get(this);
     if (session) observer.starting(session, bindings.uiContext);
-    await bindExtensions.call(this, bindings);
+    const shutdownHandler = () => {
+      observer.asked("quitting");
+      bindings.shutdownHandler?.();
+    };
+    await bindExtensions.call(this, session ? { ...bindings, shutdownHandler } : bindings);
     if (session) observer.started();
   };
 }
@@ -67,7 +74,7 @@ export function observeSessions(sessionClass, observer) {
 function hasInternals(session) {
   const { agent } = session;
   const methods = [
-    [session.prompt, session.reload, session._beforeToolCall, session._eventListeners?.unshift],
+    [session.prompt, session.reload, session.compact, session._beforeToolCall, session._eventListeners?.unshift],
     [agent?.prompt, agent?.steer, agent?.followUp, agent?.subscribe, agent?.hasQueuedMessages],
   ];
   return methods.flat().every((method) => typeof method === "function") && typeof agent.steeringMode === "string";
@@ -95,7 +102,7 @@ export class Session {
     this.#traceMessages();
     this.#guardTools();
     this.#trustFittedImages();
-    /** @type {Parameters<AgentSession["subscribe"]>[0]} */
+    /** @param {SessionEvent} event */
     const listener = (event) => {
       if (event.type === "message_end" && this.#stamps.has(event.message)) {
         Object.assign(event.message, { pierRow: this.#stamps.get(event.message) });
@@ -105,6 +112,7 @@ export class Session {
         observer.settled();
       }
       if (this.#unwritten.size === 0) this.#endBatch?.();
+      observer.said(event);
     };
     // Listeners run after every extension, so none can erase a stamp. The first precedes pi's output and its write.
     /** @type {any} */ (inner)._eventListeners.unshift(listener);
@@ -112,7 +120,11 @@ export class Session {
     inner.agent.subscribe((event) => {
       if (event.type !== "turn_end") return undefined;
       // Unlike the extensions' own test, the agent's counts custom messages too.
-      return observer.turnEnded(event, event.toolResults.length === 0 && !inner.agent.hasQueuedMessages());
+      return observer.turnEnded(event, inner.agent.hasQueuedMessages());
+    });
+    around(inner, "compact", (compact) => {
+      observer.asked("preempted");
+      return compact();
     });
     around(inner, "reload", async (reload) => {
       await reload();
@@ -147,10 +159,14 @@ export class Session {
     return this.#inner.reload();
   }
 
+  abort() {
+    return this.#inner.abort();
+  }
+
   /** Ends the run and the command that it is running. */
   abandon() {
     this.#inner.clearQueue();
-    this.#inner.abort().catch(() => {}); // pi is about to exit
+    this.abort().catch(() => {}); // pi is about to exit
   }
 
   /**

@@ -2,7 +2,7 @@ import { Background } from "./background.mjs";
 
 /**
  * @import { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent"
- * @import { Session, TurnEnd } from "./internals.mjs"
+ * @import { Session, SessionEvent, TurnEnd } from "./internals.mjs"
  */
 
 /**
@@ -16,6 +16,8 @@ export class Runs {
   #bidden = false;
   /** @type {string | undefined} that header of the latest response, which most adapters leave out of their error */
   #retryAfter;
+  /** @type {Set<string>} this turn's calls whose results ask that no request follow */
+  #finalCalls = new Set();
   #channel;
   #session;
   #loadAI;
@@ -50,6 +52,12 @@ export class Runs {
     this.#bidden = true;
   }
 
+  /** @param {SessionEvent} event */
+  said(event) {
+    if (event.type === "turn_start") this.#finalCalls.clear();
+    if (event.type === "tool_execution_end" && event.result?.terminate) this.#finalCalls.add(event.toolCallId);
+  }
+
   settled() {
     this.#halted = this.#bidden = false;
     this.background.report();
@@ -57,16 +65,18 @@ export class Runs {
 
   /** Says, in order with pi's events, whether what pier has just handed over left a run under way. */
   handed() {
+    const running = this.#session()?.running;
+    if (!running) this.#bidden = false;
     this.background.report();
-    this.#channel.send({ type: "handed", running: this.#session()?.running });
+    this.#channel.send({ type: "handed", running });
   }
 
   /**
    * @param {TurnEnd} turn
-   * @param {boolean} last
+   * @param {boolean} queued pi has a message waiting
    * @param {ExtensionContext} [context]
    */
-  async turnEnded({ message, toolResults }, last, context) {
+  async turnEnded({ message, toolResults }, queued, context) {
     const reply = message.role === "assistant" ? message : undefined;
     const failure = reply?.stopReason === "error" && {
       transient: (await this.#loadAI()).isRetryableAssistantError(reply),
@@ -79,8 +89,13 @@ export class Runs {
     this.#retryAfter = undefined;
     const spoke = reply?.content.some((part) => part.type === "text" && part.text.trim() !== "");
     const { stopReason, errorMessage } = reply ?? {};
-    const turn = { stopReason, errorMessage, toolResults: toolResults.length, last, spoke, ...failure };
-    await this.#hold({ kind: "turn_end", ...turn }, context);
+    // If every result asks for it, the calls stand for the model's answer.
+    const final = toolResults.length > 0 && toolResults.every(({ toolCallId }) => this.#finalCalls.has(toolCallId));
+    const turn = final
+      ? { stopReason: "stop", toolResults: 0, spoke: true }
+      : { stopReason, errorMessage, toolResults: toolResults.length, spoke, ...failure };
+    const hook = { kind: "turn_end", last: turn.toolResults === 0 && !queued, ...turn };
+    await this.#hold(hook, context);
   }
 
   /**

@@ -22,6 +22,8 @@ import (
 type Children struct {
 	// Offsets says where the counted part of each file ends, by a hash of its name.
 	Offsets map[string]int64 `json:"offsets,omitempty"`
+	// Replies is how many the model has given them in those parts.
+	Replies int `json:"replies,omitempty"`
 }
 
 // Count returns the new position, and what subagents of the conversation in
@@ -34,7 +36,7 @@ func (c Children) Count(conversationFile string) (Children, Usage) {
 		return c, Usage{}
 	}
 	var total Usage
-	moved := map[string]int64{}
+	moved, replies := map[string]int64{}, c.Replies
 	count := func(path string, spent func(line) Usage) {
 		// The name leaves out where sessions are kept, which differs between nodes.
 		key := shortName(filepath.Base(folder) + strings.TrimPrefix(path, folder))
@@ -47,14 +49,19 @@ func (c Children) Count(conversationFile string) (Children, Usage) {
 	count(conversationFile, func(l line) Usage { return l.refund(inside) })
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error { // the visitor never fails
 		if err == nil && entry.Type().IsRegular() && filepath.Ext(name) == ".jsonl" {
-			count(folder+"/"+name, func(l line) Usage { return UsageOf(l.data).Plus(l.refund(inside)) })
+			count(folder+"/"+name, func(l line) Usage {
+				if l.get("message.role").Str == "assistant" {
+					replies++
+				}
+				return UsageOf(l.data).Plus(l.refund(inside))
+			})
 		}
 		return nil
 	})
 	if len(moved) == 0 {
 		return c, Usage{}
 	}
-	next := Children{map[string]int64{}}
+	next := Children{map[string]int64{}, replies}
 	maps.Copy(next.Offsets, c.Offsets)
 	maps.Copy(next.Offsets, moved)
 	return next, total

@@ -82,7 +82,7 @@ func Decode(stored store.Session) (Record, error) {
 	r.Memory, r.Queue = d.Memory, queue.Brief{
 		Revision: q.Revision, Paused: q.Paused, ErrorHold: q.ErrorHold, Editing: q.Editing, PauseCause: q.PauseCause, PauseReason: q.PauseReason, Pause: q.Pause,
 	}
-	r.Saved.Budget, r.Used = BudgetOf(r.Session.Budget), transcript.Usage{Cost: r.Stats.Cost, Tokens: r.Stats.Tokens}
+	r.Saved.Budget, r.Used = BudgetOf(r.Budget), transcript.Usage{Cost: r.Stats.Cost, Tokens: r.Stats.Tokens}
 	return r, nil
 }
 
@@ -106,7 +106,7 @@ func (r Record) Encode() store.Session {
 // rest may follow a moment later.
 func (r Record) SameEssence(other Record) bool {
 	return r.Status == other.Status && r.Queue.PauseCause == other.Queue.PauseCause && r.Unfinished == other.Unfinished &&
-		len(r.Passes) == len(other.Passes) && r.SessionFile == other.SessionFile
+		r.Delegated == other.Delegated && len(r.Passes) == len(other.Passes) && r.SessionFile == other.SessionFile
 }
 
 // AddFile makes a file the present conversation. It may take the place of the one
