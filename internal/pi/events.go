@@ -33,6 +33,8 @@ const (
 	EventQuitting = "pier_quitting"
 	// EventPreempted precedes a compaction that somebody asked for, and the abort with which pi begins it.
 	EventPreempted = "pier_preempted"
+	// EventPrompted precedes each prompt of the command line, under Relay.
+	EventPrompted = "pier_prompted"
 	// EventBackground has, as "names", the extensions with work under way outside a run.
 	EventBackground = "pier_background"
 )
@@ -80,7 +82,7 @@ func (p *Process) receive(line []byte) {
 		p.receiveTools(line)
 	case "hook":
 		p.receiveHook(line)
-	case "background", "calls", "handed", "abandoned", "quitting", "preempted":
+	case "background", "calls", "handed", "abandoned", "quitting", "preempted", "prompted":
 		p.events.put(Event{Type: "pier_" + kind, Raw: line})
 	case "withdraw":
 		p.closeHook(gjson.GetBytes(line, "hook").Int())

@@ -57,6 +57,16 @@ func TestPrintAndJSONModesHaveTheGuards(t *testing.T) {
 	}
 }
 
+func TestPrintModesPromptsShareTheBudgetButNotTheCap(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	pitest.WriteFile(t, rpctest.ConfigPath(w), `{"queue": {"requestsPerRow": 2}, "budget": {"cost": 0.1}}`)
+	output, err := rpctest.Command(t, w, "--print", "a", "b", "c\n!usage 100000", "d").CombinedOutput()
+	if got := len(w.Model.Requests()); err == nil || got != 3 || !strings.Contains(string(output), "$0.1 is spent") {
+		t.Errorf("%v after %d requests: %s", err, got, output)
+	}
+}
+
 func TestArgumentsAndExitStatusArePis(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)

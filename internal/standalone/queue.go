@@ -76,6 +76,10 @@ func (q *ownedQueue) handle(e pi.Event) {
 			q.serve(e.Hook)
 		}()
 	}
+	// Each prompt has a cap of its own. Nobody has seen a pause, so none is lifted.
+	if e.Type == pi.EventPrompted && !q.loop.Queue().Brief().Paused {
+		q.loop.Prompted()
+	}
 	q.loop.Handle(q.host.process, e)
 }
 

@@ -48,6 +48,9 @@ export class Host {
     observeSessions(sdk.AgentSession, {
       starting: (session, ui) => this.#starting(session, ui),
       started: () => this.#greet(),
+      prompted: () => {
+        if (relay) this.channel.send({ type: "prompted" });
+      },
       handed: () => this.runs?.bid(),
       said: (event) => {
         this.runs?.said(event);

@@ -26,6 +26,7 @@ import { describe } from "./channel.mjs";
  * @typedef {object} Observer
  * @property {(session: Session, ui?: ExtensionUIContext) => void} starting precedes session_start
  * @property {() => void} started follows every extension's session_start
+ * @property {() => void} prompted precedes a prompt that is no extension's
  * @property {() => void} handed the agent has been given something of pier's
  * @property {(event: SessionEvent) => void} said precedes pi's own output of each event
  * @property {(turn: TurnEnd, queued: boolean) => Promise<void>} turnEnded is awaited before pi looks at its queues
@@ -217,7 +218,10 @@ export class Session {
   #traceMessages() {
     const inner = this.#inner;
     // Another extension may send a message while pi prepares ours. It gets no ticket.
-    around(inner, "prompt", (prompt, _text, options) => current.run(tickets.get(options), prompt));
+    around(inner, "prompt", (prompt, _text, options) => {
+      if (options?.source !== "extension") this.#observer.prompted();
+      return current.run(tickets.get(options), prompt);
+    });
     /** @param {any} input one message or several */
     const take = (input) => {
       const ticket = current.getStore();
