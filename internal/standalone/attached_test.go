@@ -35,6 +35,19 @@ func TestPrintAndJSONModesRefuseAtOnce(t *testing.T) {
 	wantFile(t, w, "deferred", false)
 }
 
+// pi-subagents holds the run's end in this way while a child works.
+func TestPrintModeNamesTheGuardThatPiDidNotObey(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	holder := filepath.Join(w.Cwd, "holder.mjs")
+	pitest.WriteFile(t, holder, `export default (pi) => pi.on("agent_end", () => new Promise(() => setInterval(() => {}, 1000)));`)
+	pitest.WriteFile(t, rpctest.ConfigPath(w), `{"budget": {"timeMs": 1000}}`)
+	output, err := rpctest.Command(t, w, "-e", holder, "--print", "a").CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "1s is spent") {
+		t.Errorf("%v: %s", err, output)
+	}
+}
+
 func TestPrintAndJSONModesHaveTheGuards(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)

@@ -22,7 +22,11 @@ func (q *ownedQueue) Borrow(context.Context) (*pi.Process, func(), error) {
 // EndPi ends `pier pi` too, as the client's commands and settings live in that process.
 func (q *ownedQueue) EndPi(why run.Ending) {
 	if why == run.Stuck {
-		q.host.fail(errors.New("pi, or one of its extensions, was stuck past its deadline (deadlines.stallMs, toolMs or patienceMs), and was ended"))
+		cause := "pi, or one of its extensions, was stuck past its deadline (deadlines.stallMs, toolMs or patienceMs), and was ended"
+		if now := q.loop.Queue().Brief(); q.host.stream == nil && byGuard(now) {
+			cause = causeOf(now.Pause) + " pi did not stop, and was ended"
+		}
+		q.host.fail(errors.New(cause))
 		<-q.host.process.Done()
 		q.loop.Exited(q.host.process)
 	}
@@ -58,7 +62,7 @@ func (q *ownedQueue) Standing() run.Standing {
 // Rested says why pier has cut a run, which a client that never asks for the queue could not tell.
 func (q *ownedQueue) Rested() {
 	now := q.loop.Queue().Brief()
-	if q.host.stream != nil && now.Pause != q.announced && (now.PauseCause == queue.CauseBudget || now.PauseCause == queue.CauseRunaway) {
+	if q.host.stream != nil && now.Pause != q.announced && byGuard(now) {
 		q.host.stream.request(rand.Text(), "notify", map[string]any{"message": "pier: " + now.PauseReason, "notifyType": "warning"})
 	}
 	q.announced = now.Pause
@@ -70,5 +74,14 @@ func (q *ownedQueue) whyCut() string {
 	if q.host.stream != nil || p == nil || !q.loop.View().Cut {
 		return ""
 	}
+	return causeOf(p)
+}
+
+func byGuard(b queue.Brief) bool {
+	return b.PauseCause == queue.CauseBudget || b.PauseCause == queue.CauseRunaway
+}
+
+// causeOf words a pause without its advice.
+func causeOf(p *queue.Pause) string {
 	return run.Wording.Sentence(queue.Pause{Code: p.Code, Args: p.Args})
 }
