@@ -149,6 +149,22 @@ func TestTheModelIsToldOfBackgroundWorkThatDiedWithPier(t *testing.T) {
 	}}.play(t)
 }
 
+func TestTheModelIsToldOfBackgroundWorkOnlyIfTheBudgetEndedIt(t *testing.T) {
+	const settings = `{"mode": "open", "budget": {"cost": 0.1}}`
+	table{extensions: []string{worker}, restarts: true, settings: settings, both: scenarios{
+		"on resume": func(s *session) {
+			s.stage("work\n!usage 100000\n!tool delegate {}")
+			s.expectParked(queue.CauseBudget, "$0.1")
+			s.just(queue.OpResume)
+			if _, ends := s.host.(*serverHost); ends {
+				s.awaitTurns("work", "(note)")
+			} else {
+				s.awaitTurns("work", "(tools)")
+			}
+		},
+	}}.play(t)
+}
+
 // meddler ends a run in each way that pi offers, once for each file of that name.
 const meddler = `import { existsSync, rmSync } from "node:fs";
 export default (pi) => {

@@ -156,7 +156,8 @@ func (l *Loop) dispatch(ctx context.Context) {
 // continueRun finishes the run that was cut, if pi's file shows one.
 func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 	l.mu.Lock()
-	file, ending, lostWork := l.file, transcript.Open, l.state.lostBackground()
+	// No guard ends a Shared pi, so work that the state has given up may still be under way.
+	file, ending, lostWork := l.file, transcript.Open, l.state.lostBackground() && !p.Busy()
 	if l.state.run.last.Stop == queue.Length {
 		ending = transcript.Incomplete
 	}
@@ -176,8 +177,12 @@ func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 		return
 	}
 	fx := l.stepRecorded(Event{Kind: Handing})
-	if ending == transcript.Incomplete && !lostWork { // a request must not end with the model's own words
+	switch {
+	case lostWork:
+	case ending == transcript.Incomplete: // a request must not end with the model's own words
 		fx.Note = noteIncomplete
+	case fx.Note == noteLostWork:
+		fx.Note = ""
 	}
 	if !fx.Refuse {
 		l.hand(p, func() error { return p.Continue(context.WithoutCancel(ctx), fx.Note) })
