@@ -189,6 +189,12 @@ func TestExtensionsThatEndARun(t *testing.T) {
 			s.stage("a", "b")
 			s.expectDone("a", "(summary)", "b")
 		},
+		"a compaction after a failed request does not take away its retry": func(s *session) {
+			s.configure(`{"deadlines": {"retryFirstMs": 10}}`)
+			s.writeFile("compact", "")
+			s.stage("down\n!fail 503 1\n!say ok", "A")
+			polltest.Until(s.t, "the next row", func() bool { return slices.Contains(s.turns(), "A") })
+		},
 		"an abort parks, and resume continues": func(s *session) {
 			s.stage("work\n!bash touch abort", "A")
 			s.expectParked(queue.CauseStop, "aborted", "A")

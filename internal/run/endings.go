@@ -73,6 +73,8 @@ func (t *step) judge() {
 		t.stalled(answered)
 	case t.run.cut != uncut && answered:
 		t.Unfinished = false
+	case t.run.cut == yielded && last.Stop == queue.Failed && !t.run.midTurn: // the queue has parked for that
+		t.failed(last.Error, last.Failure)
 	case t.run.cut != uncut:
 		t.Yielded = t.Yielded || t.run.cut == yielded
 		t.conclude(Interrupted, "")
