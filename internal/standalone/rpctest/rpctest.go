@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -46,6 +47,8 @@ func Command(t testing.TB, w *pitest.World, args ...string) *exec.Cmd {
 	binary := pitest.Binary(t)
 	cmd := exec.CommandContext(pitest.Context(t), binary, append([]string{"pi"}, args...)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.Cwd, w.Environ, pitest.Patience
+	// A killed pier would leave its pi to write into a folder that the test is deleting.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
 }
 
