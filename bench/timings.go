@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,16 +20,21 @@ func timings() []scenario {
 
 func plainRow(name string) *row { return newRow(name, "ms", target{}) }
 
+// Each call has its number, or the guard against loops would end the run.
 const (
-	gatedShell = "!bash echo a | wc -l"
-	gatedWrite = `!tool write {"path":"a.txt","content":"a"}`
+	gatedShell = "!bash echo %d | wc -l"
+	gatedWrite = `!tool write {"path":"a.txt","content":"%d"}`
 )
 
 // callTime returns the time from one model request to the next, with a tool call between them.
 func (t *trial) callTime(h host, id, call string) float64 {
 	const count = 30
 	earlier := len(t.Model.Requests())
-	h.prompt(id, strings.Repeat(call+"\n", count))
+	var script strings.Builder
+	for i := range count {
+		fmt.Fprintf(&script, call+"\n", i)
+	}
+	h.prompt(id, script.String())
 	h.settle(id)
 	requests := t.Model.Requests()[earlier:]
 	expect(len(requests) == count+1, "%d calls made %d requests", count, len(requests))
