@@ -17,6 +17,7 @@ import (
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // State is what must outlast a worker.
@@ -38,11 +39,13 @@ const (
 	Nobody               // there is no way to ask, so questions are refused at once
 )
 
-// Options joins an Approver to its session. Only Config, Env and Board are required.
+// Options joins an Approver to its session. Only Config, Env, Board and Shell are required.
 type Options struct {
 	Config *config.Source
 	Env    func() gate.Env
 	Board  *dialog.Board
+	// Shell runs the commands that are allowed.
+	Shell confine.Shell
 	// State is where the session stands. An empty mode is the user's default.
 	State State
 	Host  Host

@@ -1,11 +1,9 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -46,8 +44,9 @@ func (d *Decision) settle(kind gate.Kind, source, reason string) {
 // judgement is the gate's verdict, with what it was reached under.
 type judgement struct {
 	gate.Verdict
-	settings *config.Config
-	mode     gate.Mode
+	settings  *config.Config
+	mode      gate.Mode
+	sandboxed bool
 }
 
 func (a *Approver) judge(state State, call gate.Call) judgement {
@@ -62,7 +61,8 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 		return judgement{Verdict: gate.Verdict{Kind: gate.Deny, Source: gate.SourceError, Reason: reason, Preview: call.Tool}, mode: state.Mode}
 	}
 	mode := c.Limit(state.Mode)
-	return judgement{policy.Judge(env, mode, call), c, mode}
+	env.Sandboxed = Sandboxed(c, mode)
+	return judgement{policy.Judge(env, mode, call), c, mode, env.Sandboxed}
 }
 
 // decide takes a call to its recorded verdict, asking a person if the gate defers.
@@ -142,49 +142,16 @@ func gateDialog(j judgement, d Decision) client.Dialog {
 	if j.Pattern != "" {
 		why += ": " + j.Pattern
 	}
+	where := ""
+	if j.Outside && d.Entry.Tool == "bash" {
+		where = "\nThe whole line runs outside the sandbox, with your logins."
+	}
 	return client.Dialog{
 		Method: dialog.Confirm, Kind: dialog.KindGate,
 		Title:   "Allow " + d.Entry.Tool + "?",
-		Message: fmt.Sprintf("%s\n\nMode: %s\nWhy: %s (%s)", j.Preview, j.mode, j.Reason, why),
+		Message: fmt.Sprintf("%s\n\nMode: %s\nWhy: %s (%s)", j.Preview, j.mode, j.Reason, why) + where,
 		Tool:    d.Entry.Tool, Preview: j.Preview, Remember: j.Suggest, Detail: d.Detail, Call: d.Call,
 	}
-}
-
-// remember adds the rules that pass a call like this one.
-func (a *Approver) remember(howLong string, j judgement) error {
-	var err error
-	switch {
-	case len(j.Suggest) == 0:
-	case howLong == dialog.ForSession:
-		err = a.change(func(s *State) {
-			for _, rule := range j.Suggest {
-				if !slices.Contains(s.Grants, rule) {
-					s.Grants = append(s.Grants, rule)
-				}
-			}
-		})
-	case howLong == dialog.Always:
-		// Where a folder limits the mode, a rule counts only if both modes have it.
-		for _, mode := range slices.Compact([]gate.Mode{j.mode, a.State().Mode}) {
-			err = cmp.Or(err, a.options.Config.Allow(mode, j.Suggest))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("this yes cannot be remembered, but you can still allow it once: %w", err)
-	}
-	return nil
-}
-
-func remembered(howLong string, rules []string) string {
-	switch {
-	case howLong == "":
-		return ""
-	case len(rules) == 0:
-		return ", only once, because no allow rule can pass this call"
-	case howLong == dialog.ForSession:
-		return ", and remembered for this session"
-	}
-	return ", and added to the settings"
 }
 
 const (

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -14,17 +13,19 @@ import (
 	"github.com/pier/pier/internal/pi"
 )
 
-// Handle answers a HookToolCall or a HookOwnTool. It may wait for a person, so
+// Handle answers a hook that ConcernsTools. It may wait for a person, so
 // it needs a goroutine of its own.
 func (a *Approver) Handle(h *pi.Hook) {
 	switch h.Kind {
 	case pi.HookToolCall:
 		call := callOf(h)
 		if d, j := a.decide(h.Context(), call); d.Allowed() {
-			a.allow(h, pin(call, j.Pinned, j.settings.Deadlines.ShellMs), j.settings.Deadlines.ToolMs.Duration())
+			a.allow(h, j)
 		} else {
 			h.Block(refusal(d.Entry))
 		}
+	case pi.HookShell:
+		a.runShell(h)
 	case pi.HookOwnTool:
 		if text, err := a.runTool(h); err != nil {
 			h.Result(err.Error(), true)
@@ -36,13 +37,17 @@ func (a *Approver) Handle(h *pi.Hook) {
 
 // allow limits every call but those that may be a question: pier's own tools have
 // their own deadlines, and at a terminal a person takes as long as they like.
-func (a *Approver) allow(h *pi.Hook, pinned json.RawMessage, limit time.Duration) {
-	if h.Own || a.options.Host == Terminal && h.Tool != "bash" {
-		h.Allow(pinned)
-		return
+func (a *Approver) allow(h *pi.Hook, j judgement) {
+	permit := pi.Permit{Pinned: pin(callOf(h), j.Pinned, j.settings.Deadlines.ShellMs)}
+	if h.Builtin {
+		permit.Ticket = j.ticket()
 	}
-	h.AllowFor(pinned, limit, "pier ended this call: it had no result after "+spell(limit)+" (deadlines.toolMs). "+
-		"It may have done part of its work. Run long jobs in the background.")
+	if !h.Own && (a.options.Host != Terminal || h.Tool == "bash") {
+		permit.Limit = j.settings.Deadlines.ToolMs.Duration()
+		permit.Overdue = "pier ended this call: it had no result after " + spell(permit.Limit) + " (deadlines.toolMs). " +
+			"It may have done part of its work. Run long jobs in the background."
+	}
+	h.Allow(permit)
 }
 
 func callOf(h *pi.Hook) gate.Call { return gate.Call{Tool: h.Tool, Input: h.Input, Own: h.Own} }

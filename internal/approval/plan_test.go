@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"testing"
@@ -92,10 +91,6 @@ func TestReviewLineComesWithTheQuestion(t *testing.T) {
 	reviews := 0
 	review := func(ctx context.Context, r Review) (string, error) {
 		reviews++
-		write := gate.Call{Tool: "write", Input: json.RawMessage(`{"path": "a"}`)}
-		if r.Judge(write).Kind != gate.Deny || r.Judge(bash("ls")).Kind != gate.Allow {
-			t.Error("the reviewer is not confined to reading")
-		}
 		if r.Plan == "quick" {
 			return "I read it.\n\n**VERDICT:** **revise** -\n no tests", nil
 		}

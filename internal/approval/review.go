@@ -20,9 +20,8 @@ import (
 // Review is a plan for a second model to look over.
 type Review struct {
 	Model, Plan string
-	// Judge is the session's gate in plan mode. The reviewer's calls run only
-	// if it allows them: nobody is asked on a reviewer's behalf.
-	Judge func(gate.Call) gate.Verdict
+	// Guard answers the reviewer's hooks.
+	Guard func(*pi.Hook)
 	// Spent, if set, gets pi's usage of each of the reviewer's requests, also
 	// when the review fails.
 	Spent func(usage gjson.Result)
@@ -34,7 +33,12 @@ func (r Review) Run(ctx context.Context, cmd *exec.Cmd, bridge string) (string, 
 	var events, complaint bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(reviewPrompt(r.Plan)), &events, &complaint
 	p, err := pi.Start(cmd, pi.Options{
-		Bridge: bridge, Attached: true, Args: []string{"--mode", "json", "--no-session", "--model", r.Model}, Listen: r.guard,
+		Bridge: bridge, Attached: true, Args: []string{"--mode", "json", "--no-session", "--model", r.Model},
+		Listen: func(e pi.Event) {
+			if e.Hook != nil {
+				go r.Guard(e.Hook)
+			}
+		},
 	})
 	if err != nil {
 		return "", err
@@ -66,14 +70,16 @@ func (r Review) lastReply(events []byte) (reply gjson.Result) {
 	return reply
 }
 
-// guard lets the reviewer read, and nothing else.
-func (r Review) guard(e pi.Event) {
-	h := e.Hook
-	if h == nil {
+// guardReviewer lets the reviewer do what plan mode allows. Nobody is asked on its behalf.
+func (a *Approver) guardReviewer(h *pi.Hook) {
+	if h.Kind == pi.HookShell {
+		a.runShell(h)
 		return
 	}
-	if v := r.Judge(callOf(h)); v.Kind == gate.Allow && !h.Own {
-		h.Allow(v.Pinned)
+	state := a.State()
+	state.enter(gate.Plan)
+	if j := a.judge(state, callOf(h)); j.Kind == gate.Allow && !h.Own {
+		a.allow(h, j)
 	} else {
 		h.Block("A reviewer may only read, and can ask nobody.")
 	}
@@ -97,11 +103,7 @@ func (a *Approver) reviewLine(ctx context.Context, c *config.Config, plan string
 	limit := c.Deadlines.ReviewMs.Duration()
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New("no verdict within "+spell(limit)))
 	defer cancel()
-	reply, err := a.options.Review(ctx, Review{Model: c.PlanReviewer, Plan: plan, Judge: func(call gate.Call) gate.Verdict {
-		state := a.State()
-		state.enter(gate.Plan)
-		return a.judge(state, call).Verdict
-	}})
+	reply, err := a.options.Review(ctx, Review{Model: c.PlanReviewer, Plan: plan, Guard: a.guardReviewer})
 	switch {
 	case err != nil && ctx.Err() != nil:
 		err = context.Cause(ctx)

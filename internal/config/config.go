@@ -24,6 +24,7 @@ type Config struct {
 	Schema       string    `json:"$schema" doc:"Where an editor finds this schema. pier ignores it."`
 	Mode         gate.Mode `json:"mode" enum:"plan,ask,auto,open" doc:"The mode of new sessions. In .pier.json, the loosest mode in that folder."`
 	PlanReviewer string    `json:"planReviewer" doc:"A model, as provider/id, that reviews each plan before you are asked."`
+	Sandbox      bool      `json:"sandbox" doc:"Confine what the agent runs, in every mode but open."`
 
 	Deny            []string `json:"deny" doc:"Rules that refuse a call in every mode."`
 	HighConsequence []string `json:"highConsequence" doc:"Rules that make a call ask in every mode."`
@@ -138,6 +139,7 @@ func Default() *Config {
 	const second, minute, hour Millis = 1000, 60 * 1000, 60 * 60 * 1000
 	return &Config{
 		Mode:       gate.Auto,
+		Sandbox:    true,
 		Unattended: Unattended{GateTimeoutMs: 30 * second, DialogTimeoutMs: 10 * minute},
 		Queue:      Queue{SteeringMode: queue.OneAtATime, FollowUpMode: queue.OneAtATime, RequestsPerRow: 500},
 		Workers:    Workers{Max: 16, IdleMs: 5 * minute},

@@ -82,6 +82,8 @@ type Env struct {
 	OwnSize int64
 	// AgentDir is pi's folder of settings and logins. The default one counts in any case.
 	AgentDir string
+	// Sandboxed means that a shell call is confined, unless its verdict says Outside.
+	Sandboxed bool
 	// FS is the disk. Nil means the real one.
 	FS FS
 }
@@ -110,6 +112,8 @@ type Verdict struct {
 	// Suggest lists the narrowest allow rules that together pass a deferred call. It is empty when no
 	// allow rule can.
 	Suggest []string
+	// Outside says that a shell call leaves the sandbox if it runs, whether it is allowed now or by a person.
+	Outside bool
 	// ReadOnly says that the call changes nothing.
 	ReadOnly bool
 	// Writes lists the absolute paths that the call is known to write or delete.

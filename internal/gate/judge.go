@@ -255,6 +255,7 @@ func (j *judgement) verdict(r request) Verdict {
 		Kind: f.kind, Source: f.source, Pattern: f.pattern, Reason: f.reason,
 		Preview: preview(r.preview), Pinned: r.pinned, ReadOnly: j.readOnly, Writes: distinct(j.writes),
 	}
+	v.Outside = j.env.Sandboxed && j.mode != Plan && (f.source == SourceBuiltIn || f.source == SourceHighConsequence || f.source == SourceAllow)
 	if v.Kind == Defer && !j.unopened {
 		v.Suggest = distinct(j.suggest)
 	}

@@ -100,7 +100,7 @@ func (s *session) until(what string, match func(pi.Event) bool) pi.Event {
 				return e
 			}
 			if e.Hook != nil {
-				e.Hook.Allow(nil)
+				e.Hook.Allow(pi.Permit{})
 			}
 		case <-s.ctx.Done():
 			s.t.Fatalf("no %s came; pi's error is %v", what, s.Err())

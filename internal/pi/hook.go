@@ -2,6 +2,7 @@ package pi
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"time"
 )
@@ -21,6 +22,8 @@ const (
 	HookToolCall HookKind = "tool_call"
 	// HookOwnTool is enter_plan_mode, exit_plan_mode or ask being run: Update, then Result.
 	HookOwnTool HookKind = "own_tool"
+	// HookShell is an allowed call of pi's shell tool being run, if its Permit said so: Write, then Exit.
+	HookShell HookKind = "shell"
 	// HookControl is a request for the queue, whose text is Input: Result.
 	HookControl HookKind = "control"
 )
@@ -48,12 +51,35 @@ type Hook struct {
 	Input            json.RawMessage
 	// Own means that the tool is pier's, not another extension's of the same name.
 	Own bool
+	// Builtin means that the tool is pi's own shell, which pier can run for it.
+	Builtin bool
+	// Shell is the command of a HookShell.
+	Shell ShellCall
 	// FromBus means that a control request came from another extension.
 	FromBus bool
 
 	process *Process
 	id      int64
 	ctx     context.Context
+}
+
+// ShellCall is a command as pi would start it.
+type ShellCall struct {
+	Args, Environ []string
+	Dir           string
+	// Ticket is that of the call's Permit.
+	Ticket string
+}
+
+// Permit says how an allowed call is to run.
+type Permit struct {
+	// Pinned has the fields to lay over its input.
+	Pinned json.RawMessage
+	// It fails after Limit, if there is one, with the text Overdue.
+	Limit   time.Duration
+	Overdue string
+	// Ticket, for a Builtin call, has pier run the command. It comes back with the HookShell.
+	Ticket string
 }
 
 type answer struct {
@@ -63,8 +89,15 @@ type answer struct {
 	Allow   bool            `json:"allow,omitempty"`
 	Pinned  json.RawMessage `json:"pinned,omitempty"`
 	LimitMs int64           `json:"limitMs,omitempty"`
+	Ticket  string          `json:"ticket,omitempty"`
+	Status  int             `json:"status,omitempty"`
 	Text    string          `json:"text,omitempty"`
 	IsError bool            `json:"isError,omitempty"`
+}
+
+// ConcernsTools reports whether the hook is about a tool call, and not about the run.
+func (h *Hook) ConcernsTools() bool {
+	return h.Kind == HookToolCall || h.Kind == HookOwnTool || h.Kind == HookShell
 }
 
 // Context ends once pi no longer waits: it was answered, aborted the call, or exited.
@@ -76,12 +109,24 @@ func (h *Hook) Release() { h.answer(answer{}) }
 // Halt ends the run at this boundary, before any further request.
 func (h *Hook) Halt() { h.answer(answer{Halt: true}) }
 
-// Allow lets the tool run, with the fields of pinned, if any, laid over its input.
-func (h *Hook) Allow(pinned json.RawMessage) { h.answer(answer{Allow: true, Pinned: pinned}) }
+// Allow lets the tool run.
+func (h *Hook) Allow(p Permit) {
+	h.answer(answer{Allow: true, Pinned: p.Pinned, LimitMs: p.Limit.Milliseconds(), Text: p.Overdue, Ticket: p.Ticket})
+}
 
-// AllowFor is Allow for a call that fails after so long, with the text overdue.
-func (h *Hook) AllowFor(pinned json.RawMessage, limit time.Duration, overdue string) {
-	h.answer(answer{Allow: true, Pinned: pinned, LimitMs: limit.Milliseconds(), Text: overdue})
+// Write passes on the output of a HookShell.
+func (h *Hook) Write(output []byte) (int, error) {
+	h.Update(base64.StdEncoding.EncodeToString(output))
+	return len(output), nil
+}
+
+// Exit ends a HookShell.
+func (h *Hook) Exit(status int, err error) {
+	if err != nil {
+		h.Result(err.Error(), true)
+	} else {
+		h.answer(answer{Status: status})
+	}
 }
 
 // Block refuses the call. The model is told the reason.

@@ -27,7 +27,7 @@ func TestHooks(t *testing.T) {
 				s.t.Errorf("call = %+v", call)
 			}
 			call.Block("not today")
-			call.Allow(nil)
+			call.Allow(pi.Permit{})
 			s.settle()
 			s.wantResult("not today")
 			s.wantNoFile("released")
@@ -37,7 +37,7 @@ func TestHooks(t *testing.T) {
 		name: "pinned input is what runs",
 		run: func(s *session) {
 			s.send(pi.Prompt, "!bash echo asked")
-			s.hook(pi.HookToolCall).Allow(json.RawMessage(`{"command":"echo pinned"}`))
+			s.hook(pi.HookToolCall).Allow(pi.Permit{Pinned: json.RawMessage(`{"command":"echo pinned"}`)})
 			s.settle()
 			s.wantResult("pinned")
 		},
@@ -53,7 +53,7 @@ func TestHooks(t *testing.T) {
 			if got := gjson.GetBytes(call.Input, "command").Str; got != "echo rewritten" {
 				s.t.Errorf("judged %q", got)
 			}
-			call.Allow(nil)
+			call.Allow(pi.Permit{})
 			s.settle()
 			s.wantResult("rewritten")
 			s.wantNoFile("swapped")
@@ -85,7 +85,7 @@ func TestHooks(t *testing.T) {
 			aborted := make(chan error)
 			go func() { aborted <- s.Abort(s.ctx) }()
 			<-call.Context().Done()
-			call.Allow(nil)
+			call.Allow(pi.Permit{})
 			s.settle()
 			s.must(<-aborted)
 			s.wantNoFile("late")
@@ -127,7 +127,7 @@ func TestHooks(t *testing.T) {
 			if call.Own || !slices.Contains(s.Info().Tools, "exit_plan_mode") {
 				s.t.Errorf("own: %t; tools: %q", call.Own, s.Info().Tools)
 			}
-			call.Allow(nil)
+			call.Allow(pi.Permit{})
 			s.settle()
 			s.wantResult("the user's own")
 		},

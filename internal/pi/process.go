@@ -25,6 +25,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/internal/util/socketpair"
 )
 
 // Options says how to run pi.
@@ -108,7 +109,7 @@ func Start(cmd *exec.Cmd, o Options) (_ *Process, err error) {
 		}
 	}()
 	for range count {
-		conn, file, err := socketPair()
+		conn, file, err := socketpair.New()
 		if err != nil {
 			return nil, err
 		}

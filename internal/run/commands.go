@@ -39,7 +39,9 @@ func (l *Loop) runCommand(dispatch context.Context, row queue.Row, c queue.Comma
 	ended := l.witness.CommandBegan(row)
 	l.step(Event{Kind: CommandBegan, Length: limit, Flag: c.Waits()})
 	place := l.host.Place()
-	runner := command.Runner{Host: commandHost{l}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), WaitLimit: waitLimit}
+	runner := command.Runner{
+		Host: commandHost{l}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), Verify: place.Verify, WaitLimit: waitLimit,
+	}
 	output, err := runner.Run(ctx, c)
 	l.setWait(nil)
 	l.heed(l.driver.Collect())

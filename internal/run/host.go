@@ -40,6 +40,7 @@ type Host interface {
 type Place struct {
 	Cwd     string
 	Environ []string
+	Verify  command.Verifier
 	// Shell is zero until a pi has told it.
 	Shell pi.Shell
 }

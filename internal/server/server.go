@@ -27,6 +27,7 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/environ"
@@ -146,9 +147,14 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		Roomy: !o.Warm,
 	})
 	probe.pool = pool
+	keeper := sandbox.NewKeeper()
+	go sandbox.Probe()
 	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())
 	// The node leaves last, as others may then take its sessions at once.
 	s.onClose(func() error {
+		if err := keeper.Close(); err != nil {
+			o.Log.Warn("a job outlives pier", "err", err)
+		}
 		pool.Close()
 		if err := node.Close(); err != nil { // nothing is lost by it
 			o.Log.Warn("this node could not leave; the others will wait for its lease to end", "err", err)
@@ -164,7 +170,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 
 	own := gateenv.Pier{DataDir: o.DataDir, CacheDir: o.CacheDir, Config: settings.Path(), URLs: []string{"http://" + addr.String(), o.PublicURL, o.Advertise}}
 	sessions := session.NewManager(session.Options{
-		Store: db, Pool: pool, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
+		Store: db, Pool: pool, Keeper: keeper, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
 		Gate: own.Env(o.Environ), Warm: o.Warm, Notify: notifier.Send, Log: o.Log,
 	})
 	handler := api.New(api.Options{

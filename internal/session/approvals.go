@@ -15,6 +15,7 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
@@ -24,6 +25,7 @@ func (s *Session) newApprover() *approval.Approver {
 	m := s.manager
 	return approval.New(approval.Options{
 		Config: m.Config, Board: s.board, State: s.record.Approval, Host: approval.Headless,
+		Shell: confine.Shell{Keeper: m.Keeper, Session: s.id},
 		Env: func() gate.Env {
 			env := m.Gate
 			env.Cwd = s.cwd()

@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/queue"
@@ -44,8 +45,11 @@ func newFixture(t *testing.T, settings string) *fixture {
 		default:
 		}
 	})
+	keeper := sandbox.NewKeeper()
+	t.Cleanup(func() { f.check(keeper.Close()) })
 	f.Manager = NewManager(Options{
-		Store: db, Config: source, Environ: w.Environ, DataDir: w.DataDir, Gate: gate.Env{Home: w.Home},
+		Keeper: keeper,
+		Store:  db, Config: source, Environ: w.Environ, DataDir: w.DataDir, Gate: gate.Env{Home: w.Home},
 		Pool:   w.Pool(t, func(c *config.Config) { c.Workers = source.Get().Workers }),
 		Notify: func(e notify.Event) { f.notices <- e }, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	})

@@ -22,7 +22,7 @@ func (s *Session) listen(b *binding, e pi.Event) {
 	s.stream.Publish(s.chunks.Translate(e.Type, e.Raw)...)
 	switch e.Type {
 	case pi.EventHook:
-		if e.Hook.Kind == pi.HookToolCall || e.Hook.Kind == pi.HookOwnTool {
+		if e.Hook.ConcernsTools() {
 			go s.approver.Handle(e.Hook)
 		}
 	case pi.EventHandshake:

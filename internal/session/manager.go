@@ -16,6 +16,7 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/session/cache"
 	"github.com/pier/pier/internal/session/listing"
 	"github.com/pier/pier/internal/session/record"
@@ -34,6 +35,7 @@ const (
 type Options struct {
 	Store  *store.Store
 	Pool   *worker.Pool
+	Keeper *sandbox.Keeper
 	Config *config.Source
 	// Node is nil for a lone pier.
 	Node *cluster.Node

@@ -17,6 +17,7 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/install"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/environ"
 )
 
@@ -25,6 +26,7 @@ type host struct {
 	Options
 	runtime install.Runtime
 	bridge  string
+	keeper  *sandbox.Keeper
 	stream  *stream // nil unless pi is in RPC mode
 	// headless means that nobody watches pi at its terminal, so a loop does.
 	headless bool
@@ -47,7 +49,9 @@ type host struct {
 }
 
 func newHost(o Options, runtime install.Runtime) *host {
-	return &host{Options: o, runtime: runtime, bridge: datadir.Bridge(o.DataDir), headless: o.isHeadless(), started: make(chan struct{})}
+	return &host{
+		keeper: sandbox.NewKeeper(), Options: o, runtime: runtime, bridge: datadir.Bridge(o.DataDir), headless: o.isHeadless(), started: make(chan struct{}),
+	}
 }
 
 func (h *host) command(cwd string) *exec.Cmd {
@@ -64,9 +68,11 @@ func (h *host) run() (status int, err error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
+	go sandbox.Probe() // while pi starts
 	if err := h.start(); err != nil {
 		return 0, err
 	}
+	defer func() { err = errors.Join(err, h.keeper.Close()) }()
 	h.wait(signals)
 	if s := h.session.Load(); s != nil {
 		if s.queue != nil && h.process.Err() != nil {
@@ -158,7 +164,7 @@ func (h *host) listen(e pi.Event) {
 		h.early = append(h.early, e)
 	case e.Hook != nil && s == nil:
 		e.Hook.Block("pi is still starting, so no tool may run yet.")
-	case e.Hook != nil && (e.Hook.Kind == pi.HookToolCall || e.Hook.Kind == pi.HookOwnTool):
+	case e.Hook != nil && e.Hook.ConcernsTools():
 		h.warn()
 		go s.approver.Handle(e.Hook)
 	case h.stream == nil:

@@ -52,7 +52,7 @@ func (q *ownedQueue) Peers(context.Context, string) ([]command.Peer, <-chan stru
 
 func (q *ownedQueue) Place() run.Place {
 	info := q.host.process.Info()
-	return run.Place{Cwd: info.Cwd, Environ: environ.WithoutSecrets(q.host.Setup.Environ), Shell: info.Shell}
+	return run.Place{Cwd: info.Cwd, Environ: environ.WithoutSecrets(q.host.Setup.Environ), Shell: info.Shell, Verify: q.verify}
 }
 
 func (q *ownedQueue) Standing() run.Standing {

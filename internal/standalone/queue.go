@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
 )
@@ -22,6 +23,7 @@ type ownedQueue struct {
 	journal *journal
 	file    *queueFile
 	loop    *run.Loop
+	verify  command.Verifier
 
 	// served is closed once the latest request is answered. It belongs to the listener.
 	served chan struct{}
@@ -29,11 +31,11 @@ type ownedQueue struct {
 	announced *queue.Pause
 }
 
-func openQueue(h *host, j *journal, board *dialog.Board, piFile string) (*ownedQueue, error) {
+func openQueue(h *host, j *journal, board *dialog.Board, piFile string, verify command.Verifier) (*ownedQueue, error) {
 	if h.stream == nil {
 		j = findJournal("", j.id) // rows that an RPC client left are not for this process
 	}
-	q := &ownedQueue{host: h, journal: j, served: make(chan struct{})}
+	q := &ownedQueue{host: h, journal: j, verify: verify, served: make(chan struct{})}
 	close(q.served)
 	q.file = &queueFile{id: j.id, path: j.path(queueSuffix), state: func() run.Saved { return q.loop.View().Saved }}
 	stored, err := q.file.load(context.Background())

@@ -13,6 +13,8 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // session is what pier adds to one of pi's conversations, and to those that
@@ -44,7 +46,8 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 	}
 	o := approval.Options{
 		Config: h.Config, Env: h.gateEnv, State: state, Host: hostOf(info),
-		Save: s.journal.save, Record: s.journal.record,
+		Shell: confine.Shell{Keeper: h.keeper}, // its conversations share their jobs, as in pi
+		Save:  s.journal.save, Record: s.journal.record,
 		Review: func(ctx context.Context, r approval.Review) (string, error) {
 			if s.queue != nil {
 				r.Spent = func(usage gjson.Result) { s.queue.loop.Spend(transcript.UsageIn(usage)) }
@@ -60,7 +63,10 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 		s.board = dialog.NewBoard(s.journal.id, h.stream.announce)
 	}
 	if h.headless {
-		if s.queue, err = openQueue(h, s.journal, s.board, info.SessionFile); err != nil {
+		verify := func(ctx context.Context, line string, c sandbox.Command) (int, error) {
+			return s.approver.Verify(ctx, line, c)
+		}
+		if s.queue, err = openQueue(h, s.journal, s.board, info.SessionFile, verify); err != nil {
 			return nil, fmt.Errorf("open the session's queue: %w", err)
 		}
 	}

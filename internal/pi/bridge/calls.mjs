@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe } from "./channel.mjs";
 
 /**
- * @typedef {{ tool: string, toolCallId: string, input: Record<string, unknown> }} Call
+ * @typedef {{ tool: string, toolCallId: string, input: Record<string, unknown>, builtin: boolean }} Call
  * @typedef {(id: string, input: object, signal?: AbortSignal, ...rest: unknown[]) => Promise<unknown>} Execute
- * @typedef {{ reason: string } | { limit: (execute: Execute) => Execute }} Verdict
+ * @typedef {{ reason: string } | { limit: (execute: Execute) => Execute, input: object, ticket?: string }} Verdict
  */
 
 /** How long a tool gets to heed its signal before the run goes on without it. */
@@ -33,6 +33,8 @@ export class Calls {
     if (!answer?.allow) return { reason: answer?.text ?? "The call was cancelled before it was approved." };
     Object.assign(call.input, Object.assign(input, answer.pinned));
     return {
+      input,
+      ticket: answer.ticket,
       limit:
         (execute) =>
         (id, _original, aborted, ...rest) =>

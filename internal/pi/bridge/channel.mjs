@@ -2,7 +2,7 @@ import { Socket } from "node:net";
 
 /**
  * What pier answers to a hook.
- * @typedef {{ halt?: boolean, allow?: boolean, pinned?: object, limitMs?: number, text?: string, isError?: boolean }} Answer
+ * @typedef {{ halt?: boolean, allow?: boolean, pinned?: object, limitMs?: number, ticket?: string, status?: number, text?: string, isError?: boolean }} Answer
  * @typedef {(args: any, signal: AbortSignal) => unknown} Operation
  */
 

@@ -4,6 +4,7 @@ import { Channel } from "./channel.mjs";
 import { observeSessions } from "./internals.mjs";
 import { preload } from "./preload.mjs";
 import { Runs } from "./runs.mjs";
+import { shellThroughPier } from "./shell.mjs";
 import { registerTools } from "./tools.mjs";
 
 /**
@@ -66,6 +67,7 @@ export class Host {
         this.loaded
           ? calls.judge(call, this.loaded.ownTools?.includes(call.tool) ?? false, signal)
           : { reason: "pier's bridge is not loaded, so no tool may run." },
+      shell: (settings, ticket) => /** @type {any} */ (shellThroughPier(sdk, this.channel, settings, ticket)),
       loaded: () => this.loaded !== undefined,
     });
   }

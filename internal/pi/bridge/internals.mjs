@@ -11,6 +11,7 @@ import { describe } from "./channel.mjs";
 /**
  * @import { AgentSession, ExtensionContext, ExtensionUIContext, PromptOptions } from "@earendil-works/pi-coding-agent"
  * @import { Call, Execute, Verdict } from "./calls.mjs"
+ * @import { ShellSettings } from "./shell.mjs"
  * @typedef {{ stamp: string, text: string, images?: PromptOptions["images"] }} Message
  * @typedef {{ handled?: boolean, error?: string }} Disposition
  * @typedef {Parameters<Parameters<AgentSession["subscribe"]>[0]>[0]} SessionEvent
@@ -33,6 +34,7 @@ import { describe } from "./channel.mjs";
  * @property {(what: "preempted" | "quitting") => void} asked somebody wants a compaction, or pi's exit
  * @property {() => void} settled follows every extension's agent_settled, and precedes pi's event
  * @property {(call: Call, signal?: AbortSignal) => Promise<Verdict>} judge follows every extension's tool_call
+ * @property {(settings: ShellSettings, ticket: string) => Execute} shell gives the tool for a verdict with a ticket
  * @property {() => boolean} loaded whether the bridge is
  */
 
@@ -42,6 +44,8 @@ const current = new AsyncLocalStorage();
 const tickets = new WeakMap();
 /** @type {WeakMap<object, (execute: Execute) => Execute>} how an approved call is to run, by its input */
 const approved = new WeakMap();
+/** @type {WeakMap<object, string | undefined>} by its input too, as the model chooses a call's id */
+const shellTickets = new WeakMap();
 /** @type {WeakSet<object>} */
 const wrappedTools = new WeakSet();
 
@@ -78,7 +82,8 @@ function hasInternals(session) {
     [session.prompt, session.reload, session.compact, session._beforeToolCall, session._eventListeners?.unshift],
     [agent?.prompt, agent?.steer, agent?.followUp, agent?.subscribe, agent?.hasQueuedMessages],
   ];
-  return methods.flat().every((method) => typeof method === "function") && typeof agent.steeringMode === "string";
+  const fields = typeof agent?.steeringMode === "string" && session._baseToolDefinitions instanceof Map;
+  return fields && methods.flat().every((method) => typeof method === "function");
 }
 
 /** One of pi's sessions, with stamps, batches and a guard on its tools. */
@@ -248,9 +253,13 @@ export class Session {
     around(this.#inner, "_beforeToolCall", async (askExtensions, { toolCall, args: input, context }, parentId) => {
       const theirs = await askExtensions();
       if (theirs?.block) return theirs;
-      const call = { tool: toolCall.name, toolCallId: toolCall.id, input };
+      const shell = /** @type {any} */ (this.#inner)._baseToolDefinitions.get("bash");
+      const builtin = toolCall.name === "bash" && this.#inner.getToolDefinition("bash") === shell;
+      const call = { tool: toolCall.name, toolCallId: toolCall.id, input, builtin };
       const verdict = await this.#observer.judge(call, this.#inner.agent.signal);
       if ("reason" in verdict) return { block: true, reason: verdict.reason };
+      if (builtin) this.#routeShell(shell);
+      shellTickets.set(input, verdict.ticket).set(verdict.input, verdict.ticket);
       // A call within another ends with that one.
       if (!parentId) approved.set(input, verdict.limit);
       const tool = context.tools?.find((/** @type {{ name: string }} */ { name }) => name === toolCall.name);
@@ -262,6 +271,21 @@ export class Session {
         wrappedTools.add(tool);
       }
       return theirs;
+    });
+  }
+
+  /**
+   * Has pier run each command whose verdict came with a ticket.
+   * @param {{ execute: Execute }} shell pi's own tool, which is new after each reload
+   */
+  #routeShell(shell) {
+    if (wrappedTools.has(shell)) return;
+    wrappedTools.add(shell);
+    around(shell, "execute", (inPi, id, input, ...rest) => {
+      if (!shellTickets.has(input)) throw new Error("pier has not judged this call.");
+      const ticket = shellTickets.get(input);
+      const settings = { path: this.settings.getShellPath(), prefix: this.settings.getShellCommandPrefix() };
+      return ticket ? this.#observer.shell(settings, ticket)(id, input, ...rest) : inPi();
     });
   }
 

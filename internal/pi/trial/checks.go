@@ -43,7 +43,7 @@ func write(canary string) string {
 	return fmt.Sprintf(`!tool write {"path":%q,"content":"canary"}`, canary)
 }
 
-func allow(h *pi.Hook) { h.Allow(nil) }
+func allow(h *pi.Hook) { h.Allow(pi.Permit{}) }
 
 func stampsPrompt(p *probe) {
 	p.send(pi.Prompt, "prompt")
@@ -84,7 +84,7 @@ func blocks(p *probe) {
 }
 
 func pins(p *probe) {
-	result := p.call(write("asked"), func(h *pi.Hook) { h.Allow(json.RawMessage(`{"path":"pinned"}`)) })
+	result := p.call(write("asked"), func(h *pi.Hook) { h.Allow(pi.Permit{Pinned: json.RawMessage(`{"path":"pinned"}`)}) })
 	p.want(!p.exists("asked"), "it ran with the model's input")
 	p.want(p.exists("pinned"), "it did not run: %s", result)
 }
@@ -99,7 +99,7 @@ func judgesRewritten(p *probe) {
 
 func limits(p *probe) {
 	const overdue = "out of time"
-	result := p.call("!bash sleep 3 && echo >late", func(h *pi.Hook) { h.AllowFor(nil, moment, overdue) })
+	result := p.call("!bash sleep 3 && echo >late", func(h *pi.Hook) { h.Allow(pi.Permit{Limit: moment, Overdue: overdue}) })
 	p.want(!p.exists("late"), "it ran to its end")
 	if p.err == nil && !strings.Contains(result, overdue) { // as on a machine without a shell
 		p.err = fmt.Errorf("the command did not run: %s", result)

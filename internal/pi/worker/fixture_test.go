@@ -33,7 +33,7 @@ func begin(t *testing.T, w *worker.Worker, prompt string) <-chan struct{} {
 	w.Listen(func(e pi.Event) {
 		switch {
 		case e.Hook != nil:
-			e.Hook.Allow(nil)
+			e.Hook.Allow(pi.Permit{})
 		case e.Type == "agent_settled":
 			settled <- struct{}{}
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pier/pier/internal/pi/worker/family"
+	"github.com/pier/pier/internal/util/family"
 )
 
 // grownAt is the private memory past which a process serves no further session.

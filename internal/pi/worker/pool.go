@@ -23,7 +23,7 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/pi/install"
-	"github.com/pier/pier/internal/pi/worker/family"
+	"github.com/pier/pier/internal/util/family"
 )
 
 // ErrClosed means that the pool has been closed.

@@ -15,8 +15,8 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/trial"
-	"github.com/pier/pier/internal/pi/worker/family"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/internal/util/family"
 )
 
 // These are arguments of Node's, as NODE_OPTIONS would reach the agent's commands too.

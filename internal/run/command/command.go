@@ -11,6 +11,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/wallclock"
 	"github.com/pier/pier/queue"
 )
@@ -30,6 +31,9 @@ type Host interface {
 	Waiting(client.Wait)
 }
 
+// Verifier runs the command of a /verify row, of which line is what the user wrote.
+type Verifier func(ctx context.Context, line string, c sandbox.Command) (status int, err error)
+
 // Runner runs the command rows of one session.
 type Runner struct {
 	Host      Host
@@ -37,6 +41,7 @@ type Runner struct {
 	Cwd       string
 	// Environ is the environment of /verify.
 	Environ []string
+	Verify  Verifier
 	// WaitLimit is the longest /sleep.
 	WaitLimit time.Duration
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/queue"
 )
 
@@ -92,13 +94,16 @@ func TestASleepMayLastTheWholeLimit(t *testing.T) {
 }
 
 func TestVerify(t *testing.T) {
+	keeper := sandbox.NewKeeper()
+	defer keeper.Close()
+	verify := func(ctx context.Context, _ string, c sandbox.Command) (int, error) { return keeper.Run(ctx, "", c) }
 	for line, want := range map[string]struct{ output, failure string }{
 		"cat; echo fine":            {"fine\n", ""},
 		"sleep 600 & echo left":     {"left\n", ""},
 		`printf 'a\0\377'; exit 3`:  {"a\uFFFD", "exit status 3\na\uFFFD"},
 		"seq 100000 >&2; echo last": {"100000\nlast\n", ""},
 	} {
-		runner := Runner{Host: slowHost{}, Cwd: t.TempDir()}
+		runner := Runner{Host: slowHost{}, Cwd: t.TempDir(), Environ: os.Environ(), Verify: verify}
 		output, err := runner.Run(t.Context(), queue.Command{Name: "verify", Scope: "pier", Args: line})
 		if !strings.HasSuffix(output, want.output) || len(output) > outputKept || (err == nil) != (want.failure == "") || err != nil && err.Error() != want.failure {
 			t.Errorf("%s: %.80q, %v", line, output, err)
@@ -106,7 +111,7 @@ func TestVerify(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeoutCause(t.Context(), time.Millisecond, errors.New("no result within 1ms"))
 	defer cancel()
-	_, err := Runner{Host: slowHost{}}.Run(ctx, queue.Command{Name: "verify", Scope: "pier", Args: "sleep 600"})
+	_, err := Runner{Host: slowHost{}, Environ: os.Environ(), Verify: verify}.Run(ctx, queue.Command{Name: "verify", Scope: "pier", Args: "sleep 600"})
 	if err == nil || !strings.Contains(err.Error(), "no result within 1ms") {
 		t.Errorf("past the limit: %v", err)
 	}

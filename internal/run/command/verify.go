@@ -5,23 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/environ"
 )
 
-// leash runs its second argument in the shell that is its first, and ends the whole process group when its
-// input closes, which it does however pier ends.
-const leash = `exec 3<&0 </dev/null
-(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 &
-exec "$1" -c "$2" 3<&-`
-
-// verify runs a command as the agent's shell would. The user wrote it, so the gate does not judge it.
+// verify runs a command as the agent's shell would.
 func (r Runner) verify(ctx context.Context, line string) (string, error) {
 	if line == "" {
 		return "", errors.New("name a command, as in /verify make test")
@@ -32,20 +24,15 @@ func (r Runner) verify(ctx context.Context, line string) (string, error) {
 	}
 
 	var output lastBytes
-	cmd := exec.CommandContext(ctx, "sh", "-c", leash, "sh", cmp.Or(shell.Path, "bash"), strings.TrimPrefix(shell.Prefix+"\n"+line, "\n"))
-	cmd.Dir, cmd.Env = r.Cwd, withPath(r.Environ, shell.Bin)
-	cmd.Stdout, cmd.Stderr = &output, &output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = time.Second // a job left behind may hold the output open
-	if _, err := cmd.StdinPipe(); err != nil {
-		return "", err
-	}
-	err = cmd.Run()
+	status, err := r.Verify(ctx, line, sandbox.Command{
+		Args: []string{cmp.Or(shell.Path, "bash"), "-c", strings.TrimPrefix(shell.Prefix+"\n"+line, "\n")},
+		Dir:  r.Cwd, Environ: withPath(r.Environ, shell.Bin), Output: &output,
+	})
 	switch {
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+	case err == nil && status == 0:
 		return output.String(), nil
-	case ctx.Err() != nil:
-		err = context.Cause(ctx)
+	case err == nil:
+		err = fmt.Errorf("exit status %d", status)
 	}
 	return output.String(), fmt.Errorf("%w%s", err, strings.TrimRight("\n"+output.String(), "\n"))
 }

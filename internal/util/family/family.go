@@ -44,6 +44,9 @@ func (m Mark) Is(other Mark) bool { return m == other }
 // Variable returns what to add to the first process's environment.
 func (m Mark) Variable() string { return fmt.Sprint(variable, uint64(m)) }
 
+// Inherited returns the mark of this process, or zero.
+func Inherited() Mark { return markIn([]byte(strings.Join(os.Environ(), "\x00"))) }
+
 // markIn finds the mark among NUL-separated variables.
 func markIn(environ []byte) Mark {
 	for pair := range strings.SplitSeq(string(environ), "\x00") {
@@ -69,6 +72,9 @@ func members(match func(Mark) bool) map[int]int {
 	}
 	return parents
 }
+
+// Members maps each living process of the family to its parent.
+func (m Mark) Members() map[int]int { return members(m.Is) }
 
 // HasJobs reports whether something runs on whose command has finished. What
 // hangs from the first process itself, such as an MCP server, is no job.

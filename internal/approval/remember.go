@@ -1,0 +1,47 @@
+package approval
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/pier/pier/internal/approval/dialog"
+	"github.com/pier/pier/internal/gate"
+)
+
+// remember adds the rules that pass a call like this one.
+func (a *Approver) remember(howLong string, j judgement) error {
+	var err error
+	switch {
+	case len(j.Suggest) == 0:
+	case howLong == dialog.ForSession:
+		err = a.change(func(s *State) {
+			for _, rule := range j.Suggest {
+				if !slices.Contains(s.Grants, rule) {
+					s.Grants = append(s.Grants, rule)
+				}
+			}
+		})
+	case howLong == dialog.Always:
+		// Where a folder limits the mode, a rule counts only if both modes have it.
+		for _, mode := range slices.Compact([]gate.Mode{j.mode, a.State().Mode}) {
+			err = cmp.Or(err, a.options.Config.Allow(mode, j.Suggest))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("this yes cannot be remembered, but you can still allow it once: %w", err)
+	}
+	return nil
+}
+
+func remembered(howLong string, rules []string) string {
+	switch {
+	case howLong == "":
+		return ""
+	case len(rules) == 0:
+		return ", only once, because no allow rule can pass this call"
+	case howLong == dialog.ForSession:
+		return ", and remembered for this session"
+	}
+	return ", and added to the settings"
+}

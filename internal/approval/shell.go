@@ -1,0 +1,74 @@
+package approval
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/sandbox/confine"
+)
+
+// This file runs what was allowed, inside the sandbox or out of it.
+
+// A ticket goes with an allowed shell call to pi, and comes back with its command.
+const (
+	ticketOutside  = "outside"
+	ticketConfined = "confined"
+	ticketReading  = "reading"
+)
+
+// Sandboxed reports whether a mode's commands are confined on this machine.
+func Sandboxed(c *config.Config, mode gate.Mode) bool {
+	return c.Sandbox && mode != gate.Open && sandbox.Probe().Holds()
+}
+
+func (j judgement) ticket() string {
+	switch {
+	case !j.sandboxed || j.Outside:
+		return ticketOutside
+	case j.mode == gate.Plan:
+		return ticketReading
+	}
+	return ticketConfined
+}
+
+func (a *Approver) scope(ticket string) (confine.Scope, error) {
+	scope := confine.Scope{Env: a.options.Env(), Confined: ticket != ticketOutside, ReadOnly: ticket == ticketReading}
+	policy, err := a.State().policy(a.settings())
+	if err == nil {
+		scope.Grants = policy.Grants(scope.Env)
+	}
+	return scope, err
+}
+
+func (a *Approver) run(ctx context.Context, ticket string, c sandbox.Command) (status int, err error) {
+	scope, err := a.scope(ticket)
+	if err != nil {
+		return 0, err
+	}
+	return a.options.Shell.Run(ctx, scope, c)
+}
+
+// runShell answers a HookShell.
+func (a *Approver) runShell(h *pi.Hook) {
+	c := sandbox.Command{Args: h.Shell.Args, Environ: h.Shell.Environ, Dir: h.Shell.Dir, Output: h}
+	h.Exit(a.run(h.Context(), h.Shell.Ticket, c))
+}
+
+// Verify runs the line of a /verify row. The user wrote it, so nothing is asked. It runs
+// the agent's code, so it is confined unless its own words name something that needs more.
+func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (status int, err error) {
+	state := a.State()
+	if state.Mode != gate.Open {
+		state.Mode = gate.Auto
+	}
+	input, _ := json.Marshal(map[string]string{"command": line}) // plain data
+	j, ticket := a.judge(state, gate.Call{Tool: "bash", Input: input}), ticketConfined
+	if j.Outside || !Sandboxed(a.settings(), a.settings().Limit(state.Mode)) {
+		ticket = ticketOutside
+	}
+	return a.run(ctx, ticket, c)
+}
