@@ -24,9 +24,14 @@ func (c *Client) Answer(ctx context.Context, id string, a Answer) error {
 	return c.act(ctx, http.MethodPost, path("sessions", id, "ui-response"), a)
 }
 
-// Retry allows a denied call once, and continues the session.
+// Retry has a denied shell command run once, and continues the session.
 func (c *Client) Retry(ctx context.Context, id, traceID string) error {
-	return c.act(ctx, http.MethodPost, path("sessions", id, "retry"), TraceRef{TraceID: traceID})
+	return c.AnswerLate(ctx, id, traceID, "")
+}
+
+// AnswerLate answers a plan or a question that expired, and continues the session.
+func (c *Client) AnswerLate(ctx context.Context, id, traceID, value string) error {
+	return c.act(ctx, http.MethodPost, path("sessions", id, "retry"), Retry{TraceID: traceID, Value: value})
 }
 
 // Dismiss takes a denied call out of the inbox.

@@ -21,6 +21,7 @@ type Dialog struct {
 	Remember []string `json:"remember,omitempty" doc:"The allow rules that remembering a yes would add."`
 	Detail   string   `json:"detail,omitempty" doc:"The whole command, diff or plan. Only the dialog's own route gives it."`
 	Call     string   `json:"call,omitempty" doc:"Identifies the exact tool call that a gate dialog is about."`
+	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell."`
 }
 
 // Answer replies to a dialog with one of Confirmed, Value and Cancelled.
@@ -56,11 +57,20 @@ type Trace struct {
 	NextCursor string       `json:"nextCursor,omitempty" doc:"Pass as before to get older entries."`
 }
 
-// Denial is a call that was denied because nobody answered.
+// Denial is a call that was denied because nobody answered, or a plan or a question that expired.
 type Denial struct {
 	SessionID string `json:"sessionId"`
 	TraceEntry
-	Detail string `json:"detail,omitempty" doc:"The whole command or diff."`
+	Detail   string   `json:"detail,omitempty" doc:"The whole command, diff, plan or question."`
+	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell."`
+	Question string   `json:"question,omitempty" enum:"plan,ask" doc:"Set if this is no call, but a question that can still be answered."`
+	Options  []string `json:"options,omitempty"`
+}
+
+// Retry settles a Denial with a yes, or with an answer.
+type Retry struct {
+	TraceID string `json:"traceId" minLength:"1"`
+	Value   string `json:"value,omitempty" doc:"The answer to an expired question. For a plan it is one of the options, by default the first."`
 }
 
 // Inbox is everything that needs a person, across sessions.

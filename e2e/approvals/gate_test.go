@@ -73,7 +73,7 @@ func TestSilenceDeniesAndParksWhatMayDependOnIt(t *testing.T) {
 	d.operate(queue.OpResume)
 	d.queue("!bash touch a", "last")
 	d.Request(t, "last")
-	d.wantTold("no answer from the host within 0 s")
+	d.wantTold("nobody was asked")
 	d.wantParked("", 0)
 	d.wantFile("a", false)
 	d.wantTrace("deny/unattended deny/unattended")
@@ -93,34 +93,6 @@ func TestThreeSilencesCutTheRun(t *testing.T) {
 	d.answer(d.question(), yes)
 	d.rest()
 	d.wantFile("a", true)
-}
-
-func TestAllowAndRetryPassesThatCallOnceInTheNextRun(t *testing.T) {
-	d := open(t, hasty)
-	// The scripted model makes a call only if a line of the message names it.
-	d.Extension(t, "obedient", `export default (pi) => pi.on("input", ({ text }) => text.startsWith("I now allow")
-		? { action: "transform", text: text.endsWith("unused") ? "!say no" : "!bash touch other\n!bash touch wanted\n!bash touch wanted" }
-		: undefined)`)
-	d.send("!bash touch wanted\n!bash touch unused")
-	d.rest()
-	denied := d.wantTrace("deny/unattended deny/unattended")
-
-	d.must(d.Retry(t.Context(), d.id, denied[1].ID))
-	d.rest()
-	d.must(d.Retry(t.Context(), d.id, denied[0].ID))
-	d.must(d.Retry(t.Context(), d.id, denied[0].ID))
-	d.rest()
-	d.send("!bash touch unused")
-	d.rest()
-	d.wantTrace("deny/unattended deny/unattended deny/unattended allow/host deny/unattended deny/unattended")
-	for name, ran := range map[string]bool{"wanted": true, "other": false, "unused": false} {
-		d.wantFile(name, ran)
-	}
-	for _, left := range d.denials() {
-		if left.ID == denied[0].ID || left.ID == denied[1].ID {
-			t.Errorf("%s is still in the inbox", left.Preview)
-		}
-	}
 }
 
 func TestRememberedYesOutlastsACrash(t *testing.T) {

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"context"
 	"encoding/base64"
 	"net/http"
 	"os"
@@ -19,10 +20,6 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-// The scripted model makes a call only if a line of the message names it. A retry's message ends in its command.
-const obedient = `export default (pi) => pi.on("input", ({ text }) =>
-	text.startsWith("I now allow") ? { action: "transform", text: "!bash " + text.split("\n").at(-1) } : undefined)`
-
 func TestAServerOpensFormat1(t *testing.T) {
 	t.Parallel()
 	for name, restore := range map[string]func(*testing.T, *pitest.World) (*site, string){"sqlite": onSQLite, "postgres": onPostgres} {
@@ -31,7 +28,6 @@ func TestAServerOpensFormat1(t *testing.T) {
 			site, db := restore(t, pitest.New(t))
 			site.Model.Release("graceful")
 			site.Model.Release("killed")
-			site.Extension(t, "obedient", obedient)
 			server := servertest.Spawn(t, site.World, "serve", "--db="+db)
 			answers := gjson.Parse(site.relocate(fixture(t, name+".json"))).Map()
 
@@ -117,7 +113,9 @@ var sequels = map[string]func(session){
 		s.expectQueue(queue.CauseBudget, 1)
 	},
 	"unattended": func(s session) {
-		s.retry("touch retried")
+		s.settleDenial("touch dismissed", s.Dismiss)
+		s.settleDenial("touch retried", s.Retry)
+		s.settle(client.StatusDone)
 		s.expectFile("retried", "")
 		s.expectReply("echo: after the denial")
 		if _, err := os.Stat(filepath.Join(s.Cwd, "dismissed")); err == nil {
@@ -125,7 +123,8 @@ var sequels = map[string]func(session){
 		}
 	},
 	"asking": func(s session) {
-		s.retry("touch unapproved")
+		s.settleDenial("touch unapproved", s.Retry)
+		s.settle(client.StatusDone)
 		s.expectFile("unapproved", "")
 	},
 	"stopped": func(s session) {
@@ -205,8 +204,8 @@ func (s session) stage(until client.Status, rows ...string) {
 	s.settle(until)
 }
 
-// retry allows a denied command, which also lets the queue go on.
-func (s session) retry(command string) {
+// settleDenial retries or dismisses a denied command.
+func (s session) settleDenial(command string, how func(ctx context.Context, id, traceID string) error) {
 	s.t.Helper()
 	ctx := pitest.Context(s.t)
 	inbox, err := s.Inbox(ctx)
@@ -215,8 +214,7 @@ func (s session) retry(command string) {
 	if i < 0 {
 		s.t.Fatalf("the inbox lacks %q: %+v", command, inbox.Denials)
 	}
-	check(s.t, s.Retry(ctx, s.id, inbox.Denials[i].ID))
-	s.settle(client.StatusDone)
+	check(s.t, how(ctx, s.id, inbox.Denials[i].ID))
 }
 
 func (s session) expectQueue(cause queue.Cause, rows int) {

@@ -31,9 +31,8 @@ func answer(_ exchange, s *session.Session, in *body[client.Answer]) (client.Don
 	return done, s.Answer(in.Body)
 }
 
-func retry(x exchange, s *session.Session, in *body[client.TraceRef]) (client.Done, error) {
-	_, err := s.Retry(x.Context(), in.Body.TraceID)
-	return done, err
+func retry(x exchange, s *session.Session, in *body[client.Retry]) (client.Done, error) {
+	return done, s.Retry(x.Context(), in.Body.TraceID, in.Body.Value)
 }
 
 func dismiss(x exchange, s *session.Session, in *body[client.TraceRef]) (client.Done, error) {

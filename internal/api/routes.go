@@ -86,7 +86,7 @@ func (a *API) approvalRoutes(t *table) {
 	typed(t, route{"GET /dialogs", "listDialogs", "List the open dialogs of all sessions", 0}, a.listDialogs)
 	owned(t, route{"GET /sessions/{id}/dialogs/{dialog}", "getDialog", "Get an open dialog, with its detail", 0}, getDialog)
 	owned(t, route{"POST /sessions/{id}/ui-response", "answer", "Answer a dialog", 0}, answer)
-	owned(t, route{"POST /sessions/{id}/retry", "retry", "Allow a denied call once, and continue", 0}, retry)
+	owned(t, route{"POST /sessions/{id}/retry", "retry", "Run a denied command once, or answer an expired question, and continue", 0}, retry)
 	owned(t, route{"POST /sessions/{id}/dismiss", "dismiss", "Take a denied call out of the inbox", 0}, dismiss)
 	typed(t, route{"GET /sessions/{id}/trace", "getTrace", "Get the gate's verdicts, oldest first", 0}, a.getTrace)
 }

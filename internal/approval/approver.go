@@ -59,6 +59,8 @@ type Options struct {
 	// Silence hears of each question that nobody answered, before pi does, with
 	// the number of them since the last answer.
 	Silence func(inARow int)
+	// Keep is given each plan and each `ask` that expired, so that it can still be answered.
+	Keep func(Decision)
 	// Review reviews a plan and returns the reviewer's reply.
 	Review func(context.Context, Review) (string, error)
 }
@@ -71,7 +73,6 @@ type Approver struct {
 
 	mu       sync.Mutex
 	state    State
-	passes   map[string]bool // by fingerprint
 	silences int
 	reviewed reviewed
 }
@@ -81,7 +82,7 @@ func New(o Options) *Approver {
 	if o.State.Mode == "" {
 		o.State.Mode = o.Config.Get().Mode
 	}
-	return &Approver{options: o, state: o.State, passes: map[string]bool{}}
+	return &Approver{options: o, state: o.State}
 }
 
 // State returns where the session stands.
@@ -134,29 +135,6 @@ func (a *Approver) SetGrants(rules []string) error {
 		return err
 	}
 	return a.change(func(s *State) { s.Grants = slices.Clone(rules) })
-}
-
-// PassOnce lets the call with that fingerprint through the next time it would
-// be asked about. It never overrides a denial.
-func (a *Approver) PassOnce(call string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.passes[call] = true
-}
-
-func (a *Approver) takePass(call string) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	passed := a.passes[call]
-	delete(a.passes, call)
-	return passed
-}
-
-// EndRun drops the passes that the run did not use.
-func (a *Approver) EndRun() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	clear(a.passes)
 }
 
 // SilenceParks reports whether, in a folder, a run with an unanswered question
@@ -224,6 +202,9 @@ func (a *Approver) await(ctx context.Context, q *dialog.Question, accept func(cl
 		a.ResetSilence()
 	case dialog.Silent:
 		a.noteSilence()
+		if d := q.Dialog(); a.options.Keep != nil && (d.Kind == dialog.KindPlan || d.Kind == dialog.KindAsk) {
+			a.options.Keep(unansweredDialog(d, a.State().Mode))
+		}
 	}
 	return outcome
 }

@@ -24,13 +24,18 @@ type Decision struct {
 	Entry client.TraceEntry
 	// Detail is the whole command or diff of a call that was deferred.
 	Detail string
-	// Call is the fingerprint of a deferred call, for PassOnce.
+	// Call is the fingerprint of a deferred call.
 	Call string
+	// Where, Question and Options are as in client.Denial.
+	Where, Question string
+	Options         []string
 	// Unattended means that it was denied because nobody answered.
 	Unattended bool
 	// ReadOnly and Writes say what the call changes if it runs.
 	ReadOnly bool
 	Writes   []string
+
+	call gate.Call
 }
 
 // Allowed reports whether the call runs.
@@ -65,31 +70,41 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 	return judgement{policy.Judge(env, mode, call), c, mode, env.Sandboxed}
 }
 
-// decide takes a call to its recorded verdict, asking a person if the gate defers.
-func (a *Approver) decide(ctx context.Context, call gate.Call) (Decision, judgement) {
-	j := a.judge(a.State(), call)
-	d := Decision{
+func newDecision(call gate.Call, j judgement) Decision {
+	return Decision{
 		Entry:    client.TraceEntry{ID: rand.Text(), Tool: call.Tool, Preview: j.Preview, Mode: string(j.mode), Pattern: j.Pattern},
-		ReadOnly: j.ReadOnly, Writes: j.Writes,
+		ReadOnly: j.ReadOnly, Writes: j.Writes, call: call,
 	}
+}
+
+// decide takes a call to its recorded verdict, asking a person if the gate
+// defers. builtin says that it is a command for pi's own shell.
+func (a *Approver) decide(ctx context.Context, call gate.Call, builtin bool) (Decision, judgement) {
+	j := a.judge(a.State(), call)
+	d := newDecision(call, j)
 	switch j.Kind {
 	case gate.Allow:
 		d.settle(gate.Allow, j.Source, j.Reason)
 	case gate.Defer:
-		d.Detail, d.Call = detail(call), fingerprint(call, j.Pinned)
-		a.confirm(ctx, call, j, &d)
+		d.Detail, d.Call, d.Where = detail(call), fingerprint(call, j.Pinned), j.where(call, builtin)
+		j = a.confirm(ctx, call, j, &d)
 	default:
 		d.settle(gate.Deny, j.Source, j.Reason)
 	}
-	a.recheck(&d)
+	a.conclude(&d)
+	return d, j
+}
+
+// conclude stores a verdict, which may turn it into a denial.
+func (a *Approver) conclude(d *Decision) {
+	a.recheck(d)
 	d.Entry.At = time.Now()
 	if a.options.Record != nil {
-		if err := a.options.Record(d); err != nil && d.Allowed() {
+		if err := a.options.Record(*d); err != nil && d.Allowed() {
 			d.settle(gate.Deny, gate.SourceError, "its verdict could not be stored: "+err.Error())
 		}
 	}
-	a.recheck(&d) // storing took time
-	return d, j
+	a.recheck(d) // storing took time
 }
 
 func (a *Approver) recheck(d *Decision) {
@@ -101,32 +116,31 @@ func (a *Approver) recheck(d *Decision) {
 	}
 }
 
-// confirm settles a deferred call.
-func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *Decision) {
+// confirm settles a deferred call, and returns the judgement that it runs under if it does.
+func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *Decision) judgement {
 	limit := j.settings.Unattended.GateTimeoutMs.Duration()
 	switch {
-	case a.takePass(d.Call):
-		d.settle(gate.Allow, sourceHost, "allowed once, on retry, by the human at the host")
-		return
 	case a.options.Host == Nobody:
 		d.settle(gate.Deny, sourceUnattended, nobodyToAsk+howToAllow(j.Verdict))
-		return
+		return j
 	case a.options.Host == Headless && limit == 0:
 		a.noteSilence()
-		d.settle(gate.Deny, sourceUnattended, unanswered(limit, j.Verdict))
-		return
+		d.settle(gate.Deny, sourceUnattended, nobodyAsked+howToAllow(j.Verdict))
+		return j
 	}
+	// The mode or the rules may tighten while the person thinks. The rule that
+	// this very yes adds is no such change, so the call is judged before that.
+	var now judgement
 	outcome := a.await(ctx, a.post(gateDialog(j, *d), limit), func(answer client.Answer) error {
+		now = a.judge(a.State(), call)
 		return a.remember(answer.Remember, j)
 	})
 	switch {
+	case outcome.Confirmed() && now.Kind == gate.Deny:
+		d.Entry.Mode, d.Entry.Pattern = string(now.mode), now.Pattern
+		d.settle(gate.Deny, now.Source, now.Reason)
 	case outcome.Confirmed():
-		// The mode or the rules may have tightened while the person thought.
-		if now := a.judge(a.State(), call); now.Kind == gate.Deny {
-			d.Entry.Mode, d.Entry.Pattern = string(now.mode), now.Pattern
-			d.settle(gate.Deny, now.Source, now.Reason)
-			return
-		}
+		j = j.noLooserThan(now)
 		d.settle(gate.Allow, sourceHost, "allowed by the human at the host"+remembered(outcome.Answer.Remember, j.Suggest))
 	case outcome.Ending == dialog.Answered:
 		d.settle(gate.Deny, sourceHost, "denied by the human at the host")
@@ -135,6 +149,37 @@ func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *
 	default:
 		d.settle(gate.Deny, sourceStopped, stopped)
 	}
+	return j
+}
+
+// noLooserThan confines a call at least as much as another judgement of it does.
+func (j judgement) noLooserThan(other judgement) judgement {
+	if other.ticket() != ticketOutside {
+		j.sandboxed, j.Outside = true, false
+	}
+	if other.mode == gate.Plan {
+		j.mode = gate.Plan
+	}
+	return j
+}
+
+// The values of client.Dialog.Where.
+const (
+	inSandbox   = "sandbox"
+	outside     = "outside"
+	inExtension = "extension"
+)
+
+func (j judgement) where(call gate.Call, builtin bool) string {
+	switch {
+	case call.Tool != "bash":
+		return ""
+	case !builtin:
+		return inExtension
+	case j.ticket() == ticketOutside:
+		return outside
+	}
+	return inSandbox
 }
 
 func gateDialog(j judgement, d Decision) client.Dialog {
@@ -150,11 +195,12 @@ func gateDialog(j judgement, d Decision) client.Dialog {
 		Method: dialog.Confirm, Kind: dialog.KindGate,
 		Title:   "Allow " + d.Entry.Tool + "?",
 		Message: fmt.Sprintf("%s\n\nMode: %s\nWhy: %s (%s)", j.Preview, j.mode, j.Reason, why) + where,
-		Tool:    d.Entry.Tool, Preview: j.Preview, Remember: j.Suggest, Detail: d.Detail, Call: d.Call,
+		Tool:    d.Entry.Tool, Preview: j.Preview, Remember: j.Suggest, Detail: d.Detail, Call: d.Call, Where: d.Where,
 	}
 }
 
 const (
+	nobodyAsked = "nobody was asked, as unattended.gateTimeoutMs is 0, which counts as no answer from the host within the time allowed"
 	nobodyToAsk = "there is no human to ask in print or json mode"
 	stopped     = "the run was stopped before anybody answered"
 )
@@ -187,19 +233,4 @@ func refusal(e client.TraceEntry) string {
 		return text + ". Go on reading, then call exit_plan_mode with your plan."
 	}
 	return text + ". Do not try to reach the same effect another way; go on with what does not depend on it, and say what is left."
-}
-
-// Expired returns the denial of a gate question that was still open when pier ended.
-func Expired(d client.Dialog, mode gate.Mode) (Decision, bool) {
-	if d.Kind != dialog.KindGate {
-		return Decision{}, false
-	}
-	// The id is the dialog's, so that recovering twice records one denial.
-	decision := Decision{
-		Entry:  client.TraceEntry{ID: d.ID, At: time.Now(), Tool: d.Tool, Preview: d.Preview, Mode: string(mode)},
-		Detail: d.Detail, Call: d.Call,
-	}
-	limit := config.Millis(d.Timeout).Duration()
-	decision.settle(gate.Deny, sourceUnattended, "no answer from the host within "+spell(limit)+": pier ended while it waited")
-	return decision, true
 }

@@ -54,7 +54,7 @@ func TestNothingButATimelyTrueAllows(t *testing.T) {
 			ctx, abort := context.WithCancel(context.Background())
 			defer abort()
 			decided := make(chan Decision, 1)
-			go func() { d, _ := a.decide(ctx, push); decided <- d }()
+			go func() { d, _ := a.decide(ctx, push, true); decided <- d }()
 			synctest.Wait()
 			id, start := board.Open()[0].ID, time.Now()
 
@@ -124,7 +124,7 @@ func TestLongCommandIsCappedAndWholeOnRequest(t *testing.T) {
 func TestHostsThatAreNotWaitedFor(t *testing.T) {
 	const never = `{"unattended": {"gateTimeoutMs": 0}}`
 	inBubble(t, never, func(t *testing.T, f *fixture) {
-		f.says(yes).expect(push, gate.Deny, sourceUnattended, "no answer from the host within 0 s")
+		f.says(yes).expect(push, gate.Deny, sourceUnattended, "nobody was asked")
 		if len(f.asked) != 0 || len(f.silences) != 1 {
 			t.Errorf("asked %v, with the silences %v", f.asked, f.silences)
 		}
@@ -168,7 +168,7 @@ func TestRememberedYesCoversThatCallAndNoOther(t *testing.T) {
 			f.expect(push, gate.Allow, gate.SourceAllow, "")
 			f.expect(bash("git push --force origin main"), gate.Deny, sourceUnattended, "")
 			o := f.options
-			if d, _ := New(o).decide(t.Context(), push); d.Allowed() != outlastsSession {
+			if d, _ := New(o).decide(t.Context(), push, true); d.Allowed() != outlastsSession {
 				t.Errorf("%s: another session got %+v", howLong, d.Entry)
 			}
 		})
@@ -197,24 +197,24 @@ func TestYesThatCannotBeRememberedLeavesTheQuestionOpen(t *testing.T) {
 	}, func(o *Options) { o.Save = func(State) error { return errors.New("disk full") } })
 }
 
-func TestPassIsForOneExactCallInOneRun(t *testing.T) {
+func TestRetryIsForTheExactCommandAndNoLooserThanItWasShown(t *testing.T) {
 	inBubble(t, "{}", func(t *testing.T, f *fixture) {
-		call := f.expect(push, gate.Deny, sourceUnattended, "").Call
-		f.PassOnce(call)
-		f.expect(bash("git push origin other"), gate.Deny, sourceUnattended, "")
-		f.expect(gate.Call{Tool: "bash", Input: json.RawMessage(`{"timeout": 5, "command": "git push origin main"}`)}, gate.Allow, sourceHost, "once")
-		f.expect(push, gate.Deny, sourceUnattended, "")
-
-		f.PassOnce(call)
-		f.EndRun()
-		f.expect(push, gate.Deny, sourceUnattended, "")
-
-		f.PassOnce(call)
-		must(t, f.SetMode(gate.Plan))
-		f.expect(push, gate.Deny, gate.SourceMode, "plan mode")
-
-		if d, ok := Expired(f.asked[0], gate.Auto); !ok || !d.Unattended || d.Allowed() || d.Call != call {
+		asked := f.expect(gate.Call{Tool: "bash", Input: json.RawMessage(`{"timeout": 5, "command": "git push origin main"}`)}, gate.Deny, sourceUnattended, "")
+		if d, ok := Expired(f.asked[0], gate.Auto); !ok || !d.Unattended || d.Allowed() || d.Call != asked.Call || d.Where != outside {
 			t.Errorf("a restart would record %+v", d)
+		}
+		denial := client.Denial{TraceEntry: asked.Entry, Detail: asked.Detail}
+		for where, want := range map[string]string{outside: ticketOutside, inSandbox: ticketConfined} {
+			denial.Where = where
+			if _, j, err := f.rejudge(denial, asked.Call); err != nil || j.ticket() != want {
+				t.Errorf("shown as %s, it runs %s (%v)", where, j.ticket(), err)
+			}
+		}
+		if f.CheckRetry(denial, fingerprint(bash("git push origin other"), nil)) == nil {
+			t.Error("another command would run")
+		}
+		if denial.Where = inExtension; f.CheckRetry(denial, asked.Call) == nil {
+			t.Error("an extension's command would run in pier's shell")
 		}
 	})
 }

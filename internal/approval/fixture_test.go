@@ -71,7 +71,7 @@ func (f *fixture) says(answers ...client.Answer) *fixture {
 // expect decides a call and checks its kind, its source and a phrase of its reason.
 func (f *fixture) expect(call gate.Call, kind gate.Kind, source, phrase string) Decision {
 	f.t.Helper()
-	d, _ := f.decide(f.t.Context(), call)
+	d, _ := f.decide(f.t.Context(), call, true)
 	if e := d.Entry; e.Kind != string(kind) || e.Source != source || !strings.Contains(e.Reason, phrase) {
 		f.t.Errorf("%s: got %s from %s (%s), want %s from %s (%s)", call.Input, e.Kind, e.Source, e.Reason, kind, source, phrase)
 	}

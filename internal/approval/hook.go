@@ -19,7 +19,7 @@ func (a *Approver) Handle(h *pi.Hook) {
 	switch h.Kind {
 	case pi.HookToolCall:
 		call := callOf(h)
-		if d, j := a.decide(h.Context(), call); d.Allowed() {
+		if d, j := a.decide(h.Context(), call, h.Builtin); d.Allowed() {
 			a.allow(h, j)
 		} else {
 			h.Block(refusal(d.Entry))

@@ -14,7 +14,11 @@ import (
 	"github.com/pier/pier/internal/gate"
 )
 
-const keepPlanning = "Keep planning"
+const (
+	keepPlanning = "Keep planning"
+	approveInto  = "Approve, and work in %s mode"
+	approveToAsk = "Approve, but ask before each change"
+)
 
 func (a *Approver) enterPlan() (string, error) {
 	if err := a.change(func(s *State) { s.enter(gate.Plan) }); err != nil {
@@ -74,21 +78,16 @@ func approvals(state State, c *config.Config) (modes []gate.Mode, options []stri
 		restored = gate.Auto
 	}
 	modes = []gate.Mode{restored}
-	options = []string{fmt.Sprintf("Approve, and work in %s mode", c.Limit(restored))}
+	options = []string{fmt.Sprintf(approveInto, c.Limit(restored))}
 	if gate.Ask.Stricter(c.Limit(restored)) {
-		modes, options = append(modes, gate.Ask), append(options, "Approve, but ask before each change")
+		modes, options = append(modes, gate.Ask), append(options, approveToAsk)
 	}
 	return modes, options
 }
 
 func (a *Approver) approve(mode gate.Mode, c *config.Config) (string, error) {
-	err := a.change(func(s *State) {
-		// A mode that a person picked while the question was open stands.
-		if s.Mode == gate.Plan {
-			s.enter(mode)
-		}
-	})
-	if err != nil {
+	// The option names its mode, so it outranks one that was picked while the question was open.
+	if err := a.SetMode(mode); err != nil {
 		return "", staying("the approval could not be stored: " + err.Error())
 	}
 	return fmt.Sprintf("The plan is approved, and you are in %s mode. Carry it out.", c.Limit(a.State().Mode)), nil

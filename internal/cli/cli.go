@@ -52,7 +52,7 @@ type commands struct {
 	Approve approveCommand `cmd:"" group:"Approvals" help:"Say yes to a tool call or a plan."`
 	Deny    denyCommand    `cmd:"" group:"Approvals" help:"Say no to a question."`
 	Answer  answerCommand  `cmd:"" group:"Approvals" help:"Answer a question with a text or an option."`
-	Retry   retryCommand   `cmd:"" group:"Approvals" help:"Allow once a call that was denied because nobody answered."`
+	Retry   retryCommand   `cmd:"" group:"Approvals" help:"Run once a command that was denied because nobody answered."`
 	Dismiss dismissCommand `cmd:"" group:"Approvals" help:"Take such a call out of the inbox."`
 	Gate    gateCommand    `cmd:"" group:"Approvals" help:"Try the gate on a command."`
 	Trace   traceCommand   `cmd:"" group:"Approvals" help:"Show the gate's verdicts."`

@@ -58,6 +58,18 @@ func pickDenial(inbox client.Inbox, start string) (client.Denial, error) {
 	return pick(inbox.Denials, start, "denied call", "pier inbox", func(d client.Denial) string { return d.ID })
 }
 
+// asDialog returns an expired question as it was asked.
+func asDialog(d client.Denial) client.Dialog {
+	asked := client.Dialog{SessionID: d.SessionID, ID: d.ID, Kind: d.Question, Method: dialog.Input, Title: d.Detail, Options: d.Options}
+	if len(d.Options) > 0 {
+		asked.Method = dialog.Select
+	}
+	if d.Question == dialog.KindPlan {
+		asked.Title, asked.Detail = "Approve this plan?", d.Detail
+	}
+	return asked
+}
+
 func subjectOf(d client.Dialog) string { return cmp.Or(d.Preview, d.Title) }
 
 type inboxCommand struct {
@@ -67,7 +79,8 @@ type inboxCommand struct {
 }
 
 func (*inboxCommand) Help() string {
-	return `Open questions take approve, deny or answer. Calls that were denied because nobody answered take retry or dismiss.
+	return `Open questions take approve, deny or answer. So do plans and questions that expired.
+Commands that were denied because nobody answered take retry or dismiss.
 
     pier inbox
     pier inbox K4TQ`
@@ -89,7 +102,7 @@ func (i *inboxCommand) Run(ctx context.Context, con *console) error {
 		rows = append(rows, []string{follow.ShortID(d.ID), d.Kind, terminal.Duration(time.Until(d.ExpiresAt)) + " left", session(d.SessionID), subjectOf(d)})
 	}
 	for _, d := range inbox.Denials {
-		rows = append(rows, []string{follow.ShortID(d.ID), "denied", age(d.At) + " ago", session(d.SessionID), d.Preview})
+		rows = append(rows, []string{follow.ShortID(d.ID), cmp.Or(d.Question, "denied"), age(d.At) + " ago", session(d.SessionID), d.Preview})
 	}
 	return table(con, i.jsonFlag, rows, "Nothing needs you.", "ID KIND TIME SESSION SUBJECT", slices.Clone)
 }
@@ -97,8 +110,16 @@ func (i *inboxCommand) Run(ctx context.Context, con *console) error {
 func (i *inboxCommand) showEntry(ctx context.Context, con *console, c *client.Client, inbox client.Inbox) error {
 	if denial, err := pickDenial(inbox, i.ID); err == nil {
 		return i.show(con, denial, func(s *terminal.Screen) {
+			if denial.Question != "" {
+				follow.ShowDialog(s, asDialog(denial))
+				con.note("It expired, but you can still answer with: %s", follow.Commands(asDialog(denial)))
+				return
+			}
 			s.Printf(terminal.Yellow, "A call of %s was denied: %s", denial.Tool, denial.Reason)
 			s.Print(terminal.Plain, cmp.Or(denial.Detail, denial.Preview))
+			if denial.Tool == "bash" && cmp.Or(denial.Where, "outside") == "outside" {
+				s.Print(terminal.Yellow, "The whole line runs outside the sandbox, with your logins.")
+			}
 			con.note("Answer with: pier retry %s, or pier dismiss %[1]s", follow.ShortID(denial.ID))
 		})
 	}
@@ -127,17 +148,29 @@ func (f entryFlags) reply(ctx context.Context, con *console, done string, choose
 		return err
 	}
 	d, err := pickDialog(inbox, f.ID)
-	if denial, missing := pickDenial(inbox, f.ID); err != nil && missing == nil && f.ID != "" {
+	denial, missing := pickDenial(inbox, f.ID)
+	late := err != nil && missing == nil && (f.ID != "" || len(inbox.Dialogs) == 0)
+	switch {
+	case late && denial.Question != "":
+		d = asDialog(denial)
+	case late && f.ID != "":
 		return fmt.Errorf("that call was denied when its time ran out: `pier retry %s` allows it once", follow.ShortID(denial.ID))
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	answer, err := choose(d)
 	if err != nil {
 		return usageError{err}
 	}
-	answer.ID = d.ID
-	if err := c.Answer(ctx, d.SessionID, answer); err != nil {
+	switch answer.ID = d.ID; {
+	case !late:
+		err = c.Answer(ctx, d.SessionID, answer)
+	case answer.Value == nil:
+		err = c.Dismiss(ctx, d.SessionID, d.ID)
+	default:
+		err = c.AnswerLate(ctx, d.SessionID, d.ID, *answer.Value)
+	}
+	if err != nil {
 		return err
 	}
 	terminal.NewScreen(con.out).Brief(terminal.Plain, done+": ", subjectOf(d))

@@ -40,7 +40,8 @@ func (l *Loop) runCommand(dispatch context.Context, row queue.Row, c queue.Comma
 	l.step(Event{Kind: CommandBegan, Length: limit, Flag: c.Waits()})
 	place := l.host.Place()
 	runner := command.Runner{
-		Host: commandHost{l}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), Verify: place.Verify, WaitLimit: waitLimit,
+		Host: commandHost{l}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), WaitLimit: waitLimit,
+		Verify: place.Verify, Retry: place.Retry,
 	}
 	output, err := runner.Run(ctx, c)
 	l.setWait(nil)

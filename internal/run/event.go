@@ -125,8 +125,8 @@ const (
 const (
 	// Sent means that a person has sent a message to run at once.
 	Sent Kind = "sent"
-	// Retrying means that a person has sent the retry of a call that nobody had answered for.
-	Retrying Kind = "retrying"
+	// Cleared means that nothing unanswered is left in the inbox. Flag: a row takes the place of any run that was cut.
+	Cleared Kind = "cleared"
 	// Prompted means that the client of `pier pi` has sent pi a prompt of its own.
 	Prompted Kind = "prompted"
 	// Silence: Count questions in a row went unanswered. Flag: the queue is to park after their row.

@@ -41,6 +41,8 @@ type Place struct {
 	Cwd     string
 	Environ []string
 	Verify  command.Verifier
+	// Retry is nil where there is no inbox.
+	Retry command.Retrier
 	// Shell is zero until a pi has told it.
 	Shell pi.Shell
 }
@@ -68,8 +70,6 @@ type Witness interface {
 	CommandBegan(queue.Row) (ended func(Result))
 	// Spent adds to the cost of the record or the command that is open.
 	Spent(cost float64)
-	// Answered says that the agent has no more to do for the rows that it has had.
-	Answered()
 	Failed(Failure)
 	// Rested follows the end of all work, once that is stored.
 	Rested()
@@ -87,7 +87,6 @@ func (Unwitnessed) RowResumed(string)                   {}
 func (Unwitnessed) RowEnded(Result)                     {}
 func (Unwitnessed) CommandBegan(queue.Row) func(Result) { return func(Result) {} }
 func (Unwitnessed) Spent(float64)                       {}
-func (Unwitnessed) Answered()                           {}
 func (Unwitnessed) Failed(Failure)                      {}
 func (Unwitnessed) Rested()                             {}
 

@@ -139,9 +139,10 @@ func (t *step) fault(p queue.Pause, code string) {
 	}
 }
 
-func (t *step) retrying() {
+func (t *step) cleared(replaced bool) {
+	t.row.unanswered = false
 	if q := t.Queue; q.PauseCause == queue.CauseUnattended && !q.Uncertain && !q.ErrorHold {
-		t.Unfinished = t.Unfinished && t.Busy()
+		t.Unfinished = t.Unfinished && (t.Busy() || !replaced)
 		t.unpark()
 	}
 }

@@ -191,9 +191,7 @@ func (l *Loop) endTurn(p *pi.Process, h *pi.Hook, turn Turn) {
 
 // nothingLeft is the boundary at which the agent has no more to do.
 func (l *Loop) nothingLeft(p *pi.Process, h *pi.Hook) {
-	if l.step(Event{Kind: Rested}); !l.queue.Brief().ErrorHold {
-		l.witness.Answered()
-	}
+	l.step(Event{Kind: Rested})
 	l.feed(p, h, queue.AgentEnd)
 }
 

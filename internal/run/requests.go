@@ -60,8 +60,12 @@ func (l *Loop) Close(ctx context.Context) error {
 // Sent says that a person's message is in the queue, to run at once.
 func (l *Loop) Sent() { l.step(Event{Kind: Sent}) }
 
-// Retrying says that a person has sent the retry of a call that nobody had answered for.
-func (l *Loop) Retrying() { l.step(Event{Kind: Retrying}) }
+// Cleared says that a person has settled the last thing in the inbox. With
+// replaced, a row that they sent takes the place of any run that was cut.
+func (l *Loop) Cleared(replaced bool) { l.step(Event{Kind: Cleared, Flag: replaced}) }
+
+// PlanExpired parks the queue after the present row, whatever the settings say: in plan mode the next could do nothing.
+func (l *Loop) PlanExpired() { l.step(Event{Kind: Silence, Flag: true}) }
 
 // Prompted says that a Shared pi's own client is sending it a prompt.
 func (l *Loop) Prompted() { l.step(Event{Kind: Prompted}) }

@@ -291,8 +291,8 @@ func (t *step) apply(e Event) {
 
 	case Sent:
 		t.unparkForLoneRow()
-	case Retrying:
-		t.retrying()
+	case Cleared:
+		t.cleared(e.Flag)
 	case Prompted:
 		t.prompted()
 	case Silence:

@@ -156,7 +156,7 @@ func (t *step) capRequests() {
 }
 
 func (t *step) silence(inARow int, parks bool) {
-	t.row.unanswered = parks && inARow < MostSilences
+	t.row.unanswered = (parks || t.row.unanswered) && inARow < MostSilences
 	if inARow >= MostSilences {
 		t.bar(pauseSilences.With("count", strconv.Itoa(MostSilences)))
 	}

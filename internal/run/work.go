@@ -64,7 +64,6 @@ func (l *Loop) stepRecorded(e Event, began ...queue.Row) Effects {
 	case fx.Conclude != nil:
 		l.heed(l.driver.Collect())
 		l.witness.RowEnded(*fx.Conclude)
-		l.witness.Answered()
 		l.mu.Lock()
 		l.concluding = false
 		l.wakeWaiters()

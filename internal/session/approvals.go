@@ -1,11 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -16,9 +13,7 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/sandbox/confine"
-	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/queue"
 )
 
 func (s *Session) newApprover() *approval.Approver {
@@ -40,6 +35,7 @@ func (s *Session) newApprover() *approval.Approver {
 			return s.loop.CheckFolder()
 		},
 		Silence: func(inARow int) { s.loop.Silence(inARow) },
+		Keep:    s.keepQuestion,
 		Review:  s.reviewPlan,
 	})
 }
@@ -79,14 +75,24 @@ func (s *Session) recordVerdict(d approval.Decision) error {
 		s.review.Denied()
 	}
 	s.changed() // for the run's counts
-	return s.trace(s.life, d)
+	if err := s.trace(s.life, d); err != nil || !d.Allowed() || s.Info().Denied == 0 {
+		return err
+	}
+	// A card that stayed would offer to run the call a second time.
+	return s.takeOut(s.life, func(v store.Verdict) bool { return d.Supersedes(v.Denial(s.id)) })
 }
 
 func (s *Session) trace(ctx context.Context, decisions ...approval.Decision) error {
 	var w store.Write
 	denied := 0
 	for _, d := range decisions {
-		w.Trace = append(w.Trace, store.Verdict{TraceEntry: d.Entry, Detail: d.Detail, Call: d.Call, Inbox: d.Unattended})
+		v := store.Verdict{
+			TraceEntry: d.Entry, Detail: d.Detail, Call: d.Call, Where: d.Where, Question: d.Question, Options: d.Options, Inbox: d.Unattended,
+		}
+		if v.Detail != "" {
+			v.Conversation = s.conversation()
+		}
+		w.Trace = append(w.Trace, v)
 		if d.Unattended {
 			denied++
 		}
@@ -143,60 +149,4 @@ func (s *Session) Answer(answer client.Answer) error {
 		defer s.recountUnknownTools()
 	}
 	return s.board.Answer(answer)
-}
-
-// Retry allows a denied call once, asks the model to make it again, and lifts
-// the pause that its denial caused. A second retry of one call adds nothing.
-func (s *Session) Retry(ctx context.Context, traceID string) (rowID string, err error) {
-	s.edits.Lock()
-	defer s.edits.Unlock()
-	v, err := s.verdict(ctx, traceID)
-	if err != nil {
-		return "", err
-	}
-	if v.Kind != string(gate.Deny) || v.Call == "" {
-		return "", invalid("traceId", "only a call that was asked about and denied can be retried; change the mode or the rules for this one")
-	}
-	p := record.Pass{Call: v.Call, Text: fmt.Sprintf(
-		"I now allow this %s call, once. Make it again exactly as before, then go on with the work.\n\n%s", v.Tool, v.Preview)}
-	var before []record.Pass
-	s.update(func() { before, s.record.Passes = s.record.Passes, append(slices.Clip(s.record.Passes), p) })
-	ids, replayed, err := s.queue.Submit(ctx, "retry "+traceID, s.placed(Message, queue.Submission{Lane: queue.Steer, Text: p.Text}))
-	if replayed || err != nil {
-		s.update(func() { s.record.Passes = s.record.Passes[:min(len(before), len(s.record.Passes))] })
-	}
-	if err != nil {
-		return "", err
-	}
-	s.approver.ResetSilence()
-	if !replayed {
-		s.loop.Retrying()
-	}
-	return ids[0], s.dismiss(ctx, v)
-}
-
-// Dismiss takes a denial out of the inbox.
-func (s *Session) Dismiss(ctx context.Context, traceID string) error {
-	s.edits.Lock()
-	defer s.edits.Unlock()
-	v, err := s.verdict(ctx, traceID)
-	if err != nil {
-		return err
-	}
-	return s.dismiss(ctx, v)
-}
-
-func (s *Session) dismiss(ctx context.Context, v store.Verdict) error {
-	if !v.Inbox {
-		return nil
-	}
-	return s.saveInbox(ctx, store.Write{Dismiss: []string{v.ID}}, -1)
-}
-
-func (s *Session) verdict(ctx context.Context, traceID string) (store.Verdict, error) {
-	v, err := s.manager.Store.Verdict(ctx, s.id, traceID)
-	if errors.Is(err, store.ErrNotFound) {
-		return v, invalid("traceId", "this session's trace has no entry %q", traceID)
-	}
-	return v, cmp.Or(s.writable(), storageError(err))
 }

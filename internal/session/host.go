@@ -68,7 +68,7 @@ func (h host) Rest(ctx context.Context) {
 func (h host) Place() run.Place {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.approver.Verify}
+	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.approver.Verify, Retry: h.runAgain}
 }
 
 func (h host) Standing() run.Standing {

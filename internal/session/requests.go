@@ -64,12 +64,24 @@ func (s *Session) Do(ctx context.Context, r queue.Request, withSnapshot bool) (q
 	if err := s.accepts(ctx, r.RequestID); err != nil && r.Operation.Type != queue.OpSnapshot {
 		return queue.Reply{}, err
 	}
+	goesOn := r.Operation.Type == queue.OpResume || r.Operation.Type == queue.OpSkip
+	if goesOn {
+		if waits, err := s.planWaits(ctx, r.RequestID); err != nil {
+			return queue.Reply{}, err
+		} else if waits {
+			reply := queue.Reply{Version: queue.Version, RequestID: r.RequestID, Code: queue.Conflict, Error: answerThePlan}
+			if withSnapshot {
+				reply.Snapshot = new(s.Queue())
+			}
+			return reply, nil
+		}
+	}
 	do := s.queue.DoBrief
 	if withSnapshot {
 		do = s.queue.Do
 	}
 	reply := do(ctx, r)
-	if op := r.Operation.Type; reply.OK && (op == queue.OpResume || op == queue.OpSkip) {
+	if reply.OK && goesOn {
 		s.approver.ResetSilence()
 	}
 	return reply, nil

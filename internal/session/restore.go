@@ -170,7 +170,8 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 		s.journal.dialogsStale = true
 		s.record.InboxStamp++
 	})
-	if len(loaded.Dialogs) > 0 && s.queue.Brief().PauseCause == queue.CauseRestore && approval.SilenceParks(s.manager.Config, s.cwd()) {
+	plan := slices.ContainsFunc(denials, func(d approval.Decision) bool { return d.Question == dialog.KindPlan })
+	if len(loaded.Dialogs) > 0 && s.queue.Brief().PauseCause == queue.CauseRestore && (plan || approval.SilenceParks(s.manager.Config, s.cwd())) {
 		s.queue.ParkFor(run.PauseUnanswered)
 	}
 	if err := s.trace(ctx, denials...); err != nil {

@@ -45,6 +45,8 @@ type Session struct {
 	archived atomic.Bool
 
 	edits sync.Mutex // one change of settings or of the inbox at a time
+	// cards is held from reading what is in the inbox until some of that has left it.
+	cards sync.Mutex
 	// borrowing is held while a pi is being bound or let go. It is a channel so
 	// that the wait for it can be given up.
 	borrowing chan struct{}

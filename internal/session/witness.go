@@ -2,13 +2,11 @@ package session
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/run"
-	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/review"
 	"github.com/pier/pier/queue"
@@ -29,13 +27,7 @@ func (w witness) JobBegan(head queue.Row) {
 
 func (w witness) RowBegan(row queue.Row) {
 	w.review.Begin(client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)})
-	w.update(func() {
-		w.record.TitleFrom(row)
-		if i := slices.IndexFunc(w.record.Passes, func(p record.Pass) bool { return p.Text == row.Text }); i >= 0 {
-			w.approver.PassOnce(w.record.Passes[i].Call)
-			w.record.Passes = slices.Delete(slices.Clone(w.record.Passes), i, i+1)
-		}
-	})
+	w.update(func() { w.record.TitleFrom(row) })
 }
 
 // RowResumed charges a run to the row that led to it. One that an extension starts before any row has a record of its own.
@@ -77,8 +69,6 @@ func (w witness) Spent(cost float64) {
 		})
 	}
 }
-
-func (w witness) Answered() { w.approver.EndRun() }
 
 // Failed shows a fault of pi's process until a pi has started again.
 func (w witness) Failed(f run.Failure) {

@@ -162,8 +162,24 @@ type traceDocument struct {
 	RowID   string    `json:"rowId,omitempty"`
 }
 
-func fromTraceEntry(e client.TraceEntry) traceDocument { return traceDocument(e) }
-func toTraceEntry(d traceDocument) client.TraceEntry   { return client.TraceEntry(d) }
+func toTraceEntry(d traceDocument) client.TraceEntry { return client.TraceEntry(d) }
+
+// verdictDocument is a trace entry, with what a late answer to it needs.
+type verdictDocument struct {
+	traceDocument
+	Where        string   `json:"where,omitempty"`
+	Question     string   `json:"question,omitempty"`
+	Options      []string `json:"options,omitempty"`
+	Conversation string   `json:"conversation,omitempty"`
+}
+
+func fromVerdict(v Verdict) verdictDocument {
+	return verdictDocument{traceDocument(v.TraceEntry), v.Where, v.Question, v.Options, v.Conversation}
+}
+
+func toVerdict(d verdictDocument) Verdict {
+	return Verdict{TraceEntry: toTraceEntry(d.traceDocument), Where: d.Where, Question: d.Question, Options: d.Options, Conversation: d.Conversation}
+}
 
 type dialogDocument struct {
 	SessionID   string    `json:"sessionId"`
@@ -183,6 +199,7 @@ type dialogDocument struct {
 	Remember []string `json:"remember,omitempty"`
 	Detail   string   `json:"detail,omitempty"`
 	Call     string   `json:"call,omitempty"`
+	Where    string   `json:"where,omitempty"`
 }
 
 func fromDialogs(open []client.Dialog) []dialogDocument {

@@ -62,7 +62,7 @@ func expectStored[T, D any](t *testing.T, from func(T) D, to func(D) T, derived 
 func TestEveryFieldIsStoredOrDerived(t *testing.T) {
 	expectStored(t, fromSession, toSession, "Snippet")
 	expectStored(t, fromRun, toRun)
-	expectStored(t, fromTraceEntry, toTraceEntry)
+	expectStored(t, fromVerdict, toVerdict, "Detail", "Call", "Inbox") // these have columns
 }
 
 func expectRewritten[T, D any](t *testing.T, from func(T) D, to func(D) T, document string) {
@@ -91,7 +91,7 @@ func TestDocumentsKeepTheirNames(t *testing.T) {
 	expectRewritten(t, fromRun, toRun, `{"rowId": "r", "text": "t", "outcome": "done", "detail": "d", "startedAt": `+at+`,
 		"durationMs": 1, "cost": 0.5, "files": [{"path": "p", "status": "added", "added": 2, "removed": 3, "diff": "+", "truncated": true}],
 		"omitted": 4, "allowed": 5, "denied": 6}`)
-	expectRewritten(t, fromTraceEntry, toTraceEntry, `{"id": "i", "at": `+at+`, "tool": "bash", "preview": "p", "mode": "ask",
+	expectRewritten(t, fromVerdict, toVerdict, `{"id": "i", "at": `+at+`, "tool": "bash", "preview": "p", "mode": "ask",
 		"kind": "deny", "source": "s", "pattern": "*", "reason": "r", "rowId": "row"}`)
 	expectRewritten(t, fromDialogs, toDialogs, `[{"sessionId": "s", "id": "i", "method": "select", "title": "t", "message": "m",
 		"options": ["o"], "placeholder": "p", "prefill": "f", "timeout": 1, "expiresAt": `+at+`, "kind": "gate", "tool": "bash",

@@ -48,7 +48,10 @@ func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
 	inbox.Denials, err = all(ctx, s.db, `SELECT t.session_id, t.entry, t.detail, s.document FROM trace t CROSS JOIN sessions s
 		WHERE t.inbox AND s.id = t.session_id AND NOT s.archived ORDER BY t.at DESC, t.position DESC LIMIT $1`, []any{maxDenials},
 		func(r row, d *client.Denial) error {
-			return scanTitled(r, &d.SessionID, asDocument(&d.TraceEntry, toTraceEntry), asText(&d.Detail))
+			var v Verdict
+			err := scanTitled(r, &d.SessionID, asDocument(&v, toVerdict), asText(&v.Detail))
+			*d = v.Denial(d.SessionID)
+			return err
 		})
 	slices.Reverse(inbox.Denials)
 	return inbox, err

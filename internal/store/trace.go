@@ -12,6 +12,11 @@ type Verdict struct {
 	client.TraceEntry
 	// Detail is the whole command or diff, and Call the call's fingerprint.
 	Detail, Call string
+	// Where, Question and Options are as in client.Denial.
+	Where, Question string
+	Options         []string
+	// Conversation names the one in which it was asked, if that is known.
+	Conversation string
 	// Inbox keeps the verdict before a person until it is dismissed.
 	Inbox bool
 }
@@ -27,7 +32,7 @@ func (w *script) addVerdict(id string, v Verdict) {
 	if v.Kind == "deny" {
 		denials = 1
 	}
-	w.exec(addVerdict, id, v.ID, denials, v.Inbox, v.At.UnixMicro(), w.json(fromTraceEntry(v.TraceEntry)), []byte(v.Call), []byte(v.Detail))
+	w.exec(addVerdict, id, v.ID, denials, v.Inbox, v.At.UnixMicro(), w.json(fromVerdict(v)), []byte(v.Call), []byte(v.Detail))
 }
 
 func (w *script) dismiss(id, traceID string) {
@@ -46,9 +51,25 @@ func (s *Store) Trace(ctx context.Context, id, before string, limit int) (trace 
 	return trace, err
 }
 
+const selectVerdicts = `SELECT entry, detail, call, inbox FROM trace WHERE session_id = $1 AND `
+
+// verdictColumns begins with the entry, which replaces the whole verdict.
+func verdictColumns(v *Verdict) []any {
+	return []any{asDocument(v, toVerdict), asText(&v.Detail), asText(&v.Call), &v.Inbox}
+}
+
 // Verdict returns one verdict, or ErrNotFound.
 func (s *Store) Verdict(ctx context.Context, id, traceID string) (v Verdict, err error) {
-	err = one(ctx, s.db, `SELECT entry, detail, call, inbox FROM trace WHERE session_id = $1 AND trace_id = $2`,
-		[]any{id, traceID}, asDocument(&v.TraceEntry, toTraceEntry), asText(&v.Detail), asText(&v.Call), &v.Inbox)
+	err = one(ctx, s.db, selectVerdicts+`trace_id = $2`, []any{id, traceID}, verdictColumns(&v)...)
 	return v, err
+}
+
+// Waiting returns the verdicts that a session has in the inbox.
+func (s *Store) Waiting(ctx context.Context, id string) ([]Verdict, error) {
+	return all(ctx, s.db, selectVerdicts+`inbox`, []any{id}, func(r row, v *Verdict) error { return r.Scan(verdictColumns(v)...) })
+}
+
+// Denial is the verdict as the inbox shows it.
+func (v Verdict) Denial(sessionID string) client.Denial {
+	return client.Denial{SessionID: sessionID, TraceEntry: v.TraceEntry, Detail: v.Detail, Where: v.Where, Question: v.Question, Options: v.Options}
 }

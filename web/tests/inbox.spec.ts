@@ -82,7 +82,22 @@ test("a call that was denied unattended waits in the inbox to be allowed and ret
   await expect(page.locator(".card")).toContainText(/Nobody answered.*touch unattended/);
   await button(page, "Allow and retry").click();
   await expect(page.getByText("Nothing needs you")).toBeVisible();
-  await expect.poll(async () => (await session.delivered()).at(1)).toContain("touch unattended");
+  await expect.poll(async () => (await session.delivered()).at(1)).toMatch(/touch unattended.*exit status 0/s);
+});
+
+test("a plan and a question that expired can still be answered", async ({ page, pier }) => {
+  pier.configure({ unattended: { dialogTimeoutMs: 1 } });
+  const session = await pier.session({ mode: "plan" });
+  await open(page, session);
+  await session.send('!tool ask {"question":"Which port?"}\n!tool exit_plan_mode {"plan":"Step one"}');
+  await expect(replies(page).last()).toHaveText("done");
+  await page.getByRole("link", { name: /^Inbox/ }).click();
+  await page.getByLabel("Your answer").fill("8080");
+  await button(page, "Answer").click();
+  await expect(page.locator(".card")).toHaveCount(1);
+  await button(page, "Approve, and work in auto mode").click();
+  await expect(page.getByText("Nothing needs you")).toBeVisible();
+  await expect.poll(async () => (await session.delivered()).join()).toMatch(/8080.*I now approve the plan/s);
 });
 
 test("the list follows other sessions live", async ({ page, pier, session }) => {

@@ -101,6 +101,9 @@ func (b *Board) Post(d client.Dialog, limit time.Duration) *Question {
 	return q
 }
 
+// Dialog returns the question as it was posted.
+func (q *Question) Dialog() client.Dialog { return q.dialog }
+
 // Wait announces the question and returns how it ended. If accept is not nil,
 // it sees each timely answer first; its error goes to the person, and the
 // question stays open.

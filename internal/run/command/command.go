@@ -42,6 +42,7 @@ type Runner struct {
 	// Environ is the environment of /verify.
 	Environ []string
 	Verify  Verifier
+	Retry   Retrier
 	// WaitLimit is the longest /sleep.
 	WaitLimit time.Duration
 }
@@ -57,6 +58,9 @@ func catalog() (list []client.Command) {
 // Run runs one command, until ctx ends at the latest, and returns what it
 // printed. An error says, for a person, why the row is rejected.
 func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err error) {
+	if c.Scope != "" && c.Name == retryName && r.Retry != nil {
+		return r.retry(ctx, c.Args)
+	}
 	if err := checkForm(c); err != nil {
 		return "", err
 	}

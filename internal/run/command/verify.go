@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/environ"
 )
@@ -24,10 +26,7 @@ func (r Runner) verify(ctx context.Context, line string) (string, error) {
 	}
 
 	var output lastBytes
-	status, err := r.Verify(ctx, line, sandbox.Command{
-		Args: []string{cmp.Or(shell.Path, "bash"), "-c", strings.TrimPrefix(shell.Prefix+"\n"+line, "\n")},
-		Dir:  r.Cwd, Environ: withPath(r.Environ, shell.Bin), Output: &output,
-	})
+	status, err := r.Verify(ctx, line, r.inShell(shell, line, &output))
 	switch {
 	case err == nil && status == 0:
 		return output.String(), nil
@@ -35,6 +34,13 @@ func (r Runner) verify(ctx context.Context, line string) (string, error) {
 		err = fmt.Errorf("exit status %d", status)
 	}
 	return output.String(), fmt.Errorf("%w%s", err, strings.TrimRight("\n"+output.String(), "\n"))
+}
+
+func (r Runner) inShell(shell pi.Shell, line string, output io.Writer) sandbox.Command {
+	return sandbox.Command{
+		Args: []string{cmp.Or(shell.Path, "bash"), "-c", strings.TrimPrefix(shell.Prefix+"\n"+line, "\n")},
+		Dir:  r.Cwd, Environ: withPath(r.Environ, shell.Bin), Output: output,
+	}
 }
 
 func withPath(pairs []string, dir string) []string {

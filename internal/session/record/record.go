@@ -42,7 +42,6 @@ type Memory struct {
 	Counted  bool           `json:"counted,omitempty"`
 	Approval approval.State `json:"approval"`
 	Boot     string         `json:"boot,omitempty"`
-	Passes   []Pass         `json:"passes,omitempty"`
 	// Shell and Extended are those of the latest pi.
 	Shell    pi.Shell `json:"shell,omitzero"`
 	Extended bool     `json:"extended,omitempty"`
@@ -60,12 +59,6 @@ type document struct {
 		PauseReason                string
 		Pause                      *queue.Pause `json:",omitempty"`
 	} `json:"queue"`
-}
-
-// Pass lets one denied call through, in the run of the message that asks for it.
-type Pass struct {
-	Text string `json:"text"`
-	Call string `json:"call"`
 }
 
 // Decode reads a stored session. One that was begun in pi's terminal has no Memory yet.
@@ -106,7 +99,7 @@ func (r Record) Encode() store.Session {
 // rest may follow a moment later.
 func (r Record) SameEssence(other Record) bool {
 	return r.Status == other.Status && r.Queue.PauseCause == other.Queue.PauseCause && r.Unfinished == other.Unfinished &&
-		r.Delegated == other.Delegated && len(r.Passes) == len(other.Passes) && r.SessionFile == other.SessionFile
+		r.Delegated == other.Delegated && r.SessionFile == other.SessionFile
 }
 
 // AddFile makes a file the present conversation. It may take the place of the one

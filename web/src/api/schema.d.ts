@@ -630,7 +630,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Allow a denied call once, and continue */
+        /** Run a denied command once, or answer an expired question, and continue */
         post: operations["retry"];
         delete?: never;
         options?: never;
@@ -922,19 +922,30 @@ export interface components {
         Denial: {
             /** Format: date-time */
             at: string;
-            /** @description The whole command or diff. */
+            /** @description The whole command, diff, plan or question. */
             detail?: string;
             id: string;
             /** @enum {string} */
             kind: "allow" | "deny";
             mode: string;
+            options?: string[];
             pattern?: string;
             preview: string;
+            /**
+             * @description Set if this is no call, but a question that can still be answered.
+             * @enum {string}
+             */
+            question?: "plan" | "ask";
             reason?: string;
             rowId?: string;
             sessionId: string;
             source: string;
             tool: string;
+            /**
+             * @description Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell.
+             * @enum {string}
+             */
+            where?: "sandbox" | "outside" | "extension";
         };
         Device: {
             /** Format: date-time */
@@ -975,6 +986,11 @@ export interface components {
             timeout: number;
             title: string;
             tool?: string;
+            /**
+             * @description Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell.
+             * @enum {string}
+             */
+            where?: "sandbox" | "outside" | "extension";
         };
         DialogList: {
             dialogs: components["schemas"]["Dialog"][];
@@ -1302,6 +1318,11 @@ export interface components {
             /** @description In timeline order, for queueing them again. */
             rowIds?: string[];
             steering: string[];
+        };
+        Retry: {
+            traceId: string;
+            /** @description The answer to an expired question. For a plan it is one of the options, by default the first. */
+            value?: string;
         };
         Row: {
             id: string;
@@ -2992,7 +3013,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["TraceRef"];
+                "application/json": components["schemas"]["Retry"];
             };
         };
         responses: {
