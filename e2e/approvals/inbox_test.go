@@ -151,6 +151,13 @@ func TestAnExpiredPlanHoldsTheQueueUntilItIsAnswered(t *testing.T) {
 	d.wantFile("built", true)
 }
 
+func TestDismissingAnExpiredPlanSpendsNoRow(t *testing.T) {
+	d := open(t, hasty)
+	d.must(d.Dismiss(t.Context(), d.id, d.leave(enterPlan+exitPlan, "later")[0].ID))
+	d.wantParked(queue.CauseUnattended, 1)
+	d.wantMode("plan")
+}
+
 func TestAQuestionThatACrashExpiredCanBeAnswered(t *testing.T) {
 	d := spawn(t, patient)
 	d.queue(`!tool ask {"question": "Which port?", "options": ["80", "443"]}`, "later")

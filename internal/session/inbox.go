@@ -168,12 +168,12 @@ func (s *Session) Dismiss(ctx context.Context, traceID string) error {
 }
 
 // settle takes a verdict out of the inbox, and lets the queue go on if it was
-// the last. A plan that was turned down does not, as the session stays read-only.
+// the last. In plan mode a dismissal does not, as the rows could change nothing.
 func (s *Session) settle(ctx context.Context, v store.Verdict, retried bool) error {
 	err := s.takeOut(ctx, func(other store.Verdict) bool {
 		return other.ID == v.ID || retried && v.Call != "" && other.Call == v.Call
 	})
-	if err == nil && s.Info().Denied == 0 && (retried || v.Question != dialog.KindPlan) {
+	if info := s.Info(); err == nil && info.Denied == 0 && (retried || info.Mode != string(gate.Plan)) {
 		s.approver.ResetSilence()
 		s.loop.Cleared(retried)
 	}
