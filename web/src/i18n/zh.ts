@@ -343,7 +343,7 @@ export const phrases = {
   "Allow and retry": "允许并重试",
   "This plan still waits for an answer": "此计划仍在等待答复",
   "This question still waits for an answer": "此问题仍在等待回答",
-  "Only the agent can make this call. Ask it to try again.": "只有代理能发起此调用。请让它再试一次。",
+  "Only the agent can make this call. Ask it to try again.": "只有 pi 能发起此调用。请让它再试一次。",
   "The whole line runs outside the sandbox, with your logins.": "整行命令将在沙箱之外运行，并使用你的登录凭据。",
 
   // The review
