@@ -48,6 +48,8 @@ type Info struct {
 	Setup       string `json:"setup,omitempty" doc:"How installing pi goes, or why pi cannot start."`
 	NoModel     bool   `json:"noModel,omitempty" doc:"pi has no model that it can use."`
 	ConfigError string `json:"configError,omitempty" doc:"Why the last edit of the configuration was not applied."`
+
+	Sandbox Sandbox `json:"sandbox" doc:"What holds on this machine, in every mode but open."`
 }
 
 // Done is the reply of a call that has nothing more to say.

@@ -46,12 +46,28 @@ type Session struct {
 	Budget  Budget   `json:"budget,omitzero"`
 	Grants  []string `json:"grants,omitempty" doc:"Allow rules remembered for this session."`
 	Trusted bool     `json:"trusted,omitempty" doc:"The user trusted the folder's pi resources for this session."`
+	Sandbox Sandbox  `json:"sandbox,omitzero" doc:"What holds for its commands, on the machine that answers."`
 
 	SkippedResources bool     `json:"skippedResources,omitempty" doc:"pi skipped the folder's resources because it is not trusted."`
 	UnknownTools     []string `json:"unknownTools,omitempty" doc:"Tools that will ask for approval until they are allowed."`
 	Warnings         []string `json:"warnings,omitempty" doc:"What is amiss, though work can go on."`
 	Terminal         bool     `json:"terminal,omitempty" doc:"The session was begun outside pier."`
 	Snippet          string   `json:"snippet,omitempty" doc:"In search results, the text that matched."`
+}
+
+// The values of Sandbox.State.
+const (
+	SandboxOn     = "on"
+	SandboxOff    = "off"    // by the setting, or in open mode
+	SandboxFailed = "failed" // it is wanted, and does not work on this machine
+)
+
+// Sandbox says how far the agent's commands are confined.
+type Sandbox struct {
+	State   string   `json:"state" enum:"on,off,failed" doc:"off is by the setting or in open mode. Unless it is on, commands run with the user's rights."`
+	By      string   `json:"by,omitempty" doc:"The means that hold it."`
+	Gaps    []string `json:"gaps,omitempty" doc:"What it does not stop on this machine, though it does on others."`
+	Problem string   `json:"problem,omitempty" doc:"Why it failed."`
 }
 
 // The values of Wait.For.

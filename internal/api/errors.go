@@ -16,6 +16,7 @@ import (
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cluster"
 	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/queue"
@@ -46,6 +47,7 @@ var sentinels = []struct {
 	{dialog.ErrInvalid, invalid},
 	{store.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{transcript.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},
+	{sandbox.ErrNoJob, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{context.Canceled, unavailable},
 	{context.DeadlineExceeded, unavailable},
 }

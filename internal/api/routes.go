@@ -38,6 +38,9 @@ func (a *API) sessionRoutes(t *table) {
 	owned(t, route{"POST /sessions/{id}/abort", "abort", "Stop the run and park the queue", 0}, abort)
 	owned(t, route{"GET /sessions/{id}/catalog", "getCatalog", "List the models and commands that pi offers", 0}, getCatalog)
 	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work", atOwner}, a.getDiff)
+	typed(t, route{"GET /sessions/{id}/jobs", "listJobs", "List what the session has left running", atOwner}, a.listJobs)
+	typed(t, route{"DELETE /sessions/{id}/jobs", "endJobs", "End all of the session's jobs", atOwner}, a.endJobs)
+	typed(t, route{"DELETE /sessions/{id}/jobs/{job}", "endJob", "End the job with that pid", atOwner}, a.endJob)
 	typed(t, route{"GET /sessions/{id}/files", "findFiles", "Find paths in the folder", atOwner}, a.findFiles)
 	t.raw(route{"GET /sessions/{id}/stream", "stream", "Follow a session", atOwner},
 		shape{query: map[string]string{"lastEventId": lastEventID}, answers: frames}, a.stream)

@@ -29,7 +29,7 @@ type commands struct {
 	Backup     backupCommand     `cmd:"" help:"Copy pier's database, even while it runs."`
 	Pair       pairCommand       `cmd:"" help:"Show a one-time link and QR code that sign a device in."`
 	Devices    devicesCommand    `cmd:"" help:"List or revoke the browsers that are signed in."`
-	Doctor     doctorCommand     `cmd:"" help:"Check Node, pi, its models, the settings and the database."`
+	Doctor     doctorCommand     `cmd:"" help:"Check Node, pi, its models, the sandbox, the settings and the database."`
 	Version    versionCommand    `cmd:"" help:"Print pier's version."`
 	Completion completionCommand `cmd:"" help:"Print the script that completes pier's commands in a shell."`
 	Complete   completeCommand   `cmd:"" hidden:""`
@@ -42,11 +42,12 @@ type commands struct {
 	Queue   queueCommand   `cmd:"" group:"Sessions" help:"Show and change the queue."`
 	Watch   watchCommand   `cmd:"" group:"Sessions" help:"Show a session's work as it happens."`
 	Stop    stopCommand    `cmd:"" group:"Sessions" help:"Stop the run and park the queue. No row is lost."`
+	Jobs    jobsCommand    `cmd:"" group:"Sessions" help:"List or end what a session has left running."`
 	Set     setCommand     `cmd:"" group:"Sessions" help:"Change a session's mode, model, budget and the like."`
 	Models  modelsCommand  `cmd:"" group:"Sessions" help:"List the models that a session can use."`
 	Rename  renameCommand  `cmd:"" group:"Sessions" help:"Change a session's title."`
 	Fork    forkCommand    `cmd:"" group:"Sessions" help:"Copy a conversation into a new session."`
-	Archive archiveCommand `cmd:"" group:"Sessions" help:"Stop a session and put it away."`
+	Archive archiveCommand `cmd:"" group:"Sessions" help:"Stop a session and its jobs, and put it away."`
 
 	Inbox   inboxCommand   `cmd:"" group:"Approvals" help:"Show what needs you, across sessions."`
 	Approve approveCommand `cmd:"" group:"Approvals" help:"Say yes to a tool call or a plan."`

@@ -27,6 +27,7 @@ import (
 	"github.com/pier/pier/internal/pi/trial"
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 )
 
@@ -84,7 +85,11 @@ func (d *doctorCommand) Run(ctx context.Context, con *console) error {
 		if !served {
 			d.checkDatabase(ctx, &c)
 		}
-		d.checkPi(ctx, con, d.checkConfig(&c), &c)
+		settings := d.checkConfig(&c)
+		if !served {
+			c.checkSandbox(session.Sandbox(settings, gate.Auto))
+		}
+		d.checkPi(ctx, con, settings, &c)
 	}
 	err := d.show(con, c, func(screen *terminal.Screen) {
 		styles := map[string]terminal.Style{notable: terminal.Yellow, broken: terminal.Red}
@@ -98,7 +103,7 @@ func (d *doctorCommand) Run(ctx context.Context, con *console) error {
 	return err
 }
 
-// checkServer reports whether there is a server, which then answers for the database.
+// checkServer reports whether there is a server, which then answers for the database and the sandbox.
 func (d *doctorCommand) checkServer(ctx context.Context, c *checkup) bool {
 	asking, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
@@ -130,6 +135,7 @@ func (d *doctorCommand) checkServer(ctx context.Context, c *checkup) bool {
 	default:
 		c.add("server", healthy, "answers")
 	}
+	c.checkSandbox(info.Sandbox)
 	_, err = server.Sessions(asking, client.SessionQuery{Limit: 1})
 	if err == nil && address == local.URL {
 		// The server has read only the pages that it needed, and keeps those in memory.

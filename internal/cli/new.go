@@ -81,6 +81,10 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	created, _ := c.Session(ctx, id) // the id must be printed all the same
+	for _, warning := range created.Warnings {
+		con.note("Warning: %s", warning)
+	}
 	return n.showCreated(con, id)
 }
 

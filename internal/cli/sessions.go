@@ -72,7 +72,8 @@ func (c *statusCommand) Run(ctx context.Context, con *console) error {
 			for _, field := range [][2]string{
 				{"id", s.SessionID}, {"title", s.Title}, {"folder", s.Cwd}, {"status", string(s.Status)}, {"because", whyNotRunning(s)},
 				{"error", s.Error}, {"pier said", t.lastNote(ctx)},
-				{"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"model", s.Model}, {"thinking", s.Thinking},
+				{"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"sandbox", sandboxInWords(s.Sandbox)},
+				{"model", s.Model}, {"thinking", s.Thinking},
 				{"cost", terminal.Dollars(s.Stats.Cost)}, {"context", fmt.Sprintf("%d of %d tokens", s.Stats.ContextTokens, s.Stats.ContextWindow)},
 				{"allowed", strings.Join(s.Grants, ", ")}, {"will ask", strings.Join(s.UnknownTools, ", ")}, {"file", s.SessionFile},
 			} {

@@ -44,6 +44,7 @@ type Keeper struct {
 	mu      sync.Mutex
 	wardens map[post]*warden
 	closed  bool
+	ledger  ledger
 }
 
 // post is what a warden keeps for life.
@@ -65,6 +66,7 @@ func (k *Keeper) Run(ctx context.Context, session string, c Command) (status int
 		return 0, err
 	}
 	defer k.giveBack(at, w)
+	defer k.ledger.begin(session)()
 	return w.run(ctx, c)
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/pier/pier/internal/approval/gateenv"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/config/datadir"
+	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/worker"
@@ -148,7 +149,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	})
 	probe.pool = pool
 	keeper := sandbox.NewKeeper()
-	go sandbox.Probe()
+	go sandbox.Probe() // so that its first user need not wait
 	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())
 	// The node leaves last, as others may then take its sessions at once.
 	s.onClose(func() error {
@@ -242,6 +243,7 @@ func (s *Server) Pair(ctx context.Context) (client.Pairing, error) { return s.gu
 
 func describe(o Options, settings *config.Source, p *probe) client.Info {
 	info := client.Info{Version: o.Version, Demo: o.Demo, Cwd: o.Cwd, Home: environ.Get(o.Environ, "HOME")}
+	info.Sandbox = session.Sandbox(settings.Get(), gate.Auto)
 	info.Setup, info.NoModel = p.state()
 	if err := settings.Problem(); err != nil {
 		info.ConfigError = err.Error()

@@ -96,6 +96,9 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 		s.noteDamage(w.File)
 	}
 	b := &binding{worker: w, over: make(chan struct{})}
+	if w.Info().Extended { // so it serves no other session
+		s.manager.Keeper.Adopt(s.id, w.Mark(), w.PID())
+	}
 	s.loop.Attach(w.Process, w.File)
 	s.update(func() { s.bound, s.record.Error = b, "" })
 	if now := s.want(); now.Trusted != want.Trusted || !slices.Equal(now.Environ, want.Environ) { // patched during the wait
@@ -278,5 +281,11 @@ func (s *Session) watch(b *binding) {
 	s.endReply()
 	s.borrowing <- struct{}{}
 	defer func() { <-s.borrowing }()
-	s.unbind(b, b.worker.Discard)
+	s.unbind(b, func() {
+		b.worker.Discard()
+		if s.archived.Load() { // what hung from pi has only now become a job
+			b.worker.EndJobs()
+		}
+		s.manager.Keeper.Forget(b.worker.Mark())
+	})
 }

@@ -17,10 +17,13 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 	if errors.Is(err, store.ErrCursor) {
 		return page, invalid("cursor", "%v", err)
 	}
+	settings := m.Config.Get()
 	for i, listed := range page.Sessions {
 		if s, ok := m.open.Present(listed.SessionID); ok {
 			page.Sessions[i] = s.Info()
 			page.Sessions[i].Snippet = listed.Snippet
+		} else {
+			page.Sessions[i] = withSandbox(listed, settings)
 		}
 	}
 	return page, storageError(err)
@@ -40,9 +43,12 @@ func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
 		if m.environs.lost(r) && (r.Queued > 0 || r.Unfinished) && !slices.Contains(r.Warnings, warnEnvLost) {
 			r.Warnings = append(r.Warnings, warnEnvLost) // before anybody resumes it
 		}
-		return withTurnsElsewhere(r.Session, r.Read), nil
+		return withSandbox(withTurnsElsewhere(r.Session, r.Read), m.Config.Get()), nil
 	}
-	return stored.Session, lookupError(err)
+	if err != nil {
+		return client.Session{}, lookupError(err)
+	}
+	return withSandbox(stored.Session, m.Config.Get()), nil
 }
 
 // withTurnsElsewhere adds the cost of turns in pi's terminal, which the session itself counts when it next runs.

@@ -138,7 +138,7 @@ func awaitEnd(entry *cache.Entry[*Session]) (owned bool) {
 		if s.stream.Watched() && !s.manager.Store.Shared() {
 			limit = lingerWatched
 		}
-		if entry.EndIfUnused(limit, s.restIfIdle) {
+		if !s.anchored() && entry.EndIfUnused(limit, s.restIfIdle) {
 			return true
 		}
 	}

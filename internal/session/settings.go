@@ -216,7 +216,7 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 	if archiving { // closed to writes first, so that no run can start behind the stop
 		s.loop.Stop()
 		s.letGoIfUnused()
-		s.endJobs()
+		s.endCommands()
 		s.manager.environs.byID.Delete(s.id)
 	}
 	s.loop.Wake()

@@ -50,7 +50,7 @@ func (s *Session) abandon() {
 	s.update(func() { s.closing = true })
 	s.end()
 	s.discard(true)
-	s.endJobs()
+	s.endCommands()
 	s.shutDown(s.life)
 	s.lease.Abandon()
 }
@@ -62,10 +62,4 @@ func (s *Session) shutDown(ctx context.Context) {
 	s.journal.closed = true
 	s.journal.committing.Unlock()
 	s.stream.Close()
-}
-
-func (s *Session) endJobs() {
-	if err := s.manager.Keeper.End(s.id); err != nil {
-		s.log.Warn("a job could not be ended", "err", err)
-	}
 }

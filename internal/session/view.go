@@ -26,7 +26,7 @@ func (s *Session) infoOf(v run.View) client.Session {
 		// Whoever sees the session at rest can read all that it did.
 		info.Status, info.Busy = client.StatusRunning, true
 	}
-	return info
+	return withSandbox(info, s.settings())
 }
 
 // describe returns the record with its derived fields. The caller holds mu.

@@ -17,26 +17,20 @@ const (
 		`$clear sh -c 'trap "" TERM; echo $$ >job; exec sleep 600' >/dev/null 2>&1 &`
 )
 
-func TestAnIdleProcessEndsOnceItsJobsHave(t *testing.T) {
+func TestAnIdleProcessEndsAndLeavesItsJobs(t *testing.T) {
 	t.Parallel()
 	world := pitest.New(t)
-	world.Extension(t, "server", `import { spawn } from "node:child_process";
-		export default () => { spawn("cat", { detached: true }) };`) // like an MCP server, which is no job
-	pool := world.Pool(t, func(c *config.Config) { c.Workers.IdleMs = 0 })
-	busy, plain := acquire(t, pool, worker.Want{Cwd: world.Cwd}), acquire(t, pool, worker.Want{Cwd: world.Cwd})
-	run(t, busy, stubbornJob)
+	w := acquire(t, world.Pool(t, func(c *config.Config) { c.Workers.IdleMs = 0 }), worker.Want{Cwd: world.Cwd})
+	run(t, w, stubbornJob)
 	job := pidIn(t, world.Cwd, "job")
-	busy.Rest()
-	plain.Rest()
-
-	polltest.Until(t, "the process without a job to end", func() bool { return plain.Err() != nil })
-	if busy.Err() != nil || !isAlive(job) {
-		t.Fatalf("the process with a job ended: %v", busy.Err())
+	w.Rest()
+	<-w.Done()
+	if w.Discard(); !isAlive(job) {
+		t.Fatal("the job ended with its idle pi")
 	}
-	if err := syscall.Kill(job, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
+	if w.EndJobs(); isAlive(job) {
+		t.Error("the job cannot be ended without its pi")
 	}
-	polltest.Until(t, "the other process to end", func() bool { return busy.Err() != nil })
 }
 
 func TestCloseEndsCommandsAndDetachedJobs(t *testing.T) {

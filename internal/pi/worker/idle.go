@@ -43,16 +43,14 @@ func (p *Pool) dismiss(proc *process) {
 	proc.dropHidden()
 }
 
-// reapIn ends an idle process after a while. It waits for background jobs,
-// whose output pi holds open. The lock is held.
+// reapIn ends an idle process after a while. It waits for an extension's work. The lock is held.
 func (p *Pool) reapIn(proc *process, delay time.Duration) {
 	var reaper *time.Timer
 	reaper = time.AfterFunc(delay, func() {
-		hasJobs := proc.mark.HasJobs(proc.PID())
 		p.change(func() {
 			switch {
 			case !slices.Contains(p.idle, proc) || proc.reaper != reaper:
-			case hasJobs || proc.works():
+			case proc.works():
 				p.reapIn(proc, min(max(delay, time.Second), time.Minute))
 			default:
 				p.retire(proc)
@@ -65,7 +63,7 @@ func (p *Pool) reapIn(proc *process, delay time.Duration) {
 // trim ends idle processes, oldest first, while there are more than workers.max. The lock is held.
 func (p *Pool) trim() {
 	for _, proc := range slices.Clone(p.idle) {
-		if len(p.all) > p.settings().Workers.Max && !proc.works() && !proc.mark.HasJobs(proc.PID()) {
+		if len(p.all) > p.settings().Workers.Max && !proc.works() {
 			p.retire(proc)
 		}
 	}
@@ -77,7 +75,7 @@ func (p *Pool) takeIdle(want Want) *process {
 	bound := func(proc *process) bool { return proc.file == want.File || want.File == "" && proc.isSpare() }
 	for _, suits := range []func(*process) bool{bound, (*process).isUsed, (*process).isSpare} {
 		for _, proc := range p.idle {
-			if proc.place == want.place() && suits(proc) && (bound(proc) && !proc.reserved || proc.isFree()) {
+			if proc.place == want.place() && suits(proc) && !proc.reserved {
 				p.wake(proc)
 				return proc
 			}
@@ -89,11 +87,6 @@ func (p *Pool) takeIdle(want Want) *process {
 // works reports whether an extension has set an idle process to work for its session.
 func (proc *process) works() bool { return proc.reserved && proc.Busy() }
 
-// isFree reports whether an idle process may go to a session other than its last.
-func (proc *process) isFree() bool {
-	return !proc.reserved && (!proc.UsedTools() || !proc.mark.HasJobs(proc.PID()))
-}
-
 // reuse binds a process that was idle to the file. If that is unwise or fails,
 // it ends the process; a fresh start will then say what is wrong.
 func (p *Pool) reuse(ctx context.Context, proc *process, file string) bool {
@@ -104,7 +97,7 @@ func (p *Pool) reuse(ctx context.Context, proc *process, file string) bool {
 	case file == "" && proc.isSpare() && proc.seen == p.resources(proc.cwd) && proc.reveal() == nil:
 		return true
 	case proc.Busy(): // an extension has begun work in the spare's conversation
-	case family.Memory(proc.PID()) > grownAt && !proc.mark.HasJobs(proc.PID()):
+	case family.Memory(proc.PID()) > grownAt:
 	case p.bind(ctx, proc, file) == nil:
 		return true
 	}

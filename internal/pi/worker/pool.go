@@ -4,7 +4,7 @@
 // process waits, still bound to that session, for the next prompt. Another session
 // of its folder may take it, since a start costs fifty times as much as a rebind,
 // but only if nothing of the first can be left in it: it has loaded none of the
-// user's extensions, and has no jobs.
+// user's extensions. Its shell commands run elsewhere, so their jobs hold no process.
 // Nothing that a process started outlives the pool, nor, if pier was killed,
 // the start of the next pool on that data folder.
 package worker

@@ -279,26 +279,17 @@ func TestAPiThatIsTooOldGivesWayToThePinnedOne(t *testing.T) {
 	}
 }
 
-func TestAProcessInWhichASessionMayHaveLeftSomethingServesNoOther(t *testing.T) {
-	for name, use := range map[string]func(*testing.T, *pitest.World) string{
-		"an extension": func(t *testing.T, world *pitest.World) string {
-			world.Extension(t, "any", `export default () => {}`)
-			return "hello"
-		},
-		"a job": func(*testing.T, *pitest.World) string { return stubbornJob },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			world := pitest.New(t)
-			prompt, pool := use(t, world), world.Pool(t)
-			errand := acquire(t, pool, worker.Want{Cwd: world.Cwd, Errand: true})
-			errand.Release()
-			first := acquire(t, pool, worker.Want{Cwd: world.Cwd})
-			run(t, first, prompt)
-			first.Release()
-			if second := acquire(t, pool, worker.Want{Cwd: world.Cwd}); first.PID() != errand.PID() || second.PID() == first.PID() {
-				t.Errorf("the errand had process %d, and the sessions %d and %d", errand.PID(), first.PID(), second.PID())
-			}
-		})
+func TestAProcessWithAnExtensionServesOneSession(t *testing.T) {
+	t.Parallel()
+	world := pitest.New(t)
+	world.Extension(t, "any", `export default () => {}`)
+	pool := world.Pool(t)
+	errand := acquire(t, pool, worker.Want{Cwd: world.Cwd, Errand: true})
+	errand.Release()
+	first := acquire(t, pool, worker.Want{Cwd: world.Cwd})
+	run(t, first, "hello")
+	first.Release()
+	if second := acquire(t, pool, worker.Want{Cwd: world.Cwd}); first.PID() != errand.PID() || second.PID() == first.PID() {
+		t.Errorf("the errand had process %d, and the sessions %d and %d", errand.PID(), first.PID(), second.PID())
 	}
 }

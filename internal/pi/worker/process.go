@@ -229,8 +229,8 @@ func (p *Pool) patiently(ctx context.Context, what string) (context.Context, con
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("pi did not %s within %s (deadlines.patienceMs)", what, limit))
 }
 
-// stop returns once pi and the command it was running are gone. A pi that
-// exits in order has signalled that command, and its finished commands' jobs
+// stop returns once pi and what its extensions' tools were running are gone. A pi
+// that exits in order has signalled those, and the jobs that earlier calls left
 // may stay. After any other end the two cannot be told apart, so all go.
 func (p *Pool) stop(proc *process) {
 	proc.Stop()

@@ -93,7 +93,7 @@ func (p *Pool) prepareSpareSoon() {
 func (p *Pool) prepareSpare(room int) {
 	limits := p.settings().Workers
 	here := slices.DeleteFunc(slices.Clone(p.idle), func(proc *process) bool {
-		return proc.place != place{cwd: p.demand.cwd} || !proc.isFree()
+		return proc.place != place{cwd: p.demand.cwd} || proc.reserved
 	})
 	if p.life.Err() != nil || p.preparing != nil || time.Since(p.demand.at) >= limits.IdleMs.Duration() ||
 		slices.ContainsFunc(here, (*process).isSpare) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/util/family"
 )
 
 // Worker is one loan of a process. It ends with Release or Discard, of which
@@ -91,6 +92,9 @@ func (w *Worker) discard() {
 		w.resting = true
 	})
 }
+
+// Mark returns the mark of pi and of all that it starts.
+func (w *Worker) Mark() family.Mark { return w.proc.mark }
 
 // EndJobs ends everything that pi has started, however it detached itself.
 func (w *Worker) EndJobs() { w.pool.endFamilies(w.proc.mark.Is) }

@@ -8,6 +8,7 @@ package family
 import (
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -76,29 +77,22 @@ func members(match func(Mark) bool) map[int]int {
 // Members maps each living process of the family to its parent.
 func (m Mark) Members() map[int]int { return members(m.Is) }
 
-// HasJobs reports whether something runs on whose command has finished. What
-// hangs from the first process itself, such as an MCP server, is no job.
-func (m Mark) HasJobs(first int) bool {
-	parents := members(m.Is)
-	for pid, parent := range parents {
-		if _, related := parents[parent]; !related && pid != first {
-			return true
-		}
-	}
-	return false
-}
-
 // End asks the processes with a matching mark to end, kills them after the
 // grace, and returns once they are gone.
 func End(match func(Mark) bool, grace time.Duration) error {
+	return EndFound(func() []int { return slices.Collect(maps.Keys(members(match))) }, grace)
+}
+
+// EndFound is End for a part of a family. It calls find until that returns no process.
+func EndFound(find func() []int, grace time.Duration) error {
 	const killLimit = 5 * time.Second
 	began, asked := time.Now(), map[int]bool{}
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		left, waited := members(match), time.Since(began)
+		left, waited := find(), time.Since(began)
 		if len(left) == 0 {
 			return nil
 		}
-		for pid := range left {
+		for _, pid := range left {
 			// A signal fails if its process has just ended. If not, the next round tells.
 			switch {
 			case waited > grace+killLimit:

@@ -1,10 +1,13 @@
 package family
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,6 +35,27 @@ func parentOf(pid int) (parent int, alive bool) {
 		return 0, false
 	}
 	return int(process.Eproc.Ppid), process.Proc.P_stat != zombie
+}
+
+// Started returns when a process began, or zero if it has ended.
+func Started(pid int) time.Time {
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(process.Proc.P_starttime.Unix())
+}
+
+// Arguments returns the command line of a process, which it may have overwritten.
+func Arguments(pid int) []string {
+	// They come after their count and the program's padded path, and before the environment.
+	data, _ := unix.SysctlRaw("kern.procargs2", pid) // a protected process shows none
+	if len(data) < 4 {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(data)))]
 }
 
 // Memory returns the resident bytes of a process, or 0. Without cgo, only ps can tell.

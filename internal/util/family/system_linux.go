@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,6 +40,24 @@ func parentOf(pid int) (parent int, alive bool) {
 	var state string
 	_, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
 	return parent, err == nil && state != "Z"
+}
+
+// Started returns when a process began, up to a hundredth of a second too early, or zero if it has ended.
+func Started(pid int) time.Time {
+	const startField, tick = 19, 10 * time.Millisecond
+	stat := read(pid, "stat")
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	var up unix.Timespec
+	if len(fields) <= startField || unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) != nil {
+		return time.Time{}
+	}
+	ticks, _ := strconv.ParseInt(string(fields[startField]), 10, 64) // the kernel wrote it
+	return time.Now().Round(0).Add(time.Duration(ticks)*tick - time.Duration(up.Nano()))
+}
+
+// Arguments returns the command line of a process, which it may have overwritten.
+func Arguments(pid int) []string {
+	return strings.Split(strings.TrimRight(string(read(pid, "cmdline")), "\x00"), "\x00")
 }
 
 // Memory returns the resident bytes that a process shares with no other, or 0.

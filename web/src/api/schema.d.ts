@@ -500,6 +500,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what the session has left running */
+        get: operations["listJobs"];
+        put?: never;
+        post?: never;
+        /** End all of the session's jobs */
+        delete: operations["endJobs"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/jobs/{job}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End the job with that pid */
+        delete: operations["endJob"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/messages": {
         parameters: {
             query?: never;
@@ -1109,9 +1144,30 @@ export interface components {
             home: string;
             /** @description pi has no model that it can use. */
             noModel?: boolean;
+            /** @description What holds on this machine, in every mode but open. */
+            sandbox: components["schemas"]["Sandbox"];
             /** @description How installing pi goes, or why pi cannot start. */
             setup?: string;
             version: string;
+        };
+        Job: {
+            /** @description That process's command line, which may be cut. The process chose it: show it only as text. */
+            command: string;
+            /**
+             * Format: int64
+             * @description The process at its top, on the machine that runs the session.
+             */
+            pid: number;
+            /**
+             * Format: int64
+             * @description How many it has in all.
+             */
+            processes: number;
+            /** Format: date-time */
+            startedAt: string;
+        };
+        JobList: {
+            jobs: components["schemas"]["Job"][];
         };
         Message: {
             content: components["schemas"]["Part"][];
@@ -1378,6 +1434,19 @@ export interface components {
             nextCursor?: string;
             runs: components["schemas"]["Run"][];
         };
+        Sandbox: {
+            /** @description The means that hold it. */
+            by?: string;
+            /** @description What it does not stop on this machine, though it does on others. */
+            gaps?: string[];
+            /** @description Why it failed. */
+            problem?: string;
+            /**
+             * @description off is by the setting or in open mode. Unless it is on, commands run with the user's rights.
+             * @enum {string}
+             */
+            state: "on" | "off" | "failed";
+        };
         Session: {
             budget?: components["schemas"]["Budget"];
             /** @description True from an accepted message until the run settles. */
@@ -1415,6 +1484,8 @@ export interface components {
              * @description Rows in the queue.
              */
             queued: number;
+            /** @description What holds for its commands, on the machine that answers. */
+            sandbox?: components["schemas"]["Sandbox"];
             /** @description pi's file for the present conversation. Empty before the first run. */
             sessionFile: string;
             sessionId: string;
@@ -1524,6 +1595,8 @@ export interface components {
              * @description Rows in the queue.
              */
             queued: number;
+            /** @description What holds for its commands, on the machine that answers. */
+            sandbox?: components["schemas"]["Sandbox"];
             /** @description pi's file for the present conversation. Empty before the first run. */
             sessionFile: string;
             sessionId: string;
@@ -2658,6 +2731,100 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HistoryPage"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listJobs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    endJobs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    endJob: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                job: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description Error */

@@ -19,6 +19,7 @@ export type HistoryPage = Schemas["HistoryPage"];
 export type ImageRef = Schemas["ImageRef"];
 export type Inbox = Schemas["Inbox"];
 export type Info = Schemas["Info"];
+export type JobList = Schemas["JobList"];
 export type Message = Schemas["Message"];
 export type MessagePage = Schemas["MessagePage"];
 export type NewSession = Schemas["NewSession"];

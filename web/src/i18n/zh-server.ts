@@ -11,6 +11,10 @@ export const sentences = {
     "{1} 的第 {0} 行已损坏，模型看不到它之前的内容了。为此会话创建分支，即可保留其余全部内容。",
   "This session had the environment of the shell that started it. That is never stored, so it now has the server's. `pier run --session` gives it your shell's again.":
     "此会话原先使用启动它的 shell 的环境变量。环境变量从不保存，所以现在用的是服务器的。运行 `pier run --session` 可以重新使用你的 shell 的环境变量。",
+  "The sandbox does not work on this machine, so commands run with your rights and more of them ask: {0}":
+    "沙箱在这台机器上无法工作，命令将以你的权限运行，需要确认的也会更多：{0}",
+  "On this machine the sandbox does not stop: {0}": "在这台机器上，沙箱无法阻止：{0}",
+  "the session has no such job": "此会话没有这个后台进程",
 
   // What the model is told
   "{0}, so a part of the conversation is lost here.": "{0}，此处丢失了一部分对话。",

@@ -13,9 +13,11 @@ import { PageHeader } from "../ui/page-header";
 import { Status } from "./status";
 
 const Options = lazy(async () => (await import("./options")).Options);
+const Processes = lazy(async () => (await import("./processes")).Processes);
 
 export function Header({ session }: { session: OpenSession }) {
   const [options, setOptions] = useState(false);
+  const [processes, setProcesses] = useState(false);
   const { id } = session;
   const info = session.info.value;
   const reviewing = route.value.view === "review";
@@ -41,11 +43,13 @@ export function Header({ session }: { session: OpenSession }) {
       <Menu label={t("Session actions")}>
         <MenuItem label={t("Rename")} disabled={archived} onPick={() => setOptions(true)} />
         <MenuItem label={t("Budget and rules")} disabled={archived} onPick={() => setOptions(true)} />
+        <MenuItem label={t("Jobs and sandbox")} onPick={() => setProcesses(true)} />
         <MenuItem label={t("Fork")} onPick={() => attempt(fork(id))} />
         <MenuLink label={t("Export")} href={apiUrl(session.path("export"))} />
         <MenuItem label={t("Archive")} disabled={archived} onPick={() => attempt(archive(id))} />
       </Menu>
       {options && info && <Options info={info} onClose={() => setOptions(false)} />}
+      {processes && info && <Processes info={info} onClose={() => setProcesses(false)} />}
     </PageHeader>
   );
 }

@@ -1,0 +1,33 @@
+package session
+
+import (
+	"slices"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval"
+	"github.com/pier/pier/internal/config"
+	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox"
+)
+
+// Sandbox says what holds on this machine for the commands of a mode. It may wait for the probe.
+func Sandbox(c *config.Config, mode gate.Mode) client.Sandbox {
+	switch {
+	case approval.Sandboxed(c, mode):
+		return client.Sandbox{State: client.SandboxOn, By: sandbox.Probe().By, Gaps: sandbox.Probe().Gaps}
+	case !c.Sandbox || mode == gate.Open:
+		return client.Sandbox{State: client.SandboxOff}
+	}
+	return client.Sandbox{State: client.SandboxFailed, Problem: sandbox.Probe().Problem}
+}
+
+// withSandbox completes a description. This part is true only here and now, so it is never stored.
+func withSandbox(info client.Session, c *config.Config) client.Session {
+	if info.Sandbox = Sandbox(c, gate.Mode(info.Mode)); info.Sandbox.State == client.SandboxOff {
+		return info
+	}
+	if warning := sandbox.Probe().Warning(); warning != "" && info.Status != client.StatusArchived {
+		info.Warnings = append(slices.Clip(info.Warnings), warning)
+	}
+	return info
+}
