@@ -6,17 +6,22 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/testkit/pitest"
 )
 
-const peerVersion = "0.9.3"
+const (
+	peerVersion  = "0.9.3"
+	codexVersion = "0.169"
+	srtVersion   = "0.0.83"
+)
 
-// tools holds the path of pier, and the folder that agegr/pi-web is installed in.
-type tools struct{ pier, peer string }
+// tools holds the path of pier, and the folders that agegr/pi-web and the other sandboxes are installed in.
+type tools struct{ pier, peer, sandboxes string }
 
-func installTools(ctx context.Context) (tools, error) {
+func installTools(ctx context.Context, scenarios []scenario) (tools, error) {
 	pi, err := pitest.Install(ctx, install.PinnedVersion)
 	if err != nil {
 		return tools{}, err
@@ -34,17 +39,29 @@ func installTools(ctx context.Context) (tools, error) {
 		return nil
 	}
 	t := tools{pier: filepath.Join(cache, "bin", "pier-release"), peer: filepath.Join(cache, "pi-web-"+peerVersion)}
+	t.sandboxes = filepath.Join(cache, "sandboxes-"+codexVersion+"-"+srtVersion)
 	if *binary != "" {
 		t.pier, err = filepath.Abs(*binary)
 	} else {
 		err = execute("CGO_ENABLED=0", "go", "build", "-ldflags=-s -w", "-o", t.pier, "./cmd/pier")
 	}
-	if _, missing := os.Stat(t.peerProgram()); err == nil && missing != nil && !*alone {
-		fmt.Fprintln(os.Stderr, "Installing agegr/pi-web into", t.peer)
-		err = execute("PATH="+filepath.Dir(pi.Node)+":"+os.Getenv("PATH"),
-			"npm", "install", "--prefix", t.peer, "--ignore-scripts", "--no-audit", "--no-fund", "@agegr/pi-web@"+peerVersion)
+	fetch := func(who subject, program, folder string, packages ...string) {
+		wanted := slices.ContainsFunc(scenarios, func(s scenario) bool { return slices.Contains(s.subjects, who) })
+		if _, missing := os.Stat(program); err == nil && missing != nil && wanted && !*alone {
+			fmt.Fprintln(os.Stderr, "Installing", packages, "into", folder)
+			err = execute(append([]string{
+				"PATH=" + filepath.Dir(pi.Node) + ":" + os.Getenv("PATH"),
+				"npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund",
+			}, packages...)...)
+		}
 	}
+	fetch(agegr, t.peerProgram(), t.peer, "@agegr/pi-web@"+peerVersion)
+	fetch(srt, t.sandboxProgram(srt), t.sandboxes, "@openai/codex@"+codexVersion, "@anthropic-ai/sandbox-runtime@"+srtVersion)
 	return t, err
 }
 
 func (t tools) peerProgram() string { return filepath.Join(t.peer, "node_modules", ".bin", "pi-web") }
+
+func (t tools) sandboxProgram(who subject) string {
+	return filepath.Join(t.sandboxes, "node_modules", ".bin", string(who))
+}

@@ -1,6 +1,7 @@
 // Command bench measures pier beside agegr/pi-web and bare pi, all on the
 // scripted model, with the gate on and every write synced. It reads /proc, so
-// it needs Linux.
+// it needs Linux. Its sandbox is measured beside `codex sandbox` and srt, which
+// need user namespaces, bubblewrap, socat and ripgrep.
 //
 //	go run ./bench                  every comparison and timing
 //	go run ./bench -only 'launch'   the scenarios whose name matches; -list names them
@@ -29,7 +30,7 @@ var (
 	only     = flag.String("only", "", "run the scenarios whose name matches this `expression`")
 	list     = flag.Bool("list", false, "name the scenarios and their rows")
 	runs     = flag.Int("runs", 3, "how often to run each scenario, except under -load")
-	alone    = flag.Bool("alone", false, "leave out agegr/pi-web")
+	alone    = flag.Bool("alone", false, "leave out agegr/pi-web, codex and srt")
 	load     = flag.Bool("load", false, "run the load scenarios instead")
 	soakTime = flag.Duration("soak", time.Minute, "the length of the soak")
 	binary   = flag.String("pier", "", "measure this `binary` instead of building one")
@@ -69,7 +70,7 @@ func run(ctx context.Context) error {
 	case runtime.GOOS != "linux":
 		return errors.New("memory and CPU time are read from /proc, which needs Linux")
 	}
-	tools, err := installTools(ctx)
+	tools, err := installTools(ctx, scenarios)
 	if err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func chosen() ([]scenario, error) {
 func (s scenario) measure(ctx context.Context, tools tools) error {
 	for range *runs {
 		for _, who := range s.subjects {
-			if who == agegr && *alone {
+			if who != pier && who != bare && *alone {
 				continue
 			}
 			if err := s.try(ctx, tools, who); err != nil {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -16,6 +17,8 @@ const (
 	pier  subject = "pier"
 	agegr subject = "agegr"
 	bare  subject = "bare pi"
+	codex subject = "codex"
+	srt   subject = "srt"
 )
 
 // row is one figure, taken once a run from each subject.
@@ -71,6 +74,17 @@ func (r *row) ratios(other subject) (ratios []float64) {
 	return ratios
 }
 
+// named gives the figures of subjects that have no column of their own.
+func (r *row) named(subjects ...subject) string {
+	var cells []string
+	for _, who := range subjects {
+		if figures := r.figures[who]; len(figures) > 0 {
+			cells = append(cells, fmt.Sprint(who, " ", spread(figures)))
+		}
+	}
+	return strings.Join(cells, ", ")
+}
+
 // report writes a Markdown table.
 func report(out io.Writer, rows []*row) {
 	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
@@ -80,10 +94,10 @@ func report(out io.Writer, rows []*row) {
 		}
 		fmt.Fprintln(table, "|")
 	}
-	line("Median (lowest–highest)", "pier", "agegr", "bare pi", "pier ÷ agegr", "pier ÷ bare pi", "Target")
-	line(slices.Repeat([]string{"---"}, 7)...)
+	line("Median (lowest–highest)", "pier", "agegr", "bare pi", "Other sandboxes", "pier ÷ agegr", "pier ÷ bare pi", "Target")
+	line(slices.Repeat([]string{"---"}, 8)...)
 	for _, r := range rows {
-		line(r.name+", "+r.unit, spread(r.figures[pier]), spread(r.figures[agegr]), spread(r.figures[bare]),
+		line(r.name+", "+r.unit, spread(r.figures[pier]), spread(r.figures[agegr]), spread(r.figures[bare]), r.named(codex, srt),
 			spread(r.ratios(agegr)), spread(r.ratios(bare)), r.verdict())
 	}
 	_ = table.Flush() // there is nowhere else to report to

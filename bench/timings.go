@@ -15,7 +15,7 @@ var (
 
 // timings are the other paths that a person waits on.
 func timings() []scenario {
-	return []scenario{calling(), standingIn(), planning(), reopening(), commanding()}
+	return []scenario{calling(), confining(), standingIn(), planning(), reopening(), commanding()}
 }
 
 func plainRow(name string) *row { return newRow(name, "ms", target{}) }
