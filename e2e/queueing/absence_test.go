@@ -77,16 +77,16 @@ func TestWhileNobodyIsThere(t *testing.T) {
 			var sessions []*session
 			for range 20 {
 				next := another(s.t, s.Server)
-				next.stage(g.String() + "\n!bash echo $PPID >>pids")
+				next.stage(g.String() + "\n!bash echo ran >>ran")
 				sessions = append(sessions, next)
 			}
 			g.release()
 			for _, each := range sessions {
 				each.awaitRest(client.StatusDone)
 			}
-			pids := strings.Fields(s.awaitFile("pids"))
-			if len(pids) != len(sessions) {
-				s.t.Fatalf("%d sessions ran their command", len(pids))
+			ran, pids := strings.Fields(s.awaitFile("ran")), s.Pis()
+			if len(ran) != len(sessions) || len(pids) == 0 {
+				s.t.Fatalf("%d sessions ran their command, on the processes %v", len(ran), pids)
 			}
 			polltest.Until(s.t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
 		},

@@ -140,14 +140,15 @@ func TestIdleWorkersEndAndLogsHoldNoSecrets(t *testing.T) {
 	servertest.Configure(t, f.World, `{"workers":{"idleMs":0,"max":2}}`)
 	sessions := []*fixture{f, open(t, f.Server), open(t, f.Server)}
 	for _, s := range sessions {
-		s.send("!bash echo $PPID >> pids # confidential")
+		s.send("!bash echo ran >> ran # confidential")
 	}
 	for _, s := range sessions {
 		s.until(client.StatusDone)
 	}
-	pids := strings.Fields(string(must(os.ReadFile(filepath.Join(f.Cwd, "pids")))(t)))
+	ran, pids := strings.Fields(string(must(os.ReadFile(filepath.Join(f.Cwd, "ran")))(t))), f.Pis()
+	same(t, "starts", []string{f.metric("pier_worker_starts_total")}, fmt.Sprint(len(pids)))
 	polltest.Until(t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
-	same(t, "metrics", []string{fmt.Sprint(len(pids)), f.metric("pier_workers_busy"), f.metric(`pier_http_requests_total{route="send",status="200"}`)}, "3", "0", "3")
+	same(t, "metrics", []string{fmt.Sprint(len(ran)), f.metric("pier_workers_busy"), f.metric(`pier_http_requests_total{route="send",status="200"}`)}, "3", "0", "3")
 
 	f.listed(client.SessionQuery{Search: "confidential"})
 	f.Raw(t, "GET /?token="+servertest.Token, "")

@@ -26,7 +26,11 @@ func check(t testing.TB, err error) {
 }
 
 // sleeping is a session whose pi runs a long command, with a steer queued behind it.
-type sleeping struct{ id, pi, command string }
+type sleeping struct {
+	id string
+	// pis may hold a spare, and others are the command and its warden.
+	pis, others []string
+}
 
 func startSleeping(t *testing.T, s *servertest.Server) sleeping {
 	t.Helper()
@@ -37,11 +41,11 @@ func startSleeping(t *testing.T, s *servertest.Server) sleeping {
 	polltest.Until(t, "the command to start", func() bool {
 		text, _ := os.ReadFile(filepath.Join(s.Cwd, "pids"))
 		pids = strings.Fields(string(text))
-		return len(pids) == 2
+		return len(pids) == 2 && len(s.Pis()) > 0
 	})
 	_, err = s.Steer(ctx, id, client.Prompt{Message: "steer"})
 	check(t, err)
-	return sleeping{id, pids[0], pids[1]}
+	return sleeping{id, s.Pis(), pids}
 }
 
 // resume checks that the steer is parked for a reason, and that resuming delivers it once.
@@ -64,7 +68,9 @@ func (run sleeping) resume(t *testing.T, s *servertest.Server, reason string) {
 	}
 }
 
-func (run sleeping) gone() bool { return !servertest.Alive(run.pi) && !servertest.Alive(run.command) }
+func (run sleeping) gone() bool {
+	return !slices.ContainsFunc(slices.Concat(run.pis, run.others), servertest.Alive)
+}
 
 func open(t *testing.T) *pitest.World {
 	t.Parallel()
@@ -119,10 +125,11 @@ func TestSIGTERMParksEndsStreamsAndFreesTheFolder(t *testing.T) {
 func TestAfterPiCrashesResumeStartsAnother(t *testing.T) {
 	s := servertest.Start(t, open(t))
 	run := startSleeping(t, s)
-	check(t, exec.Command("kill", "-9", run.pi).Run())
+	check(t, exec.Command("kill", "-9", run.pis[0]).Run())
 	if crashed := s.AwaitStatus(t, run.id, client.StatusParked); !strings.Contains(crashed.Error, "killed") {
 		t.Errorf("the session shows %q", crashed.Error)
 	}
+	polltest.Until(t, "its command to end", func() bool { return !servertest.Alive(run.others[1]) })
 	run.resume(t, s, "killed")
 }
 
