@@ -14,3 +14,5 @@ func self() string {
 func startConfined(*exec.Cmd, Walls) error { return errors.New("pier has no sandbox for macOS") }
 
 func means() Strength { return Strength{} }
+
+func become(Walls, string, []string) error { return errors.New("pier has no sandbox for macOS") }

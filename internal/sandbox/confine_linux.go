@@ -3,8 +3,10 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -70,4 +72,13 @@ func means() Strength {
 		s.Gaps = append(s.Gaps, "connections to unix sockets")
 	}
 	return s
+}
+
+// become replaces this process with a confined program.
+func become(walls Walls, program string, args []string) error {
+	runtime.LockOSThread()
+	if err := confineThread(walls); err != nil {
+		return err
+	}
+	return syscall.Exec(program, args, os.Environ())
 }

@@ -1,0 +1,39 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+)
+
+// wrapFlag is the first argument of a wrapped command. Its walls and its own arguments follow.
+const wrapFlag = "--within-walls"
+
+// Wrap returns the arguments that run a command within walls, for a caller that starts it by itself.
+// The command gets that caller's streams, folder and environment, and the status is the command's.
+func Wrap(walls Walls, args []string) []string {
+	program, _ := os.Executable()   // starting it will tell
+	plain, _ := json.Marshal(walls) // plain data
+	return append([]string{program, wrapFlag, string(plain)}, args...)
+}
+
+func init() {
+	if len(os.Args) > 3 && os.Args[1] == wrapFlag {
+		fmt.Fprintln(os.Stderr, "pier: the sandbox cannot start the command:", unwrap(os.Args[2], os.Args[3:]))
+		os.Exit(126)
+	}
+}
+
+// unwrap returns only if the command never began.
+func unwrap(plain string, args []string) error {
+	var walls Walls
+	if err := json.Unmarshal([]byte(plain), &walls); err != nil {
+		return err
+	}
+	program, err := exec.LookPath(args[0])
+	if err != nil {
+		return err
+	}
+	return become(walls, program, args)
+}
