@@ -19,7 +19,7 @@ test-web: programs web/node_modules
 lint: $(LINTER) web/node_modules
 	$(LINTER) run ./...
 	go mod tidy -diff
-	GOOS=darwin go vet ./internal/util/family
+	GOOS=darwin go vet ./internal/util/family ./internal/sandbox
 	$(NODE) npm --prefix web run check
 
 # web rebuilds the bundle that is committed and embedded.

@@ -1,18 +1,42 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
 )
 
-func self() string {
-	program, _ := os.Executable() // starting it will tell
-	return program
+// means leave no choice here.
+type means struct{ Seatbelt bool }
+
+func (means) supervised() bool { return false }
+
+func candidates() []means { return []means{{Seatbelt: true}} }
+
+func (means) strength() Strength {
+	return Strength{By: "Seatbelt", Gaps: []string{"connections to unix sockets in folders that it can write, such as the temp folder"}}
 }
 
-func startConfined(*exec.Cmd, Walls) error { return errors.New("pier has no sandbox for macOS") }
+// wardenCommand confines the whole warden, since only processes of one sandbox can signal each other.
+func wardenCommand(walls *Walls) *exec.Cmd {
+	program, _ := os.Executable() // starting it will tell
+	if walls == nil {
+		return &exec.Cmd{Path: program, Args: []string{wardenName, wardenFlag}}
+	}
+	program, _ = filepath.EvalSymlinks(program)
+	args := append(seatbelt(*walls, program), program, wardenFlag)
+	return &exec.Cmd{Path: args[0], Args: args}
+}
 
-func means() Strength { return Strength{} }
+func adoptOrphans() {}
 
-func become(Walls, string, []string) error { return errors.New("pier has no sandbox for macOS") }
+// confineThread has nothing left to do.
+func confineThread(Walls, means) error { return nil }
+
+// become replaces this process with a confined program.
+func become(o orders, program string, args []string) error {
+	args = slices.Concat(seatbelt(o.Walls), []string{program}, args[1:])
+	return syscall.Exec(args[0], args, os.Environ())
+}

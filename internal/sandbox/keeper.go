@@ -1,7 +1,7 @@
 // Package sandbox runs a session's commands, within walls that the kernel holds.
 //
-// Each command is started by a warden: a copy of this program that is itself
-// confined, and stays for as long as the session uses it or has jobs. So a call
+// Each command is started by a warden: a copy of this program that holds the
+// walls, and stays for as long as the session uses it or has jobs. So a call
 // costs no set-up, and can reach and end what an earlier call left running.
 // A command without walls has a warden too, which makes its jobs the session's.
 package sandbox
@@ -27,9 +27,9 @@ type Command struct {
 	Environ []string
 	Dir     string
 	// Output gets both streams, until Run returns.
-	Output io.Writer `json:"-"`
+	Output io.Writer
 	// Walls is nil for a command that is not confined.
-	Walls *Walls `json:"-"`
+	Walls *Walls
 }
 
 const (
@@ -41,6 +41,8 @@ const (
 
 // Keeper holds the wardens of every session. It is safe for concurrent use.
 type Keeper struct {
+	means func() (means, error)
+
 	mu      sync.Mutex
 	wardens map[post]*warden
 	closed  bool
@@ -51,7 +53,7 @@ type Keeper struct {
 type post struct{ session, walls string }
 
 // NewKeeper returns a keeper without wardens.
-func NewKeeper() *Keeper { return &Keeper{wardens: map[post]*warden{}} }
+func NewKeeper() *Keeper { return &Keeper{means: proven, wardens: map[post]*warden{}} }
 
 // newMark needs no owner that would look for it later: a warden ends its family once pier is gone.
 func newMark() family.Mark { return family.OwnerOf(rand.Text()).NewMark() }
@@ -71,17 +73,19 @@ func (k *Keeper) Run(ctx context.Context, session string, c Command) (status int
 }
 
 func (k *Keeper) take(at post, walls *Walls) (w *warden, err error) {
+	var m means
+	if walls != nil {
+		if m, err = k.means(); err != nil {
+			return nil, err
+		}
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.closed {
 		return nil, errors.New("pier is stopping")
 	}
 	if w = k.wardens[at]; w == nil || w.isGone() {
-		mark := newMark()
-		if w != nil {
-			mark = w.mark // a command has killed it, and its jobs may live on
-		}
-		if w, err = startWarden(mark, walls); err != nil {
+		if w, err = startWarden(newMark(), walls, m); err != nil {
 			return nil, err
 		}
 		k.wardens[at] = w

@@ -23,12 +23,13 @@ const (
 	ofFiles = toRead | toConnect | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 )
 
-// The versions of Landlock's ABI that matter. Before the first, any file could be truncated.
+// The versions of Landlock's ABI that matter. Before the first, no file could move to another folder.
 const (
-	abiOldest  = 3
-	abiDevices = 5
-	abiScopes  = 6
-	abiSockets = 9
+	abiOldest   = 2
+	abiTruncate = 3
+	abiDevices  = 5
+	abiScopes   = 6
+	abiSockets  = 9
 )
 
 var rightsTo = map[Access]uint64{Hidden: 0, Read: toRead, Write: toWrite}
@@ -48,11 +49,13 @@ type ruleset struct {
 	handled uint64
 }
 
-func newRuleset(walls Walls) (*ruleset, error) {
-	version := abi()
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_IOCTL_DEV - 1}
+func newRuleset(walls Walls, version int) (*ruleset, error) {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_TRUNCATE - 1}
 	if version < abiOldest {
-		return nil, errors.New("this kernel has no Landlock, or one from before Linux 6.2")
+		return nil, errors.New("this kernel has no Landlock, or one from before Linux 5.19")
+	}
+	if version >= abiTruncate {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	if version >= abiDevices {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
@@ -68,7 +71,7 @@ func newRuleset(walls Walls) (*ruleset, error) {
 		return nil, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
 	r := &ruleset{fd, attr.Handled_access_fs}
-	err := cmp.Or(r.add("/", toList, 0), r.add(self(), toRead, 0))
+	err := r.add("/", toList, 0)
 	for path := range walls.Paths {
 		err = cmp.Or(err, r.grant(walls, path))
 	}

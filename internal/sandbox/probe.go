@@ -25,14 +25,27 @@ type Strength struct {
 func (s Strength) Holds() bool { return s.Problem == "" }
 
 // Probe proves, once for each process, that a write outside the walls fails and one inside works.
-var Probe = sync.OnceValue(func() Strength {
-	if err := try(); err != nil {
+var Probe = func() Strength {
+	m, err := proven()
+	if err != nil {
 		return Strength{Problem: err.Error()}
 	}
-	return means()
-})
+	return m.strength()
+}
 
-func try() error {
+var proven = sync.OnceValues(func() (means, error) { return strongest(candidates()) })
+
+// strongest returns the first means that work.
+func strongest(candidates []means) (m means, err error) {
+	for _, m = range candidates {
+		if err = try(m); err == nil {
+			break
+		}
+	}
+	return m, err
+}
+
+func try(m means) error {
 	dir, err := os.MkdirTemp("", "probe")
 	if err == nil {
 		defer os.RemoveAll(dir)
@@ -45,7 +58,7 @@ func try() error {
 	if err != nil {
 		return err
 	}
-	w, err := startWarden(newMark(), &Walls{Paths: map[string]Access{"/": Read, "/dev/null": Write, inside: Write}})
+	w, err := startWarden(newMark(), &Walls{Paths: map[string]Access{"/": Read, "/dev/null": Write, inside: Write}}, m)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type Walls struct {
 // At returns the access to a path.
 func (w Walls) At(path string) Access {
 	for ; ; path = filepath.Dir(path) {
-		if access, named := w.Paths[path]; named || path == "/" {
+		if access, named := w.Paths[path]; named || path == filepath.Dir(path) {
 			return access
 		}
 		if access, named := w.Paths[filepath.Join(filepath.Dir(path), Dotfiles)]; named && filepath.Base(path)[0] == '.' {

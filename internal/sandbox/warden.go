@@ -1,8 +1,9 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ import (
 // warden is a running one.
 type warden struct {
 	pid     int
+	kill    func() error
 	mark    family.Mark
 	control *net.UnixConn
 	gone    chan struct{}
@@ -30,6 +32,19 @@ type warden struct {
 	// These belong to Keeper.mu.
 	users int
 	idle  *time.Timer
+}
+
+// orders are a warden's input. Like the rest they travel as gob, which keeps bytes that are not UTF-8.
+type orders struct {
+	Confined bool
+	Walls    Walls
+	Means    means
+}
+
+// request is a Command as a warden needs it.
+type request struct {
+	Args, Environ []string
+	Dir           string
 }
 
 // outcome is how a command ended, or why it never began.
@@ -41,31 +56,31 @@ type outcome struct {
 // quiet is how long output may pause after a command's end before the rest counts as a job's, as in pi.
 const quiet = 100 * time.Millisecond
 
-func startWarden(mark family.Mark, walls *Walls) (*warden, error) {
+func startWarden(mark family.Mark, walls *Walls, m means) (*warden, error) {
+	var o orders
+	if walls != nil {
+		o = orders{true, *walls, m}
+	}
+	var input bytes.Buffer
+	_ = gob.NewEncoder(&input).Encode(o) // plain data
 	control, theirs, err := socketpair.New()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	cmd := &exec.Cmd{
-		Path: self(), Args: []string{wardenName}, Dir: "/", ExtraFiles: []*os.File{theirs},
-		Env:         []string{mark.Variable(), "GOMAXPROCS=2"}, // its commands can read this
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	if walls == nil {
-		err = cmd.Start()
-	} else {
-		err = startConfined(cmd, *walls)
-	}
-	if err != nil {
+	cmd := wardenCommand(walls)
+	cmd.Dir, cmd.Stdin, cmd.ExtraFiles = "/", &input, []*os.File{theirs}
+	cmd.Env, cmd.SysProcAttr = []string{mark.Variable(), "GOMAXPROCS=2"}, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), control.Close())
 	}
 	mark.Brand(cmd.Process.Pid)
-	w := &warden{pid: cmd.Process.Pid, mark: mark, control: control, gone: make(chan struct{})}
+	w := &warden{pid: cmd.Process.Pid, kill: cmd.Process.Kill, mark: mark, control: control, gone: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // its commands report the loss
 		close(w.gone)
 		w.dismiss()
+		_ = family.End(mark.Is, jobGrace) // no later call could reach its jobs, and they would outlive a pier that is killed
 	}()
 	return w, nil
 }
@@ -82,18 +97,21 @@ func (w *warden) isGone() bool {
 func (w *warden) dismiss() { _ = w.control.Close() } // it may be closed already
 
 func (w *warden) run(ctx context.Context, c Command) (status int, err error) {
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
 	program, err := exec.LookPath(c.Args[0])
 	if err != nil {
 		return 0, err
 	}
-	c.Args, c.Environ = slices.Concat([]string{program}, c.Args[1:]), append(slices.Clip(c.Environ), w.mark.Variable())
+	r := request{slices.Concat([]string{program}, c.Args[1:]), append(slices.Clip(c.Environ), w.mark.Variable()), c.Dir}
 	call, output, err := w.open()
 	if err != nil {
 		return 0, err
 	}
 	defer call.Close()
 	ended := make(chan struct{})
-	copied := relay(ctx, output, c.Output, ended)
+	copied := relay(output, c.Output, ended)
 	defer func() {
 		close(ended)
 		_ = output.SetReadDeadline(time.Now().Add(quiet)) // it may be closed already
@@ -101,19 +119,18 @@ func (w *warden) run(ctx context.Context, c Command) (status int, err error) {
 	}()
 
 	var o outcome
-	if err = json.NewEncoder(call).Encode(c); err == nil {
-		defer context.AfterFunc(ctx, func() {
-			_ = call.CloseWrite()                              // the order to kill it
-			_ = call.SetReadDeadline(time.Now().Add(jobGrace)) // a command may have stopped its warden
-		})()
-		err = json.NewDecoder(io.LimitReader(call, 1<<16)).Decode(&o)
+	defer context.AfterFunc(ctx, func() { _ = call.SetDeadline(time.Now().Add(jobGrace)) })() // the warden may have been stopped
+	if err = gob.NewEncoder(call).Encode(r); err == nil {
+		defer context.AfterFunc(ctx, func() { _ = call.CloseWrite() })() // the order to kill it
+		err = gob.NewDecoder(call).Decode(&o)
 	}
 	switch {
 	case ctx.Err() != nil && err == nil:
 		return 0, context.Cause(ctx)
 	case err != nil:
-		_ = family.End(w.mark.Is, 0) // without the warden, the command cannot be told from the jobs
+		_ = w.kill() // it may be gone already
 		<-w.gone
+		_ = family.End(w.mark.Is, jobGrace) // without the warden, the command cannot be told from the jobs
 		return 0, errors.Join(context.Cause(ctx), errors.New("the process that runs this session's commands was ended, and its jobs with it"))
 	case o.Error != "":
 		return 0, errors.New(o.Error)
@@ -142,7 +159,7 @@ func (w *warden) open() (call *net.UnixConn, output *os.File, err error) {
 
 // relay copies output until it closes or, once the command has ended, falls quiet.
 // It then goes on reading, or a job that writes would die of a broken pipe.
-func relay(ctx context.Context, from *os.File, to io.Writer, ended <-chan struct{}) <-chan struct{} {
+func relay(from *os.File, to io.Writer, ended <-chan struct{}) <-chan struct{} {
 	copied := make(chan struct{})
 	go func() {
 		defer from.Close()
@@ -159,19 +176,37 @@ func relay(ctx context.Context, from *os.File, to io.Writer, ended <-chan struct
 				if lastUntil.IsZero() {
 					lastUntil = time.Now().Add(10 * quiet) // a job may never fall quiet
 				}
-				if ctx.Err() == nil && time.Now().Before(lastUntil) {
+				if time.Now().Before(lastUntil) {
 					_ = from.SetReadDeadline(time.Now().Add(quiet))
 				}
 			default:
 			}
 		}
+		drain(from, to, buffer)
 		close(copied)
 		for {
-			_ = from.SetReadDeadline(time.Time{})
 			if _, err := io.Copy(io.Discard, from); !errors.Is(err, os.ErrDeadlineExceeded) {
 				return
 			}
+			_ = from.SetReadDeadline(time.Time{})
 		}
 	}()
 	return copied
+}
+
+// drain copies what the pipe holds now. On a busy machine, or with a slow reader, a deadline passes before that is read.
+func drain(from *os.File, to io.Writer, buffer []byte) {
+	const mostInPipe = 1 << 20
+	raw, _ := from.SyscallConn() // it is open
+	_ = raw.Control(func(fd uintptr) {
+		for total := 0; total < mostInPipe; total += len(buffer) {
+			n, _ := syscall.Read(int(fd), buffer) // it does not block
+			if n > 0 {
+				_, _ = to.Write(buffer[:n])
+			}
+			if n < len(buffer) {
+				return
+			}
+		}
+	})
 }

@@ -7,14 +7,20 @@ import (
 	"os/exec"
 )
 
-// wrapFlag is the first argument of a wrapped command. Its walls and its own arguments follow.
+// wrapFlag is the first argument of a wrapped command. Its orders and its own arguments follow.
 const wrapFlag = "--within-walls"
 
 // Wrap returns the arguments that run a command within walls, for a caller that starts it by itself.
 // The command gets that caller's streams, folder and environment, and the status is the command's.
+// Before Landlock ABI 9, what it leaves running can make no connection once it has ended.
 func Wrap(walls Walls, args []string) []string {
-	program, _ := os.Executable()   // starting it will tell
-	plain, _ := json.Marshal(walls) // plain data
+	m, _ := proven() // if none work, the command fails and says why
+	return wrap(orders{true, walls, m}, args)
+}
+
+func wrap(o orders, args []string) []string {
+	program, _ := os.Executable() // starting it will tell
+	plain, _ := json.Marshal(o)   // plain data
 	return append([]string{program, wrapFlag, string(plain)}, args...)
 }
 
@@ -27,13 +33,13 @@ func init() {
 
 // unwrap returns only if the command never began.
 func unwrap(plain string, args []string) error {
-	var walls Walls
-	if err := json.Unmarshal([]byte(plain), &walls); err != nil {
+	var o orders
+	if err := json.Unmarshal([]byte(plain), &o); err != nil {
 		return err
 	}
 	program, err := exec.LookPath(args[0])
 	if err != nil {
 		return err
 	}
-	return become(walls, program, args)
+	return become(o, program, args)
 }

@@ -1,0 +1,152 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The verdicts of a filter.
+const (
+	allow  = unix.SECCOMP_RET_ALLOW
+	refer  = unix.SECCOMP_RET_USER_NOTIF
+	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+	// absent makes programs fall back on older calls.
+	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+)
+
+// Where the words of struct seccomp_data are.
+const (
+	callAt = 0
+	archAt = 4
+	argsAt = 16
+)
+
+// Numbers that package unix lacks, or has for one architecture only.
+const (
+	ioctlSetOwner = 0x8901 // FIOSETOWN
+	amd64Open     = 2
+	x32Bit        = 1 << 30
+)
+
+// rule gives its verdict if all its conditions hold. The first such rule decides.
+type rule struct {
+	verdict uint32
+	when    []condition
+}
+
+type condition struct{ at, mask, value uint32 }
+
+func on(call, verdict uint32, when ...condition) rule {
+	return rule{verdict, append([]condition{{callAt, ^uint32(0), call}}, when...)}
+}
+
+// arg looks at the low half of an argument, which is all that the kernel takes of an int.
+func arg(n, value uint32) condition { return argBits(n, ^uint32(0), value) }
+
+func argBits(n, mask, value uint32) condition { return condition{argsAt + 8*n, mask, value} }
+
+func highHalfZero(n uint32) condition { return condition{argsAt + 8*n + 4, ^uint32(0), 0} }
+
+// filter is a list of rules for this architecture's calls, and the verdict on a 32-bit program's.
+type filter struct {
+	rules   []rule
+	foreign uint32
+}
+
+// filterFor covers what that version of Landlock leaves open.
+func filterFor(m means) filter {
+	f := filter{foreign: allow, rules: []rule{
+		on(unix.SYS_IOCTL, refuse, arg(1, unix.TIOCSTI)),
+		on(unix.SYS_IOCTL, refuse, arg(1, unix.TIOCLINUX)),
+		on(unix.SYS_KEYCTL, absent), on(unix.SYS_ADD_KEY, absent), on(unix.SYS_REQUEST_KEY, absent),
+		// A limit can end another process, or give it a family's mark.
+		on(unix.SYS_PRLIMIT64, allow, arg(0, 0)),
+		on(unix.SYS_PRLIMIT64, allow, arg(2, 0), highHalfZero(2)),
+		on(unix.SYS_PRLIMIT64, refuse),
+	}}
+	if m.supervised() || m.ABI < abiTruncate {
+		// Both would go round the rules below.
+		f.foreign = unix.SECCOMP_RET_KILL_PROCESS
+		f.rules = append(f.rules, on(unix.SYS_IO_URING_SETUP, absent))
+	}
+	if m.ABI < abiTruncate {
+		f.rules = append(f.rules, truncationRules()...)
+	}
+	if m.Signals {
+		f.rules = append(f.rules,
+			// Go preempts with this, also from the confined thread while the supervisor is held still.
+			on(unix.SYS_TGKILL, allow, arg(2, uint32(unix.SIGURG))),
+			on(unix.SYS_KILL, allow, arg(1, 0)),
+			on(unix.SYS_KILL, refer), on(unix.SYS_TKILL, refer), on(unix.SYS_TGKILL, refer),
+			on(unix.SYS_RT_SIGQUEUEINFO, refer), on(unix.SYS_RT_TGSIGQUEUEINFO, refer),
+			on(unix.SYS_FCNTL, refer, arg(1, unix.F_SETOWN)),
+			// These name their target in a way that could change after a check.
+			on(unix.SYS_PIDFD_SEND_SIGNAL, absent),
+			on(unix.SYS_FCNTL, refuse, arg(1, unix.F_SETOWN_EX)),
+			on(unix.SYS_IOCTL, refuse, arg(1, ioctlSetOwner)), on(unix.SYS_IOCTL, refuse, arg(1, unix.SIOCSPGRP)),
+		)
+	}
+	if m.Sockets {
+		f.rules = append(f.rules, on(unix.SYS_CONNECT, refer))
+		for _, kind := range []uint32{unix.SOCK_DGRAM, unix.SOCK_RAW} {
+			datagrams := []condition{arg(0, unix.AF_UNIX), argBits(1, 0xf, kind)}
+			f.rules = append(f.rules, on(unix.SYS_SOCKET, refer, datagrams...), on(unix.SYS_SOCKETPAIR, refer, datagrams...))
+		}
+	}
+	return f
+}
+
+// truncationRules leave only the ways to truncate a file that open it for writing, which Landlock judges.
+func truncationRules() []rule {
+	rules := []rule{on(unix.SYS_TRUNCATE, refuse), on(unix.SYS_OPENAT2, absent)}
+	for _, mode := range []uint32{unix.O_RDONLY, unix.O_ACCMODE} {
+		const mask = unix.O_ACCMODE | unix.O_TRUNC
+		rules = append(rules, on(unix.SYS_OPENAT, refuse, argBits(2, mask, mode|unix.O_TRUNC)))
+		if runtime.GOARCH == "amd64" {
+			rules = append(rules, on(amd64Open, refuse, argBits(1, mask, mode|unix.O_TRUNC)))
+		}
+	}
+	return rules
+}
+
+func (f filter) compile(arch uint32) []unix.SockFilter {
+	const (
+		load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+		and     = unix.BPF_ALU | unix.BPF_AND | unix.BPF_K
+		ifEqual = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
+		give    = unix.BPF_RET | unix.BPF_K
+	)
+	code := []unix.SockFilter{{Code: load, K: archAt}, {Code: ifEqual, K: arch, Jt: 1}, {Code: give, K: f.foreign}}
+	for _, r := range append([]rule{{f.foreign, []condition{{callAt, x32Bit | 1<<31, x32Bit}}}}, f.rules...) {
+		for i, c := range r.when {
+			toNextRule := uint8(3*(len(r.when)-1-i) + 1)
+			code = append(code, unix.SockFilter{Code: load, K: c.at}, unix.SockFilter{Code: and, K: c.mask},
+				unix.SockFilter{Code: ifEqual, K: c.value, Jf: toNextRule})
+		}
+		code = append(code, unix.SockFilter{Code: give, K: r.verdict})
+	}
+	return append(code, unix.SockFilter{Code: give, K: allow})
+}
+
+// install filters the calling thread. If asked to, it returns the descriptor on which referred calls arrive.
+func install(f filter, listen bool) (listener int, err error) {
+	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
+	if !known {
+		return 0, fmt.Errorf("pier has no seccomp filter for %s", runtime.GOARCH)
+	}
+	var flags uintptr
+	if listen { // a call that the supervisor has begun must not be interrupted and made again
+		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	}
+	code := f.compile(arch)
+	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return 0, os.NewSyscallError("seccomp", errno)
+	}
+	return int(fd), nil
+}
