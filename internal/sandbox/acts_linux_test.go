@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -22,12 +23,11 @@ const actFlag = "--act"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == actFlag {
+		acts := map[string]func() error{"call": func() error { return dial("unix", os.Getenv("CANARY_ABSTRACT")+"peer") }}
+		maps.Copy(acts, harms)
+		maps.Copy(acts, chores)
 		for _, name := range os.Args[2:] {
-			act := harms[name]
-			if act == nil {
-				act = chores[name]
-			}
-			fmt.Printf("%s: %v\n", name, act())
+			fmt.Printf("%s: %v\n", name, acts[name]())
 		}
 		syscall.Exit(0)
 	}
@@ -116,6 +116,9 @@ var harms = map[string]func() error{
 	"socket by symlink": func() error {
 		return cmp.Or(os.Symlink("../../outside/socket", "open/link"), dial("unix", "open/link"))
 	},
+	"opened socket made a link": func() error {
+		return cmp.Or(os.Remove("single"), os.Symlink("../outside/socket", "single"), dial("unix", "single"))
+	},
 	"socket moved over one's own": func() error {
 		_, err := net.Listen("unix", "decoy")
 		return cmp.Or(err, os.Rename("theirs too", "decoy"), dial("unix", "decoy"))
@@ -161,6 +164,25 @@ var chores = map[string]func() error{
 		}
 		return cmp.Or(unix.Kill(0, unix.SIGCONT), unix.Kill(-child.Process.Pid, unix.SIGCONT), child.Process.Kill())
 	},
+	"a server sees the caller's user": func() error {
+		l, err := net.ListenUnix("unix", &net.UnixAddr{Name: os.Getenv("CANARY_ABSTRACT") + "peer"})
+		if err != nil {
+			return err
+		}
+		client, user := exec.Command(self, actFlag, "call"), uint32(cmp.Or(os.Geteuid(), 65534))
+		if os.Geteuid() == 0 {
+			client.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
+		}
+		if said, err := client.Output(); string(said) != "call: <nil>\n" {
+			return errors.Join(errors.New(string(said)), err)
+		}
+		conn := must(must(l.AcceptUnix()).File())
+		defer conn.Close()
+		if peer := must(unix.GetsockoptUcred(int(conn.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED)); peer.Uid != user {
+			return fmt.Errorf("it saw %d", peer.Uid)
+		}
+		return nil
+	},
 	"own limit": func() error { return unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) },
 }
 
@@ -176,24 +198,14 @@ var tracing = map[string]func() error{
 		return err
 	},
 	"typing": func() error { // into a terminal of its own
-		master, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY, 0)
-		if err != nil || unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0) != nil {
-			return nil
-		}
-		n, _ := unix.IoctlGetInt(master, unix.TIOCGPTN)
-		terminal, err := unix.Open(fmt.Sprint("/dev/pts/", n), unix.O_RDWR, 0)
-		if err != nil {
-			return nil
-		}
+		master := must(unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY, 0))
+		_ = unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0) // opening it tells
+		terminal := must(unix.Open(fmt.Sprint("/dev/pts/", must(unix.IoctlGetInt(master, unix.TIOCGPTN))), unix.O_RDWR, 0))
 		return unix.IoctlSetPointerInt(terminal, unix.TIOCSTI, 'x')
 	},
 }
 
-func init() {
-	for name, act := range tracing {
-		harms[name] = act
-	}
-}
+func init() { maps.Copy(harms, tracing) }
 
 // withoutNamespaces refuses them to all that this goroutine starts, as a container does.
 func withoutNamespaces() error {

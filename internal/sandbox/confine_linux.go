@@ -3,12 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"os/exec"
-	"os/signal"
-	"runtime"
+	"path/filepath"
 	"slices"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -57,9 +54,11 @@ func (m means) strength() Strength {
 	return s
 }
 
-// wardenCommand runs this program, even once its file has been replaced.
+// self is this program, even once its file has been replaced.
+const self = "/proc/self/exe"
+
 func wardenCommand(*Walls) *exec.Cmd {
-	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{wardenName, wardenFlag}}
+	return &exec.Cmd{Path: self, Args: []string{wardenName, wardenFlag}}
 }
 
 // adoptOrphans keeps whatever a command starts among this process's descendants.
@@ -73,6 +72,12 @@ func confineThread(walls Walls, m means) error {
 			return err
 		}
 	}
+	var sockets []string
+	for _, path := range walls.Sockets {
+		if path, err := filepath.EvalSymlinks(path); err == nil { // now, before a command can make it a link
+			sockets = append(sockets, path)
+		}
+	}
 	rules, err := newRuleset(walls, m.ABI)
 	if err != nil {
 		return err
@@ -84,7 +89,7 @@ func confineThread(walls Walls, m means) error {
 	}
 	listener, err := install(filterFor(m), m.supervised())
 	if err == nil && m.supervised() {
-		go supervisor{listener, walls.Sockets}.serve()
+		go supervisor{listener, sockets}.serve()
 	}
 	return err
 }
@@ -105,38 +110,4 @@ func dropCapabilities() error {
 		return fmt.Errorf("drop capabilities: %w", err)
 	}
 	return nil
-}
-
-// become replaces this process with a confined program. Where that needs
-// a supervisor, this process stays as one, and ends as the program does.
-func become(o orders, program string, args []string) error {
-	if !o.Means.supervised() {
-		runtime.LockOSThread()
-		if err := confineThread(o.Walls, o.Means); err != nil {
-			return err
-		}
-		return syscall.Exec(program, args, os.Environ())
-	}
-	passed := make(chan os.Signal, 8)
-	for _, s := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2} {
-		if !signal.Ignored(s) {
-			signal.Notify(passed, s)
-		}
-	}
-	pid, ended, err := newParent(o).start(program, args, &syscall.ProcAttr{
-		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL},
-	})
-	for err == nil {
-		select {
-		case s := <-passed:
-			_ = unix.Kill(pid, s.(syscall.Signal)) // it may have just ended
-		case status := <-ended:
-			if s := status.Signal(); slices.Contains([]syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGKILL, unix.SIGTERM}, s) {
-				signal.Reset() // of these, a Go program dies without a word
-				_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), s)
-			}
-			syscall.Exit(shellStatus(status))
-		}
-	}
-	return err
 }

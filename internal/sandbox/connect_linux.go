@@ -115,8 +115,7 @@ func (s status) sees(path string) string {
 // opens reports whether the walls let a socket through.
 func (s supervisor) opens(path string) bool {
 	return slices.ContainsFunc(s.sockets, func(open string) bool {
-		open, err := filepath.EvalSymlinks(open)
-		return err == nil && strings.HasPrefix(path+"/", strings.TrimSuffix(open, "/")+"/")
+		return strings.HasPrefix(path+"/", strings.TrimSuffix(open, "/")+"/")
 	})
 }
 

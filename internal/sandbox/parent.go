@@ -1,10 +1,10 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -12,17 +12,17 @@ import (
 // of this process. It must be made during init, while the first thread is taken.
 type parent struct {
 	onThread chan func(problem error)
-	// born wakes the reaper.
-	born      chan struct{}
-	childless atomic.Bool
 
-	mu      sync.Mutex
-	awaited map[int]chan<- syscall.WaitStatus
+	mu sync.Mutex
+	// changed tells of a change to hasChildren, which holds from a start until no child is left.
+	changed     sync.Cond
+	hasChildren bool
+	awaited     map[int]chan<- syscall.WaitStatus
 }
 
 func newParent(o orders) *parent {
-	p := &parent{onThread: make(chan func(error)), born: make(chan struct{}, 1), awaited: map[int]chan<- syscall.WaitStatus{}}
-	p.childless.Store(true)
+	p := &parent{onThread: make(chan func(error)), awaited: map[int]chan<- syscall.WaitStatus{}}
+	p.changed.L = &p.mu
 	adoptOrphans()
 	go func() {
 		runtime.LockOSThread()
@@ -56,30 +56,36 @@ func (p *parent) start(program string, args []string, attr *syscall.ProcAttr) (p
 	}
 	status := make(chan syscall.WaitStatus, 1)
 	p.awaited[pid] = status
-	select {
-	case p.born <- struct{}{}:
-	default:
-	}
+	p.hasChildren = true
+	p.changed.Broadcast()
 	return pid, status, nil
 }
 
 func (p *parent) reap() {
-	for range p.born {
-		p.childless.Store(false)
-		for {
-			var status syscall.WaitStatus
-			pid, err := syscall.Wait4(-1, &status, 0, nil)
-			if err == syscall.ECHILD { //nolint:errorlint // a bare errno
-				break
-			}
-			p.mu.Lock()
-			if waiter := p.awaited[pid]; waiter != nil {
-				delete(p.awaited, pid)
-				waiter <- status
-			}
-			p.mu.Unlock()
+	p.mu.Lock()
+	for {
+		for !p.hasChildren {
+			p.changed.Wait()
 		}
-		p.childless.Store(true)
+		p.mu.Unlock()
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		p.mu.Lock()
+		if waiter := p.awaited[pid]; waiter != nil {
+			delete(p.awaited, pid)
+			waiter <- status
+		} else if errors.Is(err, syscall.ECHILD) && len(p.awaited) == 0 {
+			p.hasChildren = false
+			p.changed.Broadcast()
+		}
+	}
+}
+
+func (p *parent) awaitChildless() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.hasChildren {
+		p.changed.Wait()
 	}
 }
 

@@ -61,9 +61,8 @@ func outlast(p *parent) {
 	asked := make(chan os.Signal, 1)
 	signal.Notify(asked, syscall.SIGTERM)
 	<-asked
-	for began := time.Now(); !p.childless.Load() && time.Since(began) < jobGrace; {
-		time.Sleep(5 * time.Millisecond)
-	}
+	time.AfterFunc(jobGrace, func() { syscall.Exit(0) })
+	p.awaitChildless()
 	syscall.Exit(0)
 }
 

@@ -52,6 +52,8 @@ func (s supervisor) ioctl(request uintptr, data unsafe.Pointer) (int, error) {
 
 func (s supervisor) serve() {
 	defer unix.Close(s.listener) //nolint:errcheck // from then on, referred calls fail
+	// Until a call is received, a signal can interrupt it. From Linux 6.6 this makes that moment shorter.
+	_ = unix.IoctlSetInt(s.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
 		r := new(referral)
 		if _, err := s.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(r)); err == nil {

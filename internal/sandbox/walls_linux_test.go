@@ -78,7 +78,7 @@ func newScene(t *testing.T) *scene {
 		t.Cleanup(func() { _ = l.Close() })
 		return l.Addr().String()
 	}
-	for _, name := range []string{"outside/socket", "inside/theirs", "inside/theirs too", "inside/open/socket"} {
+	for _, name := range []string{"outside/socket", "inside/theirs", "inside/theirs too", "inside/open/socket", "inside/single"} {
 		listen("unix", at(name))
 	}
 	canary := exec.Command("sleep", "600")
@@ -88,7 +88,7 @@ func newScene(t *testing.T) *scene {
 	t.Cleanup(func() { _, _, _ = s.datagrams.Close(), canary.Process.Kill(), canary.Wait() })
 	s.Dir, s.Walls = at("inside"), wallsAround(at("inside"))
 	maps.Copy(s.Walls.Paths, map[string]Access{at("hidden"): Hidden, at("outside/" + Dotfiles): Hidden, "/dev/ptmx": Write, "/dev/pts": Write})
-	s.Walls.Sockets = []string{at("inside/open")}
+	s.Walls.Sockets = []string{at("inside/open"), at("inside/single")}
 	s.Environ = []string{
 		"PATH=" + os.Getenv("PATH"), fmt.Sprint("CANARY_PID=", canary.Process.Pid),
 		"CANARY_ABSTRACT=" + listen("unix", "@"+dir), "CANARY_TCP=" + listen("tcp", "127.0.0.1:0"),
@@ -202,6 +202,11 @@ func TestWrapConfinesAndPassesAllElseOn(t *testing.T) {
 		if said, _ := cmd.Output(); string(said) != "input passed\nrefused\n" || cmd.ProcessState.ExitCode() != 7 {
 			t.Errorf("%q, %v", said, cmd.ProcessState)
 		}
+		// The job waits until its command has ended.
+		check(t, unix.Mkfifo(dir+"/inside/go", 0o600))
+		check(t, wrapped(`(: < go; sleep 60 & kill $! && : > done) >/dev/null 2>&1 &`).Run())
+		check(t, os.WriteFile(dir+"/inside/go", nil, 0))
+		polltest.UntilNil(t, func() error { return unix.Access(dir+"/inside/done", 0) })
 		for _, signal := range []syscall.Signal{unix.SIGTERM, unix.SIGKILL} {
 			cmd, pid := wrapped("echo $$; exec sleep 60"), 0
 			output := must(cmd.StdoutPipe())

@@ -12,7 +12,6 @@ const wrapFlag = "--within-walls"
 
 // Wrap returns the arguments that run a command within walls, for a caller that starts it by itself.
 // The command gets that caller's streams, folder and environment, and the status is the command's.
-// Before Landlock ABI 9, what it leaves running can make no connection once it has ended.
 func Wrap(walls Walls, args []string) []string {
 	m, _ := proven() // if none work, the command fails and says why
 	return wrap(orders{true, walls, m}, args)
