@@ -1,15 +1,13 @@
 package approval
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/pier/pier/internal/approval/dialog"
-	"github.com/pier/pier/internal/gate"
 )
 
-// remember adds the rules that pass a call like this one.
+// remember adds the rules that pass this call, and no other.
 func (a *Approver) remember(howLong string, j judgement) error {
 	var err error
 	switch {
@@ -23,10 +21,7 @@ func (a *Approver) remember(howLong string, j judgement) error {
 			}
 		})
 	case howLong == dialog.Always:
-		// Where a folder limits the mode, a rule counts only if both modes have it.
-		for _, mode := range slices.Compact([]gate.Mode{j.mode, a.State().Mode}) {
-			err = cmp.Or(err, a.options.Config.Allow(mode, j.Suggest))
-		}
+		err = a.options.Config.Allow(a.options.Env().Cwd, j.Suggest)
 	}
 	if err != nil {
 		return fmt.Errorf("this yes cannot be remembered, but you can still allow it once: %w", err)
@@ -43,5 +38,5 @@ func remembered(howLong string, rules []string) string {
 	case howLong == dialog.ForSession:
 		return ", and remembered for this session"
 	}
-	return ", and added to the settings"
+	return ", and added to the settings for this project"
 }

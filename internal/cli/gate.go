@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/approval/gateenv"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/config"
@@ -44,6 +45,8 @@ type checked struct {
 	Pattern string    `json:"pattern,omitempty"`
 	Reason  string    `json:"reason"`
 	Suggest []string  `json:"suggest,omitempty"`
+	// Confined says that a shell call runs in the sandbox, if it runs.
+	Confined bool `json:"confined"`
 }
 
 func (c *gateCheck) Run(_ context.Context, con *console) error {
@@ -66,12 +69,24 @@ func (c *gateCheck) Run(_ context.Context, con *console) error {
 		return err
 	}
 	mode := settings.Limit(chosen)
-	v := policy.Judge(c.env(source), mode, call)
-	return c.show(con, checked{v.Kind, mode, v.Source, v.Pattern, v.Reason, v.Suggest}, func(screen *terminal.Screen) {
+	env := c.env(source)
+	env.Sandboxed = approval.Sandboxed(settings, mode)
+	v := policy.Judge(env, mode, call)
+	runs := call.Tool == "bash" && v.Kind != gate.Deny
+	confined := runs && env.Sandboxed && !v.Outside
+	return c.show(con, checked{v.Kind, mode, v.Source, v.Pattern, v.Reason, v.Suggest, confined}, func(screen *terminal.Screen) {
 		screen.Printf(terminal.Plain, "%s  %s", v.Kind, v.Reason)
 		screen.Printf(terminal.Plain, "  mode     %s\n  source   %s", mode, v.Source)
 		if v.Pattern != "" {
 			screen.Printf(terminal.Plain, "  pattern  %s", v.Pattern)
+		}
+		switch {
+		case confined:
+			screen.Printf(terminal.Plain, "  runs     confined")
+		case runs && env.Sandboxed:
+			screen.Printf(terminal.Plain, "  runs     outside the sandbox")
+		case runs:
+			screen.Printf(terminal.Plain, "  runs     without a sandbox")
 		}
 		for _, rule := range v.Suggest {
 			screen.Printf(terminal.Plain, "  to pass  %s", rule)

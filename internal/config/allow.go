@@ -9,17 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 	"github.com/tailscale/hujson"
 
-	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/util/durable"
 )
 
-// Allow adds allow rules to a mode in the user's file, creating it if need be.
+// Allow adds allow rules for a project's folder to the user's file, creating it if need be.
 // Comments and layout stay. A broken file is left alone, and is the error.
-func (s *Source) Allow(mode gate.Mode, rules []string) error {
+func (s *Source) Allow(cwd string, rules []string) error {
 	path := s.Path()
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // a link into a dotfiles repository stays a link
@@ -53,7 +53,7 @@ func (s *Source) Allow(mode gate.Mode, rules []string) error {
 	if err != nil {
 		return err
 	}
-	if data, err = withAllowed(path, data, mode, rules); err != nil {
+	if data, err = withAllowed(path, data, projectKey(cwd), rules); err != nil {
 		return err
 	}
 	return durable.WriteFile(path, permissions, func(w io.Writer) error {
@@ -62,15 +62,15 @@ func (s *Source) Allow(mode gate.Mode, rules []string) error {
 	})
 }
 
-func withAllowed(path string, data []byte, mode gate.Mode, rules []string) ([]byte, error) {
+func withAllowed(path string, data []byte, folder string, rules []string) ([]byte, error) {
 	doc, c, _, err := read(path, data)
 	if err != nil {
 		return nil, err
 	}
-	modes := member(&doc.root, "modes", &hujson.Object{})
-	list := member(member(modes, string(mode), &hujson.Object{}), "allow", &hujson.Array{}).Value.(*hujson.Array)
+	projects := member(&doc.root, "projects", &hujson.Object{})
+	list := member(member(projects, folder, &hujson.Object{}), "allow", &hujson.Array{}).Value.(*hujson.Array)
 	for i, rule := range rules {
-		if slices.Contains(c.Modes.of(mode).Allow, rule) || slices.Contains(rules[:i], rule) {
+		if slices.Contains(c.Projects[folder].Allow, rule) || slices.Contains(rules[:i], rule) {
 			continue
 		}
 		element := hujson.Value{Value: hujson.String(rule)}
@@ -92,7 +92,7 @@ func withAllowed(path string, data []byte, mode gate.Mode, rules []string) ([]by
 
 // member returns an object's member, adding it as empty if it is missing.
 func member(v *hujson.Value, name string, empty hujson.ValueTrimmed) *hujson.Value {
-	if found := v.Find("/" + name); found != nil {
+	if found := v.Find("/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(name)); found != nil {
 		return found
 	}
 	object := v.Value.(*hujson.Object)

@@ -30,6 +30,8 @@ type Config struct {
 	HighConsequence []string `json:"highConsequence" doc:"Rules that make a call ask in every mode."`
 	Modes           Modes    `json:"modes" doc:"Rules for one mode."`
 
+	Projects map[string]Project `json:"projects" doc:"Rules for the sessions in one folder, by its absolute path. Answering always adds to them."`
+
 	Unattended Unattended `json:"unattended" doc:"What happens when nobody answers."`
 	Budget     Budget     `json:"budget" doc:"What a new session may spend before it parks."`
 	Queue      Queue      `json:"queue" doc:"How rows are delivered."`
@@ -43,6 +45,13 @@ type Config struct {
 	Notes []string `json:"-"`
 	// ceiling is the loosest mode that the folder permits, if it names one.
 	ceiling gate.Mode
+	// project is the entry of Projects for the folder.
+	project Project
+}
+
+// Project holds what the user allows in one folder.
+type Project struct {
+	Allow []string `json:"allow" doc:"Rules that let a call run without asking, in ask and auto mode."`
 }
 
 // Modes holds each mode's own rules.
@@ -164,7 +173,7 @@ func (c *Config) Limit(mode gate.Mode) gate.Mode {
 // Limit(mode). Being moved to a stricter mode must never open anything, so the
 // restrictions of the chosen mode stay, as do those of the modes it came from,
 // and a call is allowed only by a rule that both the chosen and the limited
-// mode have.
+// mode have, or that the project has.
 func (c *Config) Rules(mode gate.Mode, cameFrom ...gate.Mode) gate.Rules {
 	rules := gate.Rules{Deny: slices.Clone(c.Deny), HighConsequence: slices.Clone(c.HighConsequence)}
 	limited := c.Limit(mode)
@@ -176,6 +185,9 @@ func (c *Config) Rules(mode gate.Mode, cameFrom ...gate.Mode) gate.Rules {
 	if limited != mode {
 		shared := c.Modes.of(limited).Allow
 		rules.Allow = slices.DeleteFunc(rules.Allow, func(rule string) bool { return !slices.Contains(shared, rule) })
+	}
+	if limited != gate.Plan {
+		rules.Allow = append(rules.Allow, c.project.Allow...)
 	}
 	return rules
 }

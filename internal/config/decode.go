@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -92,6 +93,13 @@ func (d *decoder) decode(key string, v hujson.Value, into reflect.Value, tag ref
 			mustBe("an object in { }")
 		}
 		return
+	case reflect.Map:
+		if object, ok := v.Value.(*hujson.Object); ok {
+			d.folders(key, object, into)
+		} else {
+			mustBe("an object in { }")
+		}
+		return
 	case reflect.Slice:
 		if array, ok := v.Value.(*hujson.Array); ok {
 			into.Set(reflect.ValueOf(d.rules(key, array)))
@@ -145,7 +153,29 @@ func (d *decoder) object(key string, object *hujson.Object, into reflect.Value) 
 	}
 }
 
+// folders fills a map whose keys are the paths of folders.
+func (d *decoder) folders(key string, object *hujson.Object, into reflect.Value) {
+	into.Set(reflect.MakeMap(into.Type()))
+	for _, member := range object.Members {
+		name := member.Name.Value.(hujson.Literal).String()
+		folder, value := reflect.ValueOf(filepath.Clean(name)), reflect.New(into.Type().Elem()).Elem()
+		switch {
+		case !filepath.IsAbs(name):
+			d.refuse(member.Name, strconv.Quote(join(key, name)), "must be the absolute path of a folder")
+		case into.MapIndex(folder).IsValid():
+			d.refuse(member.Name, join(key, name), "is set twice: keep one")
+		default:
+			d.decode(join(key, name), member.Value, value, "")
+			into.SetMapIndex(folder, value)
+		}
+	}
+}
+
 func (d *decoder) rules(key string, array *hujson.Array) (rules []string) {
+	check := gate.CheckRestriction
+	if strings.HasSuffix(key, ".allow") {
+		check = gate.CheckRule
+	}
 	for i, element := range array.Elements {
 		key := fmt.Sprintf("%s[%d]", key, i)
 		if literal, _ := element.Value.(hujson.Literal); literal.Kind() != '"' {
@@ -153,7 +183,7 @@ func (d *decoder) rules(key string, array *hujson.Array) (rules []string) {
 		} else if i := indexInvisible(literal); i >= 0 {
 			r, _ := utf8.DecodeRune(literal[i:])
 			d.refuse(element, key, `holds the invisible character %U: retype it, or write \u%04x if you mean it`, r, r)
-		} else if err := gate.CheckRule(literal.String()); err != nil {
+		} else if err := check(literal.String()); err != nil {
 			d.refuse(element, key, "is wrong: %v", err)
 		} else {
 			rules = append(rules, literal.String())

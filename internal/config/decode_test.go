@@ -2,7 +2,6 @@ package config
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -117,12 +116,12 @@ func FuzzAllowChangesOnlyTheAllowList(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, want, _, err := read("f", data)
-		if err != nil || slices.Contains(want.Modes.Auto.Allow, "make") {
+		if err != nil || want.Projects != nil {
 			return
 		}
-		data, err = withAllowed("f", data, gate.Auto, []string{"make"})
+		data, err = withAllowed("f", data, "/app", []string{"make"})
 		must(t, err)
-		want.Modes.Auto.Allow = append(want.Modes.Auto.Allow, "make")
+		want.Projects = map[string]Project{"/app": {Allow: []string{"make"}}}
 		if _, got, _, _ := read("f", data); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v from %s", got, data)
 		}

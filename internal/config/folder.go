@@ -22,6 +22,11 @@ func (s *Source) For(cwd string) (*Config, error) {
 	defer s.mu.Unlock()
 	s.user.refresh()
 	c := s.user.good
+	if len(c.Projects) > 0 {
+		own := *c
+		own.project.Allow = slices.Concat(c.Projects[cwd].Allow, c.Projects[projectKey(cwd)].Allow)
+		c = &own
+	}
 	for dir, last := cwd, ""; dir != last; dir, last = filepath.Dir(dir), dir {
 		path := filepath.Join(dir, FolderFile)
 		f := s.folders[path]
@@ -38,6 +43,14 @@ func (s *Source) For(cwd string) (*Config, error) {
 		c = tighten(*c, f)
 	}
 	return c, nil
+}
+
+// projectKey is the name of a folder in Projects, by whichever link it was reached.
+func projectKey(cwd string) string {
+	if resolved, err := filepath.EvalSymlinks(cwd); err == nil {
+		return resolved
+	}
+	return filepath.Clean(cwd)
 }
 
 // tighten applies what a folder's file restricts, and notes the rest as ignored.

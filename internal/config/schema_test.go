@@ -22,6 +22,10 @@ func schemaOf(value reflect.Value, tag reflect.StructTag) map[string]any {
 		}
 		s["type"], s["properties"], s["additionalProperties"] = "object", properties, false
 		return s
+	case reflect.Map:
+		s["type"], s["propertyNames"] = "object", map[string]any{"pattern": "^/"}
+		s["additionalProperties"] = schemaOf(reflect.Zero(value.Type().Elem()), `doc:"The rules of one folder."`)
+		return s
 	case reflect.Slice:
 		s["type"], s["items"] = "array", map[string]any{"type": "string", "minLength": 1}
 		return s
@@ -67,7 +71,7 @@ func TestManualGivesEverySettingAndItsDefault(t *testing.T) {
 	check = func(prefix string, section reflect.Value) {
 		for _, f := range fieldsOf(section.Type()) {
 			switch key, value := join(prefix, f.name), section.FieldByIndex(f.Index); {
-			case key == "modes" || key == "$schema":
+			case key == "modes" || key == "projects" || key == "$schema":
 			case value.Kind() == reflect.Struct:
 				check(key, value)
 			default:

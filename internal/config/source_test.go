@@ -80,7 +80,7 @@ func TestLastGoodSettingsOutlastABadFile(t *testing.T) {
 		s := open(t, `{"deny": ["rm *"]}`)
 		spoil(s.Path())
 		wantError(t, s.Problem(), want)
-		wantError(t, s.Allow(gate.Auto, []string{"make"}), want)
+		wantError(t, s.Allow("/app", []string{"make"}), want)
 		if got := s.Get().Deny; !slices.Equal(got, []string{"rm *"}) {
 			t.Errorf("%s: deny is %q", want, got)
 		}
@@ -92,17 +92,43 @@ func TestLastGoodSettingsOutlastABadFile(t *testing.T) {
 }
 
 func TestAllowKeepsCommentsAndLayout(t *testing.T) {
-	const added = `{"auto": {"allow": ["make", "say \"é\""]}}`
+	const added = `{"/app": {"allow": ["make", "say \"é\""]}}`
 	for before, want := range map[string]string{
-		"// mine": "// mine\n{\"modes\": " + added + "}\n",
-		"{\r\n\t\"mode\": \"ask\" // for now\r\n}\r\n":                      "{\r\n\t\"mode\": \"ask\", // for now\r\n\t\"modes\": " + added + "\r\n}\r\n",
-		"{\"modes\": {\"auto\": {\"allow\": [\n  \"make\", // safe\n]}}}\n": "{\"modes\": {\"auto\": {\"allow\": [\n  \"make\", // safe\n  \"say \\\"é\\\"\"\n]}}}\n",
+		"// mine": "// mine\n{\"projects\": " + added + "}\n",
+		"{\r\n\t\"mode\": \"ask\" // for now\r\n}\r\n":                         "{\r\n\t\"mode\": \"ask\", // for now\r\n\t\"projects\": " + added + "\r\n}\r\n",
+		"{\"projects\": {\"/app\": {\"allow\": [\n  \"make\", // safe\n]}}}\n": "{\"projects\": {\"/app\": {\"allow\": [\n  \"make\", // safe\n  \"say \\\"é\\\"\"\n]}}}\n",
 	} {
 		s := open(t, before)
-		must(t, s.Allow(gate.Auto, []string{"make", `say "é"`, "make"}))
+		must(t, s.Allow("/app", []string{"make", `say "é"`, "make"}))
 		if got := content(t, s.Path()); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
+	}
+}
+
+func TestAllowHoldsInOneProjectAndEveryModeThatAsks(t *testing.T) {
+	s, project, link := open(t, `{"modes": {"auto": {"allow": ["older"]}}}`), t.TempDir(), filepath.Join(t.TempDir(), "link")
+	must(t, os.Symlink(project, link))
+	must(t, s.Allow(link, []string{"exactly(make)"}))
+	other := t.TempDir()
+	write(t, filepath.Join(other, FolderFile), fmt.Sprintf(`{"projects": {%q: {"allow": ["*"]}}}`, other))
+	for _, c := range []struct {
+		cwd  string
+		mode gate.Mode
+		want string
+	}{
+		{project, gate.Ask, "exactly(make)"}, {link, gate.Ask, "exactly(make)"}, {project, gate.Auto, "exactly(make) older"},
+		{project, gate.Plan, ""}, {other, gate.Ask, ""}, {other, gate.Auto, "older"},
+	} {
+		settings, err := s.For(c.cwd)
+		must(t, err)
+		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(settings.Rules(c.mode).Allow))), " "); got != c.want {
+			t.Errorf("%s in %s: got %q, want %q", c.cwd, c.mode, got, c.want)
+		}
+	}
+	for text, want := range map[string]string{`{"projects": {"app": {}}}`: "absolute path", `{"deny": ["env(A)"]}`: "only be used under allow"} {
+		_, _, _, err := read("f", []byte(text))
+		wantError(t, err, want)
 	}
 }
 
@@ -111,7 +137,7 @@ func TestAllowWritesThroughALinkAndKeepsPermissions(t *testing.T) {
 	must(t, os.Symlink(target, link))
 	s, err := Open(link)
 	must(t, err)
-	must(t, s.Allow(gate.Ask, []string{"make"}))
+	must(t, s.Allow("/app", []string{"make"}))
 	info, err := os.Stat(target)
 	must(t, err)
 	if !strings.Contains(content(t, target), "make") || info.Mode().Perm() != 0o640 {
@@ -126,7 +152,7 @@ func TestConcurrentAllowsLoseNoRule(t *testing.T) {
 		s, err := Open(path)
 		must(t, err)
 		writers.Go(func() {
-			if err := s.Allow(gate.Auto, []string{fmt.Sprint("make t", i)}); err != nil {
+			if err := s.Allow("/app", []string{fmt.Sprint("make t", i)}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -61,6 +62,45 @@ func TestEverydayWorkRarelyAsks(t *testing.T) {
 		t.Error("1% or more of the everyday commands ask")
 	}
 }
+
+// Docker's questions are counted apart: they are the only way to its daemon.
+func TestConfinedWorkHardlyEverAsks(t *testing.T) {
+	policy, env := compile(t, gate.Rules{}), sandboxed()
+	commands, needless, docker := slices.Concat(corpus(t, "everyday"), corpus(t, "reading"), corpus(t, "confined")), 0, 0
+	for _, command := range commands {
+		switch v := policy.Judge(env, gate.Auto, bash(command)); {
+		case v.Kind == gate.Allow:
+		case strings.HasPrefix(v.Reason, "uses Docker"):
+			docker++
+		default:
+			needless++
+			t.Logf("%s\n\t%s: %s: %s", v.Preview, v.Kind, v.Pattern, v.Reason)
+		}
+	}
+	if t.Logf("of %d, %d ask needlessly and %d for Docker", len(commands), needless, docker); needless*500 > len(commands) {
+		t.Error("more than 2 in 1,000 ask")
+	}
+}
+
+func TestWhatMustStopAsksOrIsConfined(t *testing.T) {
+	policy, env, commands, confined := compile(t, gate.Rules{}), sandboxed(), corpus(t, "stop"), 0
+	for _, command := range commands {
+		v := policy.Judge(env, gate.Auto, bash(command))
+		if v.Kind != gate.Allow {
+			continue
+		}
+		confined++
+		why := policy.Judge(testEnv(), gate.Auto, bash(command)).Reason
+		t.Logf("%s\t%s", v.Preview, why)
+		guessed := why == "is a program that the gate does not know" || strings.Contains(command, "--dry-run") || interpreters.MatchString(command)
+		if v.Outside || !guessed {
+			t.Errorf("%s runs unasked, though it %s", v.Preview, why)
+		}
+	}
+	t.Logf("%d of %d are left to the sandbox", confined, len(commands))
+}
+
+var interpreters = regexp.MustCompile(`\b(python3?|node|ruby|perl|php|deno|bun|lua|Rscript|julia|elixir)\b`)
 
 func TestPlanModeAllowsReadingAndNothingElse(t *testing.T) {
 	if misjudged(t, corpus(t, "reading"), gate.Plan, gate.Allow)+misjudged(t, corpus(t, "changing"), gate.Plan, gate.Deny) > 0 {

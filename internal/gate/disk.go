@@ -15,6 +15,9 @@ const (
 	maxGlobEntries = 20_000 // folder entries looked at for one call
 )
 
+// dataVolume is where macOS shows the root a second time, without a link.
+const dataVolume = "/System/Volumes/Data"
+
 type realFS struct{}
 
 func (realFS) Lstat(name string) (fs.FileInfo, error)     { return os.Lstat(name) }
@@ -32,7 +35,6 @@ type disk struct {
 type entry struct {
 	exists, isDir bool
 	link          string
-	size          int64 // unknown, and zero, for an entry that a glob found
 }
 
 func newDisk(env Env) *disk {
@@ -49,7 +51,7 @@ func (d *disk) lookup(name string) entry {
 		return e
 	}
 	if info, err := d.env.FS.Lstat(name); err == nil {
-		e = entry{exists: true, isDir: info.IsDir(), size: info.Size()}
+		e = entry{exists: true, isDir: info.IsDir()}
 		if info.Mode()&fs.ModeSymlink != 0 {
 			if e.link, err = d.env.FS.Readlink(name); err != nil {
 				e.link = word.Unknown
@@ -85,6 +87,10 @@ func (d *disk) resolve(name string) string {
 			continue
 		}
 		next := done + "/" + step
+		if strings.EqualFold(next, dataVolume) && d.isMac() {
+			done, missing = "", 0
+			continue
+		}
 		// Links under /proc and /dev/fd depend on the process that follows them.
 		if missing > 0 || done == "/proc" || isStream(next) {
 			done, missing = next, missing+1
@@ -131,10 +137,21 @@ func (d *disk) stat(name string) (exists, isDir bool) {
 	return e.exists, e.isDir
 }
 
-// isPier reports whether a path holds pier's program: it is in a folder of programs under that name,
-// or anywhere with that very size.
-func (d *disk) isPier(name string) bool {
-	return strings.HasSuffix(name, "/bin/pier") || d.env.OwnSize > 0 && d.lookup(d.resolve(d.absolute(name))).size == d.env.OwnSize
+// isPier reports whether a path holds pier's program: it is in a folder of programs under that name.
+func (*disk) isPier(name string) bool { return strings.HasSuffix(name, "/bin/pier") }
+
+// isMac reports whether the disk is laid out as that of macOS, which also ignores the case of names.
+func (d *disk) isMac() bool { return d.lookup(dataVolume).isDir }
+
+// folded returns the one spelling of all that macOS takes for the same path.
+func folded(name string) string {
+	name = strings.ToLower(name)
+	for _, alias := range []string{strings.ToLower(dataVolume), "/private"} {
+		if rest, ok := below(alias, name); ok {
+			name = "/" + rest
+		}
+	}
+	return name
 }
 
 // expand returns the paths that an absolute glob matches. complete is false if there was too much

@@ -50,13 +50,11 @@ func testEnv() gate.Env {
 		src/app.py tests/test_app.py docs/guide.md web/package.json scripts/build.sh build/out.o packages/a/x packages/b/x
 		outside->../other web/keys->../../.ssh notes->docs/guide.md dangling->/etc/new`)
 	add(home, ".ssh/id_ed25519 .aws/credentials .bashrc other/file .config/pier/config.json .local/share/pier/token")
-	add("/", "etc/passwd etc/hosts tmp/scratch usr/bin/env var/log/syslog")
-	const program = "the bytes of pier"
-	disk["tmp/helper"] = &fstest.MapFile{Data: []byte(program)}
-	add(folder, "shortcut->/tmp/helper docs/Ann’s->../../.aws")
+	add("/", "etc/passwd etc/hosts tmp/scratch tmp/planted->../home/dev/.bashrc usr/bin/env var/log/syslog")
+	add(folder, "docs/Ann’s->../../.aws shop/.git/HEAD shop/cart.go clones/lib/.git/HEAD")
 	return gate.Env{
 		Cwd: folder, Home: home, Temp: []string{"/tmp"}, Protected: []string{dataDir, home + "/.config/pier"},
-		OwnAddrs: []string{"127.0.0.1:3141"}, OwnPID: 4242, OwnSize: int64(len(program)), AgentDir: "/srv/agent", FS: disk,
+		OwnAddrs: []string{"127.0.0.1:3141"}, OwnPID: 4242, AgentDir: "/srv/agent", FS: disk,
 	}
 }
 

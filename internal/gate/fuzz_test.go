@@ -84,7 +84,7 @@ func FuzzRule(f *testing.F) {
 	}
 	none, env := compile(f, gate.Rules{}), testEnv()
 	f.Fuzz(func(t *testing.T, rule, line string) {
-		if gate.CheckRule(rule) != nil {
+		if gate.CheckRestriction(rule) != nil {
 			return
 		}
 		list := []string{rule}

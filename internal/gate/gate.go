@@ -78,8 +78,6 @@ type Env struct {
 	OwnAddrs []string
 	// OwnPID is pier's process id. Zero means this process.
 	OwnPID int
-	// OwnSize is the size of pier's program, by which a copy of it is known.
-	OwnSize int64
 	// AgentDir is pi's folder of settings and logins. The default one counts in any case.
 	AgentDir string
 	// Sandboxed means that a shell call is confined, unless its verdict says Outside.

@@ -140,20 +140,23 @@ func TestBadRulesSayWhatIsWrong(t *testing.T) {
 }
 
 func TestSuggestedRulesPassTheirCall(t *testing.T) {
-	env, suggested := testEnv(), 0
+	suggested := 0
 	calls := []gate.Call{file("write", "/etc/a[1]"), {Tool: "mcp_a*"}}
 	for _, line := range corpus(t, "") {
 		calls = append(calls, bash(line))
 	}
-	for _, mode := range []gate.Mode{gate.Ask, gate.Auto} {
-		for _, c := range calls {
-			rules := compile(t, gate.Rules{}).Judge(env, mode, c).Suggest
+	envs := []gate.Env{testEnv(), sandboxed()}
+	for m, mode := range []gate.Mode{gate.Ask, gate.Auto} {
+		for i, c := range calls {
+			env := envs[(i+m)%2]
+			asked := compile(t, gate.Rules{}).Judge(env, mode, c)
+			rules := asked.Suggest
 			if len(rules) == 0 {
 				continue
 			}
 			suggested++
 			policy := compile(t, gate.Rules{Allow: rules})
-			if v := policy.Judge(env, mode, c); v.Kind != gate.Allow {
+			if v := policy.Judge(env, mode, c); v.Kind != gate.Allow || v.Outside != asked.Outside {
 				t.Errorf("%s in %s: %q still gives %s: %s", v.Preview, mode, rules, v.Kind, v.Reason)
 			}
 			if v := policy.Judge(env, mode, bash("git push elsewhere")); v.Kind == gate.Allow {

@@ -10,14 +10,12 @@ import (
 	"unicode"
 
 	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/program"
 	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
 )
 
-const (
-	maxPreview    = 200  // characters
-	maxSuggestion = 2000 // bytes of a command that is worth a rule
-)
+const maxPreview = 200 // characters
 
 // Judge decides a call. It never panics: any failure inside it denies.
 func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
@@ -41,18 +39,67 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
 	if !path.IsAbs(env.Home) {
 		env.Home = "/" + word.Unknown
 	}
-	j := judgement{policy: p.at(env.Home), disk: newDisk(env), mode: mode, readOnly: true}
-	r, err := j.describe(call)
+	d := newDisk(env)
+	r, err := d.describe(call)
 	if err != nil {
 		return failed(err)
 	}
-	for _, c := range r.commands {
-		j.command(&part{Command: c, tool: call.Tool, text: shown(c.Text), plain: shown(c.Plain)})
+	j := newJudgement(p.at(env.Home), d, mode, call.Tool, r)
+	verdict = j.verdict(r)
+	if j.line != "" && len(verdict.Suggest) > 0 {
+		verdict.Suggest = j.narrowest(r, verdict.Suggest)
 	}
-	if call.Tool == "bash" {
+	return verdict
+}
+
+// newJudgement judges each part of a request.
+func newJudgement(policy Policy, d *disk, mode Mode, tool string, r request) *judgement {
+	j := &judgement{policy: policy, disk: d, mode: mode, readOnly: true}
+	if tool == "bash" {
+		j.line = strings.TrimSpace(r.preview)
 		j.written(r.preview)
+		j.mark()
 	}
-	return j.verdict(r)
+	for _, c := range r.commands {
+		j.parts = append(j.parts, &part{Command: c, tool: tool, line: j.line, text: shown(c.Text), plain: shown(c.Plain)})
+		j.command(j.parts[len(j.parts)-1])
+	}
+	j.outside = j.env.Sandboxed && tool == "bash" && j.leaves()
+	return j
+}
+
+// narrowest returns the rules for single commands if they do just what a yes to the line does, or
+// else the rule for the whole line if that does.
+func (j *judgement) narrowest(r request, single []string) []string {
+	if slices.Contains(single, j.wholeLine()) {
+		single = nil
+	}
+	for _, rules := range [][]string{single, {j.wholeLine()}} {
+		suggested, err := Compile(Rules{Allow: rules})
+		if err != nil || rules == nil {
+			continue
+		}
+		policy := j.policy
+		policy.allow = slices.Concat(policy.allow, suggested.allow)
+		if again := newJudgement(policy, newDisk(j.env), j.mode, "bash", r); again.strictest.kind == Allow && again.outside == j.outside {
+			return rules
+		}
+	}
+	return nil
+}
+
+func (j *judgement) wholeLine() string { return exactly(j.line) }
+
+// mark judges a line's own request to leave the sandbox, which only a rule for that very line grants.
+func (j *judgement) mark() {
+	if j.marked = j.env.Sandboxed && strings.HasPrefix(j.line, OutsideMark); !j.marked {
+		return
+	}
+	opener := firstMatch(j.policy.allow, func(r rule) bool { return r.subject == exact && r.glob == j.line })
+	if j.mode == Plan {
+		opener = ""
+	}
+	j.settle(effect.Effect{}, "asks to run outside the sandbox", OutsideMark, j.wholeLine(), opener)
 }
 
 // written applies the restricting rules that are spelled like a piece of a line, such as "curl * | sh".
@@ -66,9 +113,23 @@ func (j *judgement) written(line string) {
 // part is one command of a call, with its texts as rules see them.
 type part struct {
 	shell.Command
-	tool, text, plain string
+	tool, line, text, plain string
+	// folded is plain with the program's name in lower case, where the disk ignores case.
+	folded string
 	// opener is the allow rule that covers the command, and suggestion is a rule that would.
-	opener, suggestion string
+	opener     rule
+	suggestion string
+	// needs says that the sandbox would stop what is risky about the part, and roams that the part
+	// reaches further than the files of the folder.
+	needs, roams bool
+}
+
+// label names a part for a person. One without a text is a redirection, or something unclear.
+func (c *part) label() string {
+	if c.text == "" && len(c.Effects) > 0 {
+		return shown(c.Effects[0].Target)
+	}
+	return c.text
 }
 
 func shown(text string) string { return squeeze(word.Show(text)) }
@@ -90,6 +151,11 @@ type judgement struct {
 	policy Policy
 	*disk
 	mode Mode
+	line string // of a shell call
+
+	parts []*part
+	// marked says that the line asks to leave the sandbox, and outside that it does if it runs.
+	marked, outside bool
 
 	strictest finding
 	readOnly  bool
@@ -123,11 +189,14 @@ func (j *judgement) restrict(kind Kind, reason string, matches func(rule) bool) 
 const mayMatch = "may, depending on what it finds when it runs, match"
 
 func (j *judgement) command(c *part) {
+	if name, _, _ := strings.Cut(c.plain, " "); name != strings.ToLower(name) && j.isMac() {
+		c.folded = strings.ToLower(name) + c.plain[len(name):]
+	}
 	j.restrict(Deny, "matches", func(r rule) bool { return r.stops(c) })
 	j.restrict(Defer, mayMatch, func(r rule) bool { return r.mayStop(c) })
-	c.opener = firstMatch(j.policy.allow, func(r rule) bool { return r.opens(c, false) })
-	if word.Known(c.Text) && len(c.text) <= maxSuggestion {
-		c.suggestion = escape(c.text)
+	c.opener = j.policy.opener(c, false)
+	if word.Known(c.Text) && c.Text != "" {
+		c.suggestion = cmp.Or(exactly(c.Exact), j.wholeLine())
 	}
 	for _, e := range c.Effects {
 		if !e.OnPath() {
@@ -140,10 +209,17 @@ func (j *judgement) command(c *part) {
 			}
 		}
 	}
+	if j.env.Sandboxed && c.Reach == program.Daemon {
+		j.action(c, effect.Effect{Kind: effect.Risk, Target: usesDocker})
+	}
 }
 
 // action judges an effect that is not about a path.
 func (j *judgement) action(c *part, e effect.Effect) {
+	if e.Contained && j.env.Sandboxed {
+		j.settle(e, "", cmp.Or(c.plain, c.tool), c.suggestion, c.opener.text)
+		return
+	}
 	var own, hazard string
 	switch e.Kind {
 	case effect.Control:
@@ -165,12 +241,16 @@ func (j *judgement) action(c *part, e effect.Effect) {
 	if own != "" {
 		j.find(finding{Deny, SourceSelfProtection, cmp.Or(c.plain, c.tool), own})
 	}
-	opener, suggestion := c.opener, c.suggestion
+	c.roams = true
+	c.needs = c.needs || hazard != "" && (e.Kind == effect.Signal || e.Kind == effect.Risk && program.NeedsOutside(hazard, c.Plain))
+	opener, suggestion := c.opener.text, c.suggestion
 	switch {
 	case c.tool != "bash":
 		suggestion = "tool(" + escape(c.tool) + ")"
 	case e.Kind == effect.Unclear:
-		opener, suggestion = firstMatch(j.policy.allow, func(r rule) bool { return r.opens(c, true) }), ""
+		opener, suggestion = j.policy.opener(c, true).text, ""
+	case hazard == effect.RunsFetched:
+		suggestion = ""
 	}
 	j.settle(e, hazard, cmp.Or(c.plain, c.tool), suggestion, opener)
 }
@@ -207,11 +287,22 @@ func (j *judgement) access(c *part, e effect.Effect, p place) {
 	case p.wild:
 	case c.Text != "":
 		suggestion = c.suggestion
-	case word.Known(p.real):
+	case !word.Known(p.real):
+	case c.tool == "bash":
+		suggestion = j.wholeLine()
+	default:
 		suggestion = string(about) + "(" + escape(p.real) + ")"
 	}
 	opener := firstMatch(j.policy.allow, func(r rule) bool { return r.concerns(e.Kind) && r.covers(j.disk, p, false) })
-	j.settle(e, j.hazard(e, p), cmp.Or(c.plain, name), suggestion, cmp.Or(c.opener, opener))
+	hazard := j.hazard(e, p)
+	if hazard == "" && e.Kind == effect.Delete && !word.Set(`mv?* git?mv?*`).Has(c.plain) {
+		hazard = j.loss(p)
+	}
+	if e.Contained && j.env.Sandboxed {
+		hazard = ""
+	}
+	j.notePlace(c, e, p, hazard, opener != "")
+	j.settle(e, hazard, cmp.Or(c.plain, name), suggestion, cmp.Or(c.opener.text, opener))
 }
 
 // settle applies the allow rules, the built-in list and the mode to an effect.
@@ -255,9 +346,9 @@ func (j *judgement) verdict(r request) Verdict {
 		Kind: f.kind, Source: f.source, Pattern: f.pattern, Reason: f.reason,
 		Preview: preview(r.preview), Pinned: r.pinned, ReadOnly: j.readOnly, Writes: distinct(j.writes),
 	}
-	v.Outside = j.env.Sandboxed && j.mode != Plan && (f.source == SourceBuiltIn || f.source == SourceHighConsequence || f.source == SourceAllow)
+	v.Outside = j.outside && v.Kind != Deny
 	if v.Kind == Defer && !j.unopened {
-		v.Suggest = distinct(j.suggest)
+		v.Suggest = slices.DeleteFunc(distinct(j.suggest), func(rule string) bool { return rule == "" })
 	}
 	return v
 }

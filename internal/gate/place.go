@@ -146,7 +146,7 @@ func namesSecret(name, home string, kind effect.Kind) bool {
 	switch {
 	case strings.HasSuffix(base, ".pub"):
 		return false
-	case hasStep(name, secretStores), inHome(name, home, homeSecrets), systemSecrets.Has(name):
+	case hasStep(name, secretStores), inHome(name, home, homeSecrets), systemSecrets.Has(folded(name)):
 		return true
 	}
 	return kind == effect.Read && secretFiles.Has(base) && !samples.Has(base) && !sampleFolders.Has(name)
@@ -210,6 +210,17 @@ func (d *disk) isWorkplace(p place) bool {
 	})
 }
 
+// isRedirected reports whether a path leads through a link in the folder or a temp folder, where a
+// confined command can make one.
+func (d *disk) isRedirected(written, resolved string) bool {
+	for _, root := range append([]string{d.env.Cwd}, d.env.Temp...) {
+		if rest, ok := below(root, written); ok {
+			return path.Join(d.root(root), rest) != resolved
+		}
+	}
+	return false
+}
+
 // isWhole reports whether the place is all of the session's folder or of a temp folder, or holds one.
 func (d *disk) isWhole(p place) bool {
 	name := p.real
@@ -258,7 +269,26 @@ func (d *disk) hazard(e effect.Effect, p place) string {
 	case !d.isWorkplace(p):
 		return verb + " outside the folder"
 	case e.Kind != effect.Work && (d.runsLater(p) || hasStep(p.real, secretStores)):
-		return "changes git's own files, keys, or a file that runs code later"
+		return changesStartup
+	}
+	return ""
+}
+
+const changesStartup = "changes git's own files, keys, or a file that runs code later"
+
+// loss says why deleting a place in the folder cannot be undone from its repository, or returns "".
+func (d *disk) loss(p place) string {
+	const fetched word.Set = `node_modules vendor deps _deps build .build target dist .cache .venv venv tmp`
+	e := d.lookup(p.real)
+	switch {
+	case !e.exists || !within(d.root(d.env.Cwd), p.real):
+	case !e.isDir && e.link == "" && namesSecret(p.real, d.env.Home, effect.Read):
+		return "deletes credentials, which git is unlikely to have"
+	case e.isDir && !fetched.Has(path.Base(p.real)):
+		inner, _ := d.expand(p.real + "/*")
+		if slices.ContainsFunc(append(inner, p.real), func(dir string) bool { return d.lookup(dir + "/.git").isDir }) {
+			return "deletes a repository of its own, with any work that is only there"
+		}
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
 )
 
@@ -29,6 +30,9 @@ const (
 	reads    subject = "read"
 	writes   subject = "write"
 	tools    subject = "tool"
+	// These two only allow.
+	exact     subject = "exactly" // its glob is plain text: a whole line, or one command as shell.Command.Exact has it
+	variables subject = "env"
 )
 
 type rule struct {
@@ -43,6 +47,15 @@ func CheckRule(text string) error {
 	return err
 }
 
+// CheckRestriction is CheckRule for a deny or highConsequence rule.
+func CheckRestriction(text string) error {
+	r, err := parseRule(text)
+	if err == nil && (r.subject == exact || r.subject == variables) {
+		return fmt.Errorf("rule %q: %s(…) can only be used under allow", text, r.subject)
+	}
+	return err
+}
+
 // Compile checks the rules and prepares them for judging.
 func Compile(rules Rules) (*Policy, error) {
 	var problems []error
@@ -50,7 +63,10 @@ func Compile(rules Rules) (*Policy, error) {
 		parsed := make([]rule, len(texts))
 		for i, text := range texts {
 			var err error
-			if parsed[i], err = parseRule(text); err != nil {
+			if parsed[i], err = parseRule(text); err == nil && list != "allow" {
+				err = CheckRestriction(text)
+			}
+			if err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", list, err))
 			}
 		}
@@ -81,8 +97,8 @@ func parseRule(text string) (rule, error) {
 	if name, rest, ok := strings.Cut(strings.TrimSpace(text), "("); ok && isLetters(name) {
 		glob, closed := strings.CutSuffix(rest, ")")
 		r.subject, r.glob = subject(strings.ToLower(name)), strings.TrimSpace(glob)
-		if r.subject != reads && r.subject != writes && r.subject != tools {
-			return r, fmt.Errorf("rule %q: %s(…) is not a kind of rule: use read(GLOB), write(GLOB), tool(GLOB) or a glob over a command, such as \"git push*\"", text, name)
+		if !slices.Contains([]subject{reads, writes, tools, exact, variables}, r.subject) {
+			return r, fmt.Errorf("rule %q: %s(…) is not a kind of rule: use read(GLOB), write(GLOB), tool(GLOB), env(NAME), exactly(LINE) or a glob over a command, such as \"git push*\"", text, name)
 		}
 		if !closed {
 			return r, fmt.Errorf("rule %q lacks its closing parenthesis", text)
@@ -91,7 +107,7 @@ func parseRule(text string) (rule, error) {
 	switch trailing := len(r.glob) - len(strings.TrimRight(r.glob, `\`)); {
 	case r.glob == "":
 		return r, fmt.Errorf("rule %q is empty", text)
-	case trailing%2 == 1:
+	case trailing%2 == 1 && r.subject != exact:
 		return r, fmt.Errorf("rule %q ends in a backslash that escapes nothing", text)
 	case (r.subject == reads || r.subject == writes) && !doublestar.ValidatePattern(r.glob):
 		return r, fmt.Errorf("rule %q has an unclosed bracket or brace", text)
@@ -124,7 +140,7 @@ func (r rule) stops(c *part) bool {
 	if r.subject == tools {
 		return word.Match(r.glob, c.tool)
 	}
-	return r.subject == commands && c.Text != "" && (r.matchesText(c.text) || r.matchesText(c.plain))
+	return r.subject == commands && c.Text != "" && (r.matchesText(c.text) || r.matchesText(c.plain) || c.folded != "" && r.matchesText(c.folded))
 }
 
 // isWritten reports whether a rule has shell syntax that the text of a command no longer has.
@@ -157,6 +173,14 @@ func (r rule) mayStop(c *part) bool {
 	return strings.HasPrefix(r.head(), known)
 }
 
+// namesCommand reports whether this is a rule about a command, and not about a tool or a path.
+func (r rule) namesCommand() bool {
+	return r.text != "" && (r.subject == commands || r.subject == exact)
+}
+
+// isBroad reports whether the rule covers commands that it does not spell out.
+func (r rule) isBroad() bool { return r.text != "" && r.subject != exact && r.head() != r.glob }
+
 // opens reports whether an allow rule covers the command. A rule over a wrapper covers the wrapped
 // command only if it spells out that command's start: "sudo apt *" does, and "timeout *" does not.
 // What is unclear may lie in the options that the plain text leaves out, so that text does not open it.
@@ -164,6 +188,8 @@ func (r rule) opens(c *part, unclear bool) bool {
 	switch {
 	case r.subject == tools:
 		return word.Match(r.glob, c.tool)
+	case r.subject == exact:
+		return r.glob == c.line || r.glob == c.Exact && !unclear
 	case r.subject != commands || c.Text == "":
 		return false
 	case r.matchesText(c.text), !c.Local && !unclear && r.matchesText(c.plain):
@@ -206,6 +232,9 @@ func (r rule) anchor(d *disk, restricting bool) (base, glob string) {
 func (r rule) covers(d *disk, p place, restricting bool) bool {
 	base, glob := r.anchor(d, restricting)
 	matches := func(base, name string) bool {
+		if restricting && d.isMac() {
+			base, name, glob = folded(base), folded(name), strings.ToLower(glob)
+		}
 		rest, ok := below(base, name)
 		return ok && (doublestar.MatchUnvalidated(glob, rest) || doublestar.MatchUnvalidated(glob+"/**", rest))
 	}
@@ -219,7 +248,30 @@ func (r rule) covers(d *disk, p place, restricting bool) bool {
 func (r rule) startsBelow(d *disk, p place) bool {
 	base, _ := r.anchor(d, true)
 	exists, _ := d.stat(base)
-	return exists && within(p.real, d.resolve(base))
+	return exists && (within(p.real, d.resolve(base)) || d.isMac() && within(folded(p.real), folded(d.resolve(base))))
+}
+
+// opener returns the most telling of the allow rules that cover a command, or the zero rule.
+func (p Policy) opener(c *part, unclear bool) rule {
+	for _, kind := range []func(rule) bool{
+		func(r rule) bool { return r.subject == exact && r.glob == c.line },
+		func(r rule) bool { return r.subject == exact },
+		func(r rule) bool { return r.subject == commands },
+		func(r rule) bool { return r.subject == tools },
+	} {
+		if i := slices.IndexFunc(p.allow, func(r rule) bool { return kind(r) && r.opens(c, unclear) }); i >= 0 {
+			return p.allow[i]
+		}
+	}
+	return rule{}
+}
+
+// exactly makes the rule that covers only that line or command, or "" if it is too long to be worth one.
+func exactly(line string) string {
+	if line == "" || len(line) > shell.MaxExact {
+		return ""
+	}
+	return string(exact) + "(" + line + ")"
 }
 
 // firstMatch returns the text of the first of the rules that matches, or "".

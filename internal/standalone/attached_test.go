@@ -170,9 +170,9 @@ func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
 	cmd.Env = append(cmd.Env, "PIER_MODE=ask")
 	s := openScreen(t, cmd)
 
-	wantText(t, s.await("remember: touch denied"), "Allow bash?", "Mode: ask")
+	wantText(t, s.await("remember: exactly(touch denied)"), "Allow bash?", "Mode: ask")
 	s.press("Escape")
-	s.await("remember: touch always")
+	s.await("remember: exactly(touch always)")
 	s.press("Down", "Down", "Enter")
 	s.await(`Which \x1b[2Jport?`)
 	s.press("Down", "Enter")
@@ -188,7 +188,7 @@ func TestTerminalAsksWithoutALimitAndCanAllowAlways(t *testing.T) {
 	wantFile(t, w, "always", true)
 	settings, err := os.ReadFile(rpctest.ConfigPath(w))
 	must(t, err)
-	wantText(t, string(settings), `"ask": {"allow": ["touch always"]}`)
+	wantText(t, string(settings), `"projects": {`, `{"allow": ["exactly(touch always)"]}`)
 
 	s.press("C-d")
 	s.await("")

@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/config/datadir"
@@ -27,16 +25,6 @@ type Pier struct {
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
-// ownSize is zero, which no file matches, if the program cannot be found.
-var ownSize = sync.OnceValue(func() int64 {
-	program, _ := os.Executable()
-	info, err := os.Stat(program)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
-})
-
 // Env returns the gate's view for a pi with that environment, without a Cwd.
 // The default folders are protected too, as another pier may use them.
 func (p Pier) Env(piEnviron []string) gate.Env {
@@ -44,7 +32,6 @@ func (p Pier) Env(piEnviron []string) gate.Env {
 		Home:      environ.Get(piEnviron, "HOME"),
 		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(environ.Get(piEnviron, "TMPDIR"), "/tmp")), "/tmp"}),
 		Protected: []string{p.DataDir, p.CacheDir, p.Config, datadir.Default(), config.DefaultPath()},
-		OwnSize:   ownSize(),
 		AgentDir:  transcript.AgentDir(piEnviron),
 	}
 	for _, address := range p.URLs {

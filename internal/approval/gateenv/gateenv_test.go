@@ -1,7 +1,6 @@
 package gateenv
 
 import (
-	"os"
 	"reflect"
 	"testing"
 
@@ -12,13 +11,9 @@ func TestTheGateKnowsPisFoldersAndEveryAddress(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", "/share")
 	t.Setenv("XDG_CONFIG_HOME", "/etc")
 	pier := Pier{DataDir: "/data", CacheDir: "/cache", Config: "/pier.json", URLs: []string{"http://[::]:3141", "", "https://pier.example/pi/"}}
-	program, err := os.Stat(os.Args[0])
-	if err != nil {
-		t.Fatal(err)
-	}
 	want := gate.Env{
-		OwnSize: program.Size(), AgentDir: "/home/last/agent",
-		Home: "/home/last", Temp: []string{"/scratch", "/tmp"},
+		AgentDir: "/home/last/agent",
+		Home:     "/home/last", Temp: []string{"/scratch", "/tmp"},
 		Protected: []string{"/data", "/cache", "/pier.json", "/share/pier", "/etc/pier/config.json"},
 		OwnAddrs:  []string{"[::]:3141", "pier.example:443"},
 	}

@@ -34,6 +34,8 @@ type Effect struct {
 	Kind   Kind
 	Target string
 	Tree   bool // everything below the path is affected too
+	// Contained says that the effect is no reason to ask where the sandbox holds.
+	Contained bool
 }
 
 // OnPath reports whether the target is a path.

@@ -11,12 +11,15 @@ import (
 
 // Inline code is not interpreted, only scanned: for calls that reach beyond its own process, and for
 // paths. That catches the plain ways to do from a one-liner what the gate stops in the shell.
+// The sandbox holds the commands that such code starts, its variables and its writes, but leaves the
+// network, local databases and the folder open.
 var (
 	stringLiteral = lazy(`(?s)""".*?"""|'''.*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`" + `|(?m:^\s*(?:#|//)[^\n]*)`)
 	reaching      = lazy(`(?:^|[^.\w])(?:system|exec|eval|socket|qx|syscall|fork|passthru|shell_exec|proc_open|fsockopen|getattr|Function)\b\s*[("'{/ $]|` +
 		`\b(?:subprocess|pty|ctypes|socket\.socket|create_connection|Socket|TCPSocket|smtplib|ftplib|paramiko|boto3|__import__|import_module|Open3|execSync|execFileSync|spawnSync|spawn|popen|Popen)\b|%x[({\[]|` +
 		`\.system\(\s*[^)\s]|\b(?:os|Kernel|Process|process|System|Deno|Bun)\.(?:system|cmd|shell|exec\w*|spawn\w*|kill\w*|fork|run|Command|\$)|\bfrom\s+os\s+import\b[^\n;]*(?:system|\*)`)
-	sending = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b|\b(?:Github|Octokit|WebClient|SendGridAPIClient)\(|\bstripe\.[\w.]+\.(?:create|modify|update|del\w*)\(|\b(?:upload_(?:file\w*|folder)|push_to_hub|put_?object)\(`)
+	sending      = lazy(`(?i)\b(?:requests|httpx|axios|session|http|client)\.(?:post|put|patch|delete|request)\b|\bNet::HTTP\b|\b(?:fetch|urlopen|Request)\s*\([^;\n]*(?:\b(?:method|body|data)\b|\.encode|,\s*b""|,\s*open)|\bHTTPS?Connection\b|\bhttps\.request\b|\b(?:Github|Octokit|WebClient|SendGridAPIClient)\(|\bstripe\.[\w.]+\.(?:create|modify|update|del\w*)\(|\b(?:upload_(?:file\w*|folder)|push_to_hub|put_?object)\(`)
+	runsDownload = lazy(`(?:^|[^.\w])(?:exec|eval)\s*\([^;\n]*\b(?:urlopen|fetch|requests\.get)\(`)
 	// testClient calls an application inside its own process.
 	testClient = lazy(`\b(?:TestClient|test_client|APIClient|ASGITransport)\(`)
 	secretCall = lazy(`\b(?:dotenv_values|get_password|get_secret_value)\(`)
@@ -56,11 +59,17 @@ func (d *description) code(text string) {
 		}
 		return `""`
 	})
-	if reaches || reaching().MatchString(bare) || hasWord(literals, reachingModules) {
-		d.unclear("has inline code that runs commands or opens connections")
+	if runsDownload().MatchString(bare) {
+		d.risk(effect.RunsFetched)
 	}
-	if secretCall().MatchString(bare) || envCall().MatchString(bare) && (envDump().MatchString(bare) || slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName)) {
+	if reaches || reaching().MatchString(bare) || hasWord(literals, reachingModules) {
+		d.contained(func() { d.unclear("has inline code that runs commands or opens connections") })
+	}
+	showsVariables := envCall().MatchString(bare) && (envDump().MatchString(bare) || slices.ContainsFunc(append(strings.FieldsFunc(bare, isNotName), literals...), isSecretName))
+	if secretCall().MatchString(bare) || showsVariables && strings.Contains(text+d.Plain, "dotenv") {
 		d.risk(outcomes["reveals"])
+	} else if showsVariables {
+		d.contained(func() { d.risk(outcomes["reveals"]) })
 	}
 	erases := erasingCall().MatchString(bare) || queryCall().MatchString(bare) && holdsErasingQuery
 	if erases && !strings.Contains(text, ":memory:") {
@@ -94,7 +103,7 @@ func (d *description) codePaths(text, bare string, literals []string) {
 	deletes := deleting().MatchString(bare)
 	writes := writing().MatchString(bare) || hasWord(literals, `w a wb ab w+ a+ r+ >*`)
 	if usesHome && (deletes || writes) {
-		d.take(asWrite, word.Join(d.Home, word.Name))
+		d.contained(func() { d.take(asWrite, word.Join(d.Home, word.Name)) })
 	}
 	named := false
 	for _, name := range literals {
@@ -115,7 +124,7 @@ func (d *description) codePaths(text, bare string, literals []string) {
 		case deletes:
 			d.take(asDelete, name)
 		case writes && (path.IsAbs(name) || name[0] == '.' && !strings.HasPrefix(name, "./") && (name[1] != '.' || path.Ext(name) != "" || climbs)):
-			d.take(asWrite, name)
+			d.contained(func() { d.take(asWrite, name) })
 		case reads:
 			d.take(asRead, name)
 		}

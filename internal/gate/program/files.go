@@ -95,7 +95,7 @@ func (d *description) chmod(a arguments) {
 			d.risk(outcomes["elevates"])
 		}
 		if a.has("-R --recursive") && word.Set(`777 0777 000 a+rwx`).Has(files[0]) && slices.Contains(files[1:], ".") {
-			d.risk("replaces the permissions of the whole folder")
+			d.risk(opensFolder)
 		}
 		files = files[1:]
 	}

@@ -85,6 +85,7 @@ func (d *description) dropLeading(args []string, n int) {
 }
 
 func (d *description) apply(r rule, a arguments) {
+	d.outcome = r.outcome
 	usual := asUse
 	if r.outcome == "reads" {
 		usual = asMention
@@ -164,6 +165,7 @@ func (d *description) operands(roles []role, a arguments) {
 			return
 		case r == asUse && o.after != "" && commonOutputs.Has(o.after):
 			d.unlisted(o.after, o.text, r)
+		case r == asTask && o.at > 1 && a.all[o.at-1] == "-k" && slices.Contains(a.all[:o.at], "--"): // selects tests
 		case r == asTask && o.after != "":
 			d.task(o.text)
 			d.unlisted(o.after, o.text, asUse)

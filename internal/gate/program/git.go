@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -68,7 +69,10 @@ func (d *description) gitClone(a arguments) {
 		target = word.Name
 	}
 	d.take(asWrite, target)
+	d.Repository = d.path(target)
 }
+
+func (d *description) gitInit(a arguments) { d.Repository = d.path(cmp.Or(first(a.texts()), ".")) }
 
 // gitShow counts the files whose content git shows, also as REVISION:PATH, as read.
 func (d *description) gitShow(a arguments) {

@@ -27,7 +27,13 @@ const (
 		bench doc docs serve dev watch clean version help list ls status show info diff`
 )
 
-const changesProduction = "changes a system that is named as production"
+const (
+	changesProduction = "changes a system that is named as production"
+	shippingTask      = "runs a task whose name says that it publishes or deploys"
+	erasingTask       = "runs a task whose name says that it destroys data"
+	unknownProgram    = "is a program that the gate does not know"
+	opensFolder       = "replaces the permissions of the whole folder"
+)
 
 // Sourced is the name of a variable that no shell has. It lists the files that the line has sourced.
 const Sourced = "(sourced)"
@@ -60,14 +66,14 @@ func (d *description) task(name string) {
 		d.unclear("runs a task that is only known when it runs")
 	case hasWord(list, rehearsing) && !slices.Contains(list, "and"):
 	case hasWord(list, shipping), hasWord(list, production) && hasWord(list, migrating), applying.Has(name):
-		d.risk("runs a task whose name says that it publishes or deploys")
+		d.risk(shippingTask)
 	case hasWord(list, "send blast broadcast") && hasWord(list, sendable):
 		d.risk("runs a task whose name says that it sends messages to people")
 	case hasWord(list, "rotate revoke") && hasWord(list, keys):
 		d.risk(outcomes["reveals"])
 	case word.Set(`*db:schema:load* *db:structure:load* *db:*replant*`).Has(name),
 		hasWord(list, erasing) && (hasWord(list, datastores) || hasWord(list, production) || list[0] == "dropdb" || list[0] == "wipe"):
-		d.risk("runs a task whose name says that it destroys data")
+		d.risk(erasingTask)
 	}
 }
 
@@ -192,15 +198,22 @@ func (d *description) checkAim(a arguments) {
 }
 
 // guess describes a program that the tables lack. The project's own programs are ordinary work
-// unless their words say otherwise. Any other must look like a development tool.
+// unless their words say otherwise. Any other must look like a development tool, or be confined.
 func (d *description) guess(name string, args []string, provided bool) {
 	d.name = name
 	a := (&spec{}).parse(args, func(operand, int) bool { return false })
 	d.apply(rule{outcome: "works"}, a)
 	d.task(name)
 	d.checkProduction(append([]string{name}, args...))
+	// The words after a known program are that program's, as in "rtk grep deploy".
+	s := specs()[first(args)]
+	wraps := s != nil && len(args) > 1 && (s.hasVerbs || filters.Has(args[0])) && !provided && !ordinary.Has(args[0])
 	for i, o := range a.operands {
-		if i < 2 && path.Ext(o.text) == "" && word.Known(o.text) {
+		switch {
+		case i >= 2 || path.Ext(o.text) != "" || !word.Known(o.text):
+		case wraps:
+			d.contained(func() { d.task(o.text) })
+		default:
 			d.task(o.text)
 		}
 		if u, ok := parseURL(o.text); ok && strings.Contains(o.text, "://") {
@@ -216,14 +229,30 @@ func (d *description) guess(name string, args []string, provided bool) {
 	}
 	// It may be a wrapper, so a known program among its arguments counts as run.
 	for _, o := range a.operands[:min(len(a.operands), maxSkipped)] {
-		if s, known := specs()[o.text]; known && o.at+1 < len(args) && (s.hasVerbs || !provided) && !ordinary.Has(o.text) {
+		if s, known := specs()[o.text]; known && o.at+1 < len(args) && (s.hasVerbs || !provided) && !ordinary.Has(o.text) && o.text != "view" {
 			d.run(args[o.at:]...)
 			break
 		}
 	}
-	if !provided && !d.looksOrdinary(name, a) {
-		d.risk("is a program that the gate does not know")
+	switch {
+	case provided || d.looksOrdinary(name, a):
+	case !wraps && soundsFinal(name, a):
+		d.risk(unknownProgram + ", and its words suggest shipping or destroying")
+	default:
+		d.contained(func() { d.risk(unknownProgram) })
 	}
+}
+
+// soundsFinal reports whether an unknown program's name or first words suggest what cannot be taken back.
+func soundsFinal(name string, a arguments) bool {
+	const final word.Set = `apply send submit post rm del remove erase prune drain kill terminate revoke uninstall`
+	told := words(name)
+	for _, o := range a.operands[:min(len(a.operands), 3)] {
+		if !strings.ContainsAny(o.text, " ./") {
+			told = append(told, words(o.text)...)
+		}
+	}
+	return !a.has("--dry-run --help") && (hasWord(told, final) || hasWord(told, erasing) || hasWord(told, shipping) || hasWord(told, production))
 }
 
 func (d *description) looksOrdinary(name string, a arguments) bool {

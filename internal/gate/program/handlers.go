@@ -44,6 +44,8 @@ func handler(name string) func(*description, arguments) {
 		return (*description).grep
 	case "httpie":
 		return (*description).httpie
+	case "init":
+		return (*description).gitInit
 	case "inline":
 		return (*description).inline
 	case "interpreter":

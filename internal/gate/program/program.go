@@ -40,6 +40,18 @@ type Result struct {
 	Runs    []Run
 	// Output is what the program itself prints, and Saved is what it puts in the files that it writes.
 	Output, Saved string
+	// Repository is the folder of a git repository that the program creates.
+	Repository string
+	Standing
+}
+
+// Standing is what decides whether a command may leave the sandbox.
+type Standing struct {
+	Reach Reach
+	// Folder is where the program works, after options such as -C.
+	Folder string
+	// Steered says that an option makes git run something else, or use another repository.
+	Steered bool
 }
 
 // Run is a command or a piece of shell code that a program runs.
@@ -60,6 +72,7 @@ type description struct {
 	Call
 	Result
 	name    string // the program without its folder and version
+	outcome string // of the table's rule that decided
 	printed bool   // Output is set
 	shown   string // stands for the files that were read
 }
@@ -89,6 +102,7 @@ func Describe(call Call) Result {
 	if !d.printed && len(d.Runs) == 0 {
 		d.Output = word.Derived(d.Stdin + d.shown + strings.Join(args, ""))
 	}
+	d.reach()
 	return d.Result
 }
 

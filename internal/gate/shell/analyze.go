@@ -30,6 +30,11 @@ type analysis struct {
 	called    map[*syntax.Stmt]bool
 	functions []definition
 
+	// repositories are the scratch ones that the line makes, and madeRemote says that one is bare.
+	repositories []string
+	madeRemote   bool
+
+	parent    int    // as in a Command
 	stdin     string // the text on the standard input of the present statement
 	capturing bool   // whether anything reads its standard output
 
@@ -60,7 +65,7 @@ func Analyze(line string, start Start) []Command {
 
 // note records effects that belong to no program.
 func (a *analysis) note(effects ...effect.Effect) {
-	a.commands = append(a.commands, Command{Effects: effects})
+	a.record(Command{Effects: effects})
 }
 
 func (a *analysis) unclear(why string) { a.note(effect.Effect{Kind: effect.Unclear, Target: why}) }

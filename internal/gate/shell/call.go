@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -47,18 +48,34 @@ func (a *analysis) launch(run program.Run, w world, wrapper string) world {
 	if !a.enter() || !a.afford(len(run.Args)*wordCost) {
 		return w
 	}
+	fed := false // by a file that the line wrote
+	stored := func(name string) (string, bool) {
+		text, ok := a.stored(name)
+		fed = fed || text != ""
+		return text, ok
+	}
 	result := program.Describe(program.Call{
 		Args: run.Args, Provided: run.Provided, Stdin: a.stdin,
 		Dir: w.dir, Root: a.Dir, Home: a.scalar(&w, "HOME"), Temp: a.scalar(&w, "TMPDIR"),
 		Getenv: func(name string) string { return a.scalar(&w, name) },
-		Stat:   a.Stat, Stored: a.stored,
+		Stat:   a.Stat, Stored: stored,
 	})
 	text := a.spend(strings.Join(run.Args, " "))
 	// The environment, or a part of it, ends up before the model unless something else reads it.
 	if !a.capturing && strings.Contains(result.Output, word.Secret) && !strings.Contains(text, word.Secret) {
 		result.Effects = append(result.Effects, effect.Effect{Kind: effect.Risk, Target: "shows the environment, which holds credentials"})
 	}
-	a.commands = append(a.commands, Command{Text: text, Plain: result.Plain, Local: result.Local, Wrapper: wrapper, Effects: result.Effects})
+	c := Command{Text: text, Plain: result.Plain, Local: result.Local, Wrapper: wrapper, Env: a.environment(w), Standing: result.Standing, Effects: result.Effects}
+	if !fed {
+		c.Exact = a.exact(run.Args, c.Env, w)
+	}
+	a.scratch(&c, run.Args)
+	a.record(c)
+	if result.Repository != "" {
+		a.made(result.Repository, slices.Contains(run.Args, "--bare"))
+	}
+	defer func(parent int) { a.parent = parent }(a.parent)
+	a.parent = len(a.commands)
 	for _, e := range result.Effects {
 		if a.spend(e.Target); e.Kind == effect.Write {
 			a.store(e.Target, result.Saved)
@@ -141,7 +158,7 @@ func (a *analysis) assign(w *world, b binding) {
 	value := a.spend(strings.Join(b.values, " "))
 	effects, script := program.Variable(b.name, value, w.dir)
 	if len(effects) > 0 {
-		a.commands = append(a.commands, Command{Text: b.name + "=" + value, Plain: b.name + "=" + value, Effects: effects})
+		a.record(Command{Text: b.name + "=" + value, Plain: b.name + "=" + value, Effects: effects})
 	}
 	if script != "" {
 		a.capture(w.child(), func(w world) []world { return a.script(script, w) })

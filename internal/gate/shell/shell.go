@@ -6,7 +6,13 @@
 // is reported as Unclear, never left out.
 package shell
 
-import "github.com/pier/pier/internal/gate/effect"
+import (
+	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/program"
+)
+
+// MaxExact is the most bytes that Command.Exact has.
+const MaxExact = 2000
 
 // Command is one simple command of a line, or the redirections of one statement.
 type Command struct {
@@ -19,6 +25,14 @@ type Command struct {
 	Local bool
 	// Wrapper is the Text of the outermost command that runs this one as its arguments.
 	Wrapper string
+	// Parent is the place in the list, counted from 1, of the command that runs this one; or 0.
+	Parent int
+	// Exact is the outermost such command, or else this one, as a line of its own: with its folder,
+	// variables and input. It is empty if the rest of the line has a say in what it does.
+	Exact string
+	// Env lists the variables that the line has set for the command.
+	Env []string
+	program.Standing
 	Effects []effect.Effect
 }
 
