@@ -27,12 +27,12 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 		lines []string
 	}{
 		{gate.Auto, "", "allow outside", []string{
-			"git fetch", "git fetch origin main 2>&1 | tail -3 && git status -sb", "cd " + folder + " && timeout 9 git ls-remote origin",
+			"git fetch", "git fetch origin main 2>&1 | tail -3 && git log -3 origin/main", "cd " + folder + " && timeout 9 git ls-remote origin",
 			"gh pr view 3 --json title | jq .title", "gh pr diff 3 > /tmp/3.diff", "docker ps -a", "docker compose logs web | grep -i error",
 			"git clone git@example.com:a/b.git /tmp/b", "kubectl get pods -n web",
 		}},
 		{gate.Auto, "", "allow confined", []string{
-			"ls", "npm test", "git pull", "git fetch && npm test", "X=1 git fetch", "PATH=.; git fetch", "git -c user.name=a fetch", "./git fetch",
+			"ls", "npm test", "git pull", "git fetch && npm test", "git fetch; git status", "X=1 git fetch", "PATH=.; git fetch", "git -c user.name=a fetch", "./git fetch",
 			"npx gh pr view", "git -C shop fetch", "cd /tmp && git fetch", "git fetch shop", "git fetch --upload-pack='sh x' origin",
 			"cat ~/other/file; git fetch", "cat outside/file; git fetch", "git fetch; echo $OTHER", "git fetch; jq -n '.|env'", "git fetch | sed -f x",
 			"gh pr view --jq env", "kubectl get pods --kubeconfig mine", "git clone https://example.com/a x; cat x/link", "git fetch; grep -R a .",
@@ -51,7 +51,7 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 			`python3 -c "db.execute('DROP TABLE a')"`, "npm run db:drop --dry-run", "git init /tmp/r; git reset --hard", "git init; git reset --hard",
 			"rm .env", "rm -rf shop", "rm -rf clones", "npx prisma db push",
 		}},
-		{gate.Auto, "git push*", "allow outside", []string{"git push", "git status && /usr/bin/git push -u origin docs 2>&1 | tail -1", "git push --dry-run"}},
+		{gate.Auto, "git push*", "allow outside", []string{"git push", "git branch && /usr/bin/git push -u origin docs 2>&1 | tail -1", "git push --dry-run"}},
 		{gate.Auto, "git push*", "defer outside", []string{
 			"sh check.sh; git push", "git push origin $(sh x)", "X=1 git push", "export X=1; git push", "env X=1 git push", "git -c user.name=a push",
 			"./git push", "git -C shop push", "git push shop", "git push --receive-pack=./x origin", "git push < ~/other/file", marked + "git push",
@@ -84,6 +84,13 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 	if v := compile(t, gate.Rules{Allow: []string{"git push*"}}).Judge(sandboxed(), gate.Auto, bash("sh check.sh; git push")); !strings.Contains(v.Reason, "`sh check.sh`") {
 		t.Errorf("the reason is %q", v.Reason)
 	}
+	modular := sandboxed()
+	modular.FS.(memoryDisk)[relative(folder+"/.gitmodules")] = &fstest.MapFile{}
+	for line, want := range map[string]bool{"git fetch": false, "git fetch --no-recurse-submodules": true} {
+		if v := compile(t, gate.Rules{}).Judge(modular, gate.Auto, bash(line)); v.Outside != want {
+			t.Errorf("%s with submodules: got %+v", line, v)
+		}
+	}
 	if v := compile(t, gate.Rules{}).Judge(testEnv(), gate.Plan, bash(marked+"ls")); v.Kind != gate.Allow || v.Outside {
 		t.Errorf("without a sandbox the mark gives %+v", v)
 	}
@@ -107,7 +114,7 @@ func TestARememberedYesCoversOnlyWhatWasAsked(t *testing.T) {
 			[]string{"RAILS_ENV=production make migrate", "export A=1; make migrate", "env A=1 make migrate", "cd web && make migrate", "./make migrate", marked + "$X"},
 		},
 		"git push origin main:a": {
-			[]string{"git status; git push origin main:a"},
+			[]string{"git log -1; git push origin main:a"},
 			[]string{"git -C ../other push origin main:a", "cd ../other; git push origin main:a", "GIT_DIR=shop/.git git push origin main:a"},
 		},
 	} {

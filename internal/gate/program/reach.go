@@ -29,7 +29,7 @@ const (
 	// detours are the words that make a harmless program read, write, run or call something else.
 	detours word.Set = `--kubeconfig* --server* --endpoint* --config* --file?* --*-file* *-file=* file*://* *=file*://* --*-dir* --*-output*
 		--post* --input* *=@* --web --debug --log-http`
-	gitDetours word.Set = `--git-dir* --work-tree* --bare --config* --exe* --up*pack* --upl* --rece* --repo* --recurs* --separate* --refer* *::* file:*`
+	gitDetours word.Set = `--git-dir* --work-tree* --bare --config* --exe* --up*pack* --upl* --rece* --repo* --recurs* --separate* --refer* --subm* *::* file:*`
 )
 
 // reach fills in how the command stands to the sandbox.
@@ -71,12 +71,18 @@ func (d *description) reachOfGit(args []string) {
 	if d.Steered = hasWord(leading, "-c*") || hasWord(args, gitDetours) || talks && d.namesLocalRemote(verb, strings.Fields(rest)); d.Steered {
 		return
 	}
+	// git acts on the settings of a repository inside the folder, which a confined command can make:
+	// when it fetches for submodules, and whenever it looks at the working tree, as status does.
+	fetches := verb == "fetch" || verb == "remote" && strings.HasPrefix(rest, "update")
+	hasModules, _ := d.Stat(d.path(".gitmodules"))
 	switch {
-	case word.Set(`fetch ls-remote clone`).Has(verb), verb == "remote" && word.Set(`update* show?* prune*`).Has(rest):
+	case fetches && hasModules && !slices.Contains(args, "--no-recurse-submodules"):
+		d.Reach = Hooked
+	case fetches, verb == "ls-remote", verb == "clone", verb == "remote" && word.Set(`show?* prune*`).Has(rest):
 		d.Reach = Login
 	case verb == "pull", verb == "submodule" && strings.HasPrefix(rest, "update"):
 		d.Reach = Hooked
-	case d.outcome == "reads" && word.Set(`status log diff show branch tag remote describe shortlog rev-* merge-base ls-files for-each-ref`).Has(verb):
+	case d.outcome == "reads" && word.Set(`log show branch tag remote shortlog rev-* merge-base for-each-ref`).Has(verb):
 		d.Reach = Inert
 	}
 }
