@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -38,16 +39,54 @@ func repositoryOf(dir string) repository {
 	}
 }
 
+// gitCommand runs with the user's rights, so it must start no program that the repository names.
 func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks", "-c", "core.fsmonitor=false"}, args)...)
+	options := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
+	if args[0] == "status" || args[0] == "worktree" { // only these pass files through filters
+		options = append(options, withoutFilters(ctx, dir)...)
+	}
+	cmd := exec.CommandContext(ctx, gitProgram(dir), append(options, args...)...)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	// A repository's filters and hooks must not see pier's token, and a pier
+	// The user's filters must not see pier's token, and a pier
 	// started from a git hook must not look at that hook's repository.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return strings.HasPrefix(name, "PIER_") || name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
+	cmd.Env = append(cmd.Env, "PIER_NOTHING=")
+	if args[0] != "worktree" { // fetching a missing object would run the repository's ssh command
+		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=")
+	}
 	return cmd
+}
+
+// gitProgram passes over the project's own folders on PATH, such as a virtual environment's.
+func gitProgram(dir string) string {
+	project := cmp.Or(string(repositoryOf(dir)), dir) + "/"
+	for _, programs := range filepath.SplitList(os.Getenv("PATH")) {
+		if path := filepath.Join(programs, "git"); filepath.IsAbs(path) && !strings.HasPrefix(path, project) {
+			if _, err := exec.LookPath(path); err == nil {
+				return path
+			}
+		}
+	}
+	return "/usr/bin/git"
+}
+
+// knownFilter matches those that a checkout needs, and that run nothing of the project's.
+var knownFilter = regexp.MustCompile(`^"?git-(lfs|crypt)"? (clean|smudge|filter-process)( --skip)?( -- %f)?$`)
+
+// withoutFilters returns the options that turn off a repository's own filters, which the agent may have written.
+func withoutFilters(ctx context.Context, dir string) (options []string) {
+	out, _ := git(ctx, dir, "config", "-z", "--show-scope", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`) // it fails if there is none
+	for pair := range slices.Chunk(records(out), 2) {
+		key, command, _ := strings.Cut(pair[len(pair)-1], "\n")
+		if (pair[0] == "local" || pair[0] == "worktree") && !knownFilter.MatchString(command) {
+			required := key[:strings.LastIndex(key, ".")] + ".required"
+			options = append(options, "--config-env="+key+"=PIER_NOTHING", "--config-env="+required+"=PIER_NOTHING") // -c would split a name at "="
+		}
+	}
+	return options
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {

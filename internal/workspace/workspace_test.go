@@ -200,3 +200,18 @@ func BenchmarkDiff(b *testing.B) {
 		must(Diff(b.Context(), dir))
 	}
 }
+
+func TestGitRunsNothingThatTheRepositoryNames(t *testing.T) {
+	dir := folder(t, initGit+"echo one > a; echo 'a filter=x=y' > .gitattributes"+commitAll+`
+		printf '#!/bin/sh\ntouch %s/../ran\ncat\n' "$PWD" > .git/hooks/post-checkout; chmod +x .git/hooks/post-checkout
+		for key in filter.x=y.clean filter.x=y.smudge core.fsmonitor; do git config $key "$PWD/.git/hooks/post-checkout"; done
+		git config filter.x=y.required true; echo two > a; mkdir .git/bin; cp .git/hooks/post-checkout .git/bin/git`)
+	t.Setenv("PATH", dir+"/.git/bin:"+os.Getenv("PATH"))
+	if got := summary(must(Diff(t.Context(), dir)).Files); !strings.Contains(got, " a +1 -1") {
+		t.Errorf("the diff is %q", got)
+	}
+	must(Worktree(t.Context(), dir, "copy"))
+	if _, err := os.Stat(dir + "/../ran"); err == nil {
+		t.Error("the repository's program ran")
+	}
+}
