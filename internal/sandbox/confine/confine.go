@@ -1,5 +1,5 @@
-// Package confine applies pier's policy to a command: what it can reach, which
-// variables it gets, and what the model is told when the sandbox refuses it something.
+// Package confine applies pier's policy to a command: what it can reach, which variables it gets,
+// what it cannot leave behind, and what the model is told when the sandbox refuses it something.
 package confine
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/sandbox"
@@ -16,10 +17,14 @@ import (
 type Shell struct {
 	Keeper  *sandbox.Keeper
 	Session string
+	// HasJobs reports whether something that the session started still runs.
+	// Without it, whatever changes between calls counts as the user's.
+	HasJobs func() bool
 }
 
 // Scope is where a command runs, and what the user's rules add to that.
 type Scope struct {
+	// Env.Sandboxed keeps git's hooks from running in a command that is not confined.
 	gate.Env
 	Grants gate.Grants
 	// Confined is false for a command that runs outside the sandbox.
@@ -30,32 +35,71 @@ type Scope struct {
 
 // Run is Keeper.Run within a scope.
 func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status int, err error) {
-	if !scope.Confined {
+	state := s.state()
+	at, scratch := state.siteOf(scope), state.scratchIn(scope)
+	// The user's own tmux must never find a server that ends with the session.
+	c.Environ = with(c.Environ, "TMUX", "TMUX_PANE", "TMUX_TMPDIR="+scratch)
+	if !scope.Confined && !scope.Sandboxed {
+		defer at.accept()
 		return s.Keeper.Run(ctx, s.Session, c)
 	}
+
+	output, l := c.Output, state.layoutOf(scope, c.Environ, at)
+	undo := undoer{layout: l, scratch: scratch}
+	defer func() { undo.tell(output) }()
+	if !scope.Confined {
+		at.settle(&undo)
+		defer at.accept()
+		c.Environ = l.outside(c.Environ)
+		if hooks := l.skippedHooks(c); len(hooks) > 0 {
+			defer fmt.Fprintf(output, noteHooks, strings.Join(hooks, ", "))
+		}
+		return s.Keeper.Run(ctx, s.Session, c)
+	}
+
 	var said ending
-	output := c.Output
-	c.Output = io.MultiWriter(&said, output)
-	c.Walls, c.Environ = Prepare(scope, c.Environ)
+	c.Walls, c.Output = &l.Walls, io.MultiWriter(&said, output)
+	c.Environ = state.signing(l, scratch, l.inside(c.Environ, scratch))
+	at.enter(&undo)
 	status, err = s.Keeper.Run(ctx, s.Session, c)
+	at.leave(&undo, s.HasJobs)
 	if err == nil && (status != 0 && refused.Match(said) || refusedOnTheWay.Match(said)) {
-		fmt.Fprint(output, noteRefused)
+		fmt.Fprint(output, noteRefused, l.caveat())
 	}
 	return status, err
 }
 
-// Prepare returns the walls and the environment of a confined command.
+// Accept takes the files of a scope as they are now. It follows a write that was allowed and is no command.
+func (s Shell) Accept(scope Scope) { s.state().siteOf(scope).accept() }
+
+// Prepare returns the walls and the environment of a confined command that belongs to no session.
 func Prepare(scope Scope, environ []string) (*sandbox.Walls, []string) {
-	return wallsOf(scope, environ), withoutCredentials(environ, scope.Grants.Variables)
+	state := Shell{}.state()
+	l := state.layoutOf(scope, environ, state.siteOf(scope))
+	return &l.Walls, l.inside(environ, state.scratchIn(scope))
 }
 
 var (
-	refused         = regexp.MustCompile(`(?i)permission denied|operation not permitted|\bE(ACCES|PERM)\b|could not read Username`)
-	refusedOnTheWay = regexp.MustCompile(`(?m): (Permission denied|Operation not permitted)$`)
+	refused = regexp.MustCompile(`(?i)permission denied|operation not permitted|read-only file system|\bE(ACCES|PERM|ROFS)\b|` +
+		`could not read Username|host key verification failed|unable to create temporary object directory|cannot connect to the Docker daemon`)
+	refusedOnTheWay = regexp.MustCompile(`(?m): (Permission denied|Operation not permitted|Read-only file system)$`)
 )
 
-const noteRefused = "\n[pier] The sandbox may have refused this: it keeps writes in the project, and hides credentials. " +
-	"If the command has to run outside, begin it with the line `" + gate.OutsideMark + "`, and the user is asked.\n"
+const (
+	howToAsk    = "If the command has to run outside, begin it with the line `" + gate.OutsideMark + "`, and the user is asked.\n"
+	noteRefused = "\n[pier] The sandbox may have refused this: it keeps writes in the project, and hides credentials. " + howToAsk
+	noteUndone  = "\n[pier] The sandbox put back %s, which would run later with the user's rights. What it took out is in %s. " + howToAsk
+	noteStuck   = "\n[pier] The sandbox could not put back %s, which would run later with the user's rights. Tell the user.\n"
+	noteHooks   = "\n[pier] git's hooks (%s) do not run outside the sandbox. Run their checks as a command of their own.\n"
+	noteCrowded = "[pier] This folder holds the user's or pier's private files, so a command can add nothing directly to it. Its subfolders are open.\n"
+)
+
+func (l *layout) caveat() string {
+	if !l.scope.ReadOnly && l.Throughout(l.site.folder) != sandbox.Write {
+		return noteCrowded
+	}
+	return ""
+}
 
 // ending keeps the end of what is written to it.
 type ending []byte
