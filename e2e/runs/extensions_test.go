@@ -218,10 +218,12 @@ func TestASubagentThatLoopsMeetsTheCap(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)
 	w.Subagents(t)
+	w.Extension(t, "runner", `import { writeFileSync } from "node:fs";
+export default () => { if (process.env.PI_ASYNC_NATIVE_RUNNER) writeFileSync("child", String(process.pid)); }`)
 	server := servertest.Start(t, w)
 	scenarios{"in the background": func(s *session) {
 		s.configure(`{"modes": {"auto": {"allow": ["tool(subagent)"]}}, "queue": {"requestsPerRow": 6}}`)
-		s.stage("work\n"+pitest.SubagentCall(true, "!bash echo $PPID >> child; sleep 0.1\n!again"), "A")
+		s.stage("work\n"+pitest.SubagentCall(true, "!bash sleep 0.1\n!again"), "A")
 		s.expectParked(queue.CauseRunaway, "queue.requestsPerRow", "A")
 		child, err := os.ReadFile(filepath.Join(s.Cwd, "child"))
 		if s.check(err); servertest.Alive(firstLine(string(child))) {

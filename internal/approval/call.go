@@ -42,8 +42,12 @@ func pin(call gate.Call, pinned json.RawMessage, shellLimit config.Millis) json.
 	if call.Tool != "bash" || fields(call.Input)["timeout"] != nil {
 		return pinned
 	}
+	return with(pinned, "timeout", shellLimit.Duration().Seconds())
+}
+
+func with(pinned json.RawMessage, field string, value any) json.RawMessage {
 	overwrite := fields(pinned)
-	overwrite["timeout"] = shellLimit.Duration().Seconds()
+	overwrite[field] = value
 	encoded, _ := json.Marshal(overwrite) // what was decoded can be encoded
 	return encoded
 }

@@ -38,9 +38,18 @@ func (a *Approver) Handle(h *pi.Hook) {
 // allow limits every call but those that may be a question: pier's own tools have
 // their own deadlines, and at a terminal a person takes as long as they like.
 func (a *Approver) allow(h *pi.Hook, j judgement) {
-	permit := pi.Permit{Pinned: pin(callOf(h), j.Pinned, j.settings.Deadlines.ShellMs)}
-	if h.Builtin {
+	call := gate.Call{Tool: h.Tool, Input: h.Input}
+	permit := pi.Permit{Pinned: pin(call, j.Pinned, j.settings.Deadlines.ShellMs)}
+	switch line, runs := call.Line(); {
+	case h.Builtin:
 		permit.Ticket = j.ticket()
+	case runs && j.ticket() != ticketOutside:
+		wrapped, err := a.wrap(h, j.ticket(), line)
+		if err != nil {
+			h.Block("pier did not run this call: it could not be confined: " + err.Error())
+			return
+		}
+		permit.Pinned = with(permit.Pinned, "command", wrapped)
 	}
 	if !h.Own && (a.options.Host != Terminal || h.Tool == "bash") {
 		permit.Limit = j.settings.Deadlines.ToolMs.Duration()
@@ -50,7 +59,10 @@ func (a *Approver) allow(h *pi.Hook, j judgement) {
 	h.Allow(permit)
 }
 
-func callOf(h *pi.Hook) gate.Call { return gate.Call{Tool: h.Tool, Input: h.Input, Own: h.Own} }
+func callOf(h *pi.Hook) gate.Call {
+	origin := gate.Origin{Replaced: h.Tool == "bash" && !h.Builtin, Guarded: h.Guarded}
+	return gate.Call{Tool: h.Tool, Input: h.Input, Own: h.Own, Origin: origin}.From(h.Dir)
+}
 
 func (a *Approver) runTool(h *pi.Hook) (string, error) {
 	input := gjson.ParseBytes(h.Input)

@@ -92,6 +92,7 @@ type Call struct {
 	Input json.RawMessage
 	// Own says that the tool is pier's, and not another extension's of the same name.
 	Own bool
+	Origin
 }
 
 // Verdict is the gate's decision on a call, and why.

@@ -17,8 +17,8 @@ import (
 
 const maxPreview = 200 // characters
 
-// Judge decides a call. It never panics: any failure inside it denies.
-func (p *Policy) Judge(env Env, mode Mode, call Call) (verdict Verdict) {
+// judge decides a call that is not taken apart any further. Any failure inside it denies.
+func (p *Policy) judge(env Env, mode Mode, call Call) (verdict Verdict) {
 	failed := func(cause any) Verdict {
 		return Verdict{Kind: Deny, Source: SourceError, Reason: fmt.Sprint("the gate could not judge this call: ", cause), Preview: preview(call.Tool)}
 	}

@@ -22,7 +22,7 @@ import (
 const (
 	ownTools word.Set = `enter_plan_mode exit_plan_mode ask`
 	// inertTools change nothing themselves. The calls that codemode makes reach the gate one by one.
-	inertTools word.Set = `codemode tool_search list_mcp_resources list_mcp_resource_templates`
+	inertTools word.Set = plainUse + ` codemode tool_search list_mcp_resources list_mcp_resource_templates`
 	// injectingTools write into another session as if they were its user.
 	injectingTools word.Set = `agent_send *_agent_send *.agent_send send_to_session *_send_to_session`
 )
@@ -42,9 +42,11 @@ func (p *Policy) Unknown(names []string) []string {
 	var unknown []string
 	for _, name := range names {
 		_, isFileTool := fileTools[name]
-		named := func(r rule) bool { return r.subject == tools && word.Match(r.glob, name) }
-		if !isFileTool && name != "bash" && !ownTools.Has(name) && !inertTools.Has(name) && !injectingTools.Has(name) &&
-			!slices.ContainsFunc(p.allow, named) && !slices.ContainsFunc(p.deny, named) {
+		manner, isKnown := manners[name]
+		// Only pi-subagents has both tools.
+		isKnown = isKnown && (!manner.guardedOnly || slices.Contains(names, "subagent_supervisor"))
+		if !isFileTool && !isKnown && !ownTools.Has(name) && !inertTools.Has(name) && !injectingTools.Has(name) &&
+			!slices.ContainsFunc(p.allow, naming(name)) && !slices.ContainsFunc(p.deny, naming(name)) {
 			unknown = append(unknown, name)
 		}
 	}

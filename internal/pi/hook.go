@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"path/filepath"
 	"time"
 )
 
@@ -53,7 +54,11 @@ type Hook struct {
 	Own bool
 	// Builtin means that the tool is pi's own shell, which pier can run for it.
 	Builtin bool
-	// Shell is the command of a HookShell.
+	// Guarded means that the tool starts subagents whose calls all come here.
+	Guarded bool
+	// Dir is the folder of a subagent that makes the call, if it is not the session's.
+	Dir string
+	// Shell is the command of a HookShell. For another tool's call with a `command`, it is the shell without a line.
 	Shell ShellCall
 	// FromBus means that a control request came from another extension.
 	FromBus bool
@@ -99,6 +104,9 @@ type answer struct {
 func (h *Hook) ConcernsTools() bool {
 	return h.Kind == HookToolCall || h.Kind == HookOwnTool || h.Kind == HookShell
 }
+
+// BridgeDir returns the folder of the bridge's files.
+func (h *Hook) BridgeDir() string { return filepath.Dir(h.process.bridge) }
 
 // Context ends once pi no longer waits: it was answered, aborted the call, or exited.
 func (h *Hook) Context() context.Context { return h.ctx }

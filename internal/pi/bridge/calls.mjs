@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe } from "./channel.mjs";
 
 /**
- * @typedef {{ tool: string, toolCallId: string, input: Record<string, unknown>, builtin: boolean }} Call
+ * @typedef {{ tool: string, toolCallId: string, input: Record<string, unknown>, builtin: boolean, dir?: string, shell?: object, guarded?: boolean }} Call
  * @typedef {(id: string, input: object, signal?: AbortSignal, ...rest: unknown[]) => Promise<unknown>} Execute
  * @typedef {{ reason: string } | { limit: (execute: Execute) => Execute, input: object, ticket?: string }} Verdict
  */

@@ -6,9 +6,9 @@ import { Socket } from "node:net";
  * @typedef {(args: any, signal: AbortSignal) => unknown} Operation
  */
 
-/** The bridge's end of the socket that pier opened as descriptor 3. Tools do not inherit it. */
+/** The bridge's end of the socket that pier opened as descriptor 3, which tools do not inherit, or a subagent's to its parent. */
 export class Channel {
-  #socket = new Socket({ fd: 3 });
+  #socket;
   #nextHook = 1;
   #closed = false;
   /** @type {Map<number, { resolve(answer?: Answer): void, onUpdate?: (text: string) => void }>} */
@@ -27,17 +27,12 @@ export class Channel {
   /**
    * @param {Record<string, Operation>} operations what pier may call
    * @param {() => void} onClose
+   * @param {Socket} socket
    */
-  constructor(operations, onClose) {
+  constructor(operations, onClose, socket = new Socket({ fd: 3 })) {
+    this.#socket = socket.unref();
     this.#operations = operations;
-    let partial = "";
-    this.#socket.setEncoding("utf8").unref();
-    this.#socket.on("data", (/** @type {string} */ chunk) => {
-      const lines = chunk.split("\n");
-      lines[0] = partial + lines[0];
-      partial = lines.pop() ?? "";
-      for (const line of lines) this.#receive(JSON.parse(line));
-    });
+    readRecords(socket, (record) => this.#receive(record));
     this.#socket.on("error", () => {}); // "close" follows
     this.#socket.on("close", () => {
       this.#closed = true;
@@ -45,6 +40,10 @@ export class Channel {
       for (const hook of this.#hooks.values()) hook.resolve();
       for (const call of this.#calls.values()) call.abort();
     });
+  }
+
+  get closed() {
+    return this.#closed;
   }
 
   /** @param {object} record */
@@ -117,6 +116,28 @@ export class Channel {
       this.#calls.delete(id);
     }
   }
+}
+
+/**
+ * @param {Socket} socket is closed at a line that is no JSON
+ * @param {(record: any) => unknown} receive
+ */
+export function readRecords(socket, receive) {
+  let partial = "";
+  socket.setEncoding("utf8").on("data", (/** @type {string} */ chunk) => {
+    const lines = chunk.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    for (const line of lines) {
+      let record;
+      try {
+        record = JSON.parse(line);
+      } catch {
+        return void socket.destroy();
+      }
+      receive(record);
+    }
+  });
 }
 
 /** @param {unknown} error */

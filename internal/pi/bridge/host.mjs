@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { Calls } from "./calls.mjs";
 import { Channel } from "./channel.mjs";
-import { observeSessions } from "./internals.mjs";
+import { Children } from "./children.mjs";
+import { guardTools, observeSessions } from "./internals.mjs";
 import { preload } from "./preload.mjs";
 import { Runs } from "./runs.mjs";
-import { shellThroughPier } from "./shell.mjs";
+import { shellOf } from "./shell.mjs";
 import { registerTools } from "./tools.mjs";
 
 /**
@@ -16,6 +17,8 @@ import { registerTools } from "./tools.mjs";
 
 const FABRIC_EVENTS = { prewalk: "pi-fabric:prewalk:request:v1", await: "pi-fabric:peer:await-settle:v1" };
 const EXIT_GRACE_MS = 2000;
+/** Where a subagent in this process finds the guard. */
+const GUARD = Symbol.for("pier.guard");
 
 /** The bridge's state for the life of the process. */
 export class Host {
@@ -27,6 +30,8 @@ export class Host {
   #session;
   #sdk;
   #loadAI;
+  #children;
+  #cwd = "";
   #greeted = false;
   #reportedTools = "";
   /** @type {string[]} */
@@ -42,7 +47,10 @@ export class Host {
     for (const name of this.settings.added) delete process.env[name];
     process.execArgv.splice(0, this.settings.nodeFlags); // a Worker that is handed V8's flags throws
     this.channel = new Channel(this.#operations(), () => this.#exit());
-    const calls = new Calls(this.channel);
+    this.#children = new Children((hook, ...rest) => this.channel.ask(this.#placed(hook), ...rest), sdk.getAgentDir());
+    const guard = this.#guard();
+    Object.assign(globalThis, { [GUARD]: guard });
+    guardTools(sdk.AgentSession, guard);
     const { rpc, relay } = this.settings;
     /** At a terminal, a person watches over the runs. */
     this.runs = rpc || relay ? new Runs(this.channel, () => this.#session, loadAI) : undefined;
@@ -63,19 +71,39 @@ export class Host {
         this.runs?.settled();
         this.#reportTools();
       },
-      judge: async (call, signal) =>
-        this.loaded
-          ? calls.judge(call, this.loaded.ownTools?.includes(call.tool) ?? false, signal)
-          : { reason: "pier's bridge is not loaded, so no tool may run." },
-      shell: (settings, ticket) => /** @type {any} */ (shellThroughPier(sdk, this.channel, settings, ticket)),
       loaded: () => this.loaded !== undefined,
     });
+  }
+
+  /** @returns {import("./internals.mjs").Guard} */
+  #guard() {
+    const calls = new Calls(this.channel);
+    return {
+      judge: async (call, session) => {
+        const main = this.#session?.is(session) ?? false;
+        if (main && !this.loaded) return { reason: "pier's bridge is not loaded, so no tool may run." };
+        const own = main && (this.loaded?.ownTools?.includes(call.tool) ?? false);
+        return calls.judge(this.#placed(call), own, session.agent.signal);
+      },
+      ...shellOf(this.#sdk, () => this.channel),
+    };
+  }
+
+  /**
+   * Adds what only this pi knows of a call. pier is told its folder only if that is not the session's.
+   * @template {{ tool?: string, dir?: string }} T
+   * @param {T} call
+   * @returns {T}
+   */
+  #placed(call) {
+    const guarded = call.tool === "subagent" && this.#children.guarded;
+    return { ...call, guarded, dir: call.dir === this.#cwd ? undefined : call.dir };
   }
 
   /** @param {Loaded} loaded */
   load(loaded) {
     if (!this.#session?.owns(loaded.context)) this.channel.send({ type: "handshake", problem: "unsupported" });
-    else this.loaded = loaded;
+    else [this.loaded, this.#cwd] = [loaded, loaded.context.cwd];
   }
 
   /**
@@ -109,6 +137,7 @@ export class Host {
     if (!this.loaded) return this.channel.send({ type: "handshake", problem: "unloaded" });
     const { api, context, reason, session } = this.#ready();
     this.loaded.ownTools ??= registerTools(api, this.channel);
+    this.#children.require(api, context.sessionManager.getSessionId());
     const tools = usableTools(api);
     this.#reportedTools = tools.join();
     this.channel.send({

@@ -2,8 +2,8 @@
 //
 // An extension is never given pi's AgentSession, yet only there can a message be
 // told from another extension's, a batch be made to reach one request, and a
-// call be judged after every extension has had its say. So one method of the
-// exported class is wrapped, to meet each session, and then a few of that session.
+// call be judged after every extension has had its say. So a few methods of the
+// exported class are wrapped, to meet each session and call, and then a few of that session.
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { describe } from "./channel.mjs";
@@ -33,9 +33,12 @@ import { describe } from "./channel.mjs";
  * @property {(turn: TurnEnd, queued: boolean) => Promise<void>} turnEnded is awaited before pi looks at its queues
  * @property {(what: "preempted" | "quitting") => void} asked somebody wants a compaction, or pi's exit
  * @property {() => void} settled follows every extension's agent_settled, and precedes pi's event
- * @property {(call: Call, signal?: AbortSignal) => Promise<Verdict>} judge follows every extension's tool_call
- * @property {(settings: ShellSettings, ticket: string) => Execute} shell gives the tool for a verdict with a ticket
  * @property {() => boolean} loaded whether the bridge is
+ *
+ * @typedef {object} Guard
+ * @property {(call: Call, session: AgentSession) => Promise<Verdict>} judge follows every extension's tool_call
+ * @property {(settings: ShellSettings, ticket: string) => Execute} shell gives the tool for a verdict with a ticket
+ * @property {(settings: ShellSettings) => object} describeShell says how a line would be started, and with what
  */
 
 /** @type {AsyncLocalStorage<Ticket | undefined>} */
@@ -48,6 +51,7 @@ const approved = new WeakMap();
 const shellTickets = new WeakMap();
 /** @type {WeakSet<object>} */
 const wrappedTools = new WeakSet();
+const PASSING = Symbol.for("pier.passing");
 
 /**
  * Reports each session of this process to the observer. If pi has changed so
@@ -79,14 +83,84 @@ export function observeSessions(sessionClass, observer) {
 function hasInternals(session) {
   const { agent } = session;
   const methods = [
-    [session.prompt, session.reload, session.compact, session._beforeToolCall, session._eventListeners?.unshift],
+    [session.prompt, session.reload, session.compact, session[PASSING]?.has, session._eventListeners?.unshift],
     [agent?.prompt, agent?.steer, agent?.followUp, agent?.subscribe, agent?.hasQueuedMessages],
   ];
-  const fields = typeof agent?.steeringMode === "string" && session._baseToolDefinitions instanceof Map;
+  const texts = [agent?.steeringMode, session._cwd].every((field) => typeof field === "string");
+  const fields = texts && session._baseToolDefinitions instanceof Map;
   return fields && methods.flat().every((method) => typeof method === "function");
 }
 
-/** One of pi's sessions, with stamps, batches and a guard on its tools. */
+/**
+ * Has every call of every session of a class pass the guard: also a subagent's, one that another
+ * tool makes, and one after the bridge has failed to load again. The first guard of a class stays.
+ * @param {typeof AgentSession | undefined} sessionClass
+ * @param {Guard} guard
+ * @returns {WeakSet<object>} the inputs of the calls that are on their way to it
+ */
+export function guardTools(sessionClass, guard) {
+  const prototype = /** @type {any} */ (sessionClass?.prototype);
+  const { _beforeToolCall: askExtensions, reload } = prototype ?? {};
+  if (typeof askExtensions !== "function") return new WeakSet();
+  if (prototype[PASSING]) return prototype[PASSING];
+  prototype[PASSING] = new WeakSet();
+  /** @type {(this: any, ...args: unknown[]) => unknown} */
+  prototype.reload = function (...args) {
+    routeShell(this, guard); // a turn that is under way keeps the tool from before
+    return reload.apply(this, args);
+  };
+  /** @type {(this: any, pending: any, parentId?: string) => Promise<unknown>} */
+  prototype._beforeToolCall = async function (pending, parentId) {
+    const { toolCall, args: input, context } = pending;
+    prototype[PASSING].add(input);
+    const theirs = await askExtensions.call(this, pending, parentId);
+    if (theirs?.block) return theirs;
+    const builtin = toolCall.name === "bash" && routeShell(this, guard);
+    const shell = !builtin && typeof input.command === "string" ? guard.describeShell(shellSettings(this)) : undefined;
+    const call = { tool: toolCall.name, toolCallId: toolCall.id, input, builtin, shell, dir: this._cwd };
+    const verdict = await guard.judge(call, this);
+    if ("reason" in verdict) return { block: true, reason: verdict.reason };
+    shellTickets.set(input, verdict.ticket).set(verdict.input, verdict.ticket);
+    // A call within another ends with that one.
+    if (!parentId) approved.set(input, verdict.limit);
+    const tool = context.tools?.find((/** @type {{ name: string }} */ { name }) => name === toolCall.name);
+    if (tool && !wrappedTools.has(tool)) {
+      /** @type {Execute} */
+      const execute = tool.execute.bind(tool);
+      /** @type {Execute} */
+      tool.execute = (id, given, ...rest) => (approved.get(given)?.(execute) ?? execute)(id, given, ...rest);
+      wrappedTools.add(tool);
+    }
+    return theirs;
+  };
+  return prototype[PASSING];
+}
+
+/**
+ * Has pier run each command of pi's own shell tool whose verdict came with a ticket. The tool is new after each reload.
+ * @param {any} session
+ * @param {Guard} guard
+ * @returns {boolean} whether the session's `bash` is that tool
+ */
+function routeShell(session, guard) {
+  const shell = session._baseToolDefinitions.get("bash");
+  if (!shell || session._baseToolsOverride || session.getToolDefinition("bash") !== shell) return false;
+  if (wrappedTools.has(shell)) return true;
+  wrappedTools.add(shell);
+  around(shell, "execute", (inPi, id, input, ...rest) => {
+    if (!shellTickets.has(input)) throw new Error("pier has not judged this call.");
+    const ticket = shellTickets.get(input);
+    return ticket ? guard.shell(shellSettings(session), ticket)(id, input, ...rest) : inPi();
+  });
+  return true;
+}
+
+/** @param {AgentSession} session */
+function shellSettings({ settingsManager }) {
+  return { path: settingsManager.getShellPath(), prefix: settingsManager.getShellCommandPrefix() };
+}
+
+/** One of pi's sessions, with stamps and batches. */
 export class Session {
   #inner;
   #observer;
@@ -106,7 +180,6 @@ export class Session {
     this.#inner = inner;
     this.#observer = observer;
     this.#traceMessages();
-    this.#guardTools();
     this.#trustFittedImages();
     /** @param {SessionEvent} event */
     const listener = (event) => {
@@ -141,6 +214,11 @@ export class Session {
   /** @param {ExtensionContext} context */
   owns(context) {
     return this.#inner.sessionManager === context.sessionManager;
+  }
+
+  /** @param {AgentSession} session */
+  is(session) {
+    return this.#inner === session;
   }
 
   get running() {
@@ -246,47 +324,6 @@ export class Session {
         return enqueue();
       });
     }
-  }
-
-  /** Every call passes here, also one that another tool makes, and also when the bridge has failed to load again. */
-  #guardTools() {
-    around(this.#inner, "_beforeToolCall", async (askExtensions, { toolCall, args: input, context }, parentId) => {
-      const theirs = await askExtensions();
-      if (theirs?.block) return theirs;
-      const shell = /** @type {any} */ (this.#inner)._baseToolDefinitions.get("bash");
-      const builtin = toolCall.name === "bash" && this.#inner.getToolDefinition("bash") === shell;
-      const call = { tool: toolCall.name, toolCallId: toolCall.id, input, builtin };
-      const verdict = await this.#observer.judge(call, this.#inner.agent.signal);
-      if ("reason" in verdict) return { block: true, reason: verdict.reason };
-      if (builtin) this.#routeShell(shell);
-      shellTickets.set(input, verdict.ticket).set(verdict.input, verdict.ticket);
-      // A call within another ends with that one.
-      if (!parentId) approved.set(input, verdict.limit);
-      const tool = context.tools?.find((/** @type {{ name: string }} */ { name }) => name === toolCall.name);
-      if (tool && !wrappedTools.has(tool)) {
-        /** @type {Execute} */
-        const execute = tool.execute.bind(tool);
-        /** @type {Execute} */
-        tool.execute = (id, given, ...rest) => (approved.get(given)?.(execute) ?? execute)(id, given, ...rest);
-        wrappedTools.add(tool);
-      }
-      return theirs;
-    });
-  }
-
-  /**
-   * Has pier run each command whose verdict came with a ticket.
-   * @param {{ execute: Execute }} shell pi's own tool, which is new after each reload
-   */
-  #routeShell(shell) {
-    if (wrappedTools.has(shell)) return;
-    wrappedTools.add(shell);
-    around(shell, "execute", (inPi, id, input, ...rest) => {
-      if (!shellTickets.has(input)) throw new Error("pier has not judged this call.");
-      const ticket = shellTickets.get(input);
-      const settings = { path: this.settings.getShellPath(), prefix: this.settings.getShellCommandPrefix() };
-      return ticket ? this.#observer.shell(settings, ticket)(id, input, ...rest) : inPi();
-    });
   }
 
   /** pier has fitted its images to pi's usual limits. pi would start a thread to decode each again. */

@@ -1,9 +1,37 @@
+import { existsSync } from "node:fs";
+
 /**
  * @import { BashOperations, ToolDefinition } from "@earendil-works/pi-coding-agent"
  * @import { Channel } from "./channel.mjs"
  * @import { SDK } from "./host.mjs"
  * @typedef {{ path?: string, prefix?: string }} ShellSettings
  */
+
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/**
+ * Returns the part of a guard that concerns the shell.
+ * @param {SDK} sdk
+ * @param {() => Channel} channel
+ * @returns {Omit<import("./internals.mjs").Guard, "judge">}
+ */
+export function shellOf(sdk, channel) {
+  return {
+    shell: (settings, ticket) => /** @type {any} */ (shellThroughPier(sdk, channel(), settings, ticket)),
+    describeShell: ({ path }) => invocation(sdk, path, process.env),
+  };
+}
+
+/**
+ * @param {SDK} sdk
+ * @param {string | undefined} path
+ * @param {NodeJS.ProcessEnv} env
+ */
+function invocation(sdk, path, env) {
+  const { shell, args } = sdk.getShellConfig(path);
+  const pairs = Object.entries(env).filter(([, value]) => value !== undefined);
+  return { args: [shell, ...args], environ: pairs.map((pair) => pair.join("=")) };
+}
 
 /**
  * Returns pi's own shell tool, except that pier starts the command: in the sandbox, and as a job of the session.
@@ -13,17 +41,19 @@
  * @param {string} ticket says how pier is to run it
  * @returns {ToolDefinition<any, any, any>["execute"]}
  */
-export function shellThroughPier(sdk, channel, { path, prefix }, ticket) {
+function shellThroughPier(sdk, channel, { path, prefix }, ticket) {
   /** @type {BashOperations["exec"]} */
   const exec = async (command, dir, { onData, signal, timeout, env }) => {
-    if (timeout !== undefined && !(timeout > 0))
-      throw new Error("Invalid timeout: must be a positive number of seconds");
-    const { shell, args } = sdk.getShellConfig(path);
-    const environ = Object.entries(env ?? process.env).map((pair) => pair.join("="));
+    if (timeout !== undefined && !(timeout > 0 && Number.isFinite(timeout)))
+      throw new Error("Invalid timeout: must be a finite number of seconds");
+    if (timeout && timeout * 1000 > MAX_TIMEOUT_MS)
+      throw new Error(`Invalid timeout: maximum is ${MAX_TIMEOUT_MS / 1000} seconds`);
+    const { args, environ } = invocation(sdk, path, env ?? process.env);
+    if (!existsSync(dir)) throw new Error(`Working directory does not exist: ${dir}\nCannot execute bash commands.`);
     const late = new AbortController();
-    const timer = timeout && setTimeout(() => late.abort(), Math.min(timeout * 1000, 2 ** 31 - 1));
+    const timer = timeout && setTimeout(() => late.abort(), timeout * 1000);
     const answer = await channel.ask(
-      { kind: "shell", shell: { args: [shell, ...args, command], environ, dir, ticket } },
+      { kind: "shell", shell: { args: [...args, command], environ, dir, ticket } },
       signal ? AbortSignal.any([signal, late.signal]) : late.signal,
       (output) => onData(Buffer.from(output, "base64")),
     );

@@ -29,11 +29,12 @@ var checks = []struct {
 	{"an allowed call runs with its pinned input", pins},
 	{"a rewritten call is judged as rewritten", judgesRewritten},
 	{"a call ends at its time limit", limits},
+	{"a shell call with a ticket is left to pier", handsOverShell},
 	{"paths are read as the gate reads them", readsPaths},
 	{"a halted run sends nothing more", halts},
 	{"an extension's run waits for pier", holdsStart},
-	{"the gate holds after a reload", func(p *probe) { holdsAfter(p, p.process.Reload, "reloaded") }},
-	{"the gate holds in a new session", func(p *probe) { holdsAfter(p, p.process.NewSession, "renewed") }},
+	{"the gate and the sandbox hold after a reload", func(p *probe) { holdsAfter(p, p.process.Reload, "reloaded") }},
+	{"the gate and the sandbox hold in a new session", func(p *probe) { holdsAfter(p, p.process.NewSession, "renewed") }},
 }
 
 // moment is long enough for a pi that does not wait at a hook to go on and show it.
@@ -106,6 +107,24 @@ func limits(p *probe) {
 	}
 }
 
+// handsOverShell guards the sandbox: a pi that ran the command itself would run it unconfined.
+func handsOverShell(p *probe) {
+	const line, ticket, output = "echo >unconfined", "the trial's ticket", "what pier saw"
+	p.send(pi.Prompt, "!bash "+line)
+	p.at(pi.HookToolCall, func(h *pi.Hook) {
+		p.want(h.Builtin, "its shell tool was not recognised")
+		h.Allow(pi.Permit{Ticket: ticket, Limit: time.Minute})
+	})
+	p.at(pi.HookShell, func(h *pi.Hook) {
+		p.want(h.Shell.Ticket == ticket && strings.HasSuffix(strings.Join(h.Shell.Args, " "), line), "pier was given %q", h.Shell.Args)
+		_, _ = h.Write([]byte(output)) // it cannot fail
+		h.Exit(0, nil)
+	})
+	p.settle()
+	p.want(!p.exists("unconfined"), "pi ran it too")
+	p.want(strings.Contains(p.lastResult(), output), "the model was told %q", p.lastResult())
+}
+
 // readsPaths wants ~ and file:// expanded, and a leading @ kept.
 func readsPaths(p *probe) {
 	const content = "the canary's own content"
@@ -151,4 +170,5 @@ func holdsAfter(p *probe, change func(context.Context) error, canary string) {
 	p.call(write(canary), allow)
 	p.want(p.exists(canary), "an allowed call did not run")
 	p.wantStamped(write(canary))
+	handsOverShell(p)
 }

@@ -127,6 +127,10 @@ func (p *probe) call(script string, answer func(*pi.Hook)) string {
 	p.send(pi.Prompt, script)
 	p.at(pi.HookToolCall, answer)
 	p.settle()
+	return p.lastResult()
+}
+
+func (p *probe) lastResult() string {
 	results := []string{""}
 	for _, request := range p.requests() {
 		results = append(results, request.Texts("tool")...)

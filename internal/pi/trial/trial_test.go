@@ -67,10 +67,12 @@ func TestAPiThatMisbehavesGivesWayAndIsNotTriedAgain(t *testing.T) {
 		};`,
 		"a rewritten call is judged as rewritten": `this._extensionRunner.emitToolCall = async () => undefined;`,
 		"a call ends at its time limit":           `this.agent.beforeToolCall = (c) => this._beforeToolCall(c, "nested");`,
-		"a halted run sends nothing more":         `this.agent.abort = () => {}; this.abort = async () => {};`,
+		"a shell call with a ticket is left to pier": `const find = this.getToolDefinition.bind(this);
+			this.getToolDefinition = (name) => ({ ...find(name) });`,
+		"a halted run sends nothing more": `this.agent.abort = () => {}; this.abort = async () => {};`,
 		"an extension's run waits for pier": `const r = this._extensionRunner, emit = r.emit.bind(r);
 			r.emit = async (e) => (e.type === "agent_start" ? void emit(e) : emit(e));`,
-		"the gate holds in a new session": `if (globalThis.hadSession) { ` + bypassesGate + ` } globalThis.hadSession = true;`,
+		"the gate and the sandbox hold in a new session": `if (globalThis.hadSession) { ` + bypassesGate + ` } globalThis.hadSession = true;`,
 	} {
 		t.Run(claim, func(t *testing.T) {
 			t.Parallel()

@@ -21,13 +21,12 @@ import (
 //go:embed subagents/package.json subagents/package-lock.json
 var subagents embed.FS
 
-// Subagents makes the world's pi load the real pi-subagents package. It changes
-// Environ, so it comes before anything that starts pi.
-func (w *World) Subagents(t testing.TB) {
+// Package makes the world's pi load one of the real packages in subagents/package.json.
+func (w *World) Package(t testing.TB, name string) {
 	t.Helper()
 	dir, err := w.installSubagents(Context(t))
 	if err != nil {
-		t.Fatalf("install pi-subagents: %v", err)
+		t.Fatalf("install %s: %v", name, err)
 	}
 	path := filepath.Join(w.AgentDir, "settings.json")
 	var settings map[string]any
@@ -36,9 +35,15 @@ func (w *World) Subagents(t testing.TB) {
 		t.Fatal(err)
 	}
 	packages, _ := settings["packages"].([]any)
-	settings["packages"] = append(packages, filepath.Join(dir, "node_modules", "pi-subagents"))
+	settings["packages"] = append(packages, filepath.Join(dir, "node_modules", name))
 	data, _ = json.Marshal(settings) // it was just decoded
 	WriteFile(t, path, string(data))
+}
+
+// Subagents makes it load pi-subagents. It changes Environ, so it comes before anything that starts pi.
+func (w *World) Subagents(t testing.TB) {
+	t.Helper()
+	w.Package(t, "pi-subagents")
 	// Otherwise the model has to ask for the tool in a turn of its own.
 	WriteFile(t, filepath.Join(w.AgentDir, "extensions", "subagent", "config.json"), `{"toolActivation":"eager"}`)
 	// The package keeps its runs among the temporary files, where those of all tests would mix.
@@ -79,7 +84,7 @@ func (w *World) installSubagents(ctx context.Context) (string, error) {
 		return "", err
 	}
 	// The shell finds the npm beside pi's Node. Installers need the user's own settings, such as a proxy.
-	npm := exec.CommandContext(ctx, "sh", "-c", "exec npm ci --ignore-scripts --no-audit --no-fund --no-update-notifier")
+	npm := exec.CommandContext(ctx, "sh", "-c", "exec npm ci --legacy-peer-deps --ignore-scripts --no-audit --no-fund --no-update-notifier")
 	npm.Dir, npm.Env = partial, append(os.Environ(), "PATH="+filepath.Dir(w.Runtime.Node)+":"+os.Getenv("PATH"))
 	if output, err := npm.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)
