@@ -125,8 +125,8 @@ func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 
 func startingIn(dir, line string) string {
 	move := "cd " + Quote(dir) + " || exit\n"
-	if rest, marked := strings.CutPrefix(strings.TrimSpace(line), OutsideMark+"\n"); marked {
-		return OutsideMark + "\n" + move + rest
+	if first, rest, _ := strings.Cut(strings.TrimSpace(line), "\n"); strings.HasPrefix(first, OutsideMark) {
+		return first + "\n" + move + rest
 	}
 	return move + line
 }
