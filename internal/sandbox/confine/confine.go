@@ -37,8 +37,7 @@ type Scope struct {
 func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status int, err error) {
 	state := s.state()
 	at, scratch := state.siteOf(scope), state.scratchIn(scope)
-	// The user's own tmux must never find a server that ends with the session.
-	c.Environ = with(c.Environ, "TMUX", "TMUX_PANE", "TMUX_TMPDIR="+scratch)
+	c.Environ = withOwnTmux(c.Environ, scratch)
 	if !scope.Confined && !scope.Sandboxed {
 		defer at.accept()
 		return s.Keeper.Run(ctx, s.Session, c)
@@ -75,8 +74,13 @@ func (s Shell) Accept(scope Scope) { s.state().siteOf(scope).accept() }
 // Prepare returns the walls and the environment of a confined command that belongs to no session.
 func Prepare(scope Scope, environ []string) (*sandbox.Walls, []string) {
 	state := Shell{}.state()
-	l := state.layoutOf(scope, environ, state.siteOf(scope))
-	return &l.Walls, l.inside(environ, state.scratchIn(scope))
+	l, scratch := state.layoutOf(scope, environ, state.siteOf(scope)), state.scratchIn(scope)
+	return &l.Walls, l.inside(withOwnTmux(environ, scratch), scratch)
+}
+
+// withOwnTmux keeps the user's tmux from ever finding a server that ends with the session.
+func withOwnTmux(pairs []string, scratch string) []string {
+	return with(pairs, "TMUX", "TMUX_PANE", "TMUX_TMPDIR="+scratch)
 }
 
 var (

@@ -3,6 +3,7 @@ package confine
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -62,4 +63,16 @@ func BenchmarkWalls(b *testing.B) {
 			newLayout(scope, variables, Shell{}.state().siteOf(scope))
 		}
 	})
+}
+
+func BenchmarkComparing(b *testing.B) {
+	scope := scratchScope(b)
+	if err := exec.Command("git", "init", "-q", scope.Cwd).Run(); err != nil {
+		b.Fatal(err)
+	}
+	at := Shell{}.state().siteOf(scope)
+	for b.Loop() {
+		at.enter(&undoer{})
+		at.leave(&undoer{}, nil)
+	}
 }
