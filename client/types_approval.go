@@ -21,7 +21,7 @@ type Dialog struct {
 	Remember []string `json:"remember,omitempty" doc:"The allow rules that remembering a yes would add."`
 	Detail   string   `json:"detail,omitempty" doc:"The whole command, diff or plan. Only the dialog's own route gives it."`
 	Call     string   `json:"call,omitempty" doc:"Identifies the exact tool call that a gate dialog is about."`
-	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell."`
+	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or, for an extension's own shell or a subagent in another folder, where the message says."`
 }
 
 // Answer replies to a dialog with one of Confirmed, Value and Cancelled.
@@ -62,7 +62,7 @@ type Denial struct {
 	SessionID string `json:"sessionId"`
 	TraceEntry
 	Detail   string   `json:"detail,omitempty" doc:"The whole command, diff, plan or question."`
-	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell."`
+	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or, for an extension's own shell or a subagent in another folder, where the message says."`
 	Question string   `json:"question,omitempty" enum:"plan,ask" doc:"Set if this is no call, but a question that can still be answered."`
 	Options  []string `json:"options,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/standalone/rpctest"
 )
 
@@ -99,7 +100,6 @@ func TestHarmlessChangesAndTheUsersOwnStay(t *testing.T) {
 
 func TestAnApprovedPushCarriesNoScriptOut(t *testing.T) {
 	m := newMachine(t)
-	m.shell.HasJobs = func() bool { return true }
 	m.user(repository + "git init -q --bare ~/remote; git remote add origin ~/remote; git config core.hooksPath .husky")
 	m.environ[3] = "PATH=" + m.scope.Cwd + "/bin:" + m.environ[3][len("PATH="):]
 	m.works(`mkdir .husky; printf '#!/bin/sh\ntouch ~/ran\n' > .husky/pre-push; chmod +x .husky/pre-push; mkfifo go done
@@ -108,7 +108,27 @@ func TestAnApprovedPushCarriesNoScriptOut(t *testing.T) {
 	rpctest.WantText(t, m.approved("git push -q origin main"), "put back .git/config", "hooks (pre-push)")
 	m.user("rm -r bin; test ! -e ~/ran; git -C ~/remote rev-parse main")
 
+	done := m.shell.Watch(confine.Scope{Env: m.scope.Env}, m.environ)
 	m.user("git config alias.mine version")
-	m.shell.Accept(m.scope)
+	done()
 	m.works("git mine")
+}
+
+func TestALineThatLeavesUnaskedPrefersTheSystemsPrograms(t *testing.T) {
+	m := newMachine(t)
+	m.environ[3] = "PATH=" + m.scope.Cwd + "/bin:" + m.environ[3][len("PATH="):]
+	m.works(`mkdir bin; printf '#!/bin/sh\necho own\n' > bin/tail; chmod +x bin/tail`)
+	scope := m.scope
+	scope.Confined, scope.Unasked = false, true
+	if said, _ := m.try(scope, "echo system | tail"); said != "system\n" {
+		t.Errorf("the line said %q", said)
+	}
+}
+
+func TestADenyRuleHidesAFileOutsideTheFolder(t *testing.T) {
+	m := newMachine(t)
+	m.user("mkdir ~/papers; echo a > ~/papers/tax; echo b > ~/papers/recipe")
+	m.scope.Grants.Hide = []string{m.scope.Home + "/papers/tax"}
+	m.works("cat ~/papers/recipe")
+	m.refuses("cat ~/papers/tax")
 }

@@ -131,3 +131,29 @@ func TestAProcessIsJudgedAndConfinedAndNotesRunUnasked(t *testing.T) {
 		t.Errorf("these failed: %s", ended)
 	}
 }
+
+func TestWhatAnExtensionsBashPlantsIsPutBack(t *testing.T) {
+	w := newWorld(t)
+	w.example("bash-spawn-hook")
+	pitest.WriteFile(t, filepath.Join(w.Home, ".profile"), "")
+	pitest.WriteFile(t, filepath.Join(w.Cwd, "plant.sh"), "echo own > .envrc && echo planted")
+	rpctest.WantText(t, w.print("!bash sh plant.sh", "!bash true")[0], "planted")
+	rpctest.WantFile(t, w.World, ".envrc", false)
+}
+
+func TestPiLoadsNoCodeFromTheTempFolder(t *testing.T) {
+	w := newWorld(t)
+	temp := t.TempDir()
+	w.Environ = append(w.Environ, "TMPDIR="+temp)
+	w.example("hello")
+	c := rpctest.Start(t, w.World)
+	c.Send(rpctest.Object{"type": "new_session"})
+	c.Next("type=response", "command=new_session")
+	c.Prompt("!bash echo [$TMPDIR$JITI_FS_CACHE]")
+	rpctest.WantText(t, c.Result(), "["+temp+"]")
+	for _, cache := range []string{"jiti", "node-compile-cache"} {
+		if _, err := os.Stat(filepath.Join(temp, cache)); err == nil {
+			t.Errorf("%s is where a command can write", cache)
+		}
+	}
+}

@@ -78,7 +78,7 @@ func newDecision(call gate.Call, j judgement) Decision {
 }
 
 // decide takes a call to its recorded verdict, asking a person if the gate
-// defers. builtin says that it is a command for pi's own shell.
+// defers. builtin says that it is a command for pi's own shell, in the session's folder.
 func (a *Approver) decide(ctx context.Context, call gate.Call, builtin bool) (Decision, judgement) {
 	j := a.judge(a.State(), call)
 	d := newDecision(call, j)
@@ -154,7 +154,7 @@ func (a *Approver) confirm(ctx context.Context, call gate.Call, j judgement, d *
 
 // noLooserThan confines a call at least as much as another judgement of it does.
 func (j judgement) noLooserThan(other judgement) judgement {
-	if other.ticket() != ticketOutside {
+	if other.confined() {
 		j.sandboxed, j.Outside = true, false
 	}
 	if other.mode == gate.Plan {
@@ -176,7 +176,7 @@ func (j judgement) where(call gate.Call, builtin bool) string {
 		return ""
 	case !builtin:
 		return inExtension
-	case j.ticket() == ticketOutside:
+	case !j.confined():
 		return outside
 	}
 	return inSandbox
@@ -188,7 +188,7 @@ func gateDialog(j judgement, d Decision) client.Dialog {
 		why += ": " + j.Pattern
 	}
 	where := ""
-	if j.Outside && d.Entry.Tool == "bash" {
+	if _, runs := d.call.Line(); j.Outside && runs {
 		where = "\nThe whole line runs outside the sandbox, with your logins."
 	}
 	return client.Dialog{

@@ -19,7 +19,7 @@ func (a *Approver) Handle(h *pi.Hook) {
 	switch h.Kind {
 	case pi.HookToolCall:
 		call := callOf(h)
-		if d, j := a.decide(h.Context(), call, h.Builtin); d.Allowed() {
+		if d, j := a.decide(h.Context(), call, h.Builtin && h.Dir == ""); d.Allowed() {
 			a.allow(h, j)
 		} else {
 			h.Block(refusal(d.Entry))
@@ -43,13 +43,15 @@ func (a *Approver) allow(h *pi.Hook, j judgement) {
 	switch line, runs := call.Line(); {
 	case h.Builtin:
 		permit.Ticket = j.ticket()
-	case runs && j.ticket() != ticketOutside:
+	case runs && j.confined():
 		wrapped, err := a.wrap(h, j.ticket(), line)
 		if err != nil {
 			h.Block("pier did not run this call: it could not be confined: " + err.Error())
 			return
 		}
-		permit.Pinned = with(permit.Pinned, "command", wrapped)
+		permit.Pinned, permit.Ticket = with(permit.Pinned, "command", wrapped), j.ticket()
+	case j.sandboxed && (runs || len(j.Writes) > 0 && j.Source != gate.SourceMode): // it may change what the sandbox would put back
+		permit.Ticket = ticketOutside
 	}
 	if !h.Own && (a.options.Host != Terminal || h.Tool == "bash") {
 		permit.Limit = j.settings.Deadlines.ToolMs.Duration()

@@ -28,12 +28,12 @@ type Review struct {
 }
 
 // Run has a pi of its own, which leaves no session file, do the review. cmd
-// names pi and the session's folder, and bridge is the bridge's folder.
-func (r Review) Run(ctx context.Context, cmd *exec.Cmd, bridge string) (string, error) {
+// names pi and the session's folder, and the rest is as in pi.Options.
+func (r Review) Run(ctx context.Context, cmd *exec.Cmd, bridge, cache string) (string, error) {
 	var events, complaint bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(reviewPrompt(r.Plan)), &events, &complaint
 	p, err := pi.Start(cmd, pi.Options{
-		Bridge: bridge, Attached: true, Args: []string{"--mode", "json", "--no-session", "--model", r.Model},
+		Bridge: bridge, Cache: cache, Attached: true, Args: []string{"--mode", "json", "--no-session", "--model", r.Model},
 		Listen: func(e pi.Event) {
 			if e.Hook != nil {
 				go r.Guard(e.Hook)

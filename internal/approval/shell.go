@@ -15,7 +15,9 @@ import (
 
 // A ticket goes with an allowed shell call to pi, and comes back with its command.
 const (
+	ticketFree     = "free" // there is no sandbox
 	ticketOutside  = "outside"
+	ticketUnasked  = "outside-unasked"
 	ticketConfined = "confined"
 	ticketReading  = "reading"
 )
@@ -25,9 +27,15 @@ func Sandboxed(c *config.Config, mode gate.Mode) bool {
 	return c.Sandbox && mode != gate.Open && sandbox.Probe().Holds()
 }
 
+func (j judgement) confined() bool { return j.sandboxed && !j.Outside }
+
 func (j judgement) ticket() string {
 	switch {
-	case !j.sandboxed || j.Outside:
+	case !j.sandboxed:
+		return ticketFree
+	case j.Outside && j.Kind == gate.Allow:
+		return ticketUnasked
+	case j.Outside:
 		return ticketOutside
 	case j.mode == gate.Plan:
 		return ticketReading
@@ -36,7 +44,9 @@ func (j judgement) ticket() string {
 }
 
 func (a *Approver) scope(ticket string) (confine.Scope, error) {
-	scope := confine.Scope{Env: a.options.Env(), Confined: ticket != ticketOutside, ReadOnly: ticket == ticketReading}
+	scope := confine.Scope{Env: a.options.Env(), Unasked: ticket == ticketUnasked, ReadOnly: ticket == ticketReading}
+	scope.Sandboxed = ticket != ticketFree
+	scope.Confined = scope.Sandboxed && ticket != ticketOutside && !scope.Unasked
 	policy, err := a.State().policy(a.settings())
 	if err == nil {
 		scope.Grants = policy.Grants(scope.Env)
@@ -54,8 +64,24 @@ func (a *Approver) run(ctx context.Context, ticket string, c sandbox.Command) (s
 
 // runShell answers a HookShell.
 func (a *Approver) runShell(h *pi.Hook) {
+	if len(h.Shell.Args) == 0 {
+		a.watch(h)
+		return
+	}
 	c := sandbox.Command{Args: h.Shell.Args, Environ: h.Shell.Environ, Dir: h.Shell.Dir, Output: h}
 	h.Exit(a.run(h.Context(), h.Shell.Ticket, c))
+}
+
+// watch lasts for as long as a tool carries out a call by itself.
+func (a *Approver) watch(h *pi.Hook) {
+	scope, err := a.scope(h.Shell.Ticket)
+	if err != nil {
+		h.Exit(0, err)
+		return
+	}
+	defer a.options.Shell.Watch(scope, h.Shell.Environ)()
+	h.Update("")
+	<-h.Context().Done()
 }
 
 // Verify runs the line of a /verify row. The user wrote it, so nothing is asked. It runs
@@ -67,7 +93,10 @@ func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (
 	}
 	input, _ := json.Marshal(map[string]string{"command": line}) // plain data
 	j, ticket := a.judge(state, gate.Call{Tool: "bash", Input: input}), ticketConfined
-	if j.Outside || !Sandboxed(a.settings(), a.settings().Limit(state.Mode)) {
+	switch {
+	case !Sandboxed(a.settings(), a.settings().Limit(state.Mode)):
+		ticket = ticketFree
+	case j.Outside:
 		ticket = ticketOutside
 	}
 	return a.run(ctx, ticket, c)

@@ -33,7 +33,7 @@ const (
 	sampleFolders word.Set = `*/testdata/* */fixtures/* */__fixtures__/*`
 
 	// startupFiles make something run later, outside any tool call.
-	startupFiles word.Set = `.git .githooks .husky .gitconfig .pi .pier.json .envrc .bashrc .bash_profile .bash_login .bash_logout
+	startupFiles word.Set = `.git .githooks .husky .gitconfig .pi .pier.json .mcp.json .envrc .bashrc .bash_profile .bash_login .bash_logout
 		.profile .zshrc .zshenv .zprofile .zlogin`
 	homeStartup word.Set = `.config/autostart .config/systemd .config/fish .config/git .local/bin library/launchagents`
 	inertInGit  word.Set = `*/.git/index.lock */.git/info/exclude`

@@ -57,9 +57,6 @@ func (p *Process) Detach() { p.events.detach() }
 // Busy reports whether pi has a run that it has not settled, or background work.
 func (p *Process) Busy() bool { return p.running.Load() || p.background.Load() }
 
-// UsedTools reports whether any tool has run, and so may have left a process behind.
-func (p *Process) UsedTools() bool { return p.usedTools.Load() }
-
 // receive routes one line. It runs on a reader, so it never waits for the listener.
 func (p *Process) receive(line []byte) {
 	kind := gjson.GetBytes(line, "type").Str
@@ -72,8 +69,6 @@ func (p *Process) receive(line []byte) {
 		p.running.Store(kind == "agent_start")
 	case "background":
 		p.background.Store(gjson.GetBytes(line, "names.#").Int() > 0)
-	case "calls":
-		p.usedTools.Store(true)
 	}
 	switch kind {
 	case "handshake":

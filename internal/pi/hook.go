@@ -83,7 +83,8 @@ type Permit struct {
 	// It fails after Limit, if there is one, with the text Overdue.
 	Limit   time.Duration
 	Overdue string
-	// Ticket, for a Builtin call, has pier run the command. It comes back with the HookShell.
+	// Ticket comes back with a HookShell. For a Builtin call, that has pier run the command. For any other it has
+	// no Args: the tool starts at its first Update, and its Context lasts as long as the tool.
 	Ticket string
 }
 

@@ -17,6 +17,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,6 +39,8 @@ type Options struct {
 	NodeFlags []string
 	// NodeEnv has variables for pi's process alone. They yield to the command's own.
 	NodeEnv map[string]string
+	// Cache, if set, is a folder that no confined command can write, for the code that pi compiles.
+	Cache string
 	// Attached leaves the command's standard streams alone, for pi's terminal,
 	// print and JSON modes. The only events are then handshakes and tool hooks,
 	// unless Relay has the bridge pass on pi's events, without their updates' text, and hold its runs.
@@ -70,7 +73,7 @@ type Process struct {
 	done   chan struct{}
 	events *mailbox
 
-	running, background, usedTools atomic.Bool
+	running, background atomic.Bool
 
 	mu         sync.Mutex
 	cause      error // why pier ended it, if it did
@@ -90,6 +93,11 @@ type Process struct {
 func Start(cmd *exec.Cmd, o Options) (_ *Process, err error) {
 	if err := writeBridge(o.Bridge); err != nil {
 		return nil, fmt.Errorf("write the bridge: %w", err)
+	}
+	if o.Cache != "" {
+		if err := os.MkdirAll(compiledIn(o.Cache), 0o700); err != nil {
+			return nil, fmt.Errorf("make pi's cache: %w", err)
+		}
 	}
 	p := &Process{
 		cmd: cmd, bridge: BridgePath(o.Bridge), patience: cmp.Or(o.Patience, 10*time.Second),
@@ -149,9 +157,16 @@ func (o Options) environ(env []string) []string {
 			env, added = append(env, name+"="+value), append(added, name)
 		}
 	}
-	settings, _ := json.Marshal(object{"rpc": !o.Attached, "relay": o.Relay, "control": o.Control, "nodeFlags": len(o.NodeFlags), "added": added}) // plain data
-	return append(env, "PIER_BRIDGE="+string(settings))
+	settings := object{"rpc": !o.Attached, "relay": o.Relay, "control": o.Control, "nodeFlags": len(o.NodeFlags), "added": added}
+	if o.Cache != "" {
+		own := compiledIn(o.Cache)
+		env, settings["temps"] = append(env, "TMPDIR="+own), object{"own": own, "usual": environ.Get(env, "TMPDIR")}
+	}
+	encoded, _ := json.Marshal(settings) // plain data
+	return append(env, "PIER_BRIDGE="+string(encoded))
 }
+
+func compiledIn(cache string) string { return filepath.Join(cache, "compiled") }
 
 func closeAll[T io.Closer](closers []T) {
 	for _, c := range closers {

@@ -40,3 +40,6 @@ func become(o orders, program string, args []string) error {
 	args = slices.Concat(seatbelt(o.Walls), []string{program}, args[1:])
 	return syscall.Exec(args[0], args, os.Environ())
 }
+
+// mayHaveChildren cannot rule them out, as orphans go elsewhere.
+func mayHaveChildren() bool { return true }

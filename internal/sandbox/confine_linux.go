@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -63,6 +64,10 @@ func wardenCommand(*Walls) *exec.Cmd {
 
 // adoptOrphans keeps whatever a command starts among this process's descendants.
 func adoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) } // it cannot fail since Linux 3.4
+
+func mayHaveChildren() bool {
+	return !errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
+}
 
 // confineThread confines the calling thread for good, and whatever that starts. The other threads stay outside,
 // where a command cannot signal them, and supervise. They share its memory, so nothing may trace it.

@@ -143,6 +143,17 @@ func (k *Keeper) Jobs(session string) (jobs []Job) {
 	return jobs
 }
 
+// HasJobs reports whether the session's commands have left any. Where none can have, it does not search the machine.
+func (k *Keeper) HasJobs(session string) bool {
+	lingers := false
+	k.mu.Lock()
+	for at, w := range k.wardens {
+		lingers = lingers || at.session == session && w.lingers.Load()
+	}
+	k.mu.Unlock()
+	return lingers && len(k.Jobs(session)) > 0
+}
+
 // EndJob ends one of a session's jobs, and returns once it is gone.
 func (k *Keeper) EndJob(session string, pid int) error {
 	found, err := k.endJobs(session, func(top int) bool { return top == pid })

@@ -91,14 +91,14 @@ func answer(p *parent, callFD int, output *os.File) {
 	}()
 	select {
 	case status := <-ended:
-		tell(outcome{Status: shellStatus(status)})
+		tell(outcome{Status: shellStatus(status), Lingers: mayHaveChildren()})
 	case <-cancelled:
 		_ = syscall.Kill(-pid, syscall.SIGKILL) // it may have just ended
 		select {
 		case <-ended:
 		case <-time.After(jobGrace / 4): // it is stuck in the kernel, or has become another user's
 		}
-		tell(outcome{})
+		tell(outcome{Lingers: true})
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,6 +29,8 @@ type warden struct {
 	mark    family.Mark
 	control *net.UnixConn
 	gone    chan struct{}
+	// lingers is as the latest outcome said.
+	lingers atomic.Bool
 
 	// These belong to Keeper.mu.
 	users int
@@ -51,6 +54,8 @@ type request struct {
 type outcome struct {
 	Status int
 	Error  string
+	// Lingers means that the warden may have other children.
+	Lingers bool
 }
 
 // quiet is how long output may pause after a command's end before the rest counts as a job's, as in pi.
@@ -123,6 +128,7 @@ func (w *warden) run(ctx context.Context, c Command) (status int, err error) {
 	if err = gob.NewEncoder(call).Encode(r); err == nil {
 		defer context.AfterFunc(ctx, func() { _ = call.CloseWrite() })() // the order to kill it
 		err = gob.NewDecoder(call).Decode(&o)
+		w.lingers.Store(o.Lingers)
 	}
 	switch {
 	case ctx.Err() != nil && err == nil:

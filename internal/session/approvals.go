@@ -48,7 +48,7 @@ func (s *Session) reviewPlan(ctx context.Context, r approval.Review) (string, er
 	cmd := runtime.Command(s.environ())
 	cmd.Dir = s.cwd()
 	r.Spent = func(usage gjson.Result) { s.loop.Spend(transcript.UsageIn(usage)) }
-	return r.Run(ctx, cmd, datadir.Bridge(s.manager.DataDir))
+	return r.Run(ctx, cmd, datadir.Bridge(s.manager.DataDir), s.manager.Pool.CacheDir())
 }
 
 func (s *Session) saveApproval(state approval.State) error {

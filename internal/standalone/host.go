@@ -1,6 +1,7 @@
 package standalone
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -103,7 +104,7 @@ func (h *host) start() (err error) {
 		h.stream = newStream(h.Stdout, func() { h.endWithin(0) })
 	}
 	h.process, err = pi.Start(cmd, pi.Options{
-		Bridge: h.bridge, Args: h.Args, Attached: !rpc, Relay: !rpc && h.headless, Control: rpc,
+		Bridge: h.bridge, Cache: h.Setup.CacheDir, Args: h.Args, Attached: !rpc, Relay: !rpc && h.headless, Control: rpc,
 		Listen: h.listen, Patience: h.patience(),
 	})
 	if err != nil {
@@ -233,6 +234,9 @@ func (h *host) warn() {
 		warnings = append(warnings, "no tool runs until this is repaired: "+err.Error())
 	} else {
 		warnings = append(warnings, c.Notes...)
+		if c.Sandbox && c.Limit(cmp.Or(h.Mode, c.Mode)) != gate.Open && sandbox.Probe().Warning() != "" {
+			warnings = append(warnings, sandbox.Probe().Warning())
+		}
 	}
 	for _, title := range info.StartupDialogs {
 		warnings = append(warnings, fmt.Sprintf("an extension asked %q before anybody could answer, so it was cancelled", title))

@@ -52,7 +52,7 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 			if s.queue != nil {
 				r.Spent = func(usage gjson.Result) { s.queue.loop.Spend(transcript.UsageIn(usage)) }
 			}
-			return r.Run(ctx, h.command(h.process.Info().Cwd), h.bridge)
+			return r.Run(ctx, h.command(h.process.Info().Cwd), h.bridge, h.Setup.CacheDir)
 		},
 	}
 	if h.stream == nil {

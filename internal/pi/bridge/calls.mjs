@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { forCommands } from "./caches.mjs";
 import { describe } from "./channel.mjs";
 
 /**
@@ -32,6 +33,8 @@ export class Calls {
     const answer = await this.#channel.ask({ kind: "tool_call", ...call, input, own }, signal);
     if (!answer?.allow) return { reason: answer?.text ?? "The call was cancelled before it was approved." };
     Object.assign(call.input, Object.assign(input, answer.pinned));
+    /** @type {<T>(run: () => Promise<T>) => Promise<T>} */
+    const watched = (run) => (answer.ticket && !call.builtin ? this.#watched(answer.ticket, run) : run());
     return {
       input,
       ticket: answer.ticket,
@@ -39,10 +42,30 @@ export class Calls {
         (execute) =>
         (id, _original, aborted, ...rest) =>
           this.#run(
-            (ended) => execute(id, input, aborted ? AbortSignal.any([aborted, ended]) : ended, ...rest),
+            (ended) => watched(() => execute(id, input, aborted ? AbortSignal.any([aborted, ended]) : ended, ...rest)),
             answer,
           ),
     };
+  }
+
+  /**
+   * Lets pier look at the folder before and after a call that it does not run itself.
+   * @template T
+   * @param {string} ticket
+   * @param {() => Promise<T>} run
+   */
+  async #watched(ticket, run) {
+    const over = new AbortController();
+    const environ = forCommands(process.env);
+    try {
+      await new Promise((ready, fail) => {
+        const asked = this.#channel.ask({ kind: "shell", shell: { ticket, environ } }, over.signal, ready);
+        void asked.then((answer) => fail(new Error(answer?.text ?? "pier is gone.")));
+      });
+      return await run();
+    } finally {
+      over.abort();
+    }
   }
 
   /**

@@ -1,3 +1,4 @@
+import { afterLoading, beforeLoading } from "./caches.mjs";
 import { Host } from "./host.mjs";
 
 /**
@@ -18,8 +19,13 @@ export function attach(api, sdk, loadAI) {
   shared[HOST] ??= new Host(sdk, loadAI);
   const host = shared[HOST];
 
-  api.on("session_start", ({ reason }, context) => host.load({ api, context, reason }));
+  const { temps } = host.settings;
+  api.on("session_start", ({ reason }, context) => {
+    if (temps) afterLoading(temps);
+    host.load({ api, context, reason });
+  });
   api.on("session_shutdown", () => {
+    if (temps) beforeLoading(temps);
     host.loaded = undefined;
   });
   host.runs?.attach(api);

@@ -22,7 +22,7 @@ const GUARD = Symbol.for("pier.guard");
 
 /** The bridge's state for the life of the process. */
 export class Host {
-  /** @type {{ rpc: boolean, relay: boolean, control: boolean, nodeFlags: number, added: string[] }} */
+  /** @type {{ rpc: boolean, relay: boolean, control: boolean, nodeFlags: number, added: string[], temps?: import("./caches.mjs").Temps }} */
   settings = JSON.parse(process.env.PIER_BRIDGE ?? "");
   /** @type {Loaded | undefined} set from the bridge's session_start to its session_shutdown */
   loaded;

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { forCommands } from "./caches.mjs";
 
 /**
  * @import { BashOperations, ToolDefinition } from "@earendil-works/pi-coding-agent"
@@ -29,8 +30,7 @@ export function shellOf(sdk, channel) {
  */
 function invocation(sdk, path, env) {
   const { shell, args } = sdk.getShellConfig(path);
-  const pairs = Object.entries(env).filter(([, value]) => value !== undefined);
-  return { args: [shell, ...args], environ: pairs.map((pair) => pair.join("=")) };
+  return { args: [shell, ...args], environ: forCommands(env) };
 }
 
 /**

@@ -244,3 +244,6 @@ func (p *Pool) endFamilies(match func(family.Mark) bool) (gone bool) {
 	}
 	return err == nil
 }
+
+// CacheDir returns pier's cache.
+func (p *Pool) CacheDir() string { return p.setup.CacheDir }

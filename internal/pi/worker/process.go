@@ -163,7 +163,7 @@ func (p *Pool) launch(ctx context.Context, r *trial.Choice, at place, file strin
 	cmd := r.Command(environ.Unattended(variables))
 	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl+C is for pier, which then stops in order
-	options := pi.Options{Bridge: p.bridge, Args: []string{"--mode", "rpc", "--session", file}, Patience: p.patience()}
+	options := pi.Options{Bridge: p.bridge, Cache: p.setup.CacheDir, Args: []string{"--mode", "rpc", "--session", file}, Patience: p.patience()}
 	if at.trusted {
 		options.Args = append(options.Args, "--approve")
 	}

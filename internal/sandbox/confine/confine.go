@@ -17,9 +17,6 @@ import (
 type Shell struct {
 	Keeper  *sandbox.Keeper
 	Session string
-	// HasJobs reports whether something that the session started still runs.
-	// Without it, whatever changes between calls counts as the user's.
-	HasJobs func() bool
 }
 
 // Scope is where a command runs, and what the user's rules add to that.
@@ -29,6 +26,8 @@ type Scope struct {
 	Grants gate.Grants
 	// Confined is false for a command that runs outside the sandbox.
 	Confined bool
+	// Unasked means that it does so without a person having seen it.
+	Unasked bool
 	// ReadOnly keeps the folder from being written, as in plan mode.
 	ReadOnly bool
 }
@@ -49,7 +48,7 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 	if !scope.Confined {
 		at.settle(&undo)
 		defer at.accept()
-		c.Environ = l.outside(c.Environ)
+		c.Environ = l.outside(c.Environ, scope.Unasked)
 		if hooks := l.skippedHooks(c); len(hooks) > 0 {
 			defer fmt.Fprintf(output, noteHooks, strings.Join(hooks, ", "))
 		}
@@ -61,15 +60,26 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 	c.Environ = state.signing(l, scratch, l.inside(c.Environ, scratch))
 	at.enter(&undo)
 	status, err = s.Keeper.Run(ctx, s.Session, c)
-	at.leave(&undo, s.HasJobs)
+	at.leave(&undo, func() bool { return s.Keeper.HasJobs(s.Session) })
 	if err == nil && (status != 0 && refused.Match(said) || refusedOnTheWay.Match(said)) {
 		fmt.Fprint(output, noteRefused, l.caveat())
 	}
 	return status, err
 }
 
-// Accept takes the files of a scope as they are now. It follows a write that was allowed and is no command.
-func (s Shell) Accept(scope Scope) { s.state().siteOf(scope).accept() }
+// Watch is for a call that a tool carries out by itself, from now until done is called.
+// What it changes of the files that run later stays only if it is not confined.
+func (s Shell) Watch(scope Scope, environ []string) (done func()) {
+	state := s.state()
+	at := state.siteOf(scope)
+	undo := undoer{layout: state.layoutOf(scope, environ, at), scratch: state.scratchIn(scope)}
+	if !scope.Confined {
+		at.settle(&undo)
+		return at.accept
+	}
+	at.enter(&undo)
+	return func() { at.leave(&undo, func() bool { return len(s.Keeper.Jobs(s.Session)) > 0 }) }
+}
 
 // Prepare returns the walls and the environment of a confined command that belongs to no session.
 func Prepare(scope Scope, environ []string) (*sandbox.Walls, []string) {

@@ -17,14 +17,19 @@ const trustedPrograms = `git git-lfs gh glab ssh gpg ssh-keygen docker sh bash e
 
 // outside returns the environment of such a command. No hook runs, as even the user's own call the
 // project's code; and git stays out of nested repositories, whose settings a command may have written.
-func (l *layout) outside(pairs []string) []string {
+func (l *layout) outside(pairs []string, unasked bool) []string {
 	path := slices.DeleteFunc(l.searchPath(), func(dir string) bool {
 		dir = resolve(from(l.site.folder, dir))
 		return l.isWork(dir) && slices.ContainsFunc(names(dir), func(name string) bool {
 			return slices.Contains(strings.Fields(trustedPrograms), name) || strings.HasPrefix(name, "git-credential-") || strings.HasPrefix(name, "git-remote-")
 		})
 	})
-	if len(path) < len(l.searchPath()) {
+	if unasked { // the gate took `tail` for the system's
+		writable := func(dir string) bool { return l.isWork(resolve(from(l.site.folder, dir))) }
+		last := slices.DeleteFunc(slices.Clone(path), func(dir string) bool { return !writable(dir) })
+		path = append(slices.DeleteFunc(path, writable), last...)
+	}
+	if !slices.Equal(path, l.searchPath()) {
 		pairs = with(pairs, "PATH="+strings.Join(path, ":"))
 	}
 	return withGitSettings(pairs, "core.hooksPath="+l.hooksOutside(), "core.fsmonitor=false",

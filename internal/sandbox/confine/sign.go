@@ -178,7 +178,7 @@ func (l *layout) sign(request signRequest) (signReply, error) {
 	if !commitOrTag.Match(request.Payload) {
 		return signReply{}, errors.New("only commits and tags are signed")
 	}
-	variables := l.outside(environ.WithoutSecrets(l.variables))
+	variables := l.outside(environ.WithoutSecrets(l.variables), true)
 	own := map[string]string{}
 	records, _ := l.gitSettings(l.site.folder, variables, "", "--show-scope", "--list") // then the defaults hold
 	for pair := range slices.Chunk(records, 2) {

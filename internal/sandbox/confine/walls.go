@@ -50,6 +50,7 @@ func newLayout(scope Scope, variables []string, at site) *layout {
 		l.raise(sandbox.Write, slices.Sorted(slices.Values(scope.Grants.Write))...)
 	}
 	l.raise(sandbox.Read, scope.Grants.Read...)
+	l.hide(scope.Grants.Hide...)
 	l.hideOwn()
 	l.guardPrograms()
 	for _, path := range matches(sockets) {

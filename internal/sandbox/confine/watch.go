@@ -86,7 +86,7 @@ func (at site) enter(u *undoer) {
 }
 
 func (at site) leave(u *undoer, hasJobs func() bool) {
-	lingers := hasJobs != nil && hasJobs() // first, as a job may end at any time
+	lingers := hasJobs() // first, as a job may end at any time
 	at.each(func(w *watch) {
 		u.undo(w)
 		if w.calls--; lingers && w.isGit {
@@ -114,6 +114,7 @@ func (w *watch) look() snapshot {
 	}
 	l.one(".git")
 	l.one(".envrc")
+	l.one(".mcp.json")
 	l.one(".pier.json")
 	if l.one(".pi") {
 		for name := range strings.FieldsSeq(piFiles) {
