@@ -977,7 +977,7 @@ export interface components {
             source: string;
             tool: string;
             /**
-             * @description Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell.
+             * @description Where a yes lets a shell command run: in the sandbox, outside it, or, for an extension's own shell or a subagent in another folder, where the message says.
              * @enum {string}
              */
             where?: "sandbox" | "outside" | "extension";
@@ -1022,7 +1022,7 @@ export interface components {
             title: string;
             tool?: string;
             /**
-             * @description Where a yes lets a shell command run: in the sandbox, outside it, or in an extension's own shell.
+             * @description Where a yes lets a shell command run: in the sandbox, outside it, or, for an extension's own shell or a subagent in another folder, where the message says.
              * @enum {string}
              */
             where?: "sandbox" | "outside" | "extension";
