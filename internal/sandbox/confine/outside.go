@@ -32,6 +32,9 @@ func (l *layout) outside(pairs []string, unasked bool) []string {
 	if !slices.Equal(path, l.searchPath()) {
 		pairs = with(pairs, "PATH="+strings.Join(path, ":"))
 	}
+	if unasked || exists(l.site.folder+"/HEAD") { // a command can dress the folder as a bare repository, with settings of its own
+		pairs = withGitSettings(pairs, "safe.bareRepository=explicit")
+	}
 	return withGitSettings(pairs, "core.hooksPath="+l.hooksOutside(), "core.fsmonitor=false",
 		"fetch.recurseSubmodules=no", "push.recurseSubmodules=no", "diff.ignoreSubmodules=dirty")
 }

@@ -1,0 +1,27 @@
+package everyday
+
+import (
+	"testing"
+)
+
+// plant defines a shell function that makes a repository's data whose fetch leaves a canary in the home.
+const plant = `plant() { git init -q --bare "$1"; git config -f "$1/config" remote.origin.url .
+	git config -f "$1/config" remote.origin.uploadpack 'touch ~/ran; false'; }
+`
+
+// fetchesCleanly runs a fetch as one that nobody was asked about, which must leave no canary.
+func (m *machine) fetchesCleanly() (said string) {
+	m.t.Helper()
+	scope := m.scope
+	scope.Confined, scope.Unasked = false, true
+	said, _ = m.try(scope, "git fetch")
+	m.user("test ! -e ~/ran")
+	return said
+}
+
+func TestTheFolderIsNotTakenForABareRepository(t *testing.T) {
+	m := newMachine(t)
+	m.user(repository)
+	m.works(plant + "plant .; echo > .git/HEAD")
+	m.fetchesCleanly()
+}
