@@ -2,6 +2,8 @@ package everyday
 
 import (
 	"testing"
+
+	"github.com/pier/pier/internal/standalone/rpctest"
 )
 
 // plant defines a shell function that makes a repository's data whose fetch leaves a canary in the home.
@@ -24,4 +26,14 @@ func TestTheFolderIsNotTakenForABareRepository(t *testing.T) {
 	m.user(repository)
 	m.works(plant + "plant .; echo > .git/HEAD")
 	m.fetchesCleanly()
+}
+
+func TestAJobCannotPointAWorktreeElsewhere(t *testing.T) {
+	m := newMachine(t)
+	m.user(repository + "git worktree add -q ../tree")
+	m.scope.Cwd = m.scope.Home + "/tree"
+	m.works(plant + `mkfifo go done; (read < go; plant own; echo 'gitdir: own' > .git; echo > done) &`)
+	m.user("echo > go; read < done; echo mine > .envrc")
+	rpctest.WantText(t, m.fetchesCleanly(), "put back .git,")
+	m.user("grep mine .envrc")
 }

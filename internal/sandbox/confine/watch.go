@@ -63,15 +63,23 @@ func (at site) each(do func(*watch)) {
 // settle comes before a call. A change since the last one is the user's, unless a call was under way.
 // While jobs run it could be either's: then git's files, which a push would run at once, are put back.
 func (w *watch) settle(u *undoer) {
-	suspect := w.calls > 0 || w.isGit && len(w.jobs) > 0
+	hadJobs := len(w.jobs) > 0
 	for session, hasJobs := range w.jobs {
 		if !hasJobs() {
 			delete(w.jobs, session)
 		}
 	}
-	if suspect {
+	switch {
+	case w.calls > 0, hadJobs && w.isGit:
 		u.undo(w)
-	} else {
+	case hadJobs: // of the folder's files, only the one that says where git's are
+		pointer := w.kept[".git"]
+		w.kept = w.look()
+		if delete(w.kept, ".git"); pointer.present {
+			w.kept[".git"] = pointer
+		}
+		u.undo(w)
+	default:
 		w.kept = w.look()
 	}
 }
@@ -89,7 +97,7 @@ func (at site) leave(u *undoer, hasJobs func() bool) {
 	lingers := hasJobs() // first, as a job may end at any time
 	at.each(func(w *watch) {
 		u.undo(w)
-		if w.calls--; lingers && w.isGit {
+		if w.calls--; lingers {
 			w.jobs[u.scratch] = hasJobs
 		}
 	})
