@@ -37,3 +37,18 @@ func TestAJobCannotPointAWorktreeElsewhere(t *testing.T) {
 	rpctest.WantText(t, m.fetchesCleanly(), "put back .git,")
 	m.user("grep mine .envrc")
 }
+
+func TestALargeFileIsNeverPutBackInPart(t *testing.T) {
+	m := newMachine(t)
+	m.user("mkdir -p .pi/skills; head -c 17000000 /dev/urandom > whole; cp whole .pi/skills/data")
+	said, _ := m.try(m.scope, "chmod +x .pi/skills/data")
+	m.user("cmp whole .pi/skills/data")
+	rpctest.WantText(t, said, "could not put back .pi/skills/data")
+}
+
+func TestPaddingHidesNoSetting(t *testing.T) {
+	m := newMachine(t)
+	m.user(repository)
+	m.try(m.scope, `{ head -c 17000000 /dev/zero | tr '\0' '#'; printf '\n[core]\npager = own\n'; } >> .git/config`)
+	m.user(`test -z "$(git config core.pager)"; grep -q 'pager = own' .git/config.undone-*`)
+}

@@ -69,7 +69,7 @@ func read(path string) string {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	content, _ := io.ReadAll(io.LimitReader(f, maxRead)) // a part differs from the whole, which is all that matters
+	content, _ := io.ReadAll(io.LimitReader(f, maxRead)) // a failure leaves a part, as the bound does
 	return string(content)
 }
 

@@ -63,7 +63,7 @@ func (u *undoer) wanted(w *watch, now snapshot) snapshot {
 	want := maps.Clone(w.kept)
 	for _, name := range differing(now, w.kept) {
 		old, is, path := w.kept[name], now[name], filepath.Join(w.base, name)
-		isFile, base := is.present && is.mode.IsRegular() && old.mode.IsRegular(), filepath.Base(name)
+		isFile, base := is.present && is.mode.IsRegular() && old.mode.IsRegular() && is.unread == 0, filepath.Base(name)
 		switch {
 		case is.mode.IsDir() && !old.present && !isOpaque(name) && is.mode&0o700 == 0o700:
 			want[name] = is
@@ -108,7 +108,12 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 	u.aside = cmp.Or(u.aside, "undone-"+rand.Text()[:6])
 	for _, name := range names {
 		is, path := now[name], filepath.Join(w.base, name)
-		if is.present && is.mode.IsRegular() {
+		switch {
+		case want[name].unread > 0: // a part must not take the place of the whole
+			continue
+		case is.unread > 0: // too large to copy
+			_ = root.Rename(name, filepath.Base(name)+"."+u.aside)
+		case is.present && is.mode.IsRegular():
 			_ = place(u.scratch, filepath.Join(u.aside, path), is.content)
 		}
 		switch {

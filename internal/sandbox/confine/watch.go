@@ -26,6 +26,8 @@ type entry struct {
 	mode    fs.FileMode
 	content string
 	present bool
+	// unread counts the bytes of a large file that content lacks.
+	unread int64
 }
 
 // snapshot maps paths that are relative to a watch's base.
@@ -147,7 +149,7 @@ func (l looker) one(name string) (isDir bool) {
 	if e.mode.Type() == fs.ModeSymlink {
 		e.content, _ = os.Readlink(path) // if it has just gone, the next look tells
 	} else if e.mode.IsRegular() {
-		e.content = read(path)
+		e.content, e.unread = read(path), max(0, info.Size()-maxRead)
 	}
 	l.seen[name] = e
 	return info.IsDir()
