@@ -68,7 +68,8 @@ func (d *description) reachOfGit(args []string) {
 	verb, rest, _ := strings.Cut(strings.TrimPrefix(d.Plain, "git "), " ")
 	leading := args[:max(slices.Index(args, verb), 0)]
 	talks := word.Set(`fetch ls-remote clone pull push`).Has(verb)
-	if d.Steered = hasWord(leading, "-c*") || hasWord(args, gitDetours) || talks && d.namesLocalRemote(verb, strings.Fields(rest)); d.Steered {
+	if d.Steered = hasWord(leading, "-c*") || hasWord(args, gitDetours) ||
+		talks && (slices.ContainsFunc(args, abbreviatesDetour) || d.namesLocalRemote(verb, strings.Fields(rest))); d.Steered {
 		return
 	}
 	// git acts on the settings of a repository inside the folder, which a confined command can make:
@@ -85,6 +86,13 @@ func (d *description) reachOfGit(args []string) {
 	case d.outcome == "reads" && word.Set(`log show branch tag remote shortlog rev-* merge-base for-each-ref`).Has(verb):
 		d.Reach = Inert
 	}
+}
+
+// abbreviatesDetour reports whether git may take a word for an option that names a program, as it takes any start of one.
+func abbreviatesDetour(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	return len(name) > len("--") && slices.ContainsFunc([]string{"--config", "--template", "--upload-pack", "--receive-pack", "--exec"},
+		func(option string) bool { return strings.HasPrefix(option, name) })
 }
 
 // namesLocalRemote reports whether git is to talk to a repository on this disk, whose hooks anybody may have written.
