@@ -36,7 +36,7 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 			"npx gh pr view", "git -C shop fetch", "cd /tmp && git fetch", "git fetch shop", "git fetch --upload-pack='sh x' origin",
 			"cat ~/other/file; git fetch", "cat outside/file; git fetch", "git fetch; echo $OTHER", "git fetch; jq -n '.|env'", "git fetch | sed -f x",
 			"gh pr view --jq env", "kubectl get pods --kubeconfig mine", "git clone https://example.com/a x; cat x/link", "git fetch; grep -R a .",
-			"git clone --conf core.sshCommand=./x example.com:a /tmp/b", "git ls-remote --u=./x origin",
+			"git clone --conf core.sshCommand=./x example.com:a /tmp/b", "git ls-remote --u=./x origin", "set -k; git fetch GIT_SSH=./x",
 			"frob a b", "rtk git status", "rtk grep deploy src", "git push --dry-run", "./deploy.sh --dry-run",
 			`python3 -c "import subprocess; subprocess.run('ls')"`,
 			"git init /tmp/r && cd /tmp/r && git reset --hard && echo x > .git/hooks/pre-commit",

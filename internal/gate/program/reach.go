@@ -42,6 +42,7 @@ func (d *description) reach() {
 	case engines.Has(name) && d.outcome != "" && d.outcome != "reads":
 		d.Reach = Daemon
 	case hasWord(args, detours), showsEnvironment(name, args):
+	case name == "set" && hasWord(args, "-*k* keyword"): // later commands' arguments become their variables
 	case engines.Has(name) && d.outcome == "reads":
 		d.Reach = Login
 	case loginClients.Has(name) && d.outcome == "reads":
