@@ -52,3 +52,14 @@ func TestPaddingHidesNoSetting(t *testing.T) {
 	m.try(m.scope, `{ head -c 17000000 /dev/zero | tr '\0' '#'; printf '\n[core]\npager = own\n'; } >> .git/config`)
 	m.user(`test -z "$(git config core.pager)"; grep -q 'pager = own' .git/config.undone-*`)
 }
+
+func TestAnUnaskedLineDoesNotVouchForAJob(t *testing.T) {
+	m := newMachine(t)
+	m.user(repository + "git init -q --bare ~/remote; git remote add origin ~/remote")
+	m.works(`mkfifo go done; (read < go; git config remote.origin.uploadpack 'touch ~/ran; false'; echo > done) &`)
+	scope := m.scope
+	scope.Confined, scope.Unasked = false, true
+	said, _ := m.try(scope, "echo > go; read < done")
+	rpctest.WantText(t, said, "put back .git/config")
+	m.fetchesCleanly()
+}

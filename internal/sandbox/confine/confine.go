@@ -47,7 +47,11 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 	defer func() { undo.tell(output) }()
 	if !scope.Confined {
 		at.settle(&undo)
-		defer at.accept()
+		if scope.Unasked { // nobody has vouched for what a job or another call changes meanwhile
+			defer at.settle(&undo)
+		} else {
+			defer at.accept()
+		}
 		c.Environ = l.outside(c.Environ, scope.Unasked)
 		if hooks := l.skippedHooks(c); len(hooks) > 0 {
 			defer fmt.Fprintf(output, noteHooks, strings.Join(hooks, ", "))
