@@ -101,7 +101,10 @@ func TestADevServerOutlivesItsCall(t *testing.T) {
 			s.listen(0, "127.0.0.1", () => fs.writeFileSync("ready", ` + "`${s.address().port}`" + `))' &
 		echo $! > pid; cat ready`))
 	for range 2 {
-		response := must(http.Get("http://127.0.0.1:" + port))
+		response, err := http.Get("http://127.0.0.1:" + port)
+		if err != nil {
+			t.Fatal(err)
+		}
 		rpctest.WantText(t, string(must(io.ReadAll(response.Body))), "served")
 		response.Body.Close()
 	}

@@ -157,3 +157,17 @@ func TestPiLoadsNoCodeFromTheTempFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestTheReadToolAsksForWhatTheSandboxHides(t *testing.T) {
+	w := newWorld(t)
+	var script []string
+	for _, name := range []string{".canary", ".pi/agent/sessions/other/a.jsonl", ".cargo/registry/src/lib.rs", ".notes/SKILL.md", "paper"} {
+		pitest.WriteFile(t, filepath.Join(w.Home, name), "content")
+		script = append(script, tool("read", object{"path": "~/" + name}))
+	}
+	for i, result := range w.print(script...) {
+		if asked := strings.Contains(result, "no human to ask"); asked != (i < 2) || !asked && result != "content" {
+			t.Errorf("%s gave %q", script[i], result)
+		}
+	}
+}

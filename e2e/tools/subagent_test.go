@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,7 +103,7 @@ func TestPisExampleSubagentMeetsThemInItsOwnFolder(t *testing.T) {
 
 	// This child's parent is gone.
 	orphan := exec.CommandContext(pitest.Context(t), w.Runtime.Pi, "-e", filepath.Join(datadir.Bridge(w.DataDir), "child.mjs"), "--print")
-	orphan.Dir, orphan.Env, orphan.Stdin = w.Cwd, append(w.Environ, "PIER_PARENT="+t.TempDir()), strings.NewReader("!bash touch orphan\n!again")
+	orphan.Dir, orphan.Env, orphan.Stdin = w.Cwd, append(slices.Clip(w.Environ), "PIER_PARENT="+t.TempDir()), strings.NewReader("!bash touch orphan\n!again")
 	before := len(w.Model.Requests())
 	output, _ := orphan.CombinedOutput() // it ends as aborted
 	if requests := len(w.Model.Requests()) - before; requests != 1 {

@@ -10,6 +10,7 @@ import (
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // What can settle a deferred call, beside the gate's own sources.
@@ -66,7 +67,9 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 		return judgement{Verdict: gate.Verdict{Kind: gate.Deny, Source: gate.SourceError, Reason: reason, Preview: call.Tool}, mode: state.Mode}
 	}
 	mode := c.Limit(state.Mode)
-	env.Sandboxed = Sandboxed(c, mode)
+	if env.Sandboxed = Sandboxed(c, mode); env.Sandboxed {
+		env.Private = confine.Private(env)
+	}
 	return judgement{policy.Judge(env, mode, call), c, mode, env.Sandboxed}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 type gateCommand struct {
@@ -70,7 +71,9 @@ func (c *gateCheck) Run(_ context.Context, con *console) error {
 	}
 	mode := settings.Limit(chosen)
 	env := c.env(source)
-	env.Sandboxed = approval.Sandboxed(settings, mode)
+	if env.Sandboxed = approval.Sandboxed(settings, mode); env.Sandboxed {
+		env.Private = confine.Private(env)
+	}
 	v := policy.Judge(env, mode, call)
 	runs := call.Tool == "bash" && v.Kind != gate.Deny
 	confined := runs && env.Sandboxed && !v.Outside

@@ -82,6 +82,8 @@ type Env struct {
 	AgentDir string
 	// Sandboxed means that a shell call is confined, unless its verdict says Outside.
 	Sandboxed bool
+	// Private, if set, tells the paths that no confined command could read. A tool that is not confined asks for them.
+	Private func(path string) bool
 	// FS is the disk. Nil means the real one.
 	FS FS
 }

@@ -12,7 +12,7 @@ import (
 // This file decides whether a line leaves the sandbox. A line runs in one shell, so it leaves whole
 // or not at all.
 
-// OutsideMark, as the first line of a shell call, asks that it run outside the sandbox.
+// OutsideMark is the first line of a shell call that asks to run outside the sandbox.
 const OutsideMark = "# outside the sandbox"
 
 const usesDocker = "uses Docker, which acts outside the sandbox"

@@ -29,7 +29,7 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 		{gate.Auto, "", "allow outside", []string{
 			"git fetch", "git fetch origin main 2>&1 | tail -3 && git log -3 origin/main", "cd " + folder + " && timeout 9 git ls-remote origin",
 			"gh pr view 3 --json title | jq .title", "gh pr diff 3 > /tmp/3.diff", "docker ps -a", "docker compose logs web | grep -i error",
-			"git clone git@example.com:a/b.git /tmp/b", "kubectl get pods -n web",
+			"git clone git@example.com:a/b.git /tmp/b", "kubectl get pods -n web", "git remote show origin",
 		}},
 		{gate.Auto, "", "allow confined", []string{
 			"ls", "npm test", "git pull", "git fetch && npm test", "git fetch; git status", "X=1 git fetch", "PATH=.; git fetch", "git -c user.name=a fetch", "./git fetch",
@@ -37,6 +37,7 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 			"cat ~/other/file; git fetch", "cat outside/file; git fetch", "git fetch; echo $OTHER", "git fetch; jq -n '.|env'", "git fetch | sed -f x",
 			"gh pr view --jq env", "kubectl get pods --kubeconfig mine", "git clone https://example.com/a x; cat x/link", "git fetch; grep -R a .",
 			"git clone --conf core.sshCommand=./x example.com:a /tmp/b", "git ls-remote --u=./x origin", "set -k; git fetch GIT_SSH=./x",
+			"git remote show ./shop", "git fetch --multiple origin shop",
 			"frob a b", "rtk git status", "rtk grep deploy src", "git push --dry-run", "./deploy.sh --dry-run",
 			`python3 -c "import subprocess; subprocess.run('ls')"`,
 			"git init /tmp/r && cd /tmp/r && git reset --hard && echo x > .git/hooks/pre-commit",

@@ -15,7 +15,7 @@ const (
 	Write
 )
 
-// Dotfiles, as the last step of a path, stands for every hidden entry of a folder.
+// Dotfiles stands for every hidden entry of a folder, as the last step of a path.
 const Dotfiles = ".*"
 
 // Walls say what a confined command can reach.

@@ -60,7 +60,7 @@ func expectStored[T, D any](t *testing.T, from func(T) D, to func(D) T, derived 
 }
 
 func TestEveryFieldIsStoredOrDerived(t *testing.T) {
-	expectStored(t, fromSession, toSession, "Snippet")
+	expectStored(t, fromSession, toSession, "Snippet", "Sandbox")
 	expectStored(t, fromRun, toRun)
 	expectStored(t, fromVerdict, toVerdict, "Detail", "Call", "Inbox") // these have columns
 }

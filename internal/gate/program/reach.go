@@ -68,7 +68,7 @@ func showsEnvironment(name string, args []string) bool {
 func (d *description) reachOfGit(args []string) {
 	verb, rest, _ := strings.Cut(strings.TrimPrefix(d.Plain, "git "), " ")
 	leading := args[:max(slices.Index(args, verb), 0)]
-	talks := word.Set(`fetch ls-remote clone pull push`).Has(verb)
+	talks := word.Set(`fetch ls-remote clone pull push`).Has(verb) || verb == "remote" && word.Set(`show?* prune* update*`).Has(rest)
 	if d.Steered = hasWord(leading, "-c*") || hasWord(args, gitDetours) ||
 		talks && (slices.ContainsFunc(args, abbreviatesDetour) || d.namesLocalRemote(verb, strings.Fields(rest))); d.Steered {
 		return
@@ -102,12 +102,19 @@ func (d *description) namesLocalRemote(verb string, args []string) bool {
 	if sub := s.subs[verb]; sub != nil {
 		s = sub
 	}
-	for _, o := range s.parse(args, func(operand, int) bool { return false }).operands {
-		for _, name := range []string{o.text, o.text + ".git"} {
+	isLocal := func(name string) bool {
+		return slices.ContainsFunc([]string{name, name + ".git"}, func(name string) bool {
 			_, made := d.Stored(d.path(name))
-			if exists, _ := d.Stat(d.path(name)); exists || made || !word.Known(name) {
-				return true
-			}
+			exists, _ := d.Stat(d.path(name))
+			return exists || made || !word.Known(name)
+		})
+	}
+	if verb == "remote" || hasWord(d.Args, "--mu* -m") { // any word may be a remote
+		return slices.ContainsFunc(args, isLocal)
+	}
+	for _, o := range s.parse(args, func(operand, int) bool { return false }).operands {
+		if isLocal(o.text) {
+			return true
 		}
 		if o.after == "" || strings.ContainsAny(o.text, ":") || o.text == "origin" {
 			break

@@ -4,6 +4,7 @@ package confine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -46,7 +47,9 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 	undo := undoer{layout: l, scratch: scratch}
 	defer func() { undo.tell(output) }()
 	if !scope.Confined {
-		at.settle(&undo)
+		if at.settle(&undo); len(undo.stuck) > 0 {
+			return 0, errors.New("pier did not run this command outside the sandbox, as files that it would act on could not be put back")
+		}
 		if scope.Unasked { // nobody has vouched for what a job or another call changes meanwhile
 			defer at.settle(&undo)
 		} else {

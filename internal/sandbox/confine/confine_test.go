@@ -19,7 +19,7 @@ func TestCredentialsAreLeftOut(t *testing.T) {
 	kept := strings.Fields(`PATH=/bin PWD=/a HTTPS_PROXY=http://u:p@proxy GIT_CONFIG_KEY_0=user.name GIT_CONFIG_VALUE_0=a GIT_AUTHOR_NAME=a
 		TOKENIZERS_PARALLELISM=1 KEYBOARD=us REDIS_URL=redis://localhost:1/0 GIT_ASKPASS= STRIPE_TEST_KEY=passed`)
 	got := withoutCredentials(slices.Concat(hidden, kept, []string{"GIT_CONFIG_VALUE_1=Authorization: a"}), []string{"STRIPE_*", "PIER_*"})
-	if want := append(kept, "GIT_CONFIG_VALUE_1="); !slices.Equal(got, want) {
+	if want := append(slices.Clip(kept), "GIT_CONFIG_VALUE_1="); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

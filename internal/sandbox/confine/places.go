@@ -43,8 +43,11 @@ const devices = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty
 const sockets = `/run/postgresql /run/mysqld /run/redis /var/lib/mysql/mysql.sock /tmp/.s.PGSQL.* /tmp/mysql.sock /tmp/mongodb-*.sock
 	/run/nscd /run/systemd/resolve /run/systemd/userdb /run/avahi-daemon /var/lib/sss/pipes/nss /var/run/mDNSResponder`
 
+// cache is where a program keeps what it has fetched or built.
+type cache struct{ program, paths string }
+
 // caches can be written. One that is missing is made only if its program is installed.
-var caches = []struct{ program, paths string }{
+var caches = []cache{
 	{"go", `.cache/go-build go/pkg`},
 	{"npm", `.npm`},
 	{"pnpm", `.local/share/pnpm/store .cache/pnpm`},

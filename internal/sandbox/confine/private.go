@@ -1,0 +1,33 @@
+package confine
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/internal/gate"
+)
+
+// Private returns a test for what pi's own tools are to ask about, because the walls hide it: the home's hidden
+// entries and pi's transcripts. It passes instructions and packages, which extensions and skills send the model to.
+func Private(env gate.Env) func(path string) bool {
+	return func(path string) bool {
+		home := resolve(env.Home)
+		inHome := func(list string) bool {
+			return slices.ContainsFunc(under(home, list), func(dir string) bool { return within(dir, path) })
+		}
+		agent := resolve(from(home, cmp.Or(env.AgentDir, ".pi/agent")))
+		switch {
+		case within(resolve(env.Cwd), path) && !within(resolve(env.Cwd), home):
+			return false
+		case filepath.Ext(path) == ".md", strings.Contains(path, "/node_modules/"), strings.Contains(path, "/skills/"):
+			return false
+		case within(agent, path):
+			return !slices.ContainsFunc(under(agent, agentShown+" extensions prompts subagent-runs"), func(dir string) bool { return within(dir, path) })
+		case !strings.HasPrefix(path, home+"/."), inHome(toolchains), inHome(spareCache):
+			return false
+		}
+		return !slices.ContainsFunc(caches, func(c cache) bool { return inHome(c.paths) })
+	}
+}
