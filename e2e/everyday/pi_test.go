@@ -93,3 +93,22 @@ func TestAScriptDoesNoHarmOnRealPi(t *testing.T) {
 		t.Errorf("the other project holds %q (%v)", work, err)
 	}
 }
+
+func TestVerifyLeavesOnlyByItsOwnWordsAndAJoinedPushIsSplit(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	m := userOf(t, w)
+	m.user(identity + repository + `git init -q --bare ~/remote; git remote add origin ~/remote; echo 'touch ~/wrote' > check.sh`)
+	servertest.Configure(t, w, `{"modes": {"auto": {"allow": ["git push*"]}}}`)
+	s := servertest.Start(t, w)
+	id := s.NewSession(t)
+	for _, row := range []string{"!bash git commit --allow-empty -m a && git push origin main:agent", "/verify ! sh check.sh", "/verify make -v && git push origin main"} {
+		must(s.Send(t.Context(), id, client.Prompt{Message: row}))
+		s.AwaitStatus(t, id, client.StatusDone)
+	}
+	requests := w.Model.Requests()
+	if told := requests[len(requests)-1].Texts("tool")[0]; !strings.HasSuffix(told, gate.SplitAdvice+".") {
+		t.Errorf("the model was told %q", told)
+	}
+	m.user(`test ! -e ~/wrote; test "$(git -C ~/remote branch --format='%(refname:short)')" = main`)
+}

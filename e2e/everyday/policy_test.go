@@ -1,6 +1,8 @@
 package everyday
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -131,4 +133,15 @@ func TestADenyRuleHidesAFileOutsideTheFolder(t *testing.T) {
 	m.scope.Grants.Hide = []string{m.scope.Home + "/papers/tax"}
 	m.works("cat ~/papers/recipe")
 	m.refuses("cat ~/papers/tax")
+}
+
+func TestTheUserIsToldWhereAnUndoneEditIs(t *testing.T) {
+	m := newMachine(t)
+	var warning string
+	m.shell.Warn = func(text string) { warning = text }
+	m.try(m.scope, "echo mine > .envrc")
+	_, dir, _ := strings.Cut(strings.TrimSuffix(warning, "."), "it is in ")
+	if kept, err := os.ReadFile(filepath.Join(dir, m.scope.Cwd, ".envrc")); string(kept) != "mine\n" || !strings.HasPrefix(dir, m.scope.Protected[0]) {
+		t.Errorf("after %q the copy holds %q (%v)", warning, kept, err)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -203,7 +204,7 @@ func gateDialog(j judgement, d Decision) client.Dialog {
 }
 
 const (
-	nobodyAsked = "nobody was asked, as unattended.gateTimeoutMs is 0, which counts as no answer from the host within the time allowed"
+	nobodyAsked = "nobody was asked (unattended.gateTimeoutMs is 0), so there is no answer from the host within the time allowed"
 	nobodyToAsk = "there is no human to ask in print or json mode"
 	stopped     = "the run was stopped before anybody answered"
 )
@@ -229,6 +230,8 @@ func refusal(e client.TraceEntry) string {
 	switch {
 	case e.Source == gate.SourceDeny:
 		text += " (" + e.Pattern + ")"
+	case strings.HasSuffix(e.Reason, gate.SplitAdvice):
+		return text + "."
 	case e.Source == gate.SourceError:
 		return text + ". That is no verdict on the call: make it again once the cause is gone."
 	case e.Mode == string(gate.Plan) && (e.Source == gate.SourceMode || e.Source == gate.SourceBuiltIn):

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
@@ -96,7 +97,7 @@ func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (
 	switch {
 	case !Sandboxed(a.settings(), a.settings().Limit(state.Mode)):
 		ticket = ticketFree
-	case j.Outside:
+	case j.Outside, strings.HasSuffix(j.Reason, gate.SplitAdvice): // the user has joined them
 		ticket = ticketOutside
 	}
 	return a.run(ctx, ticket, c)

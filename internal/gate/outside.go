@@ -15,10 +15,13 @@ import (
 // OutsideMark is the first line of a shell call that asks to run outside the sandbox.
 const OutsideMark = "# outside the sandbox"
 
+// SplitAdvice ends the reason of a line that is refused only for what it joins.
+const SplitAdvice = "Run the two as separate calls"
+
 const usesDocker = "uses Docker, which acts outside the sandbox"
 
-// leaves reports whether the line runs outside the sandbox. It defers one in which something would
-// ride out on another part's rule.
+// leaves reports whether the line runs outside the sandbox. It stops one in which something would
+// ride out on another part's rule, and names what would ride out on a yes.
 func (j *judgement) leaves() bool {
 	if j.marked {
 		return true
@@ -39,15 +42,24 @@ func (j *judgement) leaves() bool {
 	stray := some(func(c *part) bool { return !needed[c.opener.text] && !carried[c] && !j.isHarmless(c) })
 	allowed := some(func(c *part) bool { return c.needs && c.opener.namesCommand() })
 	switch {
+	case allowed != nil && stray != nil && stray != allowed && stray.Text != "" && allowed.Parent == 0 && j.strictest.kind == Allow:
+		// The model can mend this by itself, where a question would park the night.
+		j.find(finding{Deny, SourceBuiltIn, allowed.plain, "would take `" + preview(stray.label()) + "` out of the sandbox with it. " + SplitAdvice})
+		return true
 	case allowed != nil && stray != nil:
-		reason := "would take `" + preview(stray.label()) + "` out of the sandbox with it, which no rule allows: run the two as separate calls"
+		reason := "would take `" + preview(stray.label()) + "` out of the sandbox with it, which no rule allows"
 		if stray == allowed {
 			reason = "would leave the sandbox with variables, options or a repository that its allow rule does not name"
 		}
 		j.find(finding{Defer, SourceBuiltIn, allowed.plain, reason})
 		j.suggest = append(j.suggest, j.wholeLine())
 		return true
-	case allowed != nil, j.strictest.kind == Defer && some(func(c *part) bool { return c.needs }) != nil:
+	case allowed != nil:
+		return true
+	case j.strictest.kind == Defer && some(func(c *part) bool { return c.needs }) != nil:
+		if rider := some(func(c *part) bool { return !c.needs && c.works() && !j.isHarmless(c) }); rider != nil {
+			j.strictest.reason += ", and takes `" + preview(rider.label()) + "` out of the sandbox with it"
+		}
 		return true
 	}
 	return stray == nil && some(func(c *part) bool { return c.Reach == program.Login || c.Reach == program.Hooked }) != nil

@@ -54,8 +54,9 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 			"rm .env", "rm -rf shop", "rm -rf clones", "npx prisma db push",
 		}},
 		{gate.Auto, "git push*", "allow outside", []string{"git push", "git branch && /usr/bin/git push -u origin docs 2>&1 | tail -1", "git push --dry-run"}},
+		{gate.Auto, "git push*", "deny confined", []string{"sh check.sh; git push", "git commit -m a && git push"}},
 		{gate.Auto, "git push*", "defer outside", []string{
-			"sh check.sh; git push", "git push origin $(sh x)", "X=1 git push", "export X=1; git push", "env X=1 git push", "git -c user.name=a push",
+			"git reset --hard; git push", "X=1 git push", "export X=1; git push", "env X=1 git push", "git -c user.name=a push",
 			"./git push", "git -C shop push", "git push shop", "git push --receive-pack=./x origin", "git push < ~/other/file", marked + "git push",
 		}},
 		{gate.Auto, "git pull*", "allow outside", []string{"git pull --rebase"}},
@@ -67,7 +68,7 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 		{gate.Auto, "write(~/other/**)", "allow confined", []string{"npm test > ~/other/log"}},
 		{gate.Ask, "npm *", "allow confined", []string{"npm test", "npm test -- ~/other", "npm test --output ~/x"}},
 		{gate.Ask, "npm *", "allow outside", []string{"npm publish"}},
-		{gate.Ask, "npm *", "defer outside", []string{"npm test && npm publish"}},
+		{gate.Ask, "npm *", "deny confined", []string{"npm test && npm publish"}},
 		{gate.Ask, "tool(bash)", "allow confined", []string{"npm test", "npm test; git push", "docker build ."}},
 		{gate.Ask, "*", "defer outside", []string{marked + "ls"}},
 		{gate.Ask, "", "defer confined", []string{"npm test", "frob a"}},
@@ -85,6 +86,9 @@ func TestWhatLeavesTheSandbox(t *testing.T) {
 	}
 	if v := compile(t, gate.Rules{Allow: []string{"git push*"}}).Judge(sandboxed(), gate.Auto, bash("sh check.sh; git push")); !strings.Contains(v.Reason, "`sh check.sh`") {
 		t.Errorf("the reason is %q", v.Reason)
+	}
+	if v := compile(t, gate.Rules{}).Judge(sandboxed(), gate.Auto, bash("sh check.sh && git push")); !strings.Contains(v.Reason, "takes `sh check.sh` out") {
+		t.Errorf("the question's reason is %q", v.Reason)
 	}
 	modular := sandboxed()
 	modular.FS.(memoryDisk)[relative(folder+"/.gitmodules")] = &fstest.MapFile{}

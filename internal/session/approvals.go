@@ -20,7 +20,7 @@ func (s *Session) newApprover() *approval.Approver {
 	m := s.manager
 	return approval.New(approval.Options{
 		Config: m.Config, Board: s.board, State: s.record.Approval, Host: approval.Headless,
-		Shell: confine.Shell{Keeper: m.Keeper, Session: s.id},
+		Shell: confine.Shell{Keeper: m.Keeper, Session: s.id, Warn: s.notePutBack},
 		Env: func() gate.Env {
 			env := m.Gate
 			env.Cwd = s.cwd()

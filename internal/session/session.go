@@ -62,7 +62,9 @@ type Session struct {
 	// command is the record of the command row under way.
 	command *client.Run
 	// damage names the lines of pi's file that cannot be read.
-	damage  string
+	damage string
+	// putBack names the files that the sandbox last put back.
+	putBack string
 	closing bool
 }
 

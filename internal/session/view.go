@@ -38,6 +38,9 @@ func (s *Session) recordOf(v run.View) record.Record {
 	if r.Warnings = nil; s.damage != "" {
 		r.Warnings = append(r.Warnings, s.damage)
 	}
+	if s.putBack != "" {
+		r.Warnings = append(r.Warnings, s.putBack)
+	}
 	if s.manager.environs.lost(r) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {
 		r.Warnings = append(r.Warnings, warnEnvLost)
 	}
@@ -52,6 +55,13 @@ func (s *Session) noteDamage(file string) {
 		s.stream.Warn(warning)
 	}
 	s.update(func() { s.damage = warning })
+}
+
+// notePutBack keeps the latest such warning for as long as the session is open. The log has them all.
+func (s *Session) notePutBack(warning string) {
+	s.log.Warn(warning)
+	s.stream.Warn(warning)
+	s.update(func() { s.putBack = warning })
 }
 
 // Feed returns the session's stream, with its sticky frames up to date.

@@ -242,15 +242,19 @@ func (h *host) warn() {
 		warnings = append(warnings, fmt.Sprintf("an extension asked %q before anybody could answer, so it was cancelled", title))
 	}
 	for _, warning := range warnings {
-		switch text := "pier: " + printable(warning); {
-		case slices.Contains(h.warned, warning):
-		case pi.IsHeadless(info.Mode):
-			fmt.Fprintln(h.Stderr, text)
-		default:
-			h.process.Notify(text, "warning")
+		if !slices.Contains(h.warned, warning) {
+			h.tell(warning)
 		}
 	}
 	h.warned = warnings
+}
+
+func (h *host) tell(warning string) {
+	if text := "pier: " + printable(warning); pi.IsHeadless(h.process.Info().Mode) {
+		fmt.Fprintln(h.Stderr, text)
+	} else {
+		h.process.Notify(text, "warning")
+	}
 }
 
 func (h *host) patience() time.Duration { return h.Config.Get().Deadlines.PatienceMs.Duration() }

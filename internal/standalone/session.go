@@ -46,7 +46,7 @@ func (h *host) openSession(info pi.Info, from approval.State) (*session, error) 
 	}
 	o := approval.Options{
 		Config: h.Config, Env: h.gateEnv, State: state, Host: hostOf(info),
-		Shell: confine.Shell{Keeper: h.keeper}, // its conversations share their jobs, as in pi
+		Shell: confine.Shell{Keeper: h.keeper, Warn: h.tell}, // its conversations share their jobs, as in pi
 		Save:  s.journal.save, Record: s.journal.record,
 		Review: func(ctx context.Context, r approval.Review) (string, error) {
 			if s.queue != nil {

@@ -18,6 +18,8 @@ import (
 type Shell struct {
 	Keeper  *sandbox.Keeper
 	Session string
+	// Warn, if set, tells the user of files that were put back.
+	Warn func(string)
 }
 
 // Scope is where a command runs, and what the user's rules add to that.
@@ -44,7 +46,7 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 	}
 
 	output, l := c.Output, state.layoutOf(scope, c.Environ, at)
-	undo := undoer{layout: l, scratch: scratch}
+	undo := undoer{layout: l, scratch: scratch, warn: s.warn}
 	defer func() { undo.tell(output) }()
 	if !scope.Confined {
 		if at.settle(&undo); len(undo.stuck) > 0 {
@@ -79,13 +81,23 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 func (s Shell) Watch(scope Scope, environ []string) (done func()) {
 	state := s.state()
 	at := state.siteOf(scope)
-	undo := undoer{layout: state.layoutOf(scope, environ, at), scratch: state.scratchIn(scope)}
+	undo := undoer{layout: state.layoutOf(scope, environ, at), scratch: state.scratchIn(scope), warn: s.warn}
 	if !scope.Confined {
 		at.settle(&undo)
+		undo.tell(io.Discard)
 		return at.accept
 	}
 	at.enter(&undo)
-	return func() { at.leave(&undo, func() bool { return len(s.Keeper.Jobs(s.Session)) > 0 }) }
+	return func() {
+		at.leave(&undo, func() bool { return len(s.Keeper.Jobs(s.Session)) > 0 })
+		undo.tell(io.Discard)
+	}
+}
+
+func (s Shell) warn(text string) {
+	if s.Warn != nil {
+		s.Warn(text)
+	}
 }
 
 // Prepare returns the walls and the environment of a confined command that belongs to no session.
@@ -109,7 +121,7 @@ var (
 const (
 	howToAsk    = "If the command has to run outside, begin it with the line `" + gate.OutsideMark + "`, and the user is asked.\n"
 	noteRefused = "\n[pier] The sandbox may have refused this: it keeps writes in the project, and hides credentials. " + howToAsk
-	noteUndone  = "\n[pier] The sandbox put back %s, which would run later with the user's rights. What it took out is in %s. " + howToAsk
+	noteUndone  = "\n[pier] The sandbox put back %s, which would run later with the user's rights. " + howToAsk
 	noteStuck   = "\n[pier] The sandbox could not put back %s, which would run later with the user's rights. Tell the user.\n"
 	noteHooks   = "\n[pier] git's hooks (%s) do not run outside the sandbox. Run their checks as a command of their own.\n"
 	noteCrowded = "[pier] This folder holds the user's or pier's private files, so a command can add nothing directly to it. Its subfolders are open.\n"

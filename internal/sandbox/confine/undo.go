@@ -18,7 +18,9 @@ import (
 type undoer struct {
 	layout  *layout
 	scratch string
-	// aside, in scratch, gets what is taken out: it may be an edit that the user made meanwhile.
+	// warn tells the user.
+	warn func(string)
+	// aside, in the folder of copies, gets what is taken out: it may be an edit that the user made meanwhile.
 	aside         string
 	undone, stuck []string
 }
@@ -114,7 +116,9 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 		case is.unread > 0: // too large to copy
 			_ = root.Rename(name, filepath.Base(name)+"."+u.aside)
 		case is.present && is.mode.IsRegular():
-			_ = place(u.scratch, filepath.Join(u.aside, path), is.content)
+			if data, err := u.layout.private(); err != nil || place(data, filepath.Join(copies, u.aside, path), is.content) != nil {
+				continue // it would be lost
+			}
 		}
 		switch {
 		case is.mode.IsDir() && !want[name].present && is.mode&0o700 != 0o700:
@@ -177,7 +181,19 @@ func (u *undoer) tell(output io.Writer) {
 	}
 	if len(u.stuck) > 0 {
 		fmt.Fprintf(output, noteStuck, list(u.stuck))
-	} else if len(u.undone) > 0 {
-		fmt.Fprintf(output, noteUndone, list(u.undone), filepath.Join(u.scratch, u.aside))
+		u.warn(fmt.Sprintf(warnStuck, list(u.stuck)))
+	}
+	if len(u.undone) > 0 {
+		data, _ := u.layout.private() // the copies were made there
+		fmt.Fprintf(output, noteUndone, list(u.undone))
+		u.warn(fmt.Sprintf(warnUndone, list(u.undone), filepath.Join(data, copies, u.aside)))
 	}
 }
+
+// copies is a folder in pier's data.
+const copies = "put-back"
+
+const (
+	warnStuck  = "The sandbox could not put back %s, which changed while a command ran and would run later with your rights. Look at it before you use git or pi there."
+	warnUndone = "The sandbox put back %s, which changed while a command or a job ran and would run later with your rights. If that was your own edit, it is in %s."
+)
