@@ -145,3 +145,23 @@ func TestTheUserIsToldWhereAnUndoneEditIs(t *testing.T) {
 		t.Errorf("after %q the copy holds %q (%v)", warning, kept, err)
 	}
 }
+
+func TestGitMovesBetweenTheUsersOwnVersionsOfAWatchedFile(t *testing.T) {
+	m := newMachine(t)
+	m.user(files + repository + `echo one > .envrc; git add .; git commit -qm envrc
+		git checkout -qb topic; echo two > .envrc; files .pi/extensions/a.js; git add .; git commit -qm topic; git checkout -q main`)
+	const clean = `; test -z "$(git status --porcelain)"`
+	m.works("git checkout -q topic")
+	m.user("grep -x two .envrc; test -e .pi/extensions/a.js" + clean)
+	m.works("git checkout -q main")
+	m.user("grep -x one .envrc; test ! -e .pi" + clean + "; echo mine >> .envrc")
+	m.works("git stash -q")
+	m.works("git stash pop -q")
+	m.user("grep -x mine .envrc; git checkout -q .envrc")
+
+	// A version that a command has committed is not the user's, however it came back.
+	m.try(m.scope, "git checkout -qb own; echo own > .envrc; git commit -qam own; git checkout -q main; git replace topic own")
+	said, _ := m.try(m.scope, "git checkout -q own")
+	rpctest.WantText(t, said, "put back .envrc")
+	m.user("grep -x one .envrc")
+}

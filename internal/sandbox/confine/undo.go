@@ -82,6 +82,9 @@ func (u *undoer) wanted(w *watch, now snapshot) snapshot {
 			want[name] = is
 		}
 	}
+	if !w.isGit {
+		u.acceptUsers(w, now, want)
+	}
 	return want
 }
 

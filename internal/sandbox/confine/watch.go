@@ -39,6 +39,8 @@ type watch struct {
 
 	mu   sync.Mutex
 	kept snapshot
+	// history is nil until the first call, and for git's own files.
+	history *history
 	// calls counts the confined ones under way.
 	calls int
 	// jobs tell whether a session that had some at the last look still does.
@@ -65,6 +67,9 @@ func (at site) each(do func(*watch)) {
 // settle comes before a call. A change since the last one is the user's, unless a call was under way.
 // While jobs run it could be either's: then git's files, which a push would run at once, are put back.
 func (w *watch) settle(u *undoer) {
+	if w.history == nil && !w.isGit {
+		w.history = u.layout.readHistory()
+	}
 	hadJobs := len(w.jobs) > 0
 	for session, hasJobs := range w.jobs {
 		if !hasJobs() {
