@@ -52,7 +52,7 @@ type Options struct {
 
 	// Save makes a new state durable. It takes effect only if Save succeeds.
 	Save func(State) error
-	// Check is asked last before a call is allowed. An error denies.
+	// Check is asked last before a call is allowed, and again before its command starts. An error denies.
 	Check func() error
 	// Record stores a verdict before pi hears it. An error denies.
 	Record func(Decision) error

@@ -60,6 +60,7 @@ func (a *Approver) run(ctx context.Context, ticket string, c sandbox.Command) (s
 	if err != nil {
 		return 0, err
 	}
+	c.Check = a.options.Check // pier may have been frozen since the verdict, and lost the session
 	return a.options.Shell.Run(ctx, scope, c)
 }
 

@@ -30,6 +30,8 @@ type Command struct {
 	Output io.Writer
 	// Walls is nil for a command that is not confined.
 	Walls *Walls
+	// Check, if set, is asked at the last moment. An error keeps the command from starting.
+	Check func() error
 }
 
 const (

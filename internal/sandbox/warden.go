@@ -115,6 +115,11 @@ func (w *warden) run(ctx context.Context, c Command) (status int, err error) {
 		return 0, err
 	}
 	defer call.Close()
+	if c.Check != nil {
+		if err := c.Check(); err != nil {
+			return 0, errors.Join(err, output.Close())
+		}
+	}
 	ended := make(chan struct{})
 	copied := relay(output, c.Output, ended)
 	defer func() {
