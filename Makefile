@@ -16,8 +16,9 @@ test-go: programs
 test-web: programs web/node_modules
 	$(NODE) npm --prefix web test
 
+# The linter's cache belongs to this checkout: a shared one replays findings with another checkout's paths.
 lint: $(LINTER) web/node_modules
-	$(LINTER) run ./...
+	GOLANGCI_LINT_CACHE=$(CURDIR)/.cache/lint-results $(LINTER) run ./...
 	go mod tidy -diff
 	GOOS=darwin go vet ./internal/util/family ./internal/sandbox
 	$(NODE) npm --prefix web run check
