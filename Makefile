@@ -3,6 +3,8 @@
 
 # Node 22, for the targets that run npm.
 NODE = PATH="$$(go run ./internal/testkit/pitest/testenv install):$$PATH"
+# npm writes this file last, so an install that was cut short is done again.
+PACKAGES = web/node_modules/.package-lock.json
 LINTER = .cache/lint/bin/golangci-lint
 
 .PHONY: test test-go test-web lint web bench soak dist check-install programs
@@ -13,21 +15,21 @@ test-go: programs
 	go run ./internal/testkit/pitest/testenv install >/dev/null
 	go test -race -count=1 -timeout 20m ./...
 
-test-web: programs web/node_modules
+test-web: programs $(PACKAGES)
 	$(NODE) npm --prefix web test
 
 # The linter's cache belongs to this checkout: a shared one replays findings with another checkout's paths.
-lint: $(LINTER) web/node_modules
+lint: $(LINTER) $(PACKAGES)
 	GOLANGCI_LINT_CACHE=$(CURDIR)/.cache/lint-results $(LINTER) run ./...
 	go mod tidy -diff
 	GOOS=darwin go vet ./internal/util/family ./internal/sandbox
 	$(NODE) npm --prefix web run check
 
 # web rebuilds the bundle that is committed and embedded.
-web: web/node_modules
+web: $(PACKAGES)
 	$(NODE) npm --prefix web run build
 
-bench: programs web/node_modules
+bench: programs $(PACKAGES)
 	go run ./bench
 	$(NODE) npm --prefix web run bench
 
@@ -45,7 +47,7 @@ check-install:
 programs:
 	scripts/install-programs
 
-web/node_modules: web/package-lock.json
+$(PACKAGES): web/package-lock.json
 	$(NODE) npm --prefix web ci
 	touch $@
 
