@@ -107,7 +107,7 @@ func TestVerifyLeavesOnlyByItsOwnWordsAndAJoinedPushIsSplit(t *testing.T) {
 		s.AwaitStatus(t, id, client.StatusDone)
 	}
 	requests := w.Model.Requests()
-	if told := requests[len(requests)-1].Texts("tool")[0]; !strings.HasSuffix(told, gate.SplitAdvice+".") {
+	if told := requests[len(requests)-1].Texts("tool")[0]; !strings.HasSuffix(told, "Run the two as separate calls.") {
 		t.Errorf("the model was told %q", told)
 	}
 	m.user(`test ! -e ~/wrote; test "$(git -C ~/remote branch --format='%(refname:short)')" = main`)

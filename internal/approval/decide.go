@@ -4,14 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // What can settle a deferred call, beside the gate's own sources.
@@ -68,9 +66,7 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 		return judgement{Verdict: gate.Verdict{Kind: gate.Deny, Source: gate.SourceError, Reason: reason, Preview: call.Tool}, mode: state.Mode}
 	}
 	mode := c.Limit(state.Mode)
-	if env.Sandboxed = Sandboxed(c, mode); env.Sandboxed {
-		env.Private = confine.Private(env)
-	}
+	env = WithSandbox(env, c, mode)
 	return judgement{policy.Judge(env, mode, call), c, mode, env.Sandboxed}
 }
 
@@ -225,12 +221,12 @@ func howToAllow(v gate.Verdict) string {
 }
 
 // refusal is what the model is told of a denied call.
-func refusal(e client.TraceEntry) string {
+func refusal(e client.TraceEntry, v gate.Verdict) string {
 	text := "pier did not run this call: " + e.Reason
 	switch {
 	case e.Source == gate.SourceDeny:
 		text += " (" + e.Pattern + ")"
-	case strings.HasSuffix(e.Reason, gate.SplitAdvice):
+	case v.Joined:
 		return text + "."
 	case e.Source == gate.SourceError:
 		return text + ". That is no verdict on the call: make it again once the cause is gone."

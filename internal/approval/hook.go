@@ -22,7 +22,7 @@ func (a *Approver) Handle(h *pi.Hook) {
 		if d, j := a.decide(h.Context(), call, h.Builtin && h.Dir == ""); d.Allowed() {
 			a.allow(h, j)
 		} else {
-			h.Block(refusal(d.Entry))
+			h.Block(refusal(d.Entry, j.Verdict))
 		}
 	case pi.HookShell:
 		a.runShell(h)

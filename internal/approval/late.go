@@ -3,7 +3,6 @@ package approval
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -69,8 +68,7 @@ func (d Decision) Supersedes(old client.Denial) bool {
 // rejudge judges a denied command as things stand, but no more loosely than it
 // was shown. was is its fingerprint. An error says why pier cannot run it.
 func (a *Approver) rejudge(d client.Denial, was string) (gate.Call, judgement, error) {
-	input, _ := json.Marshal(map[string]string{"command": d.Detail}) // plain data
-	call := gate.Call{Tool: "bash", Input: input}
+	call := gate.ShellCall(d.Detail)
 	j := a.judge(a.State(), call)
 	switch {
 	case d.Tool != "bash" || d.Where == inExtension || j.Kind != gate.Deny && was != fingerprint(call, j.Pinned):

@@ -2,8 +2,6 @@ package approval
 
 import (
 	"context"
-	"encoding/json"
-	"strings"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
@@ -26,6 +24,14 @@ const (
 // Sandboxed reports whether a mode's commands are confined on this machine.
 func Sandboxed(c *config.Config, mode gate.Mode) bool {
 	return c.Sandbox && mode != gate.Open && sandbox.Probe().Holds()
+}
+
+// WithSandbox completes the gate's view with what the sandbox does for a mode.
+func WithSandbox(env gate.Env, c *config.Config, mode gate.Mode) gate.Env {
+	if env.Sandboxed = Sandboxed(c, mode); env.Sandboxed {
+		env.Private = confine.Private(env)
+	}
+	return env
 }
 
 func (j judgement) confined() bool { return j.sandboxed && !j.Outside }
@@ -93,12 +99,11 @@ func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (
 	if state.Mode != gate.Open {
 		state.Mode = gate.Auto
 	}
-	input, _ := json.Marshal(map[string]string{"command": line}) // plain data
-	j, ticket := a.judge(state, gate.Call{Tool: "bash", Input: input}), ticketConfined
+	j, ticket := a.judge(state, gate.ShellCall(line)), ticketConfined
 	switch {
 	case !Sandboxed(a.settings(), a.settings().Limit(state.Mode)):
 		ticket = ticketFree
-	case j.Outside, strings.HasSuffix(j.Reason, gate.SplitAdvice): // the user has joined them
+	case j.Outside, j.Joined: // the user has joined them
 		ticket = ticketOutside
 	}
 	return a.run(ctx, ticket, c)

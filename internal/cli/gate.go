@@ -13,7 +13,6 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/gate"
-	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 type gateCommand struct {
@@ -70,10 +69,7 @@ func (c *gateCheck) Run(_ context.Context, con *console) error {
 		return err
 	}
 	mode := settings.Limit(chosen)
-	env := c.env(source)
-	if env.Sandboxed = approval.Sandboxed(settings, mode); env.Sandboxed {
-		env.Private = confine.Private(env)
-	}
+	env := approval.WithSandbox(c.env(source), settings, mode)
 	v := policy.Judge(env, mode, call)
 	runs := call.Tool == "bash" && v.Kind != gate.Deny
 	confined := runs && env.Sandboxed && !v.Outside
@@ -98,13 +94,14 @@ func (c *gateCheck) Run(_ context.Context, con *console) error {
 }
 
 func (c *gateCheck) call() (gate.Call, error) {
-	key, text := "command", strings.Join(c.Command, " ")
-	if c.Tool != "bash" {
-		if key = "path"; strings.HasPrefix(text, "{") {
-			return gate.Call{Tool: c.Tool, Input: json.RawMessage(text)}, nil
-		}
+	text := strings.Join(c.Command, " ")
+	switch {
+	case c.Tool == "bash":
+		return gate.ShellCall(text), nil
+	case strings.HasPrefix(text, "{"):
+		return gate.Call{Tool: c.Tool, Input: json.RawMessage(text)}, nil
 	}
-	input, err := json.Marshal(map[string]string{key: text})
+	input, err := json.Marshal(map[string]string{"path": text})
 	return gate.Call{Tool: c.Tool, Input: input}, err
 }
 

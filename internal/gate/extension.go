@@ -39,7 +39,7 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) Verdict {
 		// A single word is more likely the name of an action.
 		if line, _ = input["command"].(string); strings.ContainsAny(line, " /\n") {
 			env.Sandboxed = false // only in a tool that is known to run it can the line be wrapped
-			verdict = strictest(verdict, inside.judge(env, mode, shellCall(line)))
+			verdict = strictest(verdict, inside.judge(env, mode, ShellCall(line)))
 		}
 		return verdict
 	}
@@ -51,7 +51,7 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) Verdict {
 		if dir, _ := input["cwd"].(string); dir != "" {
 			line = startingIn(newDisk(env).absolute(dir), line)
 		}
-		base = shellCall(line)
+		base = ShellCall(line)
 	case call.Tool == "subagent" && input["action"] == nil && mode != Open:
 		// A project's definition of an agent can load code into pi, and the agent may have written it.
 		if definesAgents(newDisk(env)) || firstMatch(p.allow, naming("subagent:project")) != "" {
@@ -115,7 +115,8 @@ func fieldsOf(input json.RawMessage) (fields map[string]any) {
 	return fields
 }
 
-func shellCall(line string) Call {
+// ShellCall is the call of pi's own shell tool that runs a line.
+func ShellCall(line string) Call {
 	input, _ := json.Marshal(map[string]string{"command": line}) // plain data
 	return Call{Tool: "bash", Input: input}
 }

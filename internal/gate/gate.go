@@ -115,6 +115,8 @@ type Verdict struct {
 	Suggest []string
 	// Outside says that a shell call leaves the sandbox if it runs, whether it is allowed now or by a person.
 	Outside bool
+	// Joined says that a line is denied only because it joins a part that may leave the sandbox to one that may not.
+	Joined bool
 	// ReadOnly says that the call changes nothing.
 	ReadOnly bool
 	// Writes lists the absolute paths that the call is known to write or delete.

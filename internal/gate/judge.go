@@ -156,6 +156,7 @@ type judgement struct {
 	parts []*part
 	// marked says that the line asks to leave the sandbox, and outside that it does if it runs.
 	marked, outside bool
+	joined          bool // as in Verdict
 
 	strictest finding
 	readOnly  bool
@@ -349,7 +350,7 @@ func (j *judgement) verdict(r request) Verdict {
 		Kind: f.kind, Source: f.source, Pattern: f.pattern, Reason: f.reason,
 		Preview: preview(r.preview), Pinned: r.pinned, ReadOnly: j.readOnly, Writes: distinct(j.writes),
 	}
-	v.Outside = j.outside && v.Kind != Deny
+	v.Outside, v.Joined = j.outside && v.Kind != Deny, j.joined
 	if v.Kind == Defer && !j.unopened {
 		v.Suggest = slices.DeleteFunc(distinct(j.suggest), func(rule string) bool { return rule == "" })
 	}

@@ -15,9 +15,6 @@ import (
 // OutsideMark is the first line of a shell call that asks to run outside the sandbox.
 const OutsideMark = "# outside the sandbox"
 
-// SplitAdvice ends the reason of a line that is refused only for what it joins.
-const SplitAdvice = "Run the two as separate calls"
-
 const usesDocker = "uses Docker, which acts outside the sandbox"
 
 // leaves reports whether the line runs outside the sandbox. It stops one in which something would
@@ -44,7 +41,8 @@ func (j *judgement) leaves() bool {
 	switch {
 	case allowed != nil && stray != nil && stray != allowed && stray.Text != "" && allowed.Parent == 0 && j.strictest.kind == Allow:
 		// The model can mend this by itself, where a question would park the night.
-		j.find(finding{Deny, SourceBuiltIn, allowed.plain, "would take `" + preview(stray.label()) + "` out of the sandbox with it. " + SplitAdvice})
+		j.find(finding{Deny, SourceBuiltIn, allowed.plain, "would take `" + preview(stray.label()) + "` out of the sandbox with it. Run the two as separate calls"})
+		j.joined = true
 		return true
 	case allowed != nil && stray != nil:
 		reason := "would take `" + preview(stray.label()) + "` out of the sandbox with it, which no rule allows"

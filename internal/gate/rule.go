@@ -49,30 +49,36 @@ func CheckRule(text string) error {
 
 // CheckRestriction is CheckRule for a deny or highConsequence rule.
 func CheckRestriction(text string) error {
+	_, err := parseRestriction(text)
+	return err
+}
+
+func parseRestriction(text string) (rule, error) {
 	r, err := parseRule(text)
 	if err == nil && (r.subject == exact || r.subject == variables) {
-		return fmt.Errorf("rule %q: %s(…) can only be used under allow", text, r.subject)
+		err = fmt.Errorf("rule %q: %s(…) can only be used under allow", text, r.subject)
 	}
-	return err
+	return r, err
 }
 
 // Compile checks the rules and prepares them for judging.
 func Compile(rules Rules) (*Policy, error) {
 	var problems []error
-	parse := func(list string, texts []string) []rule {
+	compile := func(list string, texts []string, parse func(string) (rule, error)) []rule {
 		parsed := make([]rule, len(texts))
 		for i, text := range texts {
 			var err error
-			if parsed[i], err = parseRule(text); err == nil && list != "allow" {
-				err = CheckRestriction(text)
-			}
-			if err != nil {
+			if parsed[i], err = parse(text); err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", list, err))
 			}
 		}
 		return parsed
 	}
-	p := &Policy{parse("allow", rules.Allow), inBothForms(parse("highConsequence", rules.HighConsequence)), inBothForms(parse("deny", rules.Deny))}
+	p := &Policy{
+		allow: compile("allow", rules.Allow, parseRule),
+		high:  inBothForms(compile("highConsequence", rules.HighConsequence, parseRestriction)),
+		deny:  inBothForms(compile("deny", rules.Deny, parseRestriction)),
+	}
 	if problems != nil {
 		return nil, errors.Join(problems...)
 	}
