@@ -266,6 +266,23 @@ test("asking, in English and Chinese", async ({ page, pier }) => {
   await expect(page.locator("html")).toHaveAttribute("lang", "zh-Hans");
 });
 
+test("with jobs, and questions that expired", async ({ page, pier, session }) => {
+  pier.configure({ unattended: { gateTimeoutMs: 1, dialogTimeoutMs: 1 } });
+  await session.send(
+    `!bash sh -c 'sleep 600; :' serve --watch ${"packages/tides/src ".repeat(6)}&`,
+    "!bash git push origin main",
+    tool("ask", { question: "Which port should the server use?", options: ["3000", "8080"] }),
+  );
+  await expect(replies(page).last()).toHaveText("done");
+  await pick(page, "Session actions", "Jobs and sandbox");
+  await expect(page.getByRole("dialog").getByRole("listitem")).toHaveCount(1);
+  await inspect(page, "jobs");
+  await page.keyboard.press("Escape");
+  await page.getByRole("link", { name: /^Inbox/ }).click();
+  await expect(page.locator(".card")).toHaveCount(2);
+  await inspect(page, "expired");
+});
+
 test("on arrival", async ({ page, own }) => {
   rmSync(join(own.world.agentDir, "models.json"));
   await own.start();
