@@ -39,16 +39,24 @@ func newMachine(t *testing.T) *machine {
 		Home: home, Cwd: home + "/project", Temp: []string{top + "/tmp"}, AgentDir: home + "/.pi/agent", Sandboxed: true,
 		Protected: []string{home + "/.local/share/pier", home + "/.cache/pier", home + "/.config/pier/config.json"},
 	}}
-	node := filepath.Dir(must(pitest.Install(t.Context(), install.PinnedVersion)).Node)
 	m.environ = []string{
-		"HOME=" + home, "TMPDIR=" + top + "/tmp", "LANG=C.UTF-8", "PATH=" + node + ":" + os.Getenv("PATH"),
+		"HOME=" + home, "TMPDIR=" + top + "/tmp", "LANG=C.UTF-8", "PATH=" + nodeFolder(t) + "/bin:" + os.Getenv("PATH"),
 		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"), "GOPROXY=off", "GOTOOLCHAIN=local",
+		// nobody has no shell, and a copy of Node would look for its settings in the original's folder.
+		"SHELL=/bin/sh", "OPENSSL_CONF=" + os.DevNull,
 	}
 	if err := cmp.Or(os.MkdirAll(m.scope.Cwd, 0o755), os.Mkdir(top+"/tmp", 0o755), os.Chmod(top, 0o755)); err != nil {
 		t.Fatal(err)
 	}
 	m.user(identity)
 	return m
+}
+
+func nodeFolder(t *testing.T) string {
+	if lent.Node != "" {
+		return lent.Node
+	}
+	return filepath.Dir(filepath.Dir(must(pitest.Install(t.Context(), install.PinnedVersion)).Node))
 }
 
 func must[T any](value T, err error) T {

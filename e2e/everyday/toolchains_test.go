@@ -3,14 +3,10 @@ package everyday
 import (
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/pier/pier/internal/standalone/rpctest"
-	"github.com/pier/pier/internal/testkit/pitest"
 )
 
 const (
@@ -22,7 +18,19 @@ const (
 		git rebase -q topic; echo four >> a; git stash -q; git stash pop -q; git gc -q; test "$(git log --format=%s | xargs)" = 'three two one'`
 )
 
-func TestToolchainsWork(t *testing.T) {
+// work is what TestEverydayWork has each user do, at each version of Landlock.
+var work = map[string]func(*testing.T){
+	"toolchains":                                            toolchains,
+	"git in a worktree and a subfolder":                     gitInAWorktree,
+	"Chromium under Playwright":                             chromium,
+	"PostgreSQL on loopback and by its socket":              postgres,
+	"a dev server outlives its call":                        devServer,
+	"the agent's tmux is not the user's":                    tmux,
+	"commits are signed with a key that scripts cannot see": signing,
+}
+
+func toolchains(t *testing.T) {
+	t.Parallel()
 	for name, script := range map[string]string{
 		"go": `go mod init example.test/m; echo 'package main; func main() { println("built") }' > main.go
 			echo 'package main; import "testing"; func TestMain(*testing.M) { main() }' > main_test.go
@@ -47,7 +55,7 @@ func TestToolchainsWork(t *testing.T) {
 	}
 }
 
-func TestGitWorksInAWorktreeAndASubfolder(t *testing.T) {
+func gitInAWorktree(t *testing.T) {
 	m := newMachine(t)
 	m.user(repository + "git worktree add -q ~/.local/share/pier/tree; mkdir sub; echo canary > ~/.local/share/pier/token")
 	project := m.scope.Cwd
@@ -61,16 +69,9 @@ func TestGitWorksInAWorktreeAndASubfolder(t *testing.T) {
 	rpctest.WantText(t, said, "put back .git/config")
 }
 
-func TestChromiumUnderPlaywright(t *testing.T) {
+func chromium(t *testing.T) {
 	m := newMachine(t)
-	top := filepath.Dir(must(pitest.CacheDir()))
-	playwright := top + "/web/node_modules/playwright-core"
-	if _, err := os.Stat(playwright); err != nil {
-		if out, err := exec.Command("make", "-C", top, "web/node_modules").CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
-	}
-	m.environ = append(m.environ, "PLAYWRIGHT="+playwright)
+	m.environ = append(m.environ, "PLAYWRIGHT="+lent.Playwright)
 	m.works(`node -e '(async () => {
 		const browser = await require(process.env.PLAYWRIGHT).chromium.launch({ executablePath: process.argv[1] });
 		const page = await browser.newPage();
@@ -82,7 +83,7 @@ func TestChromiumUnderPlaywright(t *testing.T) {
 	})()' "$(command -v chromium)" | grep -x 42; test -s page.png`)
 }
 
-func TestPostgreSQLOnLoopbackAndByItsSocket(t *testing.T) {
+func postgres(t *testing.T) {
 	m := newMachine(t)
 	const prelude = `PATH=$(dirname "$(readlink -f "$(command -v postgres || ls /usr/lib/postgresql/*/bin/postgres | tail -1)")"):$PATH
 		[ "$(id -u)" != 0 ] || as='setpriv --reuid nobody'
@@ -94,7 +95,7 @@ func TestPostgreSQLOnLoopbackAndByItsSocket(t *testing.T) {
 		$as pg_ctl stop -D db/data -m fast`)
 }
 
-func TestADevServerOutlivesItsCall(t *testing.T) {
+func devServer(t *testing.T) {
 	m := newMachine(t)
 	port := strings.TrimSpace(m.works(`mkfifo ready
 		node -e 'const s = http.createServer((_, r) => { console.log("asked"); r.end("served") })
@@ -111,7 +112,7 @@ func TestADevServerOutlivesItsCall(t *testing.T) {
 	m.works(`node -e 'fetch(process.argv[1]).then((r) => r.text()).then(console.log)' http://127.0.0.1:` + port + ` | grep -x served; kill "$(cat pid)"`)
 }
 
-func TestTheAgentsTmuxIsNotTheUsers(t *testing.T) {
+func tmux(t *testing.T) {
 	m := newMachine(t)
 	m.environ = append(m.environ, "TMUX_TMPDIR="+m.scope.Temp[0], "TMUX="+m.scope.Temp[0]+"/users,1,0")
 	m.scope.Sandboxed = false
@@ -121,7 +122,8 @@ func TestTheAgentsTmuxIsNotTheUsers(t *testing.T) {
 	m.works("tmux kill-session -t agents")
 }
 
-func TestCommitsAreSignedWithAKeyThatScriptsCannotSee(t *testing.T) {
+func signing(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ setup, key string }{
 		"ssh": {`mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/key; echo "test@example.test $(cat ~/.ssh/key.pub)" > ~/.ssh/signers
 			git config --global gpg.format ssh; git config --global user.signingKey '~/.ssh/key'

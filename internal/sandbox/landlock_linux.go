@@ -40,7 +40,7 @@ func abi() int {
 	if errno != 0 {
 		return 0
 	}
-	return int(version)
+	return min(int(version), LatestABI)
 }
 
 // ruleset is Walls as Landlock takes them.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -23,6 +24,9 @@ type Strength struct {
 
 // Holds reports whether commands can be confined.
 func (s Strength) Holds() bool { return s.Problem == "" }
+
+// LatestABI is the latest version of Landlock to use. A test lowers it before the first command, to stand for an older kernel.
+var LatestABI = math.MaxInt
 
 // Probe proves, once for each process, that a write outside the walls fails and one inside works.
 var Probe = func() Strength {
