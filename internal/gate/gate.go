@@ -84,6 +84,8 @@ type Env struct {
 	Sandboxed bool
 	// Private, if set, tells the paths that no confined command could read. A tool that is not confined asks for them.
 	Private func(path string) bool
+	// Ignored, if set, returns those of the paths that git ignores in a folder. It is asked only about what a call deletes.
+	Ignored func(folder string, paths []string) ([]string, error)
 	// FS is the disk. Nil means the real one.
 	FS FS
 }

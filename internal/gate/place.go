@@ -290,5 +290,5 @@ func (d *disk) loss(p place) string {
 			return "deletes a repository of its own, with any work that is only there"
 		}
 	}
-	return ""
+	return d.ignoredLoss(p)
 }

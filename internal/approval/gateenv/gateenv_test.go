@@ -17,7 +17,8 @@ func TestTheGateKnowsPisFoldersAndEveryAddress(t *testing.T) {
 		Protected: []string{"/data", "/cache", "/pier.json", "/share/pier", "/etc/pier/config.json"},
 		OwnAddrs:  []string{"[::]:3141", "pier.example:443"},
 	}
-	if got := pier.Env([]string{"HOME=/home/first", "TMPDIR=/scratch/", "HOME=/home/last", "PI_CODING_AGENT_DIR=~/agent"}); !reflect.DeepEqual(got, want) {
+	got := pier.Env([]string{"HOME=/home/first", "TMPDIR=/scratch/", "HOME=/home/last", "PI_CODING_AGENT_DIR=~/agent"})
+	if got.Ignored = nil; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

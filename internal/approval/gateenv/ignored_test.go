@@ -1,0 +1,60 @@
+package gateenv
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/pier/pier/internal/gate"
+)
+
+// The repository is real, and the commands are judged as text.
+func TestDeletingWhatOnlyTheDiskHasAsks(t *testing.T) {
+	home := t.TempDir()
+	setup := exec.CommandContext(t.Context(), "sh", "-ec", `
+		mkdir -p .config/git plain app; echo '*.pem' > .config/git/ignore; touch plain/shop.db; cd app; git init -q
+		files() { for f; do mkdir -p "$(dirname "$f")"; touch "$f"; done; }
+		files config/app.yml docs/guide.md seed.db; git add .
+		printf '%s\n' '*.db' '*.log' local.yml data node_modules dist .venv tmp server 'scratch*' .pytest_cache > .gitignore
+		files shop.db config/local.yml data/pg/PG_VERSION certs/site.pem new.yml server server.log test.db scratch.md tmp/try.db
+		files node_modules/a/a.yml web/node_modules/b/README.md dist/latest.yml .venv/pyvenv.cfg .pytest_cache/README.md
+		ln -s shop.db link.db; git config core.fsmonitor "touch '$HOME/ran'"`)
+	setup.Dir, setup.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
+	if out, err := setup.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	policy, err := gate.Compile(gate.Rules{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := Pier{}.Env(setup.Env)
+	judge := func(folder, line string) gate.Verdict {
+		env.Cwd, env.Sandboxed = home+folder, true
+		input, _ := json.Marshal(map[string]string{"command": line})
+		return policy.Judge(env, gate.Auto, gate.Call{Tool: "bash", Input: input})
+	}
+	for line, lost := range map[string]string{
+		"rm shop.db": "shop.db", "rm -f *.db": "shop.db", "cd config && unlink local.yml": "config/local.yml",
+		"rm -r config": "config/local.yml", "rm -rf dist data": "data/pg/PG_VERSION", "rm certs/*": "certs/site.pem",
+	} {
+		if v := judge("/app", line); v.Kind != gate.Defer || v.Outside || !strings.Contains(v.Reason, "deletes "+lost+", which git ignores") {
+			t.Errorf("%s: %+v", line, v)
+		}
+	}
+	for _, line := range []string{
+		"rm -rf node_modules dist .venv .pytest_cache web", "rm dist/latest.yml", "rm server *.log test.db scratch.md tmp/try.db",
+		"rm -r docs config/app.yml seed.db new.yml", "rm link.db missing.db", "mv shop.db old.db",
+	} {
+		if v := judge("/app", line); v.Kind != gate.Allow {
+			t.Errorf("%s: %+v", line, v)
+		}
+	}
+	if v := judge("/plain", "rm shop.db"); v.Kind != gate.Allow {
+		t.Errorf("without a repository: %+v", v)
+	}
+	if _, err := os.Stat(home + "/ran"); err == nil {
+		t.Error("git ran the repository's monitor")
+	}
+}

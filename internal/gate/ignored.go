@@ -1,0 +1,83 @@
+package gate
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pier/pier/internal/gate/word"
+)
+
+// Most of what git ignores can be made again, under names without end. So the files that cannot are known by their kind.
+const (
+	// keptFiles are databases, keys, settings and documents. secretFiles count too.
+	keptFiles word.Set = `*.db *.db3 *.sqlite *.sqlite3 *.duckdb *.rdb *.mdb *.sql *.sql.gz *.dump pg_version ibdata1 wiredtiger *.pem *.p8 *.gpg *.age
+		*.yml *.yaml *.toml *.ini *.conf *.cfg *.properties *.tfvars *.local *.local.* local.* local_settings.py wp-config.php .npmrc .dev.vars
+		*.md *.ipynb *.docx *.xlsx`
+	// remadeFolders hold what a tool fetches or builds.
+	remadeFolders word.Set = `node_modules bower_components vendor deps _deps pods .venv* venv* site-packages .tox .nox .pixi .bundle .yarn .pnpm-store
+		build build-* .build _build cmake-build-* bazel-* target dist dist-* out obj bin site _site public *.egg-info deriveddata htmlcov *-report
+		.next .nuxt .output .svelte-kit .angular .turbo .nx .docusaurus .gradle .dart_tool .stack-work .terraform .ipynb_checkpoints .git`
+	// scratchWords mark a file or a folder as made in passing.
+	scratchWords word.Set = `tmp temp scratch test tests e2e debug log logs cache pycache coverage generated gen lock`
+)
+
+// ignoredLoss says which file, at or below a place in the folder, neither git nor a build could bring back, or returns "".
+func (d *disk) ignoredLoss(p place) string {
+	folder := d.root(d.env.Cwd)
+	rest, inside := below(folder, p.real)
+	e := d.lookup(p.real)
+	if d.env.Ignored == nil || !inside || !e.exists || e.link != "" {
+		return ""
+	}
+	if above := strings.Split(path.Dir(rest), "/"); slices.ContainsFunc(above, isRemade) {
+		return ""
+	}
+	budget := maxGlobEntries
+	kept := d.keptBelow(p.real, e.isDir, &budget)
+	if len(kept) == 0 {
+		return ""
+	}
+	ignored, err := d.env.Ignored(folder, kept)
+	switch {
+	case err != nil:
+		return "deletes files that git may not have: " + err.Error()
+	case len(ignored) > 0:
+		name, _ := below(folder, ignored[0])
+		return "deletes " + preview(name) + ", which git ignores and cannot bring back"
+	}
+	return ""
+}
+
+// keptBelow lists the files of a kept kind, among as many entries as the budget allows.
+func (d *disk) keptBelow(name string, isDir bool, budget *int) (kept []string) {
+	base := strings.ToLower(path.Base(name))
+	if !isDir {
+		if (keptFiles.Has(base) || secretFiles.Has(base)) && !isScratch(base) {
+			return []string{name}
+		}
+		return nil
+	}
+	if *budget < 0 || isRemade(base) {
+		return nil
+	}
+	entries, _ := d.env.FS.ReadDir(name) // what cannot be listed cannot be deleted
+	*budget -= len(entries)
+	for _, e := range entries {
+		if e.Type()&fs.ModeSymlink == 0 {
+			kept = append(kept, d.keptBelow(name+"/"+e.Name(), e.IsDir(), budget)...)
+		}
+	}
+	return kept
+}
+
+func isRemade(folder string) bool {
+	return remadeFolders.Has(strings.ToLower(folder)) || isScratch(folder)
+}
+
+func isScratch(name string) bool {
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(name), isBreak), scratchWords.Has)
+}
