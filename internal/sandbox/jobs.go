@@ -36,6 +36,12 @@ type ledger struct {
 	calls sync.Map
 	// adopted maps a family.Mark to its adoption.
 	adopted sync.Map
+	// mourners maps each function of AfterEnding to its session.
+	mourners sync.Map
+
+	holding sync.Mutex
+	// held counts the holds on each process.
+	held map[int]int
 }
 
 type call struct {
@@ -83,6 +89,9 @@ type tree struct {
 	top     int
 	members []int
 	isJob   bool
+	// warden is zero in an adopted family, of which it is not known what is confined.
+	warden   int
+	confined bool
 }
 
 // forest splits processes, given with their parents, into trees. The warden is in none.
@@ -117,6 +126,7 @@ func (k *Keeper) trees(session string) (trees []tree) {
 			// A call's shell is the warden's child, and leads a process session. So may an orphan that
 			// fell to the warden, but one that is older than every call under way belongs to none.
 			leader, _ := unix.Getsid(t.top) // fails if it has just ended
+			t.warden, t.confined = w.pid, at.walls != "null"
 			t.isJob = parents[leader] != w.pid || !k.ledger.callingAt(session, family.Started(leader))
 			trees = append(trees, t)
 		}
@@ -170,6 +180,7 @@ func (k *Keeper) EndJobs(session string) error {
 }
 
 func (k *Keeper) endJobs(session string, chosen func(top int) bool) (found bool, err error) {
+	defer k.ledger.ended(func(other string) bool { return other == session })
 	doomed := map[int]bool{} // a tree falls apart as it ends
 	err = family.EndFound(func() (left []int) {
 		for _, t := range k.trees(session) {
@@ -183,4 +194,93 @@ func (k *Keeper) endJobs(session string, chosen func(top int) bool) (found bool,
 		return left
 	}, jobGrace)
 	return len(doomed) > 0, err
+}
+
+// Hold stops a session's confined jobs until release is called. Holds may overlap.
+// Others go on, as git may need them: its ssh connection, or the daemon that keeps its login.
+func (k *Keeper) Hold(session string) (release func()) {
+	l := &k.ledger
+	l.holding.Lock()
+	defer l.holding.Unlock()
+	if l.held == nil {
+		l.held = map[int]int{}
+	}
+	const rounds = 20 // a process may have had a child before it was stopped
+	var stopped []int
+	for round, before := 0, -1; round < rounds && len(stopped) > before; round++ {
+		before = len(stopped)
+		for _, t := range k.trees(session) {
+			for _, pid := range t.members {
+				if t.isJob && t.confined && !slices.Contains(stopped, pid) {
+					_ = unix.Kill(pid, unix.SIGSTOP) // it may have just ended
+					stopped = append(stopped, pid)
+					l.held[pid]++
+				}
+			}
+		}
+	}
+	return sync.OnceFunc(func() {
+		l.holding.Lock()
+		defer l.holding.Unlock()
+		for _, pid := range slices.Backward(stopped) { // so no parent finds its child stopped
+			if l.held[pid]--; l.held[pid] == 0 {
+				delete(l.held, pid)
+				_ = unix.Kill(pid, unix.SIGCONT)
+			}
+		}
+	})
+}
+
+// Clocks holds the CPU time of some processes at one moment. If it is nil, nothing is known of them.
+type Clocks map[int]time.Duration
+
+// Stand reports whether none of them has run since. So none has written, or started another.
+// A process that has only just woken shows after ClockLag.
+func (c Clocks) Stand() bool {
+	for pid, then := range c {
+		if now, known := family.CPUTime(pid); !known || now != then {
+			return false
+		}
+	}
+	return c != nil
+}
+
+// ClockLag is how late a process's CPU time may be counted.
+const ClockLag = clockTick
+
+// Clocks reads those of all that a session may have running in the sandbox, and reports whether there is any.
+func (k *Keeper) Clocks(session string) (c Clocks, running bool) {
+	find := func() (pids []int) {
+		for _, t := range k.trees(session) {
+			if t.confined { // its warden runs whenever an orphan ends, however briefly that lived
+				pids = append(append(pids, t.warden), t.members...)
+			} else if t.warden == 0 && t.isJob {
+				pids = append(pids, t.members...)
+			}
+		}
+		slices.Sort(pids)
+		return pids
+	}
+	c, pids := Clocks{}, find()
+	for _, pid := range pids {
+		c[pid], _ = family.CPUTime(pid) // then they do not stand
+	}
+	if !slices.Equal(pids, find()) {
+		return nil, true
+	}
+	return c, len(pids) > 0
+}
+
+// AfterEnding has do called whenever the keeper has ended some of a session's processes, until stop is called.
+func (k *Keeper) AfterEnding(session string, do func()) (stop func()) {
+	k.ledger.mourners.Store(&do, session)
+	return func() { k.ledger.mourners.Delete(&do) }
+}
+
+func (l *ledger) ended(of func(session string) bool) {
+	for do, session := range l.mourners.Range {
+		if of(session.(string)) {
+			(*do.(*func()))()
+		}
+	}
 }

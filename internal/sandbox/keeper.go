@@ -57,8 +57,10 @@ type post struct{ session, walls string }
 // NewKeeper returns a keeper without wardens.
 func NewKeeper() *Keeper { return &Keeper{means: proven, wardens: map[post]*warden{}} }
 
-// newMark needs no owner that would look for it later: a warden ends its family once pier is gone.
-func newMark() family.Mark { return family.OwnerOf(rand.Text()).NewMark() }
+// Owner owns the wardens of this process. Each ends its family once pier is gone, but the next pier may not wait for that.
+var Owner = family.OwnerOf(rand.Text())
+
+func newMark() family.Mark { return Owner.NewMark() }
 
 // Run runs a command to its end, and returns its status as a shell would report it.
 // If ctx ends first, so does the command's process group. What it leaves behind is a job.
@@ -120,7 +122,7 @@ func (k *Keeper) giveBack(at post, w *warden) {
 
 // End ends all that a session's commands have started, and returns once it is gone.
 func (k *Keeper) End(session string) error {
-	return k.end(func(at post) bool { return at.session == session })
+	return k.end(func(other string) bool { return other == session })
 }
 
 // Close does so for every session. No command runs afterwards.
@@ -128,17 +130,18 @@ func (k *Keeper) Close() error {
 	k.mu.Lock()
 	k.closed = true
 	k.mu.Unlock()
-	return k.end(func(post) bool { return true })
+	return k.end(func(string) bool { return true })
 }
 
-func (k *Keeper) end(ends func(post) bool) error {
+func (k *Keeper) end(ends func(session string) bool) error {
+	defer k.ledger.ended(ends)
 	var ending []*warden
 	k.mu.Lock()
 	maps.DeleteFunc(k.wardens, func(at post, w *warden) bool {
-		if ends(at) {
+		if ends(at.session) {
 			ending = append(ending, w)
 		}
-		return ends(at)
+		return ends(at.session)
 	})
 	k.mu.Unlock()
 	if len(ending) == 0 {

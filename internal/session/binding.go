@@ -11,6 +11,7 @@ import (
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // binding is a pi while it serves this session.
@@ -124,13 +125,18 @@ func (s *Session) acquire(ctx context.Context, want worker.Want) (*worker.Worker
 			s.stream.Warn("pi's file for this session is gone, so a new conversation begins.")
 		}
 	}
+	beforeLoading := func() func() { return confine.BeforeLoading(s.manager.DataDir, want.Cwd) }
+	release := beforeLoading()
 	want.Waiting = func(position int) {
-		if position > 0 {
+		if release(); position == 0 { // no job is held for as long as the line takes
+			release = beforeLoading()
+		} else {
 			wait := &client.Wait{For: client.ForWorker, Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)}
 			s.update(func() { s.inLine = wait })
 		}
 	}
 	w, err := s.manager.Pool.Acquire(ctx, want)
+	release()
 	s.update(func() {
 		if s.inLine = nil; err == nil {
 			s.record.AddFile(w.File, gone)

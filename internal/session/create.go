@@ -18,6 +18,7 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace"
@@ -111,6 +112,7 @@ func (m *Manager) askFreePi(ctx context.Context, want worker.Want, use func(cont
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 	want.Errand, want.Waiting = true, func(int) { refuse(errors.New("every worker is busy")) }
+	defer confine.BeforeLoading(m.DataDir, want.Cwd)()
 	w, err := m.Pool.Acquire(ctx, want)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoPi, cmp.Or(context.Cause(ctx), err))

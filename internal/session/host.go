@@ -11,8 +11,10 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/queue"
 )
 
 // peersEvery is how often an /await looks again while other sessions keep changing.
@@ -26,7 +28,17 @@ func (h host) Borrow(ctx context.Context) (*pi.Process, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return b.worker.Process, func() { h.giveBack(b) }, nil
+	h.mu.Lock()
+	reloads := h.command != nil && confine.Reloads(queue.Row{Text: h.command.Text})
+	h.mu.Unlock()
+	release := func() {}
+	if reloads {
+		release = confine.BeforeLoading(h.manager.DataDir, h.cwd())
+	}
+	return b.worker.Process, func() {
+		release()
+		h.giveBack(b)
+	}, nil
 }
 
 func (h host) EndPi(why run.Ending) {

@@ -23,7 +23,7 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 			page.Sessions[i] = s.Info()
 			page.Sessions[i].Snippet = listed.Snippet
 		} else {
-			page.Sessions[i] = withSandbox(listed, settings)
+			page.Sessions[i] = m.complete(listed, settings)
 		}
 	}
 	return page, storageError(err)
@@ -43,12 +43,12 @@ func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
 		if m.environs.lost(r) && (r.Queued > 0 || r.Unfinished) && !slices.Contains(r.Warnings, warnEnvLost) {
 			r.Warnings = append(r.Warnings, warnEnvLost) // before anybody resumes it
 		}
-		return withSandbox(withTurnsElsewhere(r.Session, r.Read), m.Config.Get()), nil
+		return m.complete(withTurnsElsewhere(r.Session, r.Read), m.Config.Get()), nil
 	}
 	if err != nil {
 		return client.Session{}, lookupError(err)
 	}
-	return withSandbox(stored.Session, m.Config.Get()), nil
+	return m.complete(stored.Session, m.Config.Get()), nil
 }
 
 // withTurnsElsewhere adds the cost of turns in pi's terminal, which the session itself counts when it next runs.

@@ -8,6 +8,7 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // Sandbox says what holds on this machine for the commands of a mode. It may wait for the probe.
@@ -19,6 +20,14 @@ func Sandbox(c *config.Config, mode gate.Mode) client.Sandbox {
 		return client.Sandbox{State: client.SandboxOff}
 	}
 	return client.Sandbox{State: client.SandboxFailed, Problem: sandbox.Probe().Problem}
+}
+
+// complete adds what holds on this machine, and what was put back in the session's folder.
+func (m *Manager) complete(info client.Session, c *config.Config) client.Session {
+	if info.Status != client.StatusArchived {
+		info.Warnings = append(slices.Clip(info.Warnings), confine.Notices(m.DataDir, info.Cwd)...)
+	}
+	return withSandbox(info, c)
 }
 
 // withSandbox completes a description. This part is true only here and now, so it is never stored.

@@ -62,9 +62,7 @@ type Session struct {
 	// command is the record of the command row under way.
 	command *client.Run
 	// damage names the lines of pi's file that cannot be read.
-	damage string
-	// putBack names the files that the sandbox last put back.
-	putBack string
+	damage  string
 	closing bool
 }
 

@@ -26,7 +26,7 @@ func (s *Session) infoOf(v run.View) client.Session {
 		// Whoever sees the session at rest can read all that it did.
 		info.Status, info.Busy = client.StatusRunning, true
 	}
-	return withSandbox(info, s.settings())
+	return s.manager.complete(info, s.settings())
 }
 
 // describe returns the record with its derived fields. The caller holds mu.
@@ -37,9 +37,6 @@ func (s *Session) recordOf(v run.View) record.Record {
 	r.Derive(v, s.inLine)
 	if r.Warnings = nil; s.damage != "" {
 		r.Warnings = append(r.Warnings, s.damage)
-	}
-	if s.putBack != "" {
-		r.Warnings = append(r.Warnings, s.putBack)
 	}
 	if s.manager.environs.lost(r) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {
 		r.Warnings = append(r.Warnings, warnEnvLost)
@@ -57,11 +54,11 @@ func (s *Session) noteDamage(file string) {
 	s.update(func() { s.damage = warning })
 }
 
-// notePutBack keeps the latest such warning for as long as the session is open. The log has them all.
+// notePutBack tells those who watch. Others find it among the warnings, which are read from the data folder.
 func (s *Session) notePutBack(warning string) {
 	s.log.Warn(warning)
 	s.stream.Warn(warning)
-	s.update(func() { s.putBack = warning })
+	s.stream.Changed()
 }
 
 // Feed returns the session's stream, with its sticky frames up to date.

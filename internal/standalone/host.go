@@ -19,6 +19,7 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/util/environ"
 )
 
@@ -70,6 +71,11 @@ func (h *host) run() (status int, err error) {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
 	go sandbox.Probe() // while pi starts
+	confine.Recover(h.DataDir)
+	cwd, _ := os.Getwd() // pi says if it is gone
+	for _, notice := range confine.Notices(h.DataDir, cwd) {
+		fmt.Fprintln(h.Stderr, "pier:", printable(notice))
+	}
 	if err := h.start(); err != nil {
 		return 0, err
 	}

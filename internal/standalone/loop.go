@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
@@ -30,6 +31,14 @@ func (q *ownedQueue) EndPi(why run.Ending) {
 		<-q.host.process.Done()
 		q.loop.Exited(q.host.process)
 	}
+}
+
+func (q *ownedQueue) CommandBegan(row queue.Row) func(run.Result) {
+	release := func() {}
+	if confine.Reloads(row) {
+		release = confine.BeforeLoading(q.host.DataDir, q.host.process.Info().Cwd)
+	}
+	return func(run.Result) { release() }
 }
 
 // Moved makes a conversation that a row has begun part of the session.

@@ -18,6 +18,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pier/pier/internal/util/programs"
 )
 
 var errNoRepository = errors.New("the folder is not in a git repository")
@@ -63,14 +65,7 @@ func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 // gitProgram passes over the project's own folders on PATH, such as a virtual environment's.
 func gitProgram(dir string) string {
 	project := cmp.Or(string(repositoryOf(dir)), dir) + "/"
-	for _, programs := range filepath.SplitList(os.Getenv("PATH")) {
-		if path := filepath.Join(programs, "git"); filepath.IsAbs(path) && !strings.HasPrefix(path, project) {
-			if _, err := exec.LookPath(path); err == nil {
-				return path
-			}
-		}
-	}
-	return "/usr/bin/git"
+	return programs.Find("git", os.Getenv("PATH"), func(path string) bool { return !strings.HasPrefix(path, project) })
 }
 
 // knownFilter matches those that a checkout needs, and that run nothing of the project's.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/util/environ"
 )
 
@@ -51,18 +52,10 @@ func withPath(pairs []string, dir string) []string {
 	return append(slices.Clip(pairs), "PATH="+dir+string(filepath.ListSeparator)+path)
 }
 
-// lastBytes keeps the end of what is written to it, where failures are reported.
-type lastBytes struct{ data []byte }
-
-const outputKept = 8 << 10
-
-func (b *lastBytes) Write(p []byte) (int, error) {
-	b.data = append(b.data, p...)
-	b.data = b.data[max(0, len(b.data)-outputKept):]
-	return len(p), nil
-}
+// lastBytes is the end of a command's output, fit to be stored.
+type lastBytes struct{ clip.Tail }
 
 func (b *lastBytes) String() string {
 	// NUL is valid UTF-8, but no database column of text takes it.
-	return strings.ReplaceAll(strings.ToValidUTF8(string(b.data), "\uFFFD"), "\x00", "")
+	return strings.ReplaceAll(strings.ToValidUTF8(string(b.Tail), "\uFFFD"), "\x00", "")
 }

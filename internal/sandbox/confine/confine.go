@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 // Shell runs the commands of one session.
@@ -35,27 +37,32 @@ type Scope struct {
 	ReadOnly bool
 }
 
+func (s Scope) dataDir() string { return append(slices.Clip(s.Protected), "")[0] }
+
 // Run is Keeper.Run within a scope.
 func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status int, err error) {
+	Recover(scope.dataDir())
 	state := s.state()
 	at, scratch := state.siteOf(scope), state.scratchIn(scope)
 	c.Environ = withOwnTmux(c.Environ, scratch)
 	if !scope.Confined && !scope.Sandboxed {
-		defer at.accept()
+		defer at.vouch()()
 		return s.Keeper.Run(ctx, s.Session, c)
 	}
 
 	output, l := c.Output, state.layoutOf(scope, c.Environ, at)
-	undo := undoer{layout: l, scratch: scratch, warn: s.warn}
-	defer func() { undo.tell(output) }()
+	undo := undoer{layout: l, warn: s.warn}
+	defer undo.tell(output)
+	defer state.tellUntold(output)
 	if !scope.Confined {
+		defer at.holdFor(c.Args[len(c.Args)-1])()
 		if at.settle(&undo); len(undo.stuck) > 0 {
 			return 0, errors.New("pier did not run this command outside the sandbox, as files that it would act on could not be put back")
 		}
 		if scope.Unasked { // nobody has vouched for what a job or another call changes meanwhile
 			defer at.settle(&undo)
 		} else {
-			defer at.accept()
+			defer at.vouch()()
 		}
 		c.Environ = l.outside(c.Environ, scope.Unasked)
 		if hooks := l.skippedHooks(c); len(hooks) > 0 {
@@ -64,12 +71,13 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 		return s.Keeper.Run(ctx, s.Session, c)
 	}
 
-	var said ending
+	var said clip.Tail
 	c.Walls, c.Output = &l.Walls, io.MultiWriter(&said, output)
 	c.Environ = state.signing(l, scratch, l.inside(c.Environ, scratch))
-	at.enter(&undo)
-	status, err = s.Keeper.Run(ctx, s.Session, c)
-	at.leave(&undo, func() bool { return s.Keeper.HasJobs(s.Session) })
+	if err = at.enter(&undo); err == nil {
+		status, err = s.Keeper.Run(ctx, s.Session, c)
+	}
+	s.leave(&undo, func() bool { return s.Keeper.HasJobs(s.Session) })
 	if err == nil && (status != 0 && refused.Match(said) || refusedOnTheWay.Match(said)) {
 		fmt.Fprint(output, noteRefused, l.caveat())
 	}
@@ -79,17 +87,20 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 // Watch is for a call that a tool carries out by itself, from now until done is called.
 // What it changes of the files that run later stays only if it is not confined.
 func (s Shell) Watch(scope Scope, environ []string) (done func()) {
+	Recover(scope.dataDir())
 	state := s.state()
 	at := state.siteOf(scope)
-	undo := undoer{layout: state.layoutOf(scope, environ, at), scratch: state.scratchIn(scope), warn: s.warn}
+	undo := undoer{layout: state.layoutOf(scope, environ, at), warn: s.warn}
 	if !scope.Confined {
 		at.settle(&undo)
 		undo.tell(io.Discard)
-		return at.accept
+		return at.vouch()
 	}
-	at.enter(&undo)
+	if err := at.enter(&undo); err != nil {
+		s.warn(err.Error())
+	}
 	return func() {
-		at.leave(&undo, func() bool { return len(s.Keeper.Jobs(s.Session)) > 0 })
+		s.leave(&undo, func() bool { return len(s.Keeper.Jobs(s.Session)) > 0 })
 		undo.tell(io.Discard)
 	}
 }
@@ -132,13 +143,4 @@ func (l *layout) caveat() string {
 		return noteCrowded
 	}
 	return ""
-}
-
-// ending keeps the end of what is written to it.
-type ending []byte
-
-func (e *ending) Write(p []byte) (int, error) {
-	*e = append(*e, p...)
-	*e = (*e)[max(0, len(*e)-8<<10):]
-	return len(p), nil
 }

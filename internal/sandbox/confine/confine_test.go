@@ -71,8 +71,12 @@ func BenchmarkComparing(b *testing.B) {
 		b.Fatal(err)
 	}
 	at := Shell{}.state().siteOf(scope)
+	u := &undoer{layout: newLayout(scope, nil, at)}
 	for b.Loop() {
-		at.enter(&undoer{})
-		at.leave(&undoer{}, nil)
+		Recover(scope.dataDir())
+		if err := at.enter(u); err != nil {
+			b.Fatal(err)
+		}
+		Shell{}.leave(u, func() bool { return false })
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/programs"
 )
 
 // This file keeps a command that leaves the sandbox from taking the agent's scripts along.
@@ -41,12 +42,10 @@ func (l *layout) outside(pairs []string, unasked bool) []string {
 
 // program finds one for pier itself to run, where no command can have put it.
 func (l *layout) program(name string) string {
-	for _, dir := range l.searchPath() {
-		if path := l.trusted(filepath.Join(dir, name)); path != "" && !filepath.IsAbs(name) && !l.isWork(path) && exists(path) {
-			return filepath.Join(dir, name)
-		}
-	}
-	return from("/usr/bin", name)
+	return programs.Find(name, l.variable("PATH"), func(path string) bool {
+		path = l.trusted(path)
+		return path != "" && !l.isWork(path)
+	})
 }
 
 // hooksOutside has only the hook without which a push would leave Git LFS's files behind.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 const (
@@ -65,6 +66,10 @@ type state struct {
 	sites  map[string]site
 	layout *layout
 	built  time.Time
+
+	noting sync.Mutex
+	// untold is for the model, of what was put back between its calls.
+	untold clip.Tail
 }
 
 func (s Shell) state() *state {
@@ -81,6 +86,7 @@ func (s *state) siteOf(scope Scope) site {
 	if !known {
 		at.folder = resolve(from("/", scope.Cwd))
 		at.repository = repositoryOf(at.folder, resolve(scope.Home))
+		at.nested = nestedIn(at.folder)
 		s.sites[scope.Cwd] = at
 	}
 	return at
@@ -178,6 +184,6 @@ func openScratch(dir string) (*os.Root, error) {
 
 // private returns pier's data folder, which no command can reach.
 func (l *layout) private() (string, error) {
-	dir := resolve(append(slices.Clip(l.scope.Protected), "")[0])
+	dir := resolve(l.scope.dataDir())
 	return dir, os.MkdirAll(dir, 0o700)
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,13 +15,10 @@ import (
 
 // undoer puts back what a watch has kept, for one call.
 type undoer struct {
-	layout  *layout
-	scratch string
+	layout *layout
 	// warn tells the user.
-	warn func(string)
-	// aside, in the folder of copies, gets what is taken out: it may be an edit that the user made meanwhile.
-	aside         string
-	undone, stuck []string
+	warn                   func(string)
+	undone, stuck, notices []string
 }
 
 func (u *undoer) undo(w *watch) {
@@ -67,10 +63,22 @@ func (u *undoer) wanted(w *watch, now snapshot) snapshot {
 		old, is, path := w.kept[name], now[name], filepath.Join(w.base, name)
 		isFile, base := is.present && is.mode.IsRegular() && old.mode.IsRegular() && is.unread == 0, filepath.Base(name)
 		switch {
+		case u.isTakenAgain(w, name, is):
+			if want[name] = is; !is.present {
+				delete(want, name)
+			}
 		case is.mode.IsDir() && !old.present && !isOpaque(name) && is.mode&0o700 == 0o700:
 			want[name] = is
 		case !is.present && (name == ".git" && old.mode.IsDir() || w.isGit && isDiscarded(w.base, name)):
 			delete(want, name)
+		case w.isGit && strings.HasSuffix(name, rebaseTodo) && is.mode.IsRegular() && is.unread == 0:
+			is.content = execLine.ReplaceAllStringFunc(is.content, func(line string) string {
+				if slices.Contains(execLine.FindAllString(old.content, -1), line) {
+					return line
+				}
+				return ""
+			})
+			want[name] = is
 		case !w.isGit || !isFile || strings.Contains("/"+name, "/hooks/"):
 		case base == "commondir" && filepath.Base(filepath.Dir(filepath.Dir(name))) == "worktrees" && is.content == "../..\n":
 			want[name] = is
@@ -110,18 +118,16 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 		return
 	}
 	defer root.Close()
-	u.aside = cmp.Or(u.aside, "undone-"+rand.Text()[:6])
+	// A part must not take the place of the whole.
+	names = slices.DeleteFunc(names, func(name string) bool { return want[name].unread > 0 })
+	if len(names) == 0 || u.setAside(w, names, now) != nil { // it would be lost
+		return
+	}
+	aside := "undone-" + rand.Text()[:6]
 	for _, name := range names {
 		is, path := now[name], filepath.Join(w.base, name)
-		switch {
-		case want[name].unread > 0: // a part must not take the place of the whole
-			continue
-		case is.unread > 0: // too large to copy
-			_ = root.Rename(name, filepath.Base(name)+"."+u.aside)
-		case is.present && is.mode.IsRegular():
-			if data, err := u.layout.private(); err != nil || place(data, filepath.Join(copies, u.aside, path), is.content) != nil {
-				continue // it would be lost
-			}
+		if is.unread > 0 { // too large to copy
+			_ = root.Rename(name, filepath.Base(name)+"."+aside)
 		}
 		switch {
 		case is.mode.IsDir() && !want[name].present && is.mode&0o700 != 0o700:
@@ -132,7 +138,7 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 				_ = root.Rename(moved[len(w.base)+1:], name)
 			}
 		case name == ".git" && is.mode.IsDir() && !want[name].mode.IsDir(): // it may hold commits
-			_ = root.Rename(name, ".git-"+u.aside)
+			_ = root.Rename(name, ".git-"+aside)
 			_ = replace(root, name, want[name])
 		default:
 			_ = replace(root, name, want[name])
@@ -172,31 +178,3 @@ func replace(root *os.Root, name string, e entry) error {
 	}
 	return root.Rename(draft, name)
 }
-
-func (u *undoer) tell(output io.Writer) {
-	list := func(paths []string) string {
-		const most = 6
-		slices.Sort(paths)
-		if paths = slices.Compact(paths); len(paths) > most {
-			paths = append(paths[:most], "more")
-		}
-		return strings.ReplaceAll(strings.Join(paths, ", "), u.layout.site.folder+"/", "")
-	}
-	if len(u.stuck) > 0 {
-		fmt.Fprintf(output, noteStuck, list(u.stuck))
-		u.warn(fmt.Sprintf(warnStuck, list(u.stuck)))
-	}
-	if len(u.undone) > 0 {
-		data, _ := u.layout.private() // the copies were made there
-		fmt.Fprintf(output, noteUndone, list(u.undone))
-		u.warn(fmt.Sprintf(warnUndone, list(u.undone), filepath.Join(data, copies, u.aside)))
-	}
-}
-
-// copies is a folder in pier's data.
-const copies = "put-back"
-
-const (
-	warnStuck  = "The sandbox could not put back %s, which changed while a command ran and would run later with your rights. Look at it before you use git or pi there."
-	warnUndone = "The sandbox put back %s, which changed while a command or a job ran and would run later with your rights. If that was your own edit, it is in %s."
-)

@@ -1,12 +1,19 @@
 package confine
 
 import (
+	"cmp"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/pier/pier/internal/sandbox"
 )
 
 // This file notices changes to what runs later with the user's rights. The walls cannot
@@ -19,6 +26,8 @@ const piFiles = `settings.json mcp.json SYSTEM.md APPEND_SYSTEM.md extensions sk
 type site struct {
 	folder string
 	repository
+	// nested holds the data of the repositories that the folder had in it at the session's first call.
+	nested []string
 }
 
 // entry is a file, a link or a folder. The zero value is none.
@@ -43,8 +52,15 @@ type watch struct {
 	history *history
 	// calls counts the confined ones under way.
 	calls int
-	// jobs tell whether a session that had some at the last look still does.
-	jobs map[string]func() bool
+	// vouched counts the calls under way whose changes are the user's.
+	vouched int
+	// jobs has the sessions that had some at the last comparison.
+	jobs map[follower]lingering
+	// since is when there were last neither calls nor jobs.
+	since  time.Time
+	stored stored
+	// layout is that of the latest comparison.
+	layout *layout
 }
 
 type watchKey struct {
@@ -54,69 +70,114 @@ type watchKey struct {
 
 var watches registry[watchKey, watch]
 
-func (at site) each(do func(*watch)) {
+// each keeps the records up to date. u may be nil if do compares nothing.
+func (at site) each(u *undoer, do func(*watch)) (err error) {
 	// A repository that is made in a subfolder takes the place of the one above.
-	for _, key := range slices.Compact([]watchKey{{at.top, false}, {at.folder, false}, {at.data, true}, {at.folder + "/.git", true}}) {
-		w := watches.get(key, func() *watch { return &watch{watchKey: key, jobs: map[string]func() bool{}} })
+	keys := []watchKey{{at.top, false}, {at.folder, false}, {at.data, true}, {at.folder + "/.git", true}}
+	for _, data := range at.nested {
+		keys = append(keys, watchKey{data, true})
+	}
+	for _, key := range slices.Compact(keys) {
+		w := watches.get(key, func() *watch { return &watch{watchKey: key, jobs: map[follower]lingering{}} })
 		w.mu.Lock()
-		do(w)
+		if do(w); u != nil {
+			w.layout = u.layout
+		}
+		if w.layout != nil {
+			err = cmp.Or(err, w.store(w.layout))
+		}
 		w.mu.Unlock()
 	}
+	return err
 }
 
-// settle comes before a call. A change since the last one is the user's, unless a call was under way.
-// While jobs run it could be either's: then git's files, which a push would run at once, are put back.
+// settle compares between calls. A change since the last one is the user's, unless a call was under way or a job has run.
 func (w *watch) settle(u *undoer) {
 	if w.history == nil && !w.isGit {
 		w.history = u.layout.readHistory()
 	}
-	hadJobs := len(w.jobs) > 0
-	for session, hasJobs := range w.jobs {
-		if !hasJobs() {
-			delete(w.jobs, session)
-		}
-	}
-	switch {
-	case w.calls > 0, hadJobs && w.isGit:
-		u.undo(w)
-	case hadJobs: // of the folder's files, only the one that says where git's are
-		pointer := w.kept[".git"]
-		w.kept = w.look()
-		if delete(w.kept, ".git"); pointer.present {
-			w.kept[".git"] = pointer
-		}
-		u.undo(w)
+	switch now := w.look(); {
+	case w.calls == 0 && len(w.jobs) == 0:
+		w.kept, w.since = now, time.Now()
+	case maps.Equal(now, w.kept):
+	case w.calls == 0 && w.jobsSlept():
+		w.kept = now
 	default:
-		w.kept = w.look()
+		u.undo(w)
 	}
 }
 
-func (at site) settle(u *undoer) { at.each(func(w *watch) { w.settle(u) }) }
+func (w *watch) jobsSlept() bool {
+	time.Sleep(sandbox.ClockLag)
+	for _, jobs := range w.jobs {
+		if !jobs.clocks.Stand() {
+			return false
+		}
+	}
+	return true
+}
 
-func (at site) enter(u *undoer) {
-	at.each(func(w *watch) {
+func (at site) settle(u *undoer) { _ = at.each(u, func(w *watch) { w.settle(u) }) } // the next call needs the record, and says so
+
+// enter must be followed by leave, even if it fails.
+func (at site) enter(u *undoer) error {
+	err := at.each(u, func(w *watch) {
 		w.settle(u)
 		w.calls++
 	})
+	if err != nil {
+		return fmt.Errorf("pier could not store what it needs to put files back: %w", err)
+	}
+	return nil
 }
 
-func (at site) leave(u *undoer, hasJobs func() bool) {
-	lingers := hasJobs() // first, as a job may end at any time
-	at.each(func(w *watch) {
+func (s Shell) leave(u *undoer, hasJobs func() bool) {
+	f, began := follower{s.state(), u.layout.scope.Cwd}, time.Now()
+	lingers := hasJobs()                       // first, as a job may end at any time
+	_ = u.layout.site.each(u, func(w *watch) { // as in settle
 		u.undo(w)
 		if w.calls--; lingers {
-			w.jobs[u.scratch] = hasJobs
+			w.jobs[f] = lingering{left: time.Now()}
+		} else if w.jobs[f].left.Before(began) {
+			delete(w.jobs, f)
 		}
 	})
+	if lingers {
+		f.follow(&pursuit{s, u.layout})
+	}
 }
 
-// accept has nothing to do unless the next call would compare.
-func (at site) accept() {
-	at.each(func(w *watch) {
-		if w.calls > 0 || len(w.jobs) > 0 {
-			w.kept = w.look()
+// vouch takes what changes until done is called for the user's.
+func (at site) vouch() (done func()) {
+	_ = at.each(nil, func(w *watch) { w.vouched++ }) // as in settle
+	return func() {
+		_ = at.each(nil, func(w *watch) {
+			if w.vouched--; w.calls > 0 || len(w.jobs) > 0 { // or the next call looks anyway
+				w.kept = w.look()
+			}
+		})
+	}
+}
+
+// nestedIn searches only the top of a tree, and for few, since each adds to the cost of every call.
+func nestedIn(folder string) (found []string) {
+	const maxDepth, maxFolders, maxFound = 3, 500, 8
+	dirs := []string{folder}
+	for next := 0; next < len(dirs) && len(found) < maxFound; next++ {
+		dir := dirs[next]
+		if data := dir + "/.git"; next > 0 && exists(data+"/HEAD") && resolve(data) == data {
+			found = append(found, data)
 		}
-	})
+		if strings.Count(dir[len(folder):], "/") < maxDepth && len(dirs) < maxFolders {
+			entries, _ := os.ReadDir(dir) // what pier cannot list, no command can
+			for _, e := range entries {
+				if e.IsDir() && e.Name()[0] != '.' && !isOpaque(e.Name()) && len(dirs) < maxFolders {
+					dirs = append(dirs, filepath.Join(dir, e.Name()))
+				}
+			}
+		}
+	}
+	return found
 }
 
 func (w *watch) look() snapshot {
@@ -174,10 +235,19 @@ func isOpaque(name string) bool {
 	return filepath.Base(name) == "node_modules" || strings.HasSuffix(name, "/.git")
 }
 
+// rebaseTodo matters only while it has a line that `git rebase --continue` would run.
+const rebaseTodo = "rebase-merge/git-rebase-todo"
+
+var execLine = regexp.MustCompile(`(?m)^[^\S\n]*(exec|x)[^\S\n].*\n?`)
+
 // git looks at a repository's data, its worktrees' and its submodules'.
 func (l looker) git(dir string) {
 	for _, name := range []string{"config", "config.worktree", "commondir"} {
 		l.one(filepath.Join(dir, name))
+	}
+	todo := filepath.Join(dir, rebaseTodo)
+	if l.one(todo); l.seen[todo].mode.IsRegular() && l.seen[todo].unread == 0 && !execLine.MatchString(l.seen[todo].content) {
+		delete(l.seen, todo)
 	}
 	if hooks := filepath.Join(dir, "hooks"); l.one(hooks) {
 		for _, name := range names(filepath.Join(l.base, hooks)) {

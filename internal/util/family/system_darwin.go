@@ -65,3 +65,6 @@ func Memory(pid int) int64 {
 	_, _ = fmt.Sscan(string(output), &kibibytes)
 	return kibibytes << 10
 }
+
+// CPUTime is not known without cgo.
+func CPUTime(int) (used time.Duration, known bool) { return 0, false }

@@ -72,3 +72,11 @@ func read(pid int, name string) []byte {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
 	return data
 }
+
+// CPUTime returns how long all of a process's threads have run, to the nanosecond, but up to a tick late.
+func CPUTime(pid int) (used time.Duration, known bool) {
+	const schedulerClock = 2
+	var t unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|schedulerClock), &t)
+	return time.Duration(t.Nano()), err == nil
+}
