@@ -49,7 +49,7 @@ func newFixture(t *testing.T, settings string) *fixture {
 	t.Cleanup(func() { f.check(keeper.Close()) })
 	f.Manager = NewManager(Options{
 		Keeper: keeper,
-		Store:  db, Config: source, Environ: w.Environ, DataDir: w.DataDir, Gate: gate.Env{Home: w.Home},
+		Store:  db, Config: source, Environ: w.Environ, DataDir: w.DataDir, Gate: gate.Env{Home: w.Home, Protected: []string{w.DataDir}},
 		Pool:   w.Pool(t, func(c *config.Config) { c.Workers = source.Get().Workers }),
 		Notify: func(e notify.Event) { f.notices <- e }, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	})

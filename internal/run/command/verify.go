@@ -55,6 +55,8 @@ func withPath(pairs []string, dir string) []string {
 // lastBytes is the end of a command's output, fit to be stored.
 type lastBytes struct{ clip.Tail }
 
+const outputKept = clip.TailSize
+
 func (b *lastBytes) String() string {
 	// NUL is valid UTF-8, but no database column of text takes it.
 	return strings.ReplaceAll(strings.ToValidUTF8(string(b.Tail), "\uFFFD"), "\x00", "")

@@ -50,12 +50,20 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 		return s.Keeper.Run(ctx, s.Session, c)
 	}
 
+	line := c.Args[len(c.Args)-1]
+	if scope.Confined || namesGit.MatchString(line) {
+		done, err := state.turns.take(ctx, scope.Confined)
+		if err != nil {
+			return 0, err
+		}
+		defer done()
+	}
 	output, l := c.Output, state.layoutOf(scope, c.Environ, at)
 	undo := undoer{layout: l, warn: s.warn}
 	defer undo.tell(output)
 	defer state.tellUntold(output)
 	if !scope.Confined {
-		defer at.holdFor(c.Args[len(c.Args)-1])()
+		defer at.holdFor(line)()
 		if at.settle(&undo); len(undo.stuck) > 0 {
 			return 0, errors.New("pier did not run this command outside the sandbox, as files that it would act on could not be put back")
 		}

@@ -138,10 +138,12 @@ func (u *undoer) list(paths []string) string {
 func (u *undoer) tell(output io.Writer) {
 	if len(u.stuck) > 0 {
 		fmt.Fprintf(output, noteStuck, u.list(u.stuck))
-		data, _ := u.layout.private() // then the notice is not stored
+		data, err := u.layout.private()
 		dir := filepath.Join(copiesOf(data, u.layout.scope.Cwd), digest(u.stuck)[:10])
 		if notice := fmt.Sprintf(warnStuck, u.list(u.stuck), dir); !isFresh(dir) {
-			_ = keepFile(dir+"/notice", notice) // a full disk may be why
+			if err == nil {
+				_ = keepFile(dir+"/notice", notice) // a full disk may be why
+			}
 			u.warn(notice)
 		}
 	}

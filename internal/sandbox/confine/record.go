@@ -144,6 +144,9 @@ func (w *watch) pulse() {
 
 // Recover puts back, in every folder, what the commands of a pier that was killed have left. Notices tells of it.
 func Recover(dataDir string) {
+	if dataDir == "" {
+		return
+	}
 	recovering.Lock()
 	defer recovering.Unlock()
 	for _, name := range names(filepath.Join(dataDir, records)) {

@@ -67,6 +67,8 @@ type state struct {
 	layout *layout
 	built  time.Time
 
+	turns turns
+
 	noting sync.Mutex
 	// untold is for the model, of what was put back between its calls.
 	untold clip.Tail

@@ -83,7 +83,7 @@ func (at site) each(u *undoer, do func(*watch)) (err error) {
 		if do(w); u != nil {
 			w.layout = u.layout
 		}
-		if w.layout != nil {
+		if w.layout != nil && w.layout.scope.dataDir() != "" {
 			err = cmp.Or(err, w.store(w.layout))
 		}
 		w.mu.Unlock()
