@@ -66,9 +66,16 @@ func BenchmarkWalls(b *testing.B) {
 }
 
 func BenchmarkComparing(b *testing.B) {
+	b.Run("alone", func(b *testing.B) { benchmarkComparing(b, ".") })
+	b.Run("nested", func(b *testing.B) { benchmarkComparing(b, ". a b c d e f") })
+}
+
+func benchmarkComparing(b *testing.B, repositories string) {
 	scope := scratchScope(b)
-	if err := exec.Command("git", "init", "-q", scope.Cwd).Run(); err != nil {
-		b.Fatal(err)
+	for _, dir := range under(scope.Cwd, repositories) {
+		if err := exec.Command("git", "init", "-q", dir).Run(); err != nil {
+			b.Fatal(err)
+		}
 	}
 	at := Shell{}.state().siteOf(scope)
 	u := &undoer{layout: newLayout(scope, nil, at)}

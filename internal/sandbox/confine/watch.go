@@ -161,7 +161,7 @@ func (at site) vouch() (done func()) {
 
 // nestedIn searches only the top of a tree, and for few, since each adds to the cost of every call.
 func nestedIn(folder string) (found []string) {
-	const maxDepth, maxFolders, maxFound = 3, 500, 8
+	const maxDepth, maxFolders, maxFound = 3, 500, 6
 	dirs := []string{folder}
 	for next := 0; next < len(dirs) && len(found) < maxFound; next++ {
 		dir := dirs[next]
