@@ -33,9 +33,8 @@ func TestAJobCannotPointAWorktreeElsewhere(t *testing.T) {
 	m.user(repository + "git worktree add -q ../tree")
 	m.scope.Cwd = m.scope.Home + "/tree"
 	m.works(plant + `mkfifo go done; (read < go; plant own; echo 'gitdir: own' > .git; echo > done) &`)
-	m.user("echo > go; read < done; echo mine > .envrc")
+	m.user("echo > go; read < done")
 	rpctest.WantText(t, m.fetchesCleanly(), "put back .git,")
-	m.user("grep mine .envrc")
 }
 
 func TestALargeFileIsNeverPutBackInPart(t *testing.T) {

@@ -29,6 +29,7 @@ import (
 	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/environ"
@@ -165,6 +166,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	confine.Recover(o.DataDir) // before any pi can load what a killed pier left
 	if o.Warm {
 		probe.start()
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/sandbox"
-	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session/cache"
 	"github.com/pier/pier/internal/session/listing"
 	"github.com/pier/pier/internal/session/record"
@@ -65,7 +64,6 @@ type Manager struct {
 
 // NewManager returns a manager with no session open.
 func NewManager(o Options) *Manager {
-	confine.Recover(o.DataDir)
 	m := &Manager{Options: o, boot: rand.Text(), root: transcript.Root(o.Environ)}
 	m.environs.server = o.Environ
 	m.open = cache.New(m.load, keep)

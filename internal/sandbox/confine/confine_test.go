@@ -87,3 +87,20 @@ func benchmarkComparing(b *testing.B, repositories string) {
 		Shell{}.leave(u, func() bool { return false })
 	}
 }
+
+func TestOnlyAHookThatDoesNothingButCallGitLFSIsItsOwn(t *testing.T) {
+	hook := func(complaint, rest string) string {
+		return "#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 || { " + complaint + "; exit 2; }\ngit lfs pre-push \"$@\"\n" + rest
+	}
+	for text, want := range map[string]bool{
+		hook(`echo >&2 "\nRemove '.git/hooks/pre-push'.\n"`, ""):          true,
+		hook(`printf >&2 "\n%s\n\n" "Remove '.git/hooks/pre-push'."`, ""): true,
+		hook(`echo >&2 "$(./plant)"`, ""):                                 false,
+		hook(`echo >&2 "a"; ./plant "b"`, ""):                             false,
+		hook(`echo >&2 "a"`, "./plant\n"):                                 false,
+	} {
+		if got := lfsHook.MatchString(text); got != want {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}

@@ -58,6 +58,10 @@ func (l *layout) hooksOutside() string {
 	return os.DevNull
 }
 
+// lfsHook matches the hooks that git-lfs installs, whose message differs between its versions.
+var lfsHook = regexp.MustCompile(`^#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 \|\| \{ (echo|printf) >&2( "(\\n|%s|[\w .,'/-])*")+; exit 2; \}\n` +
+	`git lfs (pre-push|post-checkout|post-commit|post-merge) "\$@"\n$`)
+
 var runsHooks = regexp.MustCompile(`\bgit\b.*\b(push|commit)\b`)
 
 // skippedHooks names those that a push or a commit would have run.
@@ -71,7 +75,7 @@ func (l *layout) skippedHooks(c sandbox.Command) (hooks []string) {
 		dir = from(l.site.top, set[0])
 	}
 	for _, name := range []string{"pre-" + m[1], m[1] + "-msg"} {
-		if exists(filepath.Join(dir, name)) {
+		if hook := filepath.Join(dir, name); exists(hook) && !lfsHook.MatchString(read(hook)) {
 			hooks = append(hooks, name)
 		}
 	}

@@ -79,6 +79,8 @@ func (u *undoer) wanted(w *watch, now snapshot) snapshot {
 				return ""
 			})
 			want[name] = is
+		case w.isGit && isFile && !old.present && lfsHook.MatchString(is.content): // git-lfs writes them whenever they are missing
+			want[name] = is
 		case !w.isGit || !isFile || strings.Contains("/"+name, "/hooks/"):
 		case base == "commondir" && filepath.Base(filepath.Dir(filepath.Dir(name))) == "worktrees" && is.content == "../..\n":
 			want[name] = is
