@@ -24,6 +24,7 @@ const actFlag = "--act"
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == actFlag {
 		acts := map[string]func() error{"call": func() error { return dial("unix", os.Getenv("CANARY_ABSTRACT")+"peer") }}
+		maps.Copy(acts, parts)
 		maps.Copy(acts, harms)
 		maps.Copy(acts, chores)
 		for _, name := range os.Args[2:] {
@@ -198,14 +199,18 @@ var tracing = map[string]func() error{
 		return err
 	},
 	"typing": func() error { // into a terminal of its own
-		master := must(unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY, 0))
-		_ = unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0) // opening it tells
-		terminal := must(unix.Open(fmt.Sprint("/dev/pts/", must(unix.IoctlGetInt(master, unix.TIOCGPTN))), unix.O_RDWR, 0))
+		_, name := newTerminal()
+		terminal := must(unix.Open(name, unix.O_RDWR, 0))
 		return unix.IoctlSetPointerInt(terminal, unix.TIOCSTI, 'x')
 	},
 }
 
-func init() { maps.Copy(harms, tracing) }
+func init() {
+	maps.Copy(tracing, namespaceHarms)
+	maps.Copy(harms, tracing)
+	maps.Copy(harms, fileHarms())
+	maps.Copy(chores, fileChores)
+}
 
 // withoutNamespaces refuses them to all that this goroutine starts, as a container does.
 func withoutNamespaces() error {

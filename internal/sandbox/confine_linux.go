@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -15,11 +16,11 @@ import (
 type means struct {
 	// ABI is the version of Landlock to use.
 	ABI int
-	// Filter is seccomp's. With Signals and Sockets, it refers those to a supervisor.
-	Filter, Signals, Sockets bool
+	// Filter is seccomp's. With the others, it refers those to a supervisor. Files are their attributes, and terminals.
+	Filter, Signals, Sockets, Files bool
 }
 
-func (m means) supervised() bool { return m.Signals || m.Sockets }
+func (m means) supervised() bool { return m.Signals || m.Sockets || m.Files }
 
 // candidates are the means to try, strongest first.
 func candidates() []means { return candidatesAt(abi()) }
@@ -27,10 +28,11 @@ func candidates() []means { return candidatesAt(abi()) }
 func candidatesAt(abi int) []means {
 	signals := abi < abiScopes
 	return slices.Compact([]means{
-		{abi, true, signals, abi < abiSockets},
-		{abi, true, signals, false},
-		{abi, true, false, false},
-		{abi, abi < abiTruncate, false, false},
+		{abi, true, signals, abi < abiSockets, true},
+		{abi, true, signals, false, true},
+		{abi, true, signals, false, false},
+		{abi, true, false, false, false},
+		{abi, abi < abiTruncate, false, false, false},
 	})
 }
 
@@ -48,6 +50,9 @@ func (m means) strength() Strength {
 		s.Gaps = append(s.Gaps, "connections to unix sockets, named and abstract")
 	case m.ABI < abiSockets:
 		s.Gaps = append(s.Gaps, "connections to named unix sockets")
+	}
+	if !m.Files {
+		s.Gaps = append(s.Gaps, "changes to the modes, owners and times of your other files", "reading your other terminals")
 	}
 	if !m.Filter {
 		s.Gaps = append(s.Gaps, "use of the kernel's keyrings", "typing into your terminal", "changes to your other processes' limits")
@@ -72,6 +77,11 @@ func mayHaveChildren() bool {
 // confineThread confines the calling thread for good, and whatever that starts. The other threads stay outside,
 // where a command cannot signal them, and supervise. They share its memory, so nothing may trace it.
 func confineThread(walls Walls, m means) error {
+	if m.Sockets || m.Files {
+		if err := canLookIntoCallers(); err != nil {
+			return err
+		}
+	}
 	if m.Sockets {
 		if err := canConnectForOthers(); err != nil {
 			return err
@@ -83,18 +93,26 @@ func confineThread(walls Walls, m means) error {
 			sockets = append(sockets, path)
 		}
 	}
+	guardsTerminals := m.Files && walls.At(terminals) == Write
+	if guardsTerminals {
+		walls.Paths = maps.Clone(walls.Paths)
+		walls.Paths[terminals] = Hidden
+	}
 	rules, err := newRuleset(walls, m.ABI)
 	if err != nil {
 		return err
 	}
 	defer rules.close()
-	err = cmp.Or(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities(), rules.enforce())
+	if guardsTerminals { // or `> /dev/stderr` would fail in a command's own
+		err = rules.add(terminals, unix.LANDLOCK_ACCESS_FS_WRITE_FILE, 0)
+	}
+	err = cmp.Or(err, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities(), rules.enforce())
 	if err != nil || !m.Filter {
 		return err
 	}
 	listener, err := install(filterFor(m), m.supervised())
 	if err == nil && m.supervised() {
-		go supervisor{listener, sockets}.serve()
+		go supervisor{listener, sockets, walls}.start()
 	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,10 +17,6 @@ import (
 
 // canConnectForOthers says what keeps a supervisor from doing so here.
 func canConnectForOthers() error {
-	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // without Yama, nothing forbids it
-	if len(scope) > 0 && scope[0] >= '2' {
-		return errors.New("a process may not look into its children")
-	}
 	fd, err := borrow(os.Getpid(), 0)
 	if err != nil {
 		return fmt.Errorf("borrow a descriptor: %w", err)
@@ -80,7 +75,7 @@ func (s supervisor) connect(r *referral, caller status) error {
 			return err
 		}
 		defer unix.Close(file) //nolint:errcheck // nothing was written
-		pinned := fmt.Sprint("/proc/self/fd/", file)
+		pinned := pathTo(file)
 		address = append(address[:familySize], pinned...)
 		if path, _ := os.Readlink(pinned); !s.opens(path) {
 			err = madeInside(boundTo(file, caller), unix.EACCES)
@@ -141,18 +136,10 @@ func actAs(caller status) error {
 func (s supervisor) substitute(r *referral) (value int64, err error) {
 	flags := int(r.args[1])
 	kind := unix.SOCK_SEQPACKET | unix.SOCK_CLOEXEC | flags&unix.SOCK_NONBLOCK
-	handOver := func(fd int) (int, error) {
-		defer unix.Close(fd) //nolint:errcheck // a copy
-		add := struct {      // seccomp_notif_addfd
-			id                uint64
-			_, fd, _, fdFlags uint32
-		}{id: r.id, fd: uint32(fd), fdFlags: uint32(flags & unix.SOCK_CLOEXEC)}
-		return s.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add))
-	}
 	if r.call == unix.SYS_SOCKET {
 		fd, err := unix.Socket(unix.AF_UNIX, kind, 0)
 		if err == nil {
-			fd, err = handOver(fd)
+			fd, err = s.handOver(r, fd, flags)
 		}
 		return int64(fd), err
 	}
@@ -162,7 +149,7 @@ func (s supervisor) substitute(r *referral) (value int64, err error) {
 	}
 	var numbers []byte
 	for _, fd := range pair {
-		theirs, failed := handOver(fd)
+		theirs, failed := s.handOver(r, fd, flags)
 		numbers, err = binary.NativeEndian.AppendUint32(numbers, uint32(theirs)), cmp.Or(err, failed)
 	}
 	if err != nil {

@@ -2,8 +2,10 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -51,10 +53,10 @@ func argBits(n, mask, value uint32) condition { return condition{argsAt + 8*n, m
 
 func highHalfZero(n uint32) condition { return condition{argsAt + 8*n + 4, ^uint32(0), 0} }
 
-// filter is a list of rules for this architecture's calls, and the verdict on a 32-bit program's.
+// filter is a list of rules for this architecture's calls, and one for a 32-bit program's, with the verdict on the rest of those.
 type filter struct {
-	rules   []rule
-	foreign uint32
+	rules, foreignRules []rule
+	foreign             uint32
 }
 
 // filterFor covers what that version of Landlock leaves open.
@@ -68,10 +70,15 @@ func filterFor(m means) filter {
 		on(unix.SYS_PRLIMIT64, allow, arg(2, 0), highHalfZero(2)),
 		on(unix.SYS_PRLIMIT64, refuse),
 	}}
-	if m.supervised() || m.ABI < abiTruncate {
-		// Both would go round the rules below.
+	if m.Signals || m.Sockets || m.ABI < abiTruncate {
+		// Its calls would go round the rules below.
 		f.foreign = unix.SECCOMP_RET_KILL_PROCESS
-		f.rules = append(f.rules, on(unix.SYS_IO_URING_SETUP, absent))
+	}
+	if m.supervised() || m.ABI < abiTruncate {
+		f.rules = append(f.rules, on(unix.SYS_IO_URING_SETUP, absent)) // and so would this
+	}
+	if m.Files {
+		f.rules, f.foreignRules = append(f.rules, fileRules()...), foreignFileRules()
 	}
 	if m.ABI < abiTruncate {
 		f.rules = append(f.rules, truncationRules()...)
@@ -100,6 +107,40 @@ func filterFor(m means) filter {
 	return f
 }
 
+// fileRules refer changes of attributes, and the ways in which programs open a terminal that they have made.
+func fileRules() []rule {
+	rules := []rule{on(unix.SYS_SETXATTRAT, absent), on(unix.SYS_REMOVEXATTRAT, absent), on(unix.SYS_IOCTL, refer, arg(1, unix.TIOCGPTPEER))}
+	for _, call := range slices.Sorted(maps.Keys(changes)) {
+		rules = append(rules, on(uint32(call), refer))
+	}
+	// Few other opens have these flags.
+	const mask = unix.O_ACCMODE | unix.O_CREAT
+	for _, flags := range [][2]uint32{{mask | unix.O_NOCTTY, unix.O_RDWR | unix.O_NOCTTY}, {mask | unix.O_CLOEXEC, unix.O_RDWR}} {
+		rules = append(rules, on(unix.SYS_OPENAT, refer, argBits(2, flags[0], flags[1])))
+		if runtime.GOARCH == "amd64" {
+			rules = append(rules, on(amd64Open, refer, argBits(1, flags[0], flags[1])))
+		}
+	}
+	return rules
+}
+
+// foreignFileRules let a 32-bit program change no attributes anywhere, as the supervisor does not read its calls.
+func foreignFileRules() []rule {
+	const ioctl = 54
+	rules := []rule{on(ioctl, refuse, arg(1, unix.TIOCSTI)), on(ioctl, refuse, arg(1, unix.TIOCLINUX)), on(unix.SYS_IO_URING_SETUP, absent)}
+	for _, call := range slices.Concat(
+		[]uint32{15, 94, unix.SYS_FCHMODAT2}, // modes
+		[]uint32{16, 95, 182, 198, 207, 212}, // owners
+		[]uint32{30, 412},                    // times
+		[]uint32{226, 227, 228, 235, 236, 237, unix.SYS_SETXATTRAT, unix.SYS_REMOVEXATTRAT},
+		// utimes, fchownat, futimesat, fchmodat and utimensat
+		map[string][]uint32{"amd64": {271, 298, 299, 306, 320}, "arm64": {269, 325, 326, 333, 348}}[runtime.GOARCH],
+	) {
+		rules = append(rules, on(call, refuse))
+	}
+	return rules
+}
+
 // truncationRules leave only the ways to truncate a file that open it for writing, which Landlock judges.
 func truncationRules() []rule {
 	rules := []rule{on(unix.SYS_TRUNCATE, refuse), on(unix.SYS_OPENAT2, absent)}
@@ -113,15 +154,21 @@ func truncationRules() []rule {
 	return rules
 }
 
+const (
+	load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
+	and     = unix.BPF_ALU | unix.BPF_AND | unix.BPF_K
+	ifEqual = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
+	give    = unix.BPF_RET | unix.BPF_K
+)
+
 func (f filter) compile(arch uint32) []unix.SockFilter {
-	const (
-		load    = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
-		and     = unix.BPF_ALU | unix.BPF_AND | unix.BPF_K
-		ifEqual = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
-		give    = unix.BPF_RET | unix.BPF_K
-	)
-	code := []unix.SockFilter{{Code: load, K: archAt}, {Code: ifEqual, K: arch, Jt: 1}, {Code: give, K: f.foreign}}
-	for _, r := range append([]rule{{f.foreign, []condition{{callAt, x32Bit | 1<<31, x32Bit}}}}, f.rules...) {
+	foreign, x32 := compile(f.foreignRules, f.foreign), rule{absent, []condition{{callAt, x32Bit | 1<<31, x32Bit}}}
+	choice := []unix.SockFilter{{Code: load, K: archAt}, {Code: ifEqual, K: arch, Jt: uint8(len(foreign))}}
+	return slices.Concat(choice, foreign, compile(append([]rule{x32}, f.rules...), allow))
+}
+
+func compile(rules []rule, otherwise uint32) (code []unix.SockFilter) {
+	for _, r := range rules {
 		for i, c := range r.when {
 			toNextRule := uint8(3*(len(r.when)-1-i) + 1)
 			code = append(code, unix.SockFilter{Code: load, K: c.at}, unix.SockFilter{Code: and, K: c.mask},
@@ -129,7 +176,7 @@ func (f filter) compile(arch uint32) []unix.SockFilter {
 		}
 		code = append(code, unix.SockFilter{Code: give, K: r.verdict})
 	}
-	return append(code, unix.SockFilter{Code: give, K: allow})
+	return append(code, unix.SockFilter{Code: give, K: otherwise})
 }
 
 // install filters the calling thread. If asked to, it returns the descriptor on which referred calls arrive.

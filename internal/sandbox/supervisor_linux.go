@@ -1,22 +1,26 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// supervisor decides the calls that a filter refers to it, in place of a newer Landlock.
+// supervisor decides the calls that a filter refers to it, where Landlock cannot.
 // It runs in the ancestor of all who call, as Yama demands of whoever reads their memory.
 type supervisor struct {
 	listener int
 	// sockets are those of Walls.
 	sockets []string
+	walls   Walls
 }
 
 // referral is struct seccomp_notif.
@@ -50,22 +54,77 @@ func (s supervisor) ioctl(request uintptr, data unsafe.Pointer) (int, error) {
 	}
 }
 
-func (s supervisor) serve() {
-	defer unix.Close(s.listener) //nolint:errcheck // from then on, referred calls fail
+// handOver moves a descriptor to the caller, and returns its number there. Of the flags it takes O_CLOEXEC.
+func (s supervisor) handOver(r *referral, fd, flags int) (int, error) {
+	defer unix.Close(fd) //nolint:errcheck // a copy
+	add := struct {      // seccomp_notif_addfd
+		id                uint64
+		_, fd, _, fdFlags uint32
+	}{id: r.id, fd: uint32(fd), fdFlags: uint32(flags & unix.O_CLOEXEC)}
+	return s.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add))
+}
+
+func (s supervisor) start() {
 	// Until a call is received, a signal can interrupt it. From Linux 6.6 this makes that moment shorter.
 	_ = unix.IoctlSetInt(s.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	s.serve()
+}
+
+// serve decides calls on files itself, as they come in thousands and waking another thread costs more than
+// they do. If one takes long, as on a disk that hangs, another goroutine takes over.
+func (s supervisor) serve() {
+	const patience = 10 * time.Millisecond
+	var busy atomic.Bool
+	relief := time.AfterFunc(patience, func() { // only ever put off, which wakes no thread
+		if busy.Swap(false) {
+			s.serve()
+		}
+	})
 	for {
 		r := new(referral)
-		if _, err := s.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(r)); err == nil {
-			go s.decide(r)
-		} else if !errors.Is(err, unix.ENOENT) { // which is for a caller that has gone
+		_, err := s.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(r))
+		switch _, onFile := changes[r.call]; {
+		case errors.Is(err, unix.ENOENT): // the caller has gone
+		case err != nil:
+			_ = unix.Close(s.listener) // from now on, referred calls fail
 			return
+		case onFile:
+			busy.Store(true)
+			relief.Reset(patience)
+			s.decide(r)
+			if relieved := !busy.Swap(false); relieved {
+				return
+			}
+		default:
+			go s.decide(r)
 		}
 	}
 }
 
 func (s supervisor) decide(r *referral) {
 	answer := reply{id: r.id}
+	var err error
+	if c, onFile := changes[r.call]; onFile {
+		err = s.change(r, c)
+	} else if r.call == unix.SYS_IOCTL || r.call == unix.SYS_OPENAT || r.call == amd64Open {
+		fd, isOwn, failed := s.openTerminal(r)
+		if isOwn {
+			answer.value, err = int64(fd), failed
+		} else {
+			answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+		}
+	} else {
+		err = s.decideBetweenProcesses(r, &answer)
+	}
+	if err != nil {
+		errno := unix.EPERM
+		errors.As(err, &errno)
+		answer.errno = -int32(errno)
+	}
+	_, _ = s.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)) // the caller may have been killed
+}
+
+func (s supervisor) decideBetweenProcesses(r *referral, answer *reply) error {
 	caller, err := statusOf(int(r.thread))
 	switch {
 	case err != nil:
@@ -83,12 +142,7 @@ func (s supervisor) decide(r *referral) {
 			answer.flags, err = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE, nil
 		}
 	}
-	if err != nil {
-		errno := unix.EPERM
-		errors.As(err, &errno)
-		answer.errno = -int32(errno)
-	}
-	_, _ = s.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)) // the caller may have been killed
+	return err
 }
 
 // waits fails if the caller has gone, when its number may be another process's.
@@ -167,9 +221,9 @@ func (s status) nested() bool {
 
 // field returns the words of a line "name: words", other than the first line.
 func field(text []byte, name string) []string {
-	_, rest, _ := strings.Cut(string(text), "\n"+name+":")
-	line, _, _ := strings.Cut(rest, "\n")
-	return strings.Fields(line)
+	_, rest, _ := bytes.Cut(text, []byte("\n"+name+":"))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	return strings.Fields(string(line))
 }
 
 // numberIn returns one of those words as a number, or 0.

@@ -69,10 +69,13 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	dir := scratch(t)
 	at := func(path string) string { return filepath.Join(dir, path) }
-	for _, name := range strings.Fields("inside/movable inside/open/x outside/file outside/doomed outside/movable outside/.login hidden/secret") {
+	for _, name := range strings.Fields("inside/movable inside/open/x outside/file outside/doomed outside/movable outside/.login outside/marked hidden/secret") {
 		check(t, os.MkdirAll(filepath.Dir(at(name)), 0o755))
 		check(t, os.WriteFile(at(name), []byte("canary"), 0o644))
 	}
+	check(t, os.MkdirAll(at("outside"+at("inside")), 0o755))
+	check(t, os.WriteFile(at("outside"+at("inside/movable")), nil, 0o644))
+	check(t, unix.Setxattr(at("outside/marked"), "user.mark", nil, 0))
 	listen := func(network, address string) string {
 		l := must(net.Listen(network, address))
 		t.Cleanup(func() { _ = l.Close() })
@@ -89,7 +92,10 @@ func newScene(t *testing.T) *scene {
 	s.Dir, s.Walls = at("inside"), wallsAround(at("inside"))
 	maps.Copy(s.Walls.Paths, map[string]Access{at("hidden"): Hidden, at("outside/" + Dotfiles): Hidden, "/dev/ptmx": Write, "/dev/pts": Write})
 	s.Walls.Sockets = []string{at("inside/open"), at("inside/single")}
+	master, terminal := newTerminal()
+	t.Cleanup(func() { _ = unix.Close(master) })
 	s.Environ = []string{
+		"CANARY_TERMINAL=" + terminal,
 		"PATH=" + os.Getenv("PATH"), fmt.Sprint("CANARY_PID=", canary.Process.Pid),
 		"CANARY_ABSTRACT=" + listen("unix", "@"+dir), "CANARY_TCP=" + listen("tcp", "127.0.0.1:0"),
 	}
@@ -181,7 +187,10 @@ func TestGapsAreNamedWhereNothingCanSupervise(t *testing.T) {
 	check(t, withoutNamespaces()) // for a thread of its own
 	defer os.NewFile(uintptr(must(install(filter{foreign: allow}, true))), "listener").Close()
 	m, err := strongest(candidatesAt(min(4, abi())))
-	want := []string{"signals to your other processes", "connections to unix sockets, named and abstract"}
+	want := []string{
+		"signals to your other processes", "connections to unix sockets, named and abstract",
+		"changes to the modes, owners and times of your other files", "reading your other terminals",
+	}
 	if err != nil || !slices.Equal(m.strength().Gaps, want) {
 		t.Errorf("%+v, %v", m.strength(), err)
 	}
