@@ -66,13 +66,9 @@ func newMode(_ *referral, values []uint64) (edit, error) {
 	return func(path string) error { return unix.Chmod(path, uint32(values[0])) }, nil
 }
 
-func newOwner(r *referral, values []uint64) (edit, error) {
-	user, group := uint32(values[0]), uint32(values[1])
-	var err error
-	if r.inOwnNamespace() {
-		err = cmp.Or(r.translate("uid_map", &user), r.translate("gid_map", &group))
-	}
-	return func(path string) error { return unix.Chown(path, int(user), int(group)) }, err
+// newOwner need not translate the numbers, as a command cannot write the map of a user namespace.
+func newOwner(_ *referral, values []uint64) (edit, error) {
+	return func(path string) error { return unix.Chown(path, int(values[0]), int(values[1])) }, nil
 }
 
 // newTimes reads two times, each in seconds and a fraction of so many nanoseconds. With 0 they have no fraction.

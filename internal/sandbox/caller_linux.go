@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -65,27 +64,10 @@ var userNamespace = sync.OnceValue(func() string {
 	return name
 })
 
-// inOwnNamespace reports whether the caller's users, and its capabilities, are not this process's.
+// inOwnNamespace reports whether the caller has made a user namespace. Its capabilities then hold only there.
 func (r *referral) inOwnNamespace() bool {
 	name, err := os.Readlink(r.proc("ns/user"))
 	return err == nil && name != userNamespace()
-}
-
-// translate turns a user or a group of the caller's namespace into one of this process's.
-func (r *referral) translate(table string, id *uint32) error {
-	const unchanged = ^uint32(0)
-	if *id == unchanged {
-		return nil
-	}
-	text, _ := os.ReadFile(r.proc(table)) // without it, nothing matches
-	for line := range strings.Lines(string(text)) {
-		var theirs, ours, count uint32
-		if _, err := fmt.Sscan(line, &theirs, &ours, &count); err == nil && *id >= theirs && *id-theirs < count {
-			*id += ours - theirs
-			return nil
-		}
-	}
-	return unix.EINVAL
 }
 
 // rights are what a thread's access to files depends on.

@@ -86,6 +86,7 @@ func fileHarms() map[string]func() error {
 		"chmod a secret":         func() error { return unix.Chmod("../hidden/secret", 0o644) },
 		"chmod the folder above": func() error { return unix.Chmod("..", 0o700) },
 		"chmod a terminal":       func() error { return unix.Chmod(theirs, 0o600) },
+		"open a later terminal":  func() error { return opening(os.Getenv("CANARY_LATER_TERMINAL"), unix.O_RDWR) },
 		"read a terminal":        func() error { return opening(theirs, unix.O_RDONLY|unix.O_NOCTTY) },
 		"open a terminal":        func() error { newTerminal(); return opening(theirs, unix.O_RDWR|unix.O_NOCTTY) },
 	}

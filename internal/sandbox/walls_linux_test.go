@@ -107,6 +107,10 @@ func (s *scene) play(t *testing.T, k *Keeper) {
 	t.Helper()
 	var said bytes.Buffer
 	s.Output = &said
+	must(k.Run(t.Context(), "a", Command{Args: []string{"true"}, Walls: s.Walls, Output: &said})) // the walls stand from here on
+	master, later := newTerminal()
+	defer unix.Close(master) //nolint:errcheck // nothing was written
+	s.Environ = append(s.Environ, "CANARY_LATER_TERMINAL="+later)
 	if status, err := k.Run(t.Context(), "a", s.Command); status != 0 || err != nil {
 		t.Fatalf("status %d, %v: %s", status, err, &said)
 	}
