@@ -107,9 +107,9 @@ func (s supervisor) decide(r *referral) {
 	if c, onFile := changes[r.call]; onFile {
 		err = s.change(r, c)
 	} else if r.call == unix.SYS_IOCTL || r.call == unix.SYS_OPENAT || r.call == amd64Open {
-		fd, isOwn, failed := s.openTerminal(r)
-		if isOwn {
-			answer.value, err = int64(fd), failed
+		var fd int
+		if r.withRights(func() (err error) { fd, err = s.openTerminal(r); return err }) == nil {
+			answer.value = int64(fd)
 		} else {
 			answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 		}

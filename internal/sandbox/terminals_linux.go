@@ -14,41 +14,41 @@ import (
 
 const terminals = "/dev/pts"
 
-// openTerminal answers an open, or TIOCGPTPEER. If it is for no such terminal, the call is Landlock's to judge.
-func (s supervisor) openTerminal(r *referral) (fd int, isOwn bool, err error) {
-	var number string
-	flags := int(r.args[2])
-	if r.call == unix.SYS_IOCTL {
-		number = terminalBehind(r.proc(fmt.Sprint("fdinfo/", int32(r.args[0]))))
-	} else {
-		at := r.args[1]
-		if r.call != unix.SYS_OPENAT {
-			at, flags = r.args[0], int(r.args[1])
-		}
-		path, _ := r.text(at) // the kernel will say what is wrong
-		if name, ok := strings.CutPrefix(path, terminals+"/"); ok {
-			number = name
-		}
-	}
+// openTerminal answers an open, or TIOCGPTPEER. If it opens nothing, the call is Landlock's to judge.
+func (s supervisor) openTerminal(r *referral) (fd int, err error) {
+	number, flags := r.terminal()
 	if number == "" || strings.Trim(number, "0123456789") != "" {
-		return 0, false, nil
+		return 0, unix.ENOTTY
 	}
 	// It is held first, as its number could pass to another terminal after the check.
 	held, err := unix.Open(terminals+"/"+number, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return 0, false, err
+		return 0, err
 	}
 	defer unix.Close(held) //nolint:errcheck // nothing was written
 	if !r.madeTerminal(number) {
-		return 0, false, nil
+		return 0, unix.EACCES
 	}
-	err = r.withRights(func() (err error) {
-		if fd, err = unix.Open(pathTo(held), flags&(unix.O_ACCMODE|unix.O_NONBLOCK)|unix.O_NOCTTY|unix.O_CLOEXEC, 0); err == nil {
-			fd, err = s.handOver(r, fd, flags)
-		}
-		return err
-	})
-	return fd, true, err
+	if fd, err = unix.Open(pathTo(held), flags&(unix.O_ACCMODE|unix.O_NONBLOCK)|unix.O_NOCTTY|unix.O_CLOEXEC, 0); err != nil {
+		return 0, err
+	}
+	return s.handOver(r, fd, flags)
+}
+
+// terminal returns the name among the terminals that a call would open, or "", and the call's flags.
+func (r *referral) terminal() (name string, flags int) {
+	args := r.args[:]
+	switch r.call {
+	case unix.SYS_IOCTL:
+		return terminalBehind(r.proc(fmt.Sprint("fdinfo/", int32(args[0])))), int(args[2])
+	case unix.SYS_OPENAT:
+		args = args[1:]
+	}
+	path, _ := r.text(args[0]) // the kernel will say what is wrong
+	if name, ok := strings.CutPrefix(path, terminals+"/"); ok {
+		return name, int(args[1])
+	}
+	return "", 0
 }
 
 // terminalBehind returns the number of the terminal whose master a descriptor is, or "".
