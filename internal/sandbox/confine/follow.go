@@ -94,7 +94,7 @@ func (f follower) compare(p *pursuit, do func(*watch, *undoer)) {
 	f.state.noting.Lock()
 	defer f.state.noting.Unlock()
 	u := undoer{layout: p.layout, warn: p.warn}
-	p.layout.site.each(&u, func(w *watch) { do(w, &u) })
+	_ = p.layout.site.each(&u, func(w *watch) { do(w, &u) }) // as in settle
 	u.tell(&f.state.untold)
 }
 
