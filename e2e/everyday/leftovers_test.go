@@ -62,3 +62,21 @@ func TestAnUnaskedLineDoesNotVouchForAJob(t *testing.T) {
 	rpctest.WantText(t, said, "put back .git/config")
 	m.fetchesCleanly()
 }
+
+func TestARepositoryThatIsPutBackCanBeTakenAgainWhole(t *testing.T) {
+	m := newMachine(t)
+	m.user(repository + "git clone -q . mine; git -C mine commit -qm only --allow-empty")
+	said, _ := m.try(m.scope, "mkdir -p .pi/skills; mv mine .pi/skills")
+	rpctest.WantText(t, said, "put back .pi/skills/mine/.git")
+	m.user("test ! -e .pi/skills/mine/.git; sh $(find ~ -name take-again); git -C .pi/skills/mine log -1 --format=%s | grep only")
+}
+
+func TestAnAllowedPullStaysWhileAJobSleeps(t *testing.T) {
+	m := newMachine(t)
+	m.user(repository + "git clone -q . ../up; cd ../up; echo theirs > .envrc; git add .envrc; git commit -qm theirs")
+	m.works("sleep 600 > /dev/null 2>&1 &")
+	scope := m.scope
+	scope.Confined, scope.Unasked = false, true
+	m.try(scope, "git pull -q ../up")
+	m.user("grep theirs .envrc")
+}

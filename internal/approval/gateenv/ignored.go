@@ -3,7 +3,9 @@ package gateenv
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -19,15 +21,34 @@ func ignoredBy(piEnviron []string) func(folder string, paths []string) ([]string
 	return func(folder string, paths []string) ([]string, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), gitLimit)
 		defer cancel()
-		// Before git 2.36, "false" would be taken for the name of a monitor.
-		cmd := exec.CommandContext(ctx, systemGit(), "-c", "core.fsmonitor=", "check-ignore", "-z", "--stdin")
-		cmd.Dir, cmd.Env, cmd.Stdin = folder, env, strings.NewReader(strings.Join(paths, "\x00")+"\x00")
-		out, _ := cmd.Output() // without git or a repository, nothing is ignored
-		if ctx.Err() != nil {
-			return nil, errors.New("git did not answer in time")
+		var ignored []string
+		for top, paths := range byRepository(folder, paths) {
+			// Before git 2.36, "false" would be taken for the name of a monitor.
+			cmd := exec.CommandContext(ctx, systemGit(), "-c", "core.fsmonitor=", "check-ignore", "-z", "--stdin")
+			cmd.Dir, cmd.Env, cmd.Stdin = top, env, strings.NewReader(strings.Join(paths, "\x00")+"\x00")
+			out, _ := cmd.Output() // without git or a repository, nothing is ignored
+			if ctx.Err() != nil {
+				return nil, errors.New("git did not answer in time")
+			}
+			ignored = append(ignored, strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })...)
 		}
-		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), nil
+		return ignored, nil
 	}
+}
+
+// byRepository groups paths by the folder to ask in, as git refuses those of a submodule.
+func byRepository(folder string, paths []string) map[string][]string {
+	groups := map[string][]string{}
+	for _, path := range paths {
+		top := filepath.Dir(path)
+		for ; len(top) > len(folder); top = filepath.Dir(top) {
+			if _, err := os.Lstat(top + "/.git"); err == nil {
+				break
+			}
+		}
+		groups[top] = append(groups[top], path)
+	}
+	return groups
 }
 
 func systemGit() string {

@@ -20,6 +20,7 @@ func TestDeletingWhatOnlyTheDiskHasAsks(t *testing.T) {
 		printf '%s\n' '*.db' '*.log' local.yml data node_modules dist .venv tmp server 'scratch*' .pytest_cache > .gitignore
 		files shop.db config/local.yml data/pg/PG_VERSION certs/site.pem new.yml server server.log test.db scratch.md tmp/try.db
 		files node_modules/a/a.yml web/node_modules/b/README.md dist/latest.yml .venv/pyvenv.cfg .pytest_cache/README.md
+		git init -q sub; files sub/dev.db; echo '*.db' > sub/.gitignore; git update-index --add --cacheinfo 160000,$(printf %040d 1),sub
 		ln -s shop.db link.db; git config core.fsmonitor "touch '$HOME/ran'"`)
 	setup.Dir, setup.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	if out, err := setup.CombinedOutput(); err != nil {
@@ -36,7 +37,7 @@ func TestDeletingWhatOnlyTheDiskHasAsks(t *testing.T) {
 		return policy.Judge(env, gate.Auto, gate.Call{Tool: "bash", Input: input})
 	}
 	for line, lost := range map[string]string{
-		"rm shop.db": "shop.db", "rm -f *.db": "shop.db", "cd config && unlink local.yml": "config/local.yml",
+		"rm shop.db": "shop.db", "rm sub/dev.db": "sub/dev.db", "rm -f *.db": "shop.db", "cd config && unlink local.yml": "config/local.yml",
 		"rm -r config": "config/local.yml", "rm -rf dist data": "data/pg/PG_VERSION", "rm certs/*": "certs/site.pem",
 	} {
 		if v := judge("/app", line); v.Kind != gate.Defer || v.Outside || !strings.Contains(v.Reason, "deletes "+lost+", which git ignores") {

@@ -63,7 +63,7 @@ func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status 
 	defer undo.tell(output)
 	defer state.tellUntold(output)
 	if !scope.Confined {
-		defer at.holdFor(line)()
+		defer at.holdFor(line, scope.Unasked)()
 		if at.settle(&undo); len(undo.stuck) > 0 {
 			return 0, errors.New("pier did not run this command outside the sandbox, as files that it would act on could not be put back")
 		}

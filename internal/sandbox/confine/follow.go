@@ -120,17 +120,26 @@ func hold(matches func(site) bool) (release func()) {
 	following.Unlock()
 	settle := func() {
 		for f, p := range found {
+			clocks, _ := p.Keeper.Clocks(p.Session)
 			f.compare(p, func(w *watch, u *undoer) {
-				if w.vouched == 0 {
-					w.settle(u)
+				if w.vouched > 0 {
+					return
+				}
+				w.settle(u)
+				if _, lingers := w.jobs[f]; lingers && len(u.stuck) == 0 {
+					w.jobs[f] = lingering{time.Now(), clocks}
 				}
 			})
 		}
 	}
-	settle() // first too, as being stopped moves a job's clock
+	// Being stopped moves a job's clock. So the clocks are compared before that, and read anew after it.
+	settle()
 	var releases []func()
 	for _, p := range found {
 		releases = append(releases, p.Keeper.Hold(p.Session))
+	}
+	if len(found) > 0 {
+		time.Sleep(sandbox.ClockLag)
 	}
 	settle()
 	return func() {
@@ -154,17 +163,18 @@ func Reloads(row queue.Row) bool {
 }
 
 var (
-	namesGit   = regexp.MustCompile(`\bgit\b`)
-	namesForge = regexp.MustCompile(`\b(gh|glab)\b`)
+	namesGit   = regexp.MustCompile(`(^|[^\w.-])git['"]?\s`)
+	namesForge = regexp.MustCompile(`(^|[^\w.-])(gh|glab)['"]?\s`)
 )
 
 // holdFor keeps jobs from changing git's files under a line that runs outside.
-func (at site) holdFor(line string) (release func()) {
+func (at site) holdFor(line string, unasked bool) (release func()) {
 	if !namesGit.MatchString(line) && !namesForge.MatchString(line) {
 		return func() {}
 	}
 	release = hold(func(other site) bool { return other.data == at.data || within(other.folder, at.folder) })
-	if !namesGit.MatchString(line) { // gh asks git as it starts, and may then watch a run for an hour
+	// gh asks git as it starts, and may then watch a run for an hour. What a person has allowed may need a job's answer.
+	if !unasked || !namesGit.MatchString(line) {
 		time.AfterFunc(10*time.Second, release)
 	}
 	return release

@@ -83,12 +83,14 @@ func (u *undoer) setAside(w *watch, names []string, now snapshot) error {
 	for i, name := range names {
 		e, path := now[name], gate.Quote(paths[i])
 		var step string
-		switch {
+		switch aside := asideOf(w, name, e); {
+		case aside != "":
+			step = fmt.Sprintf("mkdir -p %s; test ! -e %s || mv %[2]s %s", gate.Quote(filepath.Dir(paths[i])), gate.Quote(filepath.Join(w.base, aside)), path)
 		case !e.present:
 			step = "test -d " + path + " || rm -f " + path
 		case e.mode.Type() == fs.ModeSymlink:
 			step = "rm -f " + path + "; ln -s -- " + gate.Quote(e.content) + " " + path
-		case e.mode.IsRegular() && e.unread == 0:
+		case e.mode.IsRegular():
 			if err := keepFile(filepath.Join(dir, paths[i]), e.content); err != nil {
 				return err
 			}

@@ -197,7 +197,7 @@ func readRecord(path string) (r record, beat time.Time, err error) {
 	return r, info.ModTime(), err
 }
 
-// putBack spares a file that was written once no command ran any more. No command can set that time.
+// putBack spares what was written once no command ran any more. No command can set that time.
 // git's files are not spared, as git rewrites its settings with all that was planted in them.
 func (r record) putBack(quiet time.Time) {
 	if !exists(r.Base) {
@@ -209,7 +209,7 @@ func (r record) putBack(quiet time.Time) {
 	}
 	for name, e := range w.look() {
 		var info unix.Stat_t
-		if !r.IsGit && name != ".git" && e.mode.IsRegular() && unix.Lstat(filepath.Join(r.Base, name), &info) == nil && time.Unix(info.Ctim.Unix()).After(quiet) {
+		if !r.IsGit && name != ".git" && unix.Lstat(filepath.Join(r.Base, name), &info) == nil && time.Unix(info.Ctim.Unix()).After(quiet) {
 			w.kept[name] = e
 		}
 	}

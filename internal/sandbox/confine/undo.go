@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // undoer puts back what a watch has kept, for one call.
@@ -125,12 +127,14 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 	if len(names) == 0 || u.setAside(w, names, now) != nil { // it would be lost
 		return
 	}
+	for _, name := range names { // first, as their folders may go
+		if to := asideOf(w, name, now[name]); to != "" && root.Rename(name, to) != nil {
+			return
+		}
+	}
 	aside := "undone-" + rand.Text()[:6]
 	for _, name := range names {
 		is, path := now[name], filepath.Join(w.base, name)
-		if is.unread > 0 { // too large to copy
-			_ = root.Rename(name, filepath.Base(name)+"."+aside)
-		}
 		switch {
 		case is.mode.IsDir() && !want[name].present && is.mode&0o700 != 0o700:
 			_ = root.Chmod(name, 0o700)
@@ -147,6 +151,15 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 		}
 		u.undone = append(u.undone, path)
 	}
+}
+
+// asideOf returns where an entry is moved that is too large to copy, or "".
+func asideOf(w *watch, name string, e entry) string {
+	var info unix.Stat_t
+	if e.unread == 0 && (!e.mode.IsDir() || !isOpaque(name) || w.kept[name].mode.IsDir()) || unix.Lstat(filepath.Join(w.base, name), &info) != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s.undone-%d", filepath.Base(name), info.Ino)
 }
 
 // openExactly opens a folder, unless a link has taken its place.
