@@ -95,21 +95,6 @@ func (c *Client) Export(ctx context.Context, id, format string) (export io.ReadC
 	return export, err
 }
 
-// Runs lists the work of each row, newest first and without diffs.
-func (c *Client) Runs(ctx context.Context, id string, p Page) (RunPage, error) {
-	return get[RunPage](ctx, c, path("sessions", id, "runs")+p.query())
-}
-
-// Run returns the work of one row, with its diffs.
-func (c *Client) Run(ctx context.Context, id, rowID string) (Run, error) {
-	return get[Run](ctx, c, path("sessions", id, "runs", rowID))
-}
-
-// Diff returns the uncommitted work in a session's folder.
-func (c *Client) Diff(ctx context.Context, id string) (FolderDiff, error) {
-	return get[FolderDiff](ctx, c, path("sessions", id, "diff"))
-}
-
 // Files returns the paths in a session's folder that best match a search.
 func (c *Client) Files(ctx context.Context, id, search string) ([]string, error) {
 	list, err := get[FileList](ctx, c, path("sessions", id, "files")+query("q", search))

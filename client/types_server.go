@@ -24,6 +24,7 @@ const (
 	CodeSessionStopped   = "SESSION_STOPPED"
 	CodeUnknownDialog    = "UNKNOWN_EXTENSION_UI"
 	CodeConflict         = "CONFLICT"
+	CodeFilesConflict    = "FILES_CONFLICT"
 	CodeTooLarge         = "TOO_LARGE"
 	CodeInternal         = "INTERNAL"
 	CodeUnavailable      = "UNAVAILABLE"

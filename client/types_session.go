@@ -33,6 +33,8 @@ type Session struct {
 	CreatedAt   time.Time `json:"createdAt"`
 	UpdatedAt   time.Time `json:"updatedAt"`
 
+	Worktree *Worktree `json:"worktree,omitempty"`
+
 	Queued      int          `json:"queued" doc:"Rows in the queue."`
 	PauseReason string       `json:"pauseReason,omitempty"`
 	Pause       *queue.Pause `json:"pause,omitempty"`
@@ -109,6 +111,7 @@ type NewSession struct {
 	Thinking string   `json:"thinking,omitempty"`
 	Mode     string   `json:"mode,omitempty" enum:"plan,ask,auto,open"`
 	Worktree bool     `json:"worktree,omitempty" doc:"Work in a new git worktree of the folder."`
+	Base     string   `json:"base,omitempty" doc:"The branch or commit that the worktree begins from. The folder's present one unless set."`
 	Budget   Budget   `json:"budget,omitzero" doc:"A limit that is left out is the one in the settings."`
 	Env      []string `json:"env,omitempty" doc:"NAME=value pairs for the agent and /verify, in place of the server's. They are never stored."`
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"encoding/json"
-	"time"
 )
 
 // Message is one entry of a transcript. It keeps pi's names, with images
@@ -49,43 +48,4 @@ type ImageRef struct {
 type MessagePage struct {
 	Messages   []Message `json:"messages"`
 	NextCursor string    `json:"nextCursor,omitempty" doc:"Pass as before to get the older page."`
-}
-
-// Run is the record of one row's work, for review.
-type Run struct {
-	RowID      string       `json:"rowId"`
-	Text       string       `json:"text" doc:"The start of the row's text."`
-	Outcome    string       `json:"outcome" enum:"running,done,failed,stopped,interrupted"`
-	Detail     string       `json:"detail,omitempty" doc:"The end of the reply, a command's output or the error."`
-	StartedAt  time.Time    `json:"startedAt"`
-	DurationMs int64        `json:"durationMs"`
-	Cost       float64      `json:"cost"`
-	Files      []FileChange `json:"files,omitempty"`
-	Omitted    int          `json:"omitted,omitempty" doc:"How many more files changed, past the limit of 2,000."`
-	Allowed    int          `json:"allowed"`
-	Denied     int          `json:"denied"`
-}
-
-// RunPage is one page of runs, newest first. Its files carry no diffs.
-type RunPage struct {
-	Runs       []Run  `json:"runs"`
-	NextCursor string `json:"nextCursor,omitempty"`
-}
-
-// FileChange is what happened to one file.
-type FileChange struct {
-	Path      string `json:"path"`
-	Status    string `json:"status" enum:"added,modified,deleted,renamed"`
-	Added     int    `json:"added"`
-	Removed   int    `json:"removed"`
-	Diff      string `json:"diff,omitempty" doc:"A unified diff."`
-	Truncated bool   `json:"truncated,omitempty"`
-}
-
-// FolderDiff is a folder's uncommitted work.
-type FolderDiff struct {
-	Git     bool         `json:"git" doc:"False when the folder is not in a git repository."`
-	Branch  string       `json:"branch,omitempty"`
-	Files   []FileChange `json:"files"`
-	Omitted int          `json:"omitted,omitempty" doc:"How many more files changed, past the limit of 2,000."`
 }

@@ -78,6 +78,13 @@ func classify(err error) *problem.Problem {
 	if e, ok := errors.AsType[*session.InvalidError](err); ok {
 		return problem.Invalid(e.Field, "%v", err)
 	}
+	if e, ok := errors.AsType[*session.RefusedError](err); ok {
+		p := as(verdict{http.StatusConflict, client.CodeConflict})
+		if p.Body.Fields = e.Files; len(e.Files) > 0 {
+			p.Body.Code = client.CodeFilesConflict
+		}
+		return p
+	}
 	if e, ok := errors.AsType[*queue.Error](err); ok {
 		return as(queueCodes[e.Code])
 	}

@@ -14,6 +14,7 @@ func (a *API) routes() *table {
 	a.sessionRoutes(t)
 	a.queueRoutes(t)
 	a.transcriptRoutes(t)
+	a.reviewRoutes(t)
 	a.approvalRoutes(t)
 	a.serverRoutes(t)
 	t.seal()
@@ -37,7 +38,6 @@ func (a *API) sessionRoutes(t *table) {
 	owned(t, route{"POST /sessions/{id}/warm", "warmSession", "Get a pi ready for a session", selfKeyed}, warmSession)
 	owned(t, route{"POST /sessions/{id}/abort", "abort", "Stop the run and park the queue", 0}, abort)
 	owned(t, route{"GET /sessions/{id}/catalog", "getCatalog", "List the models and commands that pi offers", 0}, getCatalog)
-	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work", atOwner}, a.getDiff)
 	typed(t, route{"GET /sessions/{id}/jobs", "listJobs", "List what the session has left running", atOwner}, a.listJobs)
 	typed(t, route{"DELETE /sessions/{id}/jobs", "endJobs", "End all of the session's jobs", atOwner}, a.endJobs)
 	typed(t, route{"DELETE /sessions/{id}/jobs/{job}", "endJob", "End the job with that pid", atOwner}, a.endJob)
@@ -80,8 +80,15 @@ func (a *API) transcriptRoutes(t *table) {
 		query:   map[string]string{"format": "md, the default, or jsonl."},
 		answers: content{"text/markdown": nil, "application/jsonl": nil},
 	}, a.export)
-	typed(t, route{"GET /sessions/{id}/runs", "listRuns", "List the work of each row, newest first", 0}, paged(a, a.Store.Runs))
-	typed(t, route{"GET /sessions/{id}/runs/{row}", "getRun", "Get one row's work, with its diffs", 0}, a.getRun)
+}
+
+func (a *API) reviewRoutes(t *table) {
+	typed(t, route{"GET /sessions/{id}/runs", "listRuns", "List the work of each row, newest first", 0}, paged(a, a.Sessions.Runs))
+	typed(t, route{"GET /sessions/{id}/runs/{row}", "getRun", "Get one row's work, with its diffs", atOwner}, a.getRun)
+	owned(t, route{"POST /sessions/{id}/runs/{row}/undo", "undo", "Take a row's changes out of the folder, and keep later work", 0}, undo)
+	owned(t, route{"POST /sessions/{id}/runs/{row}/rewind", "rewind", "Return the folder and the conversation to before a row", 0}, rewind)
+	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work, or a worktree's beyond its base", atOwner}, a.getDiff)
+	owned(t, route{"POST /sessions/{id}/merge", "merge", "Bring a worktree's work into the branch that it began from", 0}, merge)
 }
 
 func (a *API) approvalRoutes(t *table) {

@@ -50,11 +50,7 @@ func (a *API) createSession(x exchange, in *body[client.NewSession]) (client.Cre
 }
 
 func (a *API) forkSession(x exchange, in *optional[client.ForkPoint]) (client.Created, error) {
-	var at client.ForkPoint
-	if in.Body != nil {
-		at = *in.Body
-	}
-	s, err := a.Sessions.Fork(x.Context(), session.IDFor(requestID(x.Request)), x.PathValue("id"), at.MessageID)
+	s, err := a.Sessions.Fork(x.Context(), session.IDFor(requestID(x.Request)), x.PathValue("id"), in.value().MessageID)
 	return client.Created{SessionID: s.SessionID}, err
 }
 
@@ -84,15 +80,6 @@ func abort(x exchange, s *session.Session, _ *optional[empty]) (client.Done, err
 
 func getCatalog(x exchange, s *session.Session, _ *nothing) (client.Catalog, error) {
 	return s.Catalog(x.Context())
-}
-
-func (a *API) getDiff(x exchange, _ *nothing) (client.FolderDiff, error) {
-	s, err := a.session(x.Request)
-	if err != nil {
-		return client.FolderDiff{}, err
-	}
-	diff, err := workspace.Diff(x.Context(), s.Cwd)
-	return diff, folderProblem("", err)
 }
 
 type fileSearch struct {

@@ -153,6 +153,13 @@ type (
 	empty           struct{}
 )
 
+func (o optional[T]) value() (value T) {
+	if o.Body != nil {
+		return *o.Body
+	}
+	return value
+}
+
 // exchange is a request, and the headers of its reply.
 type exchange struct {
 	*http.Request

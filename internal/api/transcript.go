@@ -73,10 +73,3 @@ func (a *API) export(w http.ResponseWriter, r *http.Request) error {
 	}
 	return nil
 }
-
-func (a *API) getRun(x exchange, _ *nothing) (client.Run, error) {
-	if _, err := a.session(x.Request); err != nil {
-		return client.Run{}, err
-	}
-	return stored(a.Store.Run(x.Context(), x.PathValue("id"), x.PathValue("row")))
-}

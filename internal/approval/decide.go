@@ -31,9 +31,8 @@ type Decision struct {
 	Options         []string
 	// Unattended means that it was denied because nobody answered.
 	Unattended bool
-	// ReadOnly and Writes say what the call changes if it runs.
+	// ReadOnly means that the call changes nothing.
 	ReadOnly bool
-	Writes   []string
 
 	call gate.Call
 }
@@ -73,7 +72,7 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 func newDecision(call gate.Call, j judgement) Decision {
 	return Decision{
 		Entry:    client.TraceEntry{ID: rand.Text(), Tool: call.Tool, Preview: j.Preview, Mode: string(j.mode), Pattern: j.Pattern},
-		ReadOnly: j.ReadOnly, Writes: j.Writes, call: call,
+		ReadOnly: j.ReadOnly, call: call,
 	}
 }
 

@@ -92,6 +92,12 @@ func (a *Approver) watch(h *pi.Hook) {
 	<-h.Context().Done()
 }
 
+// Vouch makes what changes in the folder the user's doing, until done is called, so that the sandbox does not put it back.
+func (a *Approver) Vouch(environ []string) (done func()) {
+	scope, _ := a.scope(ticketOutside) // the rules have no part in this
+	return a.options.Shell.Watch(scope, environ)
+}
+
 // Verify runs the line of a /verify row. The user wrote it, so nothing is asked. It runs
 // the agent's code, so it is confined unless its own words name something that needs more.
 func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (status int, err error) {

@@ -17,7 +17,7 @@ type World struct {
 	Asking bool
 	// Closed means that the host lets nothing start, as in an archived session.
 	Closed bool
-	// Occupied means that pi has yet to answer a prompt of `pier pi`'s client.
+	// Occupied means that no job may start: pi has yet to answer a prompt of `pier pi`'s client, or pier is changing the folder.
 	Occupied bool
 	Limits   Limits
 }

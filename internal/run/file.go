@@ -86,6 +86,12 @@ func (l *Loop) Turn(file string, from transcript.Bookmark) {
 	l.file, l.read = file, from
 }
 
+// Rewound makes a file the present conversation's, whose past is paid for. A run that was cut stays behind.
+func (l *Loop) Rewound(file string) {
+	l.Turn(file, transcript.End(file))
+	l.step(Event{Kind: Skip})
+}
+
 // Follows reports whether a change of conversation is the work of a row, so that the session goes with it.
 func (l *Loop) Follows() bool {
 	l.mu.Lock()

@@ -70,7 +70,9 @@ func (s *Session) setApproval(state approval.State) {
 func (s *Session) recordVerdict(d approval.Decision) error {
 	d.Entry.RowID = s.review.RowID()
 	if d.Allowed() {
-		s.review.Allowed(d.ReadOnly, d.Writes)
+		if s.review.Allowed(); !d.ReadOnly {
+			s.review.Writing()
+		}
 	} else {
 		s.review.Denied()
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/workspace"
+	"github.com/pier/pier/internal/workspace/worktree"
 )
 
 // IDFor returns the id of the session that a request creates. It follows from
@@ -59,7 +59,7 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 		return client.Session{}, err
 	}
 	if n.Worktree {
-		if r.Cwd, err = workspace.Worktree(ctx, r.Cwd, id[:8]); err != nil {
+		if r.Cwd, err = worktree.Create(ctx, r.Cwd, id[:8], m.Environ); err != nil {
 			return client.Session{}, invalid("worktree", "%v", err)
 		}
 	}

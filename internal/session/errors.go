@@ -16,6 +16,19 @@ var (
 	ErrNoPi = errors.New("pi is not available")
 )
 
+// RefusedError says why a request cannot be served as things stand. Nothing was changed.
+type RefusedError struct {
+	Message string
+	// Files are those that conflict, if that is why.
+	Files []string
+}
+
+func (e *RefusedError) Error() string { return e.Message }
+
+func refused(format string, args ...any) error {
+	return &RefusedError{Message: fmt.Sprintf(format, args...)}
+}
+
 // InvalidError refuses the value of a field. Nothing was changed.
 type InvalidError struct {
 	Field, Message string

@@ -28,11 +28,8 @@ func (h host) Borrow(ctx context.Context) (*pi.Process, func(), error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	h.mu.Lock()
-	reloads := h.command != nil && confine.Reloads(queue.Row{Text: h.command.Text})
-	h.mu.Unlock()
 	release := func() {}
-	if reloads {
+	if confine.Reloads(queue.Row{Text: h.review.Command()}) {
 		release = confine.BeforeLoading(h.manager.DataDir, h.cwd())
 	}
 	return b.worker.Process, func() {
@@ -71,7 +68,7 @@ func (h host) Save(ctx context.Context) error { return h.save(ctx, store.Write{}
 
 func (h host) Rest(ctx context.Context) {
 	h.letGoIfUnused()
-	h.review.Wait()
+	h.review.Rest()
 	if err := h.flush(ctx); err != nil && ctx.Err() == nil {
 		h.log.Warn("the end of a run could not be stored", "err", err)
 	}
@@ -80,11 +77,11 @@ func (h host) Rest(ctx context.Context) {
 func (h host) Place() run.Place {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.approver.Verify, Retry: h.runAgain}
+	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.verify, Retry: h.runAgain}
 }
 
 func (h host) Standing() run.Standing {
-	return run.Standing{Closed: h.archived.Load(), Disowned: !h.lease.Valid() || h.life.Err() != nil}
+	return run.Standing{Closed: h.archived.Load(), Occupied: h.occupied.Load(), Disowned: !h.lease.Valid() || h.life.Err() != nil}
 }
 
 func (h host) Peers(ctx context.Context, selector string) (peers []command.Peer, changed <-chan struct{}, err error) {

@@ -62,7 +62,7 @@ func (s *Session) saveInBackground() time.Duration {
 	// A watcher on this node reads the session in memory, and may last have seen
 	// a state that passed without being stored.
 	defer s.manager.Store.Remind(s.id)
-	s.review.Checkpoint()
+	s.review.SaveFigures()
 	if err := s.commit(s.life, store.Write{}); err != nil && s.life.Err() == nil {
 		s.log.Warn("the session's record could not be stored", "err", err)
 		s.journal.soon.Trigger()

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/pier/pier/internal/approval"
@@ -49,7 +48,8 @@ func (m *Manager) restore(ctx context.Context, id string, lease *cluster.Lease) 
 	s.stream = stream.New(id, stream.Source{State: s.state, Mark: s.queueMark, Queue: s.Queue})
 	s.board = dialog.NewBoard(id, s.dialogsChanged)
 	s.approver = s.newApprover()
-	s.review = &review.Recorder{Dir: s.cwd, ScratchDir: filepath.Join(m.DataDir, "snapshots"), Save: s.saveRun, Log: s.log}
+	s.review = &review.Recorder{SessionID: id, Place: s.place, Save: s.saveRun}
+	s.occupied.Store(s.record.Reversal != nil)
 	s.archived.Store(s.record.Archived)
 	s.loop, err = run.New(run.Options{
 		Host: host{s}, Witness: witness{s}, Config: m.Config, Board: s.board, Queue: cfg, File: s.record.SessionFile, Saved: s.record.Saved,
@@ -151,14 +151,22 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 		return err
 	}
 	for _, left := range latest.Runs {
-		if left.Outcome != review.Running {
+		if left.Outcome != review.Running && !review.Unconcluded(left) || isReversal(left) {
 			continue
 		}
 		if left, err = s.manager.Store.Run(ctx, s.id, left.RowID); err != nil {
 			return err
 		}
-		left.Outcome = run.Interrupted
+		if left.Outcome == review.Running {
+			left.Outcome = run.Interrupted
+		}
+		if review.Unconcluded(left) {
+			left = s.review.Recovered(left)
+		}
 		s.saveRun(left)
+	}
+	if err := s.finishReversal(ctx); err != nil {
+		return err
 	}
 	var denials []approval.Decision
 	for _, d := range loaded.Dialogs {

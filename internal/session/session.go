@@ -43,6 +43,8 @@ type Session struct {
 	end  context.CancelFunc
 	// archived repeats the record's field for the loop, which cannot take mu.
 	archived atomic.Bool
+	// occupied keeps the loop from starting work while pier itself changes the folder.
+	occupied atomic.Bool
 
 	edits sync.Mutex // one change of settings or of the inbox at a time
 	// cards is held from reading what is in the inbox until some of that has left it.
@@ -59,8 +61,6 @@ type Session struct {
 	tuned  bool
 	tools  []string // of the latest pi
 	inLine *client.Wait
-	// command is the record of the command row under way.
-	command *client.Run
 	// damage names the lines of pi's file that cannot be read.
 	damage  string
 	closing bool

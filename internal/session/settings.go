@@ -87,22 +87,12 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 	if _, err := s.manager.Config.For(cwd); err != nil {
 		return invalid("cwd", "%v", err)
 	}
-	atWork := invalid("cwd", "the session is at work; pause or stop it before you move it")
 	if s.loop.View().Busy {
-		return atWork
+		return invalid("cwd", "the session is at work; pause or stop it before you move it")
 	}
-	s.discard(false)
-	select {
-	case s.borrowing <- struct{}{}: // no pi starts meanwhile
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	defer func() { <-s.borrowing }()
-	if s.binding() != nil { // a row came in between, and its pi would write to the old file
-		return atWork
-	}
-	mode, old := s.manager.modeIn(cwd, s.approver.State().Mode), s.Info().SessionFile
-	return s.manager.listing.Claim(func() (err error) {
+	mode := s.manager.modeIn(cwd, s.approver.State().Mode)
+	return s.withoutPi(ctx, func() (err error) {
+		old := s.Info().SessionFile
 		file := old
 		if old != "" && transcript.Usable(old) {
 			if file, err = transcript.Fork(s.manager.root, cwd, []string{old}, ""); err != nil {
@@ -116,6 +106,21 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 		s.loop.Turn(file, transcript.End(file))
 		return s.flush(ctx)
 	})
+}
+
+// withoutPi lets a function change the session's files. No pi has them open meanwhile, and no list takes a new one for a terminal's.
+func (s *Session) withoutPi(ctx context.Context, change func() error) error {
+	s.discard(false)
+	select {
+	case s.borrowing <- struct{}{}:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	defer func() { <-s.borrowing }()
+	if s.binding() != nil {
+		return refused("the session has just begun to work; try again")
+	}
+	return s.manager.listing.Claim(change)
 }
 
 func (s *Session) patchModel(ctx context.Context, patch client.SessionPatch) error {

@@ -58,6 +58,7 @@ func (s *Session) abandon() {
 func (s *Session) shutDown(ctx context.Context) {
 	s.end()
 	_ = s.loop.Shut(ctx) // whatever could be stored has been
+	s.review.Close()
 	s.journal.committing.Lock()
 	s.journal.closed = true
 	s.journal.committing.Unlock()

@@ -2,15 +2,18 @@ package session
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/util/clip"
-	"github.com/pier/pier/internal/workspace/review"
 	"github.com/pier/pier/queue"
 )
+
+// extensionsRun is the id of a run that no row led to.
+const extensionsRun = "extension"
 
 // witness is the session as a run.Witness.
 type witness struct{ *Session }
@@ -27,12 +30,19 @@ func (w witness) JobBegan(head queue.Row) {
 
 func (w witness) RowBegan(row queue.Row) {
 	w.review.Begin(client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)})
-	w.update(func() { w.record.TitleFrom(row) })
+	extended := false
+	w.update(func() {
+		w.record.TitleFrom(row)
+		extended = w.record.Extended
+	})
+	if extended && strings.HasPrefix(row.Text, "/") { // an extension's command writes without a tool
+		w.review.Writing()
+	}
 }
 
 // RowResumed charges a run to the row that led to it. One that an extension starts before any row has a record of its own.
 func (w witness) RowResumed(rowID string) {
-	resumed := client.Run{RowID: cmp.Or(rowID, "extension"), Text: "(started by an extension)"}
+	resumed := client.Run{RowID: cmp.Or(rowID, extensionsRun), Text: "(started by an extension)"}
 	if w.review.Wait(); w.flush(w.life) != nil {
 		return
 	}
@@ -50,25 +60,14 @@ func (w witness) RowEnded(result run.Result) {
 }
 
 func (w witness) CommandBegan(row queue.Row) func(run.Result) {
-	command := &client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText), Outcome: review.Running, StartedAt: time.Now()}
-	w.saveRun(*command)
-	w.update(func() { w.command = command })
+	w.review.BeginCommand(client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)})
 	return func(result run.Result) {
-		w.update(func() { w.command, w.record.Awaits, w.record.UpdatedAt = nil, nil, time.Now() })
-		command.Outcome, command.Detail, command.DurationMs = result.Outcome, result.Detail, time.Since(command.StartedAt).Milliseconds()
-		w.saveRun(*command)
+		w.review.EndCommand(result.Outcome, result.Detail)
+		w.update(func() { w.record.Awaits, w.record.UpdatedAt = nil, time.Now() })
 	}
 }
 
-func (w witness) Spent(cost float64) {
-	if !w.review.Spent(cost) {
-		w.update(func() {
-			if w.command != nil {
-				w.command.Cost += cost
-			}
-		})
-	}
-}
+func (w witness) Spent(cost float64) { w.review.Spent(cost) }
 
 // Failed shows a fault of pi's process until a pi has started again.
 func (w witness) Failed(f run.Failure) {

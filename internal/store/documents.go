@@ -28,6 +28,8 @@ type sessionDocument struct {
 	CreatedAt   time.Time `json:"createdAt"`
 	UpdatedAt   time.Time `json:"updatedAt"`
 
+	Worktree *worktreeDocument `json:"worktree,omitempty"`
+
 	Queued      int            `json:"queued"`
 	PauseReason string         `json:"pauseReason,omitempty"`
 	Pause       *pauseDocument `json:"pause,omitempty"`
@@ -57,6 +59,14 @@ type sessionHead struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd"`
 	Title     string `json:"title"`
+}
+
+type worktreeDocument struct {
+	Path    string `json:"path"`
+	Project string `json:"project"`
+	Branch  string `json:"branch"`
+	Base    string `json:"base"`
+	Removed bool   `json:"removed,omitempty"`
 }
 
 type pauseDocument struct {
@@ -92,7 +102,7 @@ func fromSession(s Session) sessionDocument {
 		Dialogs: s.Dialogs, Denied: s.Denied, InboxStamp: s.InboxStamp,
 		Stats: statsDocument(s.Stats), Budget: budgetDocument(s.Budget), Grants: s.Grants, Trusted: s.Trusted,
 		SkippedResources: s.SkippedResources, UnknownTools: s.UnknownTools, Warnings: s.Warnings, Terminal: s.Terminal,
-		Files: s.Files, Awaits: s.Awaits, State: s.State,
+		Worktree: (*worktreeDocument)(s.Worktree), Files: s.Files, Awaits: s.Awaits, State: s.State,
 	}
 }
 
@@ -105,6 +115,7 @@ func toSession(d sessionDocument) Session {
 			Dialogs: d.Dialogs, Denied: d.Denied, InboxStamp: d.InboxStamp,
 			Stats: client.Stats(d.Stats), Budget: client.Budget(d.Budget), Grants: d.Grants, Trusted: d.Trusted,
 			SkippedResources: d.SkippedResources, UnknownTools: d.UnknownTools, Warnings: d.Warnings, Terminal: d.Terminal,
+			Worktree: (*client.Worktree)(d.Worktree),
 		},
 		Files: d.Files, Awaits: d.Awaits, State: d.State,
 	}
@@ -122,10 +133,27 @@ type runDocument struct {
 	Omitted    int              `json:"omitted,omitempty"`
 	Allowed    int              `json:"allowed"`
 	Denied     int              `json:"denied"`
+
+	Checkpoints   *checkpointsDocument `json:"checkpoints,omitempty"`
+	Untracked     string               `json:"untracked,omitempty"`
+	Remarks       []string             `json:"remarks,omitempty"`
+	Commit        string               `json:"commit,omitempty"`
+	Undoes        []string             `json:"undoes,omitempty"`
+	UndoneBy      string               `json:"undoneBy,omitempty"`
+	Conversations []string             `json:"conversations,omitempty"`
+}
+
+type checkpointsDocument struct {
+	Repository string    `json:"repository"`
+	Before     string    `json:"before"`
+	After      string    `json:"after,omitempty"`
+	At         time.Time `json:"at"`
+	LeftOut    []string  `json:"leftOut,omitempty"`
 }
 
 type changeDocument struct {
 	Path      string `json:"path"`
+	From      string `json:"from,omitempty"`
 	Status    string `json:"status"`
 	Added     int    `json:"added"`
 	Removed   int    `json:"removed"`
@@ -137,6 +165,8 @@ func fromRun(r client.Run) runDocument {
 	return runDocument{
 		RowID: r.RowID, Text: r.Text, Outcome: r.Outcome, Detail: r.Detail, StartedAt: r.StartedAt, DurationMs: r.DurationMs,
 		Cost: r.Cost, Omitted: r.Omitted, Allowed: r.Allowed, Denied: r.Denied,
+		Checkpoints: (*checkpointsDocument)(r.Checkpoints), Untracked: r.Untracked, Remarks: r.Remarks, Commit: r.Commit,
+		Undoes: r.Undoes, UndoneBy: r.UndoneBy, Conversations: r.Conversations,
 		Files: convertAll(r.Files, func(c client.FileChange) changeDocument { return changeDocument(c) }),
 	}
 }
@@ -145,6 +175,8 @@ func toRun(d runDocument) client.Run {
 	return client.Run{
 		RowID: d.RowID, Text: d.Text, Outcome: d.Outcome, Detail: d.Detail, StartedAt: d.StartedAt, DurationMs: d.DurationMs,
 		Cost: d.Cost, Omitted: d.Omitted, Allowed: d.Allowed, Denied: d.Denied,
+		Checkpoints: (*client.Checkpoints)(d.Checkpoints), Untracked: d.Untracked, Remarks: d.Remarks, Commit: d.Commit,
+		Undoes: d.Undoes, UndoneBy: d.UndoneBy, Conversations: d.Conversations,
 		Files: convertAll(d.Files, func(c changeDocument) client.FileChange { return client.FileChange(c) }),
 	}
 }

@@ -29,3 +29,9 @@ func (s *Store) Run(ctx context.Context, id, rowID string) (run client.Run, err 
 	err = one(ctx, s.db, `SELECT document FROM runs WHERE session_id = $1 AND row_id = $2`, []any{id, rowID}, asDocument(&run, toRun))
 	return run, err
 }
+
+// AllRuns returns a session's runs, oldest first and without their diffs.
+func (s *Store) AllRuns(ctx context.Context, id string) ([]client.Run, error) {
+	return all(ctx, s.db, `SELECT summary FROM runs WHERE session_id = $1 ORDER BY position`, []any{id},
+		func(r row, run *client.Run) error { return r.Scan(asDocument(run, toRun)) })
+}

@@ -1,3 +1,4 @@
+// Package workspace lists what the folder of a session holds, and saves attached files there.
 package workspace
 
 import (
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/workspace/git"
 )
 
 // maxWalked bounds the search of a folder that git does not list, such as a home.
@@ -73,9 +75,9 @@ func rankOf(file, query string) int {
 }
 
 func allFiles(ctx context.Context, dir string) ([]string, error) {
-	if repositoryOf(dir) != "" {
-		out, err := git(ctx, dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-		return records(out), err
+	if git.Top(dir) != "" {
+		out, err := git.In(ctx, dir, os.Environ()).Run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+		return git.Records(out), err
 	}
 	// Breadth first, so that the limit cuts the deepest files.
 	var files []string

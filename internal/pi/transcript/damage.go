@@ -131,7 +131,7 @@ type note struct {
 }
 
 func (n note) encode(parent string) []byte {
-	n.Type, n.CustomType, n.Display = "custom_message", "pier-damage", true
+	n.Type, n.CustomType, n.Display = "custom_message", cmp.Or(n.CustomType, "pier-damage"), true
 	if parent != "" {
 		n.ParentID = &parent
 	}

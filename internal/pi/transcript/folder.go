@@ -22,6 +22,9 @@ import (
 // formatVersion is the version of pi's session format that new files declare.
 const formatVersion = 3
 
+// timeLayout is how pi writes a time.
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
 // Folder is where pi keeps its sessions.
 type Folder struct {
 	// Dir may be relative, and then lies in each session's working folder.
@@ -142,7 +145,7 @@ func create(root Folder, h header, writeEntries func(io.Writer) error) (string, 
 	if err != nil {
 		return "", err
 	}
-	h.Type, h.ID, h.Timestamp = "session", id.String(), time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	h.Type, h.ID, h.Timestamp = "session", id.String(), time.Now().UTC().Format(timeLayout)
 	dir := root.dirFor(h.Cwd)
 	if err := durable.MkdirAll(dir); err != nil {
 		return "", err

@@ -47,6 +47,25 @@ type Memory struct {
 	Extended bool     `json:"extended,omitempty"`
 	// OwnEnv means that the session was given an environment, which is not stored.
 	OwnEnv bool `json:"ownEnv,omitempty"`
+	// Reversals counts the undos and rewinds, and Reversal is the one under way.
+	Reversals int       `json:"reversals,omitempty"`
+	Reversal  *Reversal `json:"reversal,omitempty"`
+}
+
+// Reversal is what is left to do of an undo or a rewind. Its run has the trees.
+type Reversal struct {
+	RunID string `json:"runId"`
+	// Note is what the model is told.
+	Note string `json:"note,omitempty"`
+	// Conversation is set if that changes too.
+	Conversation *Conversation `json:"conversation,omitempty"`
+}
+
+// Conversation is a point in a session's past.
+type Conversation struct {
+	// Files are pi's files up to that point. The last one goes on as a copy, up to and including Entry, or whole.
+	Files []string `json:"files"`
+	Entry string   `json:"entry,omitempty"`
 }
 
 // document is a Memory as the store keeps it, with what a later owner needs of the queue's brief.

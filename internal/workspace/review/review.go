@@ -1,40 +1,35 @@
 // Package review keeps the record of each row's work: its outcome, time, cost,
-// verdicts and the files that it changed.
+// verdicts, and the checkpoints between which it changed the folder.
 package review
 
 import (
 	"cmp"
-	"context"
-	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/workspace"
+	"github.com/pier/pier/internal/workspace/checkpoint"
 )
 
 // Running is the outcome of a record that is open. Package run has the others.
 const Running = "running"
 
-// gitLimit bounds each look at the folder. A review without its diff is better
-// than a tool call that waits for one.
-const gitLimit = 15 * time.Second
-
-// Recorder records one session's rows, one at a time. It is safe for
-// concurrent use. The folder is looked at only around rows that may write to it.
+// Recorder records one session's rows. It is safe for concurrent use.
 type Recorder struct {
-	Dir        func() string
-	ScratchDir string
-	// Save is given a run each time it begins or ends, and by Checkpoint. It must not call the Recorder.
+	SessionID string
+	Place     func() checkpoint.Place
+	// Save is given a run whenever it has changed in a way that must outlast a crash. It must not call the Recorder.
 	Save func(client.Run)
-	Log  *slog.Logger
 
-	mu      sync.Mutex
-	current *record
-	// folder is held from a row's end until its changes are read, so that the
-	// next row's first write cannot be counted among them.
-	folder sync.Mutex
+	mu sync.Mutex
+	// row is the message at work, and command a command row, which may run between two of its requests.
+	row, command *record
+	// looked is closed once the latest look at the folder is over.
+	looked chan struct{}
+
+	// These belong to the looks, which run one after the other.
+	open   *span
+	latest *ending
 }
 
 type record struct {
@@ -42,36 +37,81 @@ type record struct {
 	since time.Time
 	// unsaved means that its figures have changed since Save last saw them.
 	unsaved bool
-
-	// These belong to Recorder.folder.
-	looked  bool
-	mark    *workspace.Mark
-	written []string
+	// looked means that a checkpoint was tried since it was opened.
+	looked bool
 }
 
-// Begin opens the record of a run, new or continued. A run still open is done.
+// Begin opens the record of a message's run, new or continued. One that is still open is done.
 func (r *Recorder) Begin(run client.Run) {
 	r.End("done", "")
+	r.begin(&r.row, run)
+}
+
+// End closes that record, if there is one. A detail replaces the last reply. The changed files follow in a second Save.
+func (r *Recorder) End(outcome, detail string) { r.end(&r.row, outcome, detail) }
+
+// BeginCommand opens the record of a command row.
+func (r *Recorder) BeginCommand(run client.Run) { r.begin(&r.command, run) }
+
+// EndCommand closes it, as End does.
+func (r *Recorder) EndCommand(outcome, detail string) { r.end(&r.command, outcome, detail) }
+
+func (r *Recorder) begin(slot **record, run client.Run) {
 	run.Outcome = Running
 	if run.StartedAt.IsZero() {
 		run.StartedAt = time.Now()
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.current = &record{Run: run, since: time.Now()}
+	*slot = &record{Run: run, since: time.Now()}
 	r.Save(run)
 }
 
-// Checkpoint saves the figures of the open record, so that a crash keeps them.
-func (r *Recorder) Checkpoint() {
-	r.update(func(c *record) {
-		if c.unsaved {
-			run := c.Run
-			run.DurationMs += time.Since(c.since).Milliseconds()
-			c.unsaved = false
-			r.Save(run) // under the lock, or it could follow End's
+func (r *Recorder) end(slot **record, outcome, detail string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := *slot
+	if *slot = nil; c == nil {
+		return
+	}
+	c.Outcome, c.Detail = outcome, cmp.Or(detail, c.Detail)
+	r.save(c)
+	r.look(func() {
+		if r.open != nil && r.open.record == c {
+			r.closeSpan()
 		}
 	})
+}
+
+// save is called with mu held, so that no older state of a record can follow a newer.
+func (r *Recorder) save(c *record) {
+	if now := time.Now(); !c.since.IsZero() {
+		c.DurationMs, c.since = c.DurationMs+now.Sub(c.since).Milliseconds(), now
+	}
+	if c.unsaved = false; c.Outcome != Running {
+		c.since = time.Time{}
+	}
+	r.Save(c.Run)
+}
+
+// SaveFigures saves those of the open records, so that a crash keeps them.
+func (r *Recorder) SaveFigures() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range []*record{r.row, r.command} {
+		if c != nil && c.unsaved {
+			r.save(c)
+		}
+	}
+}
+
+// update changes the message's record or, without one, the command's.
+func (r *Recorder) update(change func(*record)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := cmp.Or(r.row, r.command); c != nil {
+		change(c)
+	}
 }
 
 // RowID names the row whose record is open, if one is.
@@ -80,13 +120,14 @@ func (r *Recorder) RowID() (id string) {
 	return id
 }
 
-func (r *Recorder) update(change func(*record)) *record {
+// Command returns the start of the command row under way, or "".
+func (r *Recorder) Command() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.current != nil {
-		change(r.current)
+	if r.command == nil {
+		return ""
 	}
-	return r.current
+	return r.command.Text
 }
 
 // Replied notes a reply. The last one with text becomes the run's detail.
@@ -94,100 +135,53 @@ func (r *Recorder) Replied(text string) {
 	r.update(func(c *record) { c.Detail, c.unsaved = cmp.Or(text, c.Detail), true })
 }
 
-// Spent adds to the cost of the open record, and reports whether there is one.
-func (r *Recorder) Spent(cost float64) bool {
-	return r.update(func(c *record) { c.Cost, c.unsaved = c.Cost+cost, true }) != nil
+// Spent adds to the cost.
+func (r *Recorder) Spent(cost float64) {
+	r.update(func(c *record) { c.Cost, c.unsaved = c.Cost+cost, true })
 }
 
 // Denied counts a call that did not run.
 func (r *Recorder) Denied() { r.update(func(c *record) { c.Denied, c.unsaved = c.Denied+1, true }) }
 
-// Allowed counts a call that is about to run. Unless it only reads, Allowed
-// first notes how the folder looks; writes are the paths known to change.
-func (r *Recorder) Allowed(readOnly bool, writes []string) {
-	c := r.update(func(c *record) { c.Allowed, c.unsaved = c.Allowed+1, true })
-	if c == nil || readOnly {
-		return
-	}
-	r.folder.Lock()
-	defer r.folder.Unlock()
-	if !c.looked {
-		c.looked = true
-		ctx, cancel := context.WithTimeout(context.Background(), gitLimit)
-		defer cancel()
-		var err error
-		if c.mark, err = workspace.Snapshot(ctx, r.Dir(), r.ScratchDir); err != nil {
-			r.Log.Warn("a row's changes cannot be tracked", "err", err)
-		}
-	}
-	if c.mark != nil {
-		for _, path := range writes {
-			c.mark.Remember(path)
-		}
-		c.written = append(c.written, writes...)
-	}
-}
+// Allowed counts a call that is about to run.
+func (r *Recorder) Allowed() { r.update(func(c *record) { c.Allowed, c.unsaved = c.Allowed+1, true }) }
 
-// End closes the open record, if there is one. A detail replaces the last reply.
-// The changed files follow in a second Save.
-func (r *Recorder) End(outcome, detail string) {
-	r.mu.Lock()
-	c := r.current
-	r.current = nil
-	r.mu.Unlock()
-	if c == nil {
-		return
-	}
-	c.Outcome = outcome
-	c.DurationMs += time.Since(c.since).Milliseconds()
-	if detail != "" {
-		c.Detail = detail
-	}
-	r.Save(c.Run)
-	if c.Allowed == 0 {
-		return
-	}
-	r.folder.Lock()
+// look has something done to the folder once all that was asked for earlier is over. It is called with mu held.
+func (r *Recorder) look(do func()) (done <-chan struct{}) {
+	earlier, looked := r.looked, make(chan struct{})
+	r.looked = looked
 	go func() {
-		defer r.folder.Unlock()
-		if c.mark != nil {
-			r.addChanges(c)
+		defer close(looked)
+		if earlier != nil {
+			<-earlier
 		}
+		do()
 	}()
+	return looked
 }
 
-func (r *Recorder) addChanges(c *record) {
-	defer c.mark.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), gitLimit)
-	defer cancel()
-	changes, err := c.mark.Changes(ctx, c.written)
-	if err != nil {
-		r.Log.Warn("a row's changes cannot be read", "err", err)
-		return
-	}
-	c.Files, c.Omitted = merge(c.Files, changes.Files), c.Omitted+changes.Omitted
-	r.Save(c.Run)
-}
-
-// merge adds the changes of a continued run to those from before it was cut.
-func merge(before, after []client.FileChange) []client.FileChange {
-	files := slices.Clone(before)
-	for _, change := range after {
-		i := slices.IndexFunc(before, func(f client.FileChange) bool { return f.Path == change.Path })
-		if i < 0 {
-			files = append(files, change)
-			continue
-		}
-		files[i].Added += change.Added
-		files[i].Removed += change.Removed
-		files[i].Diff += change.Diff
-		files[i].Truncated = files[i].Truncated || change.Truncated
-	}
-	return files
+func (r *Recorder) lookNow(do func()) {
+	r.mu.Lock()
+	done := r.look(do)
+	r.mu.Unlock()
+	<-done
 }
 
 // Wait returns once every ended run has been saved with its files.
-func (r *Recorder) Wait() {
-	r.folder.Lock()
-	defer r.folder.Unlock()
+func (r *Recorder) Wait() { r.lookNow(func() {}) }
+
+// Rest is Wait for a session that stops working. What changes from now on is no row's.
+func (r *Recorder) Rest() { r.lookNow(func() { r.latest = nil }) }
+
+// Close lets go of the folder, and takes no checkpoint: the session's next owner does.
+func (r *Recorder) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.row, r.command = nil, nil
+	r.look(func() {
+		if r.open != nil {
+			r.open.hold.Release()
+			r.open = nil
+		}
+	})
 }

@@ -388,7 +388,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get the folder's uncommitted work */
+        /** Get the folder's uncommitted work, or a worktree's beyond its base */
         get: operations["getDiff"];
         put?: never;
         post?: never;
@@ -530,6 +530,23 @@ export interface paths {
         post?: never;
         /** End the job with that pid */
         delete: operations["endJob"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring a worktree's work into the branch that it began from */
+        post: operations["merge"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -701,6 +718,40 @@ export interface paths {
         get: operations["getRun"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/runs/{row}/rewind": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Return the folder and the conversation to before a row */
+        post: operations["rewind"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/runs/{row}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a row's changes out of the folder, and keep later work */
+        post: operations["undo"];
         delete?: never;
         options?: never;
         head?: never;
@@ -903,6 +954,20 @@ export interface components {
             models: components["schemas"]["Model"][];
             thinkingLevels: string[];
         };
+        Checkpoints: {
+            /** @description Absent while the row writes. */
+            after?: string;
+            /**
+             * Format: date-time
+             * @description When the first was taken.
+             */
+            at: string;
+            before: string;
+            /** @description What the first lacks for its size. */
+            leftOut?: string[];
+            /** @description The git data that holds them. */
+            repository: string;
+        };
         Chunk: {
             /** @description QueueLists for data-pi-queue, an Ack for data-pier-dispatch, a finished Message for data-pier-message. */
             data?: unknown;
@@ -1061,6 +1126,8 @@ export interface components {
             added: number;
             /** @description A unified diff. */
             diff?: string;
+            /** @description The earlier path of a file that was renamed. */
+            from?: string;
             path: string;
             /** Format: int64 */
             removed: number;
@@ -1080,6 +1147,8 @@ export interface components {
             recent: string[];
         };
         FolderDiff: {
+            /** @description What a worktree is compared with. */
+            base?: string;
             branch?: string;
             files: components["schemas"]["FileChange"][];
             /** @description False when the folder is not in a git repository. */
@@ -1089,6 +1158,7 @@ export interface components {
              * @description How many more files changed, past the limit of 2,000.
              */
             omitted?: number;
+            remarks?: string[];
         };
         ForkPoint: {
             /** @description The last message to keep. All of them unless set. */
@@ -1169,6 +1239,28 @@ export interface components {
         JobList: {
             jobs: components["schemas"]["Job"][];
         };
+        Merge: {
+            /** @description On a conflict, have the agent resolve it in the worktree instead of refusing. */
+            agent?: boolean;
+            /** @description Another branch than the base. */
+            into?: string;
+            /** @description For the commits that this makes. The session's title unless set. */
+            message?: string;
+            /** @description Make one commit of it. */
+            squash?: boolean;
+        };
+        Merged: {
+            /** @description What that branch is at now. */
+            commit?: string;
+            /** @description Without diffs. */
+            files?: components["schemas"]["FileChange"][];
+            /** @description After a conflict, the row that asks the agent. */
+            handedTo?: string;
+            into: string;
+            /** Format: int64 */
+            omitted?: number;
+            remarks?: string[];
+        };
         Message: {
             content: components["schemas"]["Part"][];
             /** Format: double */
@@ -1216,6 +1308,8 @@ export interface components {
             steer: "one-at-a-time" | "all";
         };
         NewSession: {
+            /** @description The branch or commit that the worktree begins from. The folder's present one unless set. */
+            base?: string;
             /** @description A limit that is left out is the one in the settings. */
             budget?: components["schemas"]["Budget"];
             /** @description An existing folder, as an absolute path. */
@@ -1408,6 +1502,12 @@ export interface components {
         Run: {
             /** Format: int64 */
             allowed: number;
+            /** @description Absent if the row only read, or if none could be taken. */
+            checkpoints?: components["schemas"]["Checkpoints"];
+            /** @description The commit that a /commit row made. */
+            commit?: string;
+            /** @description For a rewind, pi's files before it. */
+            conversations?: string[];
             /** Format: double */
             cost: number;
             /** Format: int64 */
@@ -1424,15 +1524,36 @@ export interface components {
             omitted?: number;
             /** @enum {string} */
             outcome: "running" | "done" | "failed" | "stopped" | "interrupted";
+            /** @description What else to know about its list of files. */
+            remarks?: string[];
             rowId: string;
             /** Format: date-time */
             startedAt: string;
             /** @description The start of the row's text. */
             text: string;
+            /** @description The rows that this undo or rewind took out whole. */
+            undoes?: string[];
+            undoneBy?: string;
+            /** @description Why the row's changes, or some of them, were not recorded. */
+            untracked?: string;
         };
         RunPage: {
             nextCursor?: string;
             runs: components["schemas"]["Run"][];
+            /** @description Of all the session's runs that are kept, not only this page's. */
+            totals: components["schemas"]["RunTotals"];
+        };
+        RunTotals: {
+            /** Format: int64 */
+            added: number;
+            /** Format: double */
+            cost: number;
+            /** Format: int64 */
+            durationMs: number;
+            /** Format: int64 */
+            removed: number;
+            /** Format: int64 */
+            runs: number;
         };
         Sandbox: {
             /** @description The means that hold it. */
@@ -1509,6 +1630,7 @@ export interface components {
             wait?: components["schemas"]["Wait"];
             /** @description What is amiss, though work can go on. */
             warnings?: string[];
+            worktree?: components["schemas"]["Worktree"];
         };
         SessionPage: {
             nextCursor?: string;
@@ -1620,6 +1742,7 @@ export interface components {
             wait?: components["schemas"]["Wait"];
             /** @description What is amiss, though work can go on. */
             warnings?: string[];
+            worktree?: components["schemas"]["Worktree"];
         };
         Stats: {
             /** Format: int64 */
@@ -1660,12 +1783,36 @@ export interface components {
         TraceRef: {
             traceId: string;
         };
+        Undo: {
+            /** @description On a conflict, hand the job to the agent instead of refusing. */
+            agent?: boolean;
+            /** @description Only this one of the row's files. */
+            path?: string;
+        };
+        Undone: {
+            /** @description After a rewind, the rows that it took out, oldest first, for queueing them again. */
+            again?: string[];
+            /** @description After a conflict, the row that asks the agent. */
+            handedTo?: string;
+            /** @description Its record, without diffs. Undoing that brings everything back. */
+            run?: components["schemas"]["Run"];
+        };
         Wait: {
             /** @enum {string} */
             for: "person" | "worker" | "row" | "retry" | "background";
             reason: string;
             /** Format: date-time */
             until?: string;
+        };
+        Worktree: {
+            /** @description The branch or commit that it began from. */
+            base: string;
+            branch: string;
+            path: string;
+            /** @description The folder that it was made from. */
+            project: string;
+            /** @description Archiving has removed it, as it held nothing unmerged. */
+            removed?: boolean;
         };
     };
     responses: never;
@@ -2838,6 +2985,43 @@ export interface operations {
             };
         };
     };
+    merge: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Merge"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Merged"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listMessages: {
         parameters: {
             query?: {
@@ -3259,6 +3443,82 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rewind: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                row: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Undone"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                row: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Undo"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Undone"];
                 };
             };
             /** @description Error */

@@ -1,0 +1,140 @@
+package checkpoint
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/workspace/git"
+)
+
+// A review is for reading. Past these limits it names files without their lines, and at last only counts them.
+const (
+	maxFileDiff = 128 << 10
+	maxAllDiffs = 2 << 20
+	maxChanges  = 2000
+)
+
+var statuses = map[byte]string{'A': "added", 'D': "deleted", 'R': "renamed", 'M': "modified", 'T': "modified"}
+
+// change is one with the number of parts that it has in git's patch.
+type change struct {
+	client.FileChange
+	parts int
+	shown bool
+}
+
+// Changes compares two trees as `git diff` does. If there are too many files, the added ones give way.
+func (f *Folder) Changes(ctx context.Context, from, to string, withDiffs bool) (files []client.FileChange, omitted int, err error) {
+	if from == to {
+		return nil, 0, nil
+	}
+	compare := []string{"diff-tree", "-r", "--find-renames", "--ignore-submodules=none", from, to}
+	out, err := f.git.Run(ctx, append(compare, "-z", "--raw", "--numstat")...)
+	if err != nil {
+		return nil, 0, err
+	}
+	all, room := f.parseChanges(git.Records(out)), maxChanges
+	for _, added := range []bool{false, true} {
+		for _, c := range all {
+			if (c.Status == "added") == added && room > 0 {
+				c.shown, room = true, room-1
+			}
+		}
+	}
+	if withDiffs {
+		err = f.addDiffs(ctx, all, append(compare, "--patch"))
+	}
+	for _, c := range all {
+		if c.shown {
+			c.Diff = strings.ReplaceAll(strings.ToValidUTF8(c.Diff, "\uFFFD"), "\x00", "\uFFFD")
+			files = append(files, c.FileChange)
+		}
+	}
+	return files, len(all) - len(files), err
+}
+
+// parseChanges reads each file's ":mode mode id id status" and paths, and then each one's "added removed path".
+func (f *Folder) parseChanges(records []string) (all []*change) {
+	for len(records) > 0 && records[0][0] == ':' {
+		c, status := &change{parts: 1}, strings.Fields(records[0])[4][0]
+		if status == 'R' {
+			c.From, records = f.Shown(records[1]), records[1:]
+		} else if status == 'T' { // git shows it as deleted and added
+			c.parts = 2
+		}
+		c.Path, c.Status, records = f.Shown(records[1]), statuses[status], records[2:]
+		all = append(all, c)
+	}
+	for _, c := range all {
+		counts := strings.SplitN(records[0], "\t", 3)
+		c.Added, _ = strconv.Atoi(counts[0]) // a binary file has none
+		c.Removed, _ = strconv.Atoi(counts[1])
+		if records = records[1:]; c.From != "" {
+			records = records[2:]
+		}
+	}
+	return all
+}
+
+// addDiffs reads the patch as it comes, and no further than there is room.
+func (f *Folder) addDiffs(ctx context.Context, all []*change, args []string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cmd := f.git.Command(ctx, args...)
+	patch, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	var parts []*change
+	for _, c := range all {
+		parts = append(parts, slices.Repeat([]*change{c}, c.parts)...)
+	}
+	unread := readPatch(patch, parts)
+	if len(unread) == 0 {
+		return cmd.Wait()
+	}
+	for _, c := range unread {
+		c.Truncated = true
+	}
+	stop()
+	_ = cmd.Wait() // it says that it was stopped
+	return nil
+}
+
+func readPatch(patch io.Reader, parts []*change) (unread []*change) {
+	lines, room, at := bufio.NewReaderSize(patch, maxFileDiff), maxAllDiffs, -1
+	var text []byte
+	conclude := func() {
+		if at >= 0 {
+			parts[at].Diff, room, text = parts[at].Diff+string(text), room-len(text), text[:0]
+		}
+	}
+	for whole := true; ; {
+		line, err := lines.ReadSlice('\n')
+		switch {
+		case len(line) == 0:
+			conclude()
+			return nil
+		case whole && bytes.HasPrefix(line, []byte("diff --git ")) && at+1 < len(parts):
+			if conclude(); room <= 0 {
+				return parts[at+1:]
+			}
+			at++
+		case at < 0, !parts[at].shown, parts[at].Truncated, whole && bytes.HasPrefix(line, []byte("index ")):
+		case len(text)+len(line) > maxFileDiff || err != nil:
+			parts[at].Truncated = true
+		default:
+			text = append(text, line...)
+		}
+		whole = err == nil
+	}
+}

@@ -1,0 +1,175 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/pier/pier/internal/workspace/git"
+)
+
+// This file makes trees from trees. It never writes to the folder.
+
+// Version is a file in a tree. The zero value is none.
+type Version struct{ Mode, ID string }
+
+const gitlink = "160000"
+
+// Difference is a path at which two trees differ.
+type Difference struct {
+	Path     string
+	Old, New Version
+}
+
+// Differences knows no renames.
+func (f *Folder) Differences(ctx context.Context, from, to string) (all []Difference, err error) {
+	if from == to {
+		return nil, nil
+	}
+	out, err := f.git.Run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	if err != nil {
+		return nil, err
+	}
+	version := func(mode, id string) Version {
+		if mode == "000000" {
+			return Version{}
+		}
+		return Version{mode, id}
+	}
+	for pair := range slices.Chunk(git.Records(out), 2) {
+		fields := strings.Fields(pair[0][1:]) // ":mode mode id id status"
+		all = append(all, Difference{pair[1], version(fields[0], fields[2]), version(fields[1], fields[3])})
+	}
+	return all, nil
+}
+
+// indexInfo is the input of update-index that gives each path its new version. Removals go first, to make room.
+func indexInfo(differences []Difference) string {
+	var gone, present []string
+	for _, d := range differences {
+		if d.New == (Version{}) {
+			gone = append(gone, "0 "+d.Old.ID+"\t"+d.Path)
+		} else {
+			present = append(present, d.New.Mode+" "+d.New.ID+"\t"+d.Path)
+		}
+	}
+	return git.Joined(append(gone, present...))
+}
+
+// Patched returns a tree with the new versions of some differences.
+func (f *Folder) Patched(ctx context.Context, tree string, differences []Difference) (string, error) {
+	if len(differences) == 0 {
+		return tree, nil
+	}
+	dir, repo, err := f.scratch()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	if _, err = repo.Set("core.sparseCheckout=false").Run(ctx, "read-tree", tree); err == nil {
+		_, err = repo.Feed(ctx, indexInfo(differences), "update-index", "--replace", "-z", "--index-info")
+	}
+	if err != nil {
+		return "", err
+	}
+	return repo.Run(ctx, "write-tree")
+}
+
+// Overlay returns a tree in which some paths are as in another.
+func (f *Folder) Overlay(ctx context.Context, tree, other string, paths []string) (string, error) {
+	if len(paths) == 0 {
+		return tree, nil
+	}
+	all, err := f.Differences(ctx, tree, other)
+	if err != nil {
+		return "", err
+	}
+	paths = slices.Sorted(slices.Values(paths))
+	return f.Patched(ctx, tree, slices.DeleteFunc(all, func(d Difference) bool {
+		_, chosen := slices.BinarySearch(paths, d.Path)
+		return !chosen
+	}))
+}
+
+// ErrOldGit says what merging needs.
+var ErrOldGit = errors.New("this needs git 2.38 or later")
+
+// Merge makes in ours the changes from base to theirs. The tree has markers in the files that conflict.
+func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
+	switch {
+	case base == ours:
+		return theirs, nil, nil
+	case base == theirs, ours == theirs:
+		return ours, nil, nil
+	}
+	// Before 2.45, git merges only commits. Nothing ever refers to these.
+	repo := f.git.With("GIT_AUTHOR_NAME=pier", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=pier", "GIT_COMMITTER_EMAIL=").Set("merge.directoryRenames=false")
+	commit := func(args ...string) (id string) {
+		if err == nil {
+			id, err = repo.Run(ctx, append([]string{"commit-tree", "--no-gpg-sign", "-m", "merge"}, args...)...)
+		}
+		return id
+	}
+	root := commit(base)
+	left, right := commit("-p", root, ours), commit("-p", root, theirs)
+	if err != nil {
+		return "", nil, err
+	}
+	out, err := repo.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", left, right)
+	records := git.Records(out)
+	switch {
+	case git.Exited(err, 129), git.Exited(err, 128) && strings.Contains(err.Error(), "--write-tree"):
+		return "", nil, ErrOldGit
+	case len(records) == 0 || err != nil && !git.Exited(err, 1):
+		return "", nil, err
+	}
+	return records[0], slices.Compact(records[1:]), nil
+}
+
+// Comparable returns the earlier of two checkpoints, without the differences that are no changes. A file
+// that is newly ignored or left out was not deleted, and one that no longer is was not added.
+// An undo would act on those.
+func (f *Folder) Comparable(ctx context.Context, before, after Checkpoint) (string, error) {
+	all, err := f.Differences(ctx, before.Tree, after.Tree)
+	if err != nil {
+		return "", err
+	}
+	moved := map[string]bool{} // a file keeps its time when its folder is renamed
+	for _, d := range all {
+		moved[d.Old.ID] = true
+	}
+	return f.Patched(ctx, before.Tree, slices.DeleteFunc(all, func(d Difference) bool {
+		var info unix.Stat_t
+		onDisk := unix.Lstat(filepath.Join(f.Top, d.Path), &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFDIR
+		switch {
+		case slices.Contains(before.LeftOut, d.Path), slices.Contains(after.LeftOut, d.Path):
+			return false
+		case d.New == Version{}:
+			return !onDisk || f.behindLink(d.Path)
+		case d.Old == Version{}:
+			return !covers(before.LeftOut, d.Path) && (!onDisk || moved[d.New.ID] || !predates(info, before.At))
+		}
+		return true
+	}))
+}
+
+// behindLink reports whether a path leads through a link, and so is none that git would record.
+func (f *Folder) behindLink(path string) bool {
+	dir := filepath.Dir(filepath.Join(f.Top, path))
+	return resolved(dir) != dir
+}
+
+// predates allows for the grain of the file system's clock.
+func predates(info unix.Stat_t, moment time.Time) bool {
+	grain := 20 * time.Millisecond
+	if info.Ctim.Nsec == 0 {
+		grain = 2 * time.Second
+	}
+	return time.Unix(info.Ctim.Unix()).Add(grain).Before(moment)
+}

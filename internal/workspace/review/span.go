@@ -1,0 +1,195 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/workspace/checkpoint"
+)
+
+// This file takes the checkpoints. A row that only reads gets none.
+
+const (
+	// beforeLimit is how long a call waits for its checkpoint. Nothing waits for the one after, but the next row's first write.
+	beforeLimit = 8 * time.Second
+	afterLimit  = time.Minute
+	// freshFor is how long the checkpoint after one row also serves as the one before the next.
+	freshFor = 2 * time.Second
+
+	remarkShared  = "Another session wrote in this folder meanwhile, so its changes may be among these."
+	remarkCrashed = "pier ended during this row, so changes made until it started again are among these."
+)
+
+// span is the time from a row's first write to its end, or to a command that comes in between.
+type span struct {
+	record *record
+	folder *checkpoint.Folder
+	hold   *checkpoint.Hold
+}
+
+// ending is how a span ended.
+type ending struct {
+	checkpoint.Checkpoint
+	hold string
+	at   time.Time
+}
+
+func limited(limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(context.Background(), limit,
+		fmt.Errorf("git took more than %g s to look at the folder, as it may with a slow filter or disk", limit.Seconds()))
+}
+
+// Writing precedes whatever may change the folder. It returns once the row at work has been saved with
+// a checkpoint, or with the reason that it has none.
+func (r *Recorder) Writing() {
+	r.lookNow(func() {
+		r.mu.Lock()
+		c := cmp.Or(r.command, r.row)
+		hopeless := c == nil || c.looked && c.Untracked != ""
+		r.mu.Unlock()
+		if hopeless || r.open != nil && r.open.record == c {
+			return
+		}
+		if r.open != nil {
+			r.closeSpan()
+		}
+		kept, err := r.openSpan(c)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if c.looked = true; err != nil {
+			c.Untracked = err.Error()
+		} else {
+			c.Checkpoints = kept
+		}
+		r.save(c)
+	})
+}
+
+func (r *Recorder) openSpan(c *record) (kept *client.Checkpoints, err error) {
+	ctx, cancel := limited(beforeLimit)
+	defer cancel()
+	var f *checkpoint.Folder
+	if c.Checkpoints == nil {
+		f, err = checkpoint.Open(ctx, r.Place())
+	} else {
+		f, err = checkpoint.Reopen(ctx, r.Place(), *c.Checkpoints)
+	}
+	if err != nil {
+		return nil, err
+	}
+	hold, err := f.Join(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if kept, err = r.before(ctx, f, hold, c.Checkpoints); err != nil {
+		hold.Release()
+		return nil, err
+	}
+	r.open = &span{c, f, hold}
+	return kept, nil
+}
+
+// before returns the start of a span. For a row that goes on, that is its first
+// checkpoint with what others have changed since its last, so that it has one diff.
+func (r *Recorder) before(ctx context.Context, f *checkpoint.Folder, hold *checkpoint.Hold, earlier *client.Checkpoints) (_ *client.Checkpoints, err error) {
+	var now checkpoint.Checkpoint
+	last := r.latest
+	fresh := last != nil && last.hold == hold.Previous && time.Since(last.at) < freshFor
+	if r.latest = nil; fresh {
+		now = last.Checkpoint
+	} else if now, err = f.Take(ctx); err != nil {
+		return nil, err
+	}
+	kept := &client.Checkpoints{Repository: f.Repository, Before: now.Tree, At: now.At, LeftOut: now.LeftOut}
+	if earlier != nil && earlier.After != "" {
+		tree, conflicts, err := f.Merge(ctx, earlier.After, earlier.Before, now.Tree)
+		if err == nil { // where both have edited the same lines, the file counts as theirs
+			kept.Before, err = f.Overlay(ctx, tree, now.Tree, conflicts)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !fresh || kept.Before != now.Tree {
+		err = f.Keep(ctx, r.SessionID, kept.Before)
+	}
+	return kept, err
+}
+
+func (r *Recorder) closeSpan() {
+	s := r.open
+	r.open = nil
+	defer s.hold.Release()
+	ctx, cancel := limited(afterLimit)
+	defer cancel()
+	r.mu.Lock()
+	run := s.record.Run
+	r.mu.Unlock()
+	if after, ok := r.conclude(ctx, s.folder, &run); ok && s.hold.Alone() {
+		r.latest = &ending{after, s.hold.Name(), time.Now()}
+	} else if ok && len(run.Files) > 0 {
+		run.Remarks = withRemarks(run.Remarks, remarkShared)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c := s.record
+	c.Checkpoints, c.Files, c.Omitted, c.Remarks, c.Untracked = run.Checkpoints, run.Files, run.Omitted, run.Remarks, run.Untracked
+	r.save(c)
+}
+
+// conclude takes a run's second checkpoint, and lists its files.
+func (r *Recorder) conclude(ctx context.Context, f *checkpoint.Folder, run *client.Run) (after checkpoint.Checkpoint, ok bool) {
+	kept := *run.Checkpoints
+	after, err := f.Take(ctx)
+	if err == nil {
+		kept.After = after.Tree
+		kept.Before, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: kept.Before, At: kept.At, LeftOut: kept.LeftOut}, after)
+	}
+	if err == nil && (kept.After != run.Checkpoints.Before || kept.Before != kept.After) {
+		err = f.Keep(ctx, r.SessionID, kept.Before, kept.After)
+	}
+	if err == nil {
+		run.Files, run.Omitted, err = f.Changes(ctx, kept.Before, kept.After, false)
+	}
+	if err != nil {
+		giveUp(run, err)
+		return after, false
+	}
+	run.Checkpoints, run.Remarks = &kept, withRemarks(run.Remarks, f.Remarks(after)...)
+	return after, true
+}
+
+// giveUp keeps the first checkpoint, to which a rewind can still return.
+func giveUp(run *client.Run, cause error) {
+	kept := *run.Checkpoints
+	kept.After = kept.Before
+	run.Checkpoints, run.Files, run.Omitted, run.Untracked = &kept, nil, 0, cause.Error()
+}
+
+func withRemarks(remarks []string, more ...string) []string {
+	for _, remark := range more {
+		if !slices.Contains(remarks, remark) {
+			remarks = append(slices.Clip(remarks), remark)
+		}
+	}
+	return remarks
+}
+
+// Unconcluded reports whether a stored run lacks its second checkpoint.
+func Unconcluded(run client.Run) bool { return run.Checkpoints != nil && run.Checkpoints.After == "" }
+
+// Recovered returns such a run with the checkpoint that a crash kept from being taken.
+func (r *Recorder) Recovered(run client.Run) client.Run {
+	ctx, cancel := limited(beforeLimit)
+	defer cancel()
+	if f, err := checkpoint.Reopen(ctx, r.Place(), *run.Checkpoints); err != nil {
+		giveUp(&run, err)
+	} else if _, ok := r.conclude(ctx, f, &run); ok && len(run.Files) > 0 {
+		run.Remarks = withRemarks(run.Remarks, remarkCrashed)
+	}
+	return run
+}
