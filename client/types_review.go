@@ -33,6 +33,9 @@ type Checkpoints struct {
 	After      string    `json:"after,omitempty" doc:"Absent while the row writes."`
 	At         time.Time `json:"at" doc:"When the first was taken."`
 	LeftOut    []string  `json:"leftOut,omitempty" doc:"What the first lacks for its size."`
+
+	Nested      map[string]string `json:"nested,omitempty" doc:"A mark of the state of each submodule and nested repository, at the first."`
+	NestedAfter map[string]string `json:"nestedAfter,omitempty" doc:"The same at the second."`
 }
 
 // RunPage is one page of runs, newest first. Its files carry no diffs.

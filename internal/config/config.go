@@ -141,6 +141,7 @@ type Retention struct {
 	TraceEntries   int `json:"traceEntries" min:"1" doc:"Verdicts kept for each session."`
 	AttachmentDays int `json:"attachmentDays" min:"1" doc:"Days that an attachment is kept."`
 	StandaloneDays int `json:"standaloneDays" min:"1" doc:"Days that pier pi keeps the verdicts and past rows of an unused session."`
+	CheckpointMB   int `json:"checkpointMB" min:"1" doc:"Megabytes of checkpoints kept for each repository. The oldest go first."`
 }
 
 // Default returns the settings of an empty file.
@@ -157,7 +158,7 @@ func Default() *Config {
 			ShellMs: 30 * minute, ToolMs: 2 * hour, StallMs: 20 * minute, VerifyMs: 30 * minute, WaitMs: 8 * hour, ReviewMs: 2 * minute,
 			PatienceMs: 10 * second, RetryForMs: 8 * hour, RetryFirstMs: minute,
 		},
-		Retention: Retention{HistoryRows: 10_000, TraceEntries: 10_000, AttachmentDays: 30, StandaloneDays: 90},
+		Retention: Retention{HistoryRows: 10_000, TraceEntries: 10_000, AttachmentDays: 30, StandaloneDays: 90, CheckpointMB: 1000},
 	}
 }
 

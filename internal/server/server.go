@@ -197,7 +197,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		return err
 	}
 	node.Orphans(sessions.Adopt)
-	s.onClose(startUpkeep(db, settings, o.Log))
+	s.onClose(startUpkeep(db, settings, o))
 
 	go func() { s.failed <- httpServer.Serve(listener) }()
 	return lock.Publish(s.URL(), s.Token())

@@ -2,7 +2,9 @@ package server
 
 import (
 	"context"
-	"log/slog"
+	"errors"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -11,16 +13,33 @@ import (
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/workspace/checkpoint"
 )
 
 const (
 	// Late enough to stay out of the launch, and early enough for a pier that runs briefly.
 	firstUpkeep = 30 * time.Second
 	upkeepEvery = time.Hour
+	// A pier that never runs for that long catches up as it ends.
+	overdue     = 24 * time.Hour
+	catchUpTime = 2 * time.Second
+	// restsAfter is how long after its last change a session has surely stored all its runs.
+	restsAfter = 10 * time.Minute
 )
 
 // startUpkeep keeps deleting what is past its retention, until stop is called.
-func startUpkeep(db *store.Store, settings *config.Source, log *slog.Logger) (stop func() error) {
+func startUpkeep(db *store.Store, settings *config.Source, o Options) (stop func() error) {
+	prune := func(ctx context.Context, unprunedFor time.Duration) {
+		keep := settings.Get().Retention
+		checkpoints := checkpoint.Pruner{DataDir: o.DataDir, Environ: o.Environ, Bytes: int64(keep.CheckpointMB) * 1e6, History: historyIn(db)}
+		if err := errors.Join(
+			db.Prune(ctx, store.Retention{HistoryRows: keep.HistoryRows, TraceEntries: keep.TraceEntries, AttachmentDays: keep.AttachmentDays}),
+			os.RemoveAll(filepath.Join(o.DataDir, "snapshots")), // an earlier pier's
+			checkpoints.Prune(ctx, unprunedFor),
+		); err != nil && ctx.Err() == nil {
+			o.Log.Warn("old records were not deleted", "err", err)
+		}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -30,16 +49,31 @@ func startUpkeep(db *store.Store, settings *config.Source, log *slog.Logger) (st
 				return
 			case <-time.After(wait):
 			}
-			keep := settings.Get().Retention
-			if err := db.Prune(ctx, store.Retention{HistoryRows: keep.HistoryRows, TraceEntries: keep.TraceEntries, AttachmentDays: keep.AttachmentDays}); err != nil && ctx.Err() == nil {
-				log.Warn("old records were not deleted", "err", err)
-			}
+			prune(ctx, upkeepEvery/2)
 		}
 	})
 	return func() error {
 		cancel()
 		running.Wait()
+		if len(checkpoint.Unpruned(o.DataDir, overdue)) > 0 {
+			ctx, cancel := context.WithTimeout(context.Background(), catchUpTime)
+			defer cancel()
+			prune(ctx, overdue)
+		}
 		return nil
+	}
+}
+
+func historyIn(db *store.Store) func(context.Context, string) (*checkpoint.History, error) {
+	return func(ctx context.Context, id string) (*checkpoint.History, error) {
+		s, err := db.Session(ctx, id)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		runs, err := db.AllRuns(ctx, id)
+		return &checkpoint.History{Runs: runs, Active: s.Busy || time.Since(s.UpdatedAt) < restsAfter}, err
 	}
 }
 

@@ -53,6 +53,9 @@ func (s *Session) Rewind(ctx context.Context, rowID string) (done client.Undone,
 	}
 	done.Run, err = s.reverse(ctx, rev, first, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (string, []string, error) {
 		tree, err := f.Comparable(ctx, checkpoint.Checkpoint{Tree: first.Before, At: first.At, LeftOut: first.LeftOut}, now)
+		if err == nil {
+			tree, err = f.SparingSubmodules(ctx, now.Tree, tree)
+		}
 		return tree, nil, err
 	})
 	return done, err

@@ -45,7 +45,7 @@ func (m *Manager) Run(ctx context.Context, id, rowID string) (client.Run, error)
 	var files []client.FileChange
 	f, err := checkpoint.Reopen(ctx, m.placeOf(id, stored.Cwd), *run.Checkpoints)
 	if err == nil {
-		files, _, err = f.Changes(ctx, run.Checkpoints.Before, run.Checkpoints.After, true)
+		files, _, err = f.Review(ctx, *run.Checkpoints, true)
 	}
 	if err != nil {
 		run.Remarks = append(slices.Clip(run.Remarks), "The diffs cannot be shown: "+err.Error())

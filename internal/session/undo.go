@@ -55,6 +55,9 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 				return "", nil, err
 			}
 		}
+		if before, err = f.SparingSubmodules(ctx, c.After, before); err != nil {
+			return "", nil, err
+		}
 		return f.Merge(ctx, c.After, now.Tree, before)
 	})
 	if files := conflicting(err); len(files) > 0 && how.Agent {

@@ -149,6 +149,9 @@ type checkpointsDocument struct {
 	After      string    `json:"after,omitempty"`
 	At         time.Time `json:"at"`
 	LeftOut    []string  `json:"leftOut,omitempty"`
+
+	Nested      map[string]string `json:"nested,omitempty"`
+	NestedAfter map[string]string `json:"nestedAfter,omitempty"`
 }
 
 type changeDocument struct {

@@ -9,6 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
+
+	"github.com/pier/pier/internal/workspace/git"
 )
 
 // This file brings a tree into the folder. Each file changes in one step, so work that
@@ -20,12 +23,50 @@ const draft = ".pier-draft"
 // files leaves out submodules, whose folders are never touched.
 func (f *Folder) files(ctx context.Context, from, to string) ([]Difference, error) {
 	all, err := f.Differences(ctx, from, to)
-	return slices.DeleteFunc(all, func(d Difference) bool { return d.Old.Mode == gitlink || d.New.Mode == gitlink }), err
+	return slices.DeleteFunc(all, Difference.ofSubmodule), err
 }
 
-// Obstacles returns the paths at which a tree would take the place of something that a checkpoint lacks, such as an ignored file.
+// Obstacles returns the paths at which a tree would take the place of something that a checkpoint lacks: an ignored
+// file, one that was left out, or an edit that git was told to overlook.
 func (f *Folder) Obstacles(ctx context.Context, now Checkpoint, to string) (paths []string, err error) {
 	all, err := f.files(ctx, now.Tree, to)
+	if err != nil {
+		return nil, err
+	}
+	paths, err = f.notOld(ctx, all)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !exists(filepath.Join(f.Top, path)) }) // as outside a sparse checkout
+	return slices.Sorted(slices.Values(append(paths, f.taken(all)...))), err
+}
+
+// notOld lists the paths that have an old version, and something else or nothing in the folder. It goes by content alone.
+func (f *Folder) notOld(ctx context.Context, all []Difference) (paths []string, err error) {
+	var olds []Difference
+	for _, d := range all {
+		if d.Old == (Version{}) {
+			continue
+		} else if f.behindLink(d.Path) {
+			paths = append(paths, d.Path)
+		} else {
+			olds = append(olds, Difference{Path: d.Path, New: d.Old})
+		}
+	}
+	if len(olds) == 0 {
+		return paths, nil
+	}
+	dir, repo, err := f.scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if _, err := repo.Feed(ctx, indexInfo(olds), "update-index", "-z", "--index-info"); err != nil {
+		return nil, err
+	}
+	out, err := repo.Run(ctx, "ls-files", "-z", "--modified")
+	return append(paths, git.Records(out)...), err
+}
+
+// taken lists the new files whose place holds something that none of the differences removes.
+func (f *Folder) taken(all []Difference) (paths []string) {
 	leaves := map[string]bool{}
 	for _, d := range all {
 		leaves[filepath.Join(f.Top, d.Path)] = d.New == Version{}
@@ -37,19 +78,20 @@ func (f *Folder) Obstacles(ctx context.Context, now Checkpoint, to string) (path
 		return nil
 	}
 	for _, d := range all {
-		blocked := slices.Contains(now.LeftOut, d.Path)
-		if path := filepath.Join(f.Top, d.Path); d.Old == (Version{}) {
-			blocked = blocked || !f.behindLink(d.Path) && filepath.WalkDir(path, stays) != nil
-			for dir := filepath.Dir(path); dir != f.Top; dir = filepath.Dir(dir) {
-				info, missing := os.Lstat(dir)
-				blocked = blocked || missing == nil && !info.IsDir() && !leaves[dir]
-			}
+		if d.Old != (Version{}) {
+			continue
+		}
+		path := filepath.Join(f.Top, d.Path)
+		blocked := !f.behindLink(d.Path) && filepath.WalkDir(path, stays) != nil
+		for dir := filepath.Dir(d.Path); dir != "."; dir = filepath.Dir(dir) {
+			info, missing := os.Lstat(filepath.Join(f.Top, dir))
+			blocked = blocked || missing == nil && !info.IsDir() && !leaves[filepath.Join(f.Top, dir)] && !f.behindLink(dir)
 		}
 		if blocked {
 			paths = append(paths, d.Path)
 		}
 	}
-	return paths, err
+	return paths
 }
 
 // Apply turns the folder from one tree, which it has just been seen to be, into another.
@@ -58,7 +100,7 @@ func (f *Folder) Apply(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return f.write(ctx, all)
+	return f.write(ctx, to, all)
 }
 
 // Finish is Apply for a folder that may be anywhere on the way. A file that is neither old nor new stays as it is.
@@ -72,27 +114,63 @@ func (f *Folder) Finish(ctx context.Context, from, to string) error {
 			_ = os.Remove(filepath.Join(f.Top, dir, draft)) // there is one at most
 		}
 	}
-	now, err := f.Take(ctx)
+	spared, err := f.notOld(ctx, all)
 	if err != nil {
 		return err
 	}
-	since, err := f.files(ctx, from, now.Tree)
-	if err != nil {
-		return err
-	}
-	blocked, err := f.Obstacles(ctx, now, to)
-	if err != nil {
-		return err
-	}
-	spared := map[string]bool{}
-	for _, d := range since {
-		spared[d.Path] = true
-	}
-	return f.write(ctx, slices.DeleteFunc(all, func(d Difference) bool { return spared[d.Path] || slices.Contains(blocked, d.Path) }))
+	all = apartFrom(all, spared)
+	return f.write(ctx, to, apartFrom(all, f.taken(all)))
 }
 
-// write has git make the files, with their filters and line endings, before it touches the first in the folder.
-func (f *Folder) write(ctx context.Context, all []Difference) error {
+func apartFrom(all []Difference, paths []string) []Difference {
+	slices.Sort(paths)
+	return slices.DeleteFunc(all, func(d Difference) bool {
+		_, found := slices.BinarySearch(paths, d.Path)
+		return found
+	})
+}
+
+func (d Difference) ofAttributes() bool { return filepath.Base(d.Path) == ".gitattributes" }
+
+// step orders the work. Removals make room, and attributes go last, so that Finish still knows the old files.
+func (d Difference) step() int {
+	switch {
+	case d.ofAttributes():
+		return 2
+	case d.New == Version{}:
+		return 0
+	}
+	return 1
+}
+
+// stage has git make the new files in a folder, with the filters and line endings that they are to have.
+func stage(ctx context.Context, repo git.Repo, staged, tree string, all []Difference) error {
+	var paths []string
+	for _, d := range all {
+		if d.New != (Version{}) {
+			paths = append(paths, d.Path)
+		}
+	}
+	err := os.Mkdir(staged, 0o700)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	repo = repo.Set("core.sparseCheckout=false")
+	if slices.ContainsFunc(all, Difference.ofAttributes) { // git prefers those of the working tree to those of the index
+		repo.Dir = staged
+		repo = repo.With("GIT_WORK_TREE=" + staged)
+		_, err = repo.Run(ctx, "read-tree", tree)
+	} else {
+		_, err = repo.Feed(ctx, indexInfo(all), "update-index", "-z", "--index-info")
+	}
+	if err == nil {
+		_, err = repo.Feed(ctx, git.Joined(paths), "checkout-index", "--prefix="+staged+"/", "-z", "--stdin")
+	}
+	return err
+}
+
+// write has all the files ready before it touches the first in the folder.
+func (f *Folder) write(ctx context.Context, tree string, all []Difference) error {
 	if len(all) == 0 {
 		return nil
 	}
@@ -102,10 +180,7 @@ func (f *Folder) write(ctx context.Context, all []Difference) error {
 	}
 	defer os.RemoveAll(dir)
 	staged := filepath.Join(dir, "files")
-	if _, err = repo.Feed(ctx, indexInfo(all), "update-index", "-z", "--index-info"); err == nil {
-		_, err = repo.Run(ctx, "checkout-index", "--all", "--prefix="+staged+"/")
-	}
-	if err != nil {
+	if err := stage(ctx, repo, staged, tree, all); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(f.Top)
@@ -114,25 +189,22 @@ func (f *Folder) write(ctx context.Context, all []Difference) error {
 	}
 	defer root.Close()
 	touched := map[string]bool{}
-	for _, removing := range []bool{true, false} {
-		for _, d := range all {
-			if (d.New == Version{}) != removing {
-				continue
-			} else if removing {
-				err = f.remove(root, d.Path)
-			} else {
-				err = place(root, d.Path, filepath.Join(staged, d.Path))
-			}
-			if err != nil {
-				return err
-			}
-			for dir := d.Path; dir != "."; touched[dir] = true {
-				dir = filepath.Dir(dir)
-			}
+	slices.SortStableFunc(all, func(a, b Difference) int { return a.step() - b.step() })
+	for _, d := range all {
+		if d.New == (Version{}) {
+			err = f.remove(root, d.Path)
+		} else {
+			err = place(root, d.Path, filepath.Join(staged, d.Path))
+		}
+		if err != nil {
+			return err
+		}
+		for dir := d.Path; dir != "."; touched[dir] = true {
+			dir = filepath.Dir(dir)
 		}
 	}
 	for dir := range maps.Keys(touched) {
-		if d, gone := root.Open(dir); gone == nil {
+		if d, gone := root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0); gone == nil {
 			err = cmp.Or(err, d.Sync(), d.Close())
 		}
 	}
@@ -141,7 +213,11 @@ func (f *Folder) write(ctx context.Context, all []Difference) error {
 
 // remove also takes the folders that it leaves empty, as git does, but never the session's.
 func (f *Folder) remove(root *os.Root, path string) error {
-	if err := root.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if f.behindLink(path) { // a link or a file has taken its folder's place
+		return nil
+	} else if err := root.Remove(path); errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for dir := filepath.Dir(path); dir != "." && filepath.Join(f.Top, dir) != f.cwd && root.Remove(dir) == nil; {
@@ -158,7 +234,7 @@ func place(root *os.Root, path, staged string) error {
 	mode := info.Mode()
 	switch old, err := root.Lstat(path); {
 	case err != nil:
-	case old.IsDir(): // by now it holds only empty folders
+	case old.IsDir(): // by now it holds nothing that is to stay
 		if err := root.RemoveAll(path); err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func (f *Folder) Changes(ctx context.Context, from, to string, withDiffs bool) (
 		return nil, 0, nil
 	}
 	compare := []string{"diff-tree", "-r", "--find-renames", "--ignore-submodules=none", from, to}
-	out, err := f.git.Run(ctx, append(compare, "-z", "--raw", "--numstat")...)
+	out, err := f.onTrees().Run(ctx, append(compare, "-z", "--raw", "--numstat")...)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -86,7 +86,7 @@ func (f *Folder) parseChanges(records []string) (all []*change) {
 func (f *Folder) addDiffs(ctx context.Context, all []*change, args []string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := f.git.Command(ctx, args...)
+	cmd := f.onTrees().Command(ctx, args...)
 	patch, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()

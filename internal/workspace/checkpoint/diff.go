@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pier/pier/client"
@@ -45,16 +47,18 @@ func Diff(ctx context.Context, p Place, commit string) (diff client.FolderDiff, 
 		return diff, err
 	}
 	files, omitted, err := f.Changes(ctx, commit, now.Tree, true)
-	diff.Files, diff.Omitted, diff.Remarks = append(diff.Files, files...), omitted, f.Remarks(now)
+	diff.Files, diff.Omitted, diff.Remarks = f.withDirty(append(diff.Files, files...), nil, now.Nested, true), omitted, f.Remarks(now)
 	return diff, err
 }
 
 // Remarks tell a person what a checkpoint lacks.
 func (f *Folder) Remarks(c Checkpoint) (remarks []string) {
-	var large, crowded []string
+	var large, crowded, closed, unseen []string
 	for _, path := range c.LeftOut {
 		if strings.HasSuffix(path, "/") {
 			crowded = append(crowded, f.Shown(path))
+		} else if unreadable(filepath.Join(f.Top, path)) {
+			closed = append(closed, f.Shown(path))
 		} else {
 			large = append(large, f.Shown(path))
 		}
@@ -64,6 +68,17 @@ func (f *Folder) Remarks(c Checkpoint) (remarks []string) {
 	}
 	if len(crowded) > 0 {
 		remarks = append(remarks, fmt.Sprintf("Too many new files to track in: %s.", Listed(crowded)))
+	}
+	if len(closed) > 0 {
+		remarks = append(remarks, fmt.Sprintf("Not readable, and so not tracked: %s.", Listed(closed)))
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.Nested)) {
+		if c.Nested[path] == unknown {
+			unseen = append(unseen, f.Shown(path))
+		}
+	}
+	if len(unseen) > 0 {
+		remarks = append(remarks, fmt.Sprintf("pier could not look into these repositories, and an undo leaves them alone: %s.", Listed(unseen)))
 	}
 	return remarks
 }

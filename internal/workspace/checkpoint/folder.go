@@ -58,7 +58,7 @@ func Open(ctx context.Context, p Place) (*Folder, error) {
 	// A repository of the home's dotfiles, or one that ignores the folder, says nothing about it.
 	if top := git.Top(cwd); top != "" && !Within(top, home) {
 		repo := git.In(ctx, top, p.Environ)
-		out, err := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
+		out, err := repo.With("GIT_CEILING_DIRECTORIES="+filepath.Dir(top)).Run(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +107,7 @@ func openAt(ctx context.Context, p Place, top, dir string) *Folder {
 func newFolder(p Place, repo git.Repo, cwd, own, common string) *Folder {
 	return &Folder{
 		Top: repo.Dir, Repository: common, Private: filepath.Base(filepath.Dir(filepath.Dir(common))) == states,
-		git: repo.Set("core.splitIndex=false", "core.safecrlf=false", "core.ignoreStat=false", "core.quotePath=false"),
+		git: repo.Set("core.splitIndex=false", "core.safecrlf=false", "core.ignoreStat=false", "core.quotePath=false", "index.skipHash=true"),
 		cwd: cwd, own: own, state: stateOf(p.DataDir, repo.Dir), dataDir: resolved(p.DataDir),
 	}
 }
@@ -152,6 +152,9 @@ func (f *Folder) Shown(path string) string {
 
 // Path undoes Shown.
 func (f *Folder) Path(shown string) string {
+	if f.Top == "" {
+		return shown
+	}
 	path, _ := filepath.Rel(f.Top, filepath.Join(f.cwd, shown)) // both are absolute
 	return path
 }
@@ -175,6 +178,11 @@ func (f *Folder) scratch() (dir string, repo git.Repo, err error) {
 	}
 	dir, err = os.MkdirTemp(f.state, tempPrefix)
 	return dir, f.git.With("GIT_INDEX_FILE=" + filepath.Join(dir, "index")), err
+}
+
+// onTrees is git for jobs that need no index. It would read the user's, which may be large or corrupt.
+func (f *Folder) onTrees() git.Repo {
+	return f.git.With("GIT_INDEX_FILE=" + filepath.Join(f.state, "no-index"))
 }
 
 // Within reports whether a path is a folder or lies below it.

@@ -2,12 +2,16 @@ package checkpoint
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
 )
 
 // What one checkpoint adds at most.
@@ -20,25 +24,37 @@ const (
 )
 
 // admit chooses the paths to record. Files that git tracks come first, and then the small ones.
-func (f *Folder) admit(changed, added []string) (admitted, leftOut []string) {
+// Those that are gone have made way for something that git refuses to look at, such as a pipe or a link above them.
+func (f *Folder) admit(changed, added []string) (admitted, gone, leftOut []string) {
 	if own, err := filepath.Rel(f.Top, f.dataDir); err == nil && filepath.IsLocal(own) {
 		added = slices.DeleteFunc(added, func(name string) bool { return Within(own, name) })
 	}
 	if len(added) > maxNewFiles {
 		leftOut = crowded(added)
-		if added = slices.DeleteFunc(added, func(name string) bool { return covers(leftOut, name) }); len(added) > maxNewFiles {
+		if added = slices.DeleteFunc(added, setOf(leftOut).covers); len(added) > maxNewFiles {
 			added, leftOut = nil, []string{"./"}
 		}
 	}
-	room := int64(maxBytes)
+	room, linked := int64(maxBytes), map[string]bool{}
 	for _, names := range [][]string{changed, added} {
 		sizes := make(map[string]int64, len(names))
 		for _, name := range names {
-			if info, err := os.Lstat(filepath.Join(f.Top, name)); err == nil && info.Mode().IsRegular() {
+			dir, file := path.Dir(name), filepath.Join(f.Top, name)
+			if _, known := linked[dir]; !known {
+				linked[dir] = f.behindLink(name)
+			}
+			switch info, err := os.Lstat(file); {
+			case linked[dir], err == nil && info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+				gone = append(gone, name)
+			case unreadable(file):
+				leftOut = append(leftOut, name)
+			case err == nil && info.Mode().IsRegular():
 				sizes[name] = info.Size()
+			default:
+				admitted = append(admitted, name)
 			}
 		}
-		for _, name := range slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) }) {
+		for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(cmp.Compare(sizes[a], sizes[b]), cmp.Compare(a, b)) }) {
 			if size := sizes[name]; size > min(maxFile, room) {
 				leftOut = append(leftOut, name)
 			} else {
@@ -47,7 +63,15 @@ func (f *Folder) admit(changed, added []string) (admitted, leftOut []string) {
 		}
 	}
 	slices.Sort(admitted) // the order in which git adds them fastest
-	return admitted, leftOut
+	return admitted, gone, leftOut
+}
+
+func unreadable(file string) bool {
+	if !errors.Is(unix.Access(file, unix.R_OK), fs.ErrPermission) {
+		return false
+	}
+	info, err := os.Lstat(file)
+	return err != nil || info.Mode().IsRegular()
 }
 
 // crowded returns the folders that hold the crowd among the files, such as node_modules/ or src/generated/.
@@ -64,17 +88,43 @@ func crowded(files []string) (folders []string) {
 			onlyAbove[parent] = true
 		}
 	}
+	chosen := pathSet{}
 	for _, dir := range slices.Sorted(maps.Keys(counts)) {
-		if counts[dir] > crowd && !onlyAbove[dir] && !covers(folders, dir) {
-			folders = append(folders, dir+"/")
+		if counts[dir] > crowd && !onlyAbove[dir] && !chosen.covers(dir) {
+			folders, chosen[asStored(dir)+"/"] = append(folders, dir+"/"), true
 		}
 	}
 	return folders
 }
 
-// covers reports whether a path is among those that were left out, or lies in such a folder.
-func covers(leftOut []string, name string) bool {
-	return slices.ContainsFunc(leftOut, func(out string) bool {
-		return out == name || out == "./" || strings.HasSuffix(out, "/") && strings.HasPrefix(name, out)
-	})
+// asStored is a path after it has been through JSON, which replaces each byte that is not UTF-8.
+func asStored(path string) string {
+	if utf8.ValidString(path) {
+		return path
+	}
+	return string([]rune(path))
+}
+
+// pathSet holds what was left out. It knows a path whether or not the list has been stored since.
+type pathSet map[string]bool
+
+func setOf(paths []string) pathSet {
+	set := pathSet{}
+	for _, path := range paths {
+		set[asStored(path)] = true
+	}
+	return set
+}
+
+func (s pathSet) has(name string) bool { return s[asStored(name)] }
+
+// covers reports whether a path is in the set, or lies in one of its folders.
+func (s pathSet) covers(name string) bool {
+	name = asStored(name)
+	for i := range len(name) {
+		if name[i] == '/' && s[name[:i+1]] {
+			return true
+		}
+	}
+	return s[name] || s["./"]
 }

@@ -1,11 +1,13 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +27,8 @@ type Checkpoint struct {
 	// LeftOut names the files whose present content it lacks for their size, and, with a
 	// final slash, the folders whose new files it lacks for their number.
 	LeftOut []string
+	// Nested has the state of each submodule and nested repository.
+	Nested map[string]string
 }
 
 // Take looks at the folder. Until Keep, git may collect what it wrote.
@@ -32,6 +36,7 @@ func (f *Folder) Take(ctx context.Context) (Checkpoint, error) {
 	if f.Top == "" {
 		return Checkpoint{}, errors.New("the folder is gone")
 	}
+	f.git = f.git.Anew(ctx) // a row may have run since Open
 	warm := f.warmIndex()
 	wasWarm := exists(warm)
 	c, err := f.take(ctx, warm)
@@ -41,11 +46,12 @@ func (f *Folder) Take(ctx context.Context) (Checkpoint, error) {
 	return c, err
 }
 
-// warmIndex is where the latest look left its index, unless the user's has changed since. That may name other files.
+// warmIndex is where the latest look left its index, unless the user's has changed since, or what the repository excludes.
 func (f *Folder) warmIndex() string {
-	var users unix.Stat_t
-	_ = unix.Stat(filepath.Join(f.own, "index"), &users) // there may be none
-	return filepath.Join(f.state, fmt.Sprintf("index-%x-%x-%x", users.Ino, users.Size, users.Mtim.Nano()))
+	var users, excluded unix.Stat_t
+	_ = unix.Stat(filepath.Join(f.own, "index"), &users) // either may be missing
+	_ = unix.Stat(filepath.Join(f.Repository, "info", "exclude"), &excluded)
+	return filepath.Join(f.state, fmt.Sprintf("index-%x-%x-%x-%x", users.Ino, users.Size, users.Mtim.Nano(), excluded.Mtim.Nano()))
 }
 
 // take works on an index of its own, so any number can run at once, and a kill leaves no lock.
@@ -56,25 +62,34 @@ func (f *Folder) take(ctx context.Context, warm string) (c Checkpoint, err error
 	}
 	defer os.RemoveAll(dir)
 	index := filepath.Join(dir, "index")
-	if os.Link(warm, index) != nil { // git replaces an index, and never writes into it
-		if err := copyIndex(filepath.Join(f.own, "index"), index); err != nil {
+	cold := os.Link(warm, index) != nil // git replaces an index, and never writes into it
+	if cold {
+		if err := cmp.Or(f.note(), copyIndex(filepath.Join(f.own, "index"), index)); err != nil {
 			return c, err
 		}
 	}
 	c.At = time.Now()
-	changed, added, err := scan(ctx, repo)
+	changed, added, clones, err := scan(ctx, repo)
 	if err != nil {
 		return c, err
 	}
-	var admitted []string
-	if admitted, c.LeftOut = f.admit(changed, added); len(admitted) > 0 {
-		if _, err := repo.Feed(ctx, git.Joined(admitted), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	var ignored []string
+	if !cold && slices.ContainsFunc(slices.Concat(changed, added), func(name string) bool { return path.Base(name) == ".gitignore" }) {
+		if ignored, err = f.newlyIgnored(ctx, repo); err != nil {
 			return c, err
 		}
 	}
-	if c.Tree, err = repo.Run(ctx, "write-tree"); err != nil {
+	admitted, gone, leftOut := f.admit(without(changed, ignored), added)
+	if err = update(ctx, repo, append(gone, ignored...), "--force-remove"); err == nil {
+		err = update(ctx, repo, admitted, "--add", "--remove", "--replace")
+	}
+	if err == nil {
+		c.Tree, err = repo.Run(ctx, "write-tree")
+	}
+	if err != nil {
 		return c, err
 	}
+	c.LeftOut, c.Nested = leftOut, nestedStates(ctx, repo, submodules(ctx, repo, index), clones)
 	older, _ := filepath.Glob(filepath.Join(f.state, "index-*")) // the pattern is well formed
 	for _, old := range older {
 		if old != warm {
@@ -83,6 +98,32 @@ func (f *Folder) take(ctx context.Context, warm string) (c Checkpoint, err error
 	}
 	_ = os.Rename(index, warm) // or the next look is slower
 	return c, nil
+}
+
+func update(ctx context.Context, repo git.Repo, paths []string, how ...string) (err error) {
+	if len(paths) > 0 {
+		_, err = repo.Feed(ctx, git.Joined(paths), slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
+	}
+	return err
+}
+
+// newlyIgnored lists the ignored files that only an earlier look has put into the index.
+func (f *Folder) newlyIgnored(ctx context.Context, repo git.Repo) ([]string, error) {
+	list := []string{"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}
+	ours, err := repo.Run(ctx, list...)
+	if err != nil || ours == "" {
+		return nil, err
+	}
+	users, err := f.git.Run(ctx, list...)
+	return without(git.Records(ours), git.Records(users)), err
+}
+
+func without(paths, others []string) []string {
+	others = slices.Sorted(slices.Values(others))
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, found := slices.BinarySearch(others, path)
+		return found
+	})
 }
 
 // copyIndex keeps the file's time, by which git knows the entries that it cannot trust.
@@ -97,8 +138,8 @@ func copyIndex(from, to string) error {
 	return errors.Join(err, os.WriteFile(to, data, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
-// scan lists the files that differ from the index, and those that it lacks.
-func scan(ctx context.Context, repo git.Repo) (changed, added []string, err error) {
+// scan lists the files that differ from the index, those that it lacks, and the repositories that it lacks.
+func scan(ctx context.Context, repo git.Repo) (changed, added, clones []string, err error) {
 	var others string
 	var unlisted error
 	var listing sync.WaitGroup
@@ -107,15 +148,24 @@ func scan(ctx context.Context, repo git.Repo) (changed, added []string, err erro
 	if listing.Wait(); err == nil {
 		err = unlisted
 	}
-	isRepository := func(path string) bool { return strings.HasSuffix(path, "/") }
-	return slices.Compact(git.Records(differing)), slices.DeleteFunc(git.Records(others), isRepository), err
+	for _, name := range git.Records(others) {
+		if clone, ok := strings.CutSuffix(name, "/"); ok {
+			clones = append(clones, clone)
+		} else {
+			added = append(added, name)
+		}
+	}
+	return slices.Compact(git.Records(differing)), added, clones, err
 }
 
 // Keep holds trees for a session, against git's collection of garbage.
 func (f *Folder) Keep(ctx context.Context, sessionID string, trees ...string) error {
+	if err := f.note(); err != nil {
+		return err
+	}
 	var orders strings.Builder
 	for _, tree := range slices.Compact(slices.Sorted(slices.Values(trees))) {
-		fmt.Fprintf(&orders, "update refs/pier/%s/%s %[2]s\n", sessionID, tree)
+		fmt.Fprintf(&orders, "update %s%s/%s %[3]s\n", refs, sessionID, tree)
 	}
 	_, err := f.git.Set("core.logAllRefUpdates=false").Feed(ctx, orders.String(), "update-ref", "--stdin")
 	return err

@@ -32,7 +32,7 @@ func (f *Folder) Differences(ctx context.Context, from, to string) (all []Differ
 	if from == to {
 		return nil, nil
 	}
-	out, err := f.git.Run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	out, err := f.onTrees().Run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
 	if err != nil {
 		return nil, err
 	}
@@ -93,9 +93,21 @@ func (f *Folder) Overlay(ctx context.Context, tree, other string, paths []string
 	paths = slices.Sorted(slices.Values(paths))
 	return f.Patched(ctx, tree, slices.DeleteFunc(all, func(d Difference) bool {
 		_, chosen := slices.BinarySearch(paths, d.Path)
-		return !chosen
+		_, stored := slices.BinarySearch(paths, asStored(d.Path))
+		return !chosen && !stored
 	}))
 }
+
+// SparingSubmodules returns the tree `to` with the submodules of `from`, as Apply leaves those alone.
+func (f *Folder) SparingSubmodules(ctx context.Context, from, to string) (string, error) {
+	back, err := f.Differences(ctx, to, from)
+	if err != nil {
+		return "", err
+	}
+	return f.Patched(ctx, to, slices.DeleteFunc(back, func(d Difference) bool { return !d.ofSubmodule() }))
+}
+
+func (d Difference) ofSubmodule() bool { return d.Old.Mode == gitlink || d.New.Mode == gitlink }
 
 // ErrOldGit says what merging needs.
 var ErrOldGit = errors.New("this needs git 2.38 or later")
@@ -109,7 +121,7 @@ func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree str
 		return ours, nil, nil
 	}
 	// Before 2.45, git merges only commits. Nothing ever refers to these.
-	repo := f.git.With("GIT_AUTHOR_NAME=pier", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=pier", "GIT_COMMITTER_EMAIL=").Set("merge.directoryRenames=false")
+	repo := f.onTrees().With("GIT_AUTHOR_NAME=pier", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=pier", "GIT_COMMITTER_EMAIL=").Set("merge.directoryRenames=false")
 	commit := func(args ...string) (id string) {
 		if err == nil {
 			id, err = repo.Run(ctx, append([]string{"commit-tree", "--no-gpg-sign", "-m", "merge"}, args...)...)
@@ -142,18 +154,19 @@ func (f *Folder) Comparable(ctx context.Context, before, after Checkpoint) (stri
 	}
 	moved := map[string]bool{} // a file keeps its time when its folder is renamed
 	for _, d := range all {
-		moved[d.Old.ID] = true
+		moved[d.Old.ID] = moved[d.Old.ID] || d.New == Version{}
 	}
+	lacked, lacks := setOf(before.LeftOut), setOf(after.LeftOut)
 	return f.Patched(ctx, before.Tree, slices.DeleteFunc(all, func(d Difference) bool {
 		var info unix.Stat_t
 		onDisk := unix.Lstat(filepath.Join(f.Top, d.Path), &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFDIR
 		switch {
-		case slices.Contains(before.LeftOut, d.Path), slices.Contains(after.LeftOut, d.Path):
+		case lacked.has(d.Path), lacks.has(d.Path):
 			return false
 		case d.New == Version{}:
 			return !onDisk || f.behindLink(d.Path)
 		case d.Old == Version{}:
-			return !covers(before.LeftOut, d.Path) && (!onDisk || moved[d.New.ID] || !predates(info, before.At))
+			return !lacked.covers(d.Path) && (!onDisk || moved[d.New.ID] || !predates(info, before.At))
 		}
 		return true
 	}))
@@ -161,8 +174,12 @@ func (f *Folder) Comparable(ctx context.Context, before, after Checkpoint) (stri
 
 // behindLink reports whether a path leads through a link, and so is none that git would record.
 func (f *Folder) behindLink(path string) bool {
-	dir := filepath.Dir(filepath.Join(f.Top, path))
-	return resolved(dir) != dir
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(f.Top, dir)); err == nil && info.Mode().Type() == os.ModeSymlink {
+			return true
+		}
+	}
+	return false
 }
 
 // predates allows for the grain of the file system's clock.

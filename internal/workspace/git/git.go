@@ -21,13 +21,15 @@ import (
 	"github.com/pier/pier/internal/util/programs"
 )
 
-// Repo says where and how git runs. It holds what the repository's settings were when it was made, so it serves one job.
+// Repo says where and how git runs. It knows the programs that the repository named when it was made, so it serves one job.
 type Repo struct {
 	// Dir is where git runs.
 	Dir     string
 	program string
 	environ []string
 	options []string
+	// drivers are the options that turn those programs off.
+	drivers []string
 }
 
 // Top returns the top of the working tree that holds a folder, or "". The path must have no links.
@@ -47,20 +49,39 @@ var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMO
 // In prepares to run git in a folder, with the user's environment and further NAME=value pairs.
 func In(ctx context.Context, dir string, user []string, variables ...string) Repo {
 	project := cmp.Or(Top(dir), dir) + "/"
+	outside := func(path string) bool { return filepath.IsAbs(path) && !strings.HasPrefix(path+"/", project) }
+	// git looks there too, for the user's filters.
+	path := strings.Join(slices.DeleteFunc(filepath.SplitList(environ.Get(user, "PATH")), func(dir string) bool { return !outside(dir) }), ":")
 	r := Repo{
 		Dir:     dir,
-		program: programs.Find("git", environ.Get(user, "PATH"), func(path string) bool { return !strings.HasPrefix(path, project) }),
-		environ: slices.DeleteFunc(slices.Clone(user), func(pair string) bool {
-			name, _, _ := strings.Cut(pair, "=")
-			return strings.HasPrefix(name, "PIER_") || slices.Contains(locating, name)
-		}),
+		program: programs.Find("git", path, outside),
+		environ: slices.DeleteFunc(unlocated(user), func(pair string) bool { return strings.HasPrefix(pair, "PIER_") }),
 		options: []string{"--no-optional-locks", "--no-replace-objects"},
 	}
 	// Fetching a missing object would run the repository's ssh command.
-	r = r.With("PIER_NOTHING=", "PIER_FALSE=false", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C").With(variables...)
-	r = r.Set("core.fsmonitor=", "core.hooksPath="+os.DevNull, "core.fsync=objects,reference", "core.fsyncMethod=batch", "gc.auto=0", "maintenance.auto=false")
-	r.options = append(r.options, r.withoutOwnDrivers(ctx)...)
+	r = r.With("PATH="+cmp.Or(path, "/usr/bin:/bin"), "PIER_NOTHING=", "PIER_FALSE=false", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C").With(variables...)
+	// Before git 2.36, "false" would be taken for the name of a monitor.
+	return r.Set("core.fsmonitor=", "core.hooksPath="+os.DevNull, "core.fsync=objects,reference", "core.fsyncMethod=batch", "gc.auto=0", "maintenance.auto=false").Anew(ctx)
+}
+
+func unlocated(pairs []string) []string {
+	return slices.DeleteFunc(slices.Clone(pairs), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(locating, name)
+	})
+}
+
+// Anew reads the repository's settings again, for a job that follows the agent's work.
+func (r Repo) Anew(ctx context.Context) Repo {
+	r.drivers = nil
+	r.drivers = r.withoutOwnDrivers(ctx)
 	return r
+}
+
+// Nested prepares to run git in a repository below Dir, which has settings of its own.
+func (r Repo) Nested(ctx context.Context, path string) Repo {
+	r.Dir, r.environ = filepath.Join(r.Dir, path), unlocated(r.environ)
+	return r.With("GIT_DIR="+filepath.Join(r.Dir, ".git"), "GIT_WORK_TREE="+r.Dir).Anew(ctx)
 }
 
 // With adds variables, each given as NAME=value.
@@ -98,7 +119,7 @@ func (r Repo) withoutOwnDrivers(ctx context.Context) (options []string) {
 
 // Command is for output that is read as it comes. When ctx ends, so do git's filters.
 func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, r.program, slices.Concat(r.options, args)...)
+	cmd := exec.CommandContext(ctx, r.program, slices.Concat(r.options, r.drivers, args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay, cmd.SysProcAttr = r.Dir, r.environ, time.Second, &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) } // on which git removes its locks
 	return cmd

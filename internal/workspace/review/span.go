@@ -104,7 +104,7 @@ func (r *Recorder) before(ctx context.Context, f *checkpoint.Folder, hold *check
 	} else if now, err = f.Take(ctx); err != nil {
 		return nil, err
 	}
-	kept := &client.Checkpoints{Repository: f.Repository, Before: now.Tree, At: now.At, LeftOut: now.LeftOut}
+	kept := &client.Checkpoints{Repository: f.Repository, Before: now.Tree, At: now.At, LeftOut: now.LeftOut, Nested: now.Nested}
 	if earlier != nil && earlier.After != "" {
 		tree, conflicts, err := f.Merge(ctx, earlier.After, earlier.Before, now.Tree)
 		if err == nil { // where both have edited the same lines, the file counts as theirs
@@ -146,20 +146,20 @@ func (r *Recorder) conclude(ctx context.Context, f *checkpoint.Folder, run *clie
 	kept := *run.Checkpoints
 	after, err := f.Take(ctx)
 	if err == nil {
-		kept.After = after.Tree
+		kept.After, kept.NestedAfter = after.Tree, after.Nested
 		kept.Before, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: kept.Before, At: kept.At, LeftOut: kept.LeftOut}, after)
 	}
 	if err == nil && (kept.After != run.Checkpoints.Before || kept.Before != kept.After) {
 		err = f.Keep(ctx, r.SessionID, kept.Before, kept.After)
 	}
 	if err == nil {
-		run.Files, run.Omitted, err = f.Changes(ctx, kept.Before, kept.After, false)
+		run.Files, run.Omitted, err = f.Review(ctx, kept, false)
 	}
 	if err != nil {
 		giveUp(run, err)
 		return after, false
 	}
-	run.Checkpoints, run.Remarks = &kept, withRemarks(run.Remarks, f.Remarks(after)...)
+	run.Checkpoints, run.Remarks = &kept, withRemarks(run.Remarks, append(f.Remarks(after), f.NestedRemarks(kept)...)...)
 	return after, true
 }
 
