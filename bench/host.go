@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -68,10 +71,11 @@ func (t *trial) configure(settings string) {
 const token = "a-token-for-the-benchmark"
 
 func (t *trial) pier() pierServer {
-	s := newSite(t)
-	cmd := t.command(t.tools.pier, "serve", "--listen", "127.0.0.1:"+s.port, "--no-open", "--log-level", "warn")
+	cmd := t.command(t.tools.pier, "serve", "--listen", "127.0.0.1:0", "--no-open", "--log-level", "warn")
 	cmd.Env, cmd.Stderr = append(cmd.Env, "PIER_TOKEN="+token), os.Stderr
+	printed := bufio.NewReader(must(cmd.StdoutPipe()))
 	t.start(cmd)
+	s := siteAt(t, must(url.Parse(strings.TrimSpace(must(printed.ReadString('\n'))))).Port())
 	s.awaitPage()
 	api := client.New(s.url(""), token)
 	api.HTTP, api.RetryFor = s.http, 0
@@ -89,9 +93,13 @@ type site struct {
 func newSite(t *trial) site {
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer free.Close()
+	return siteAt(t, strconv.Itoa(free.Addr().(*net.TCPAddr).Port))
+}
+
+func siteAt(t *trial, port string) site {
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
 	t.undo = append(t.undo, transport.CloseIdleConnections)
-	return site{t, strconv.Itoa(free.Addr().(*net.TCPAddr).Port), &http.Client{Transport: transport}, new(bytes.Buffer)}
+	return site{t, port, &http.Client{Transport: transport}, new(bytes.Buffer)}
 }
 
 func (s site) url(path string) string { return "http://127.0.0.1:" + s.port + path }

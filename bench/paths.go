@@ -16,7 +16,7 @@ import (
 
 // paths are timed on small and large inputs, through each interface.
 func paths() []scenario {
-	return []scenario{searching(), copying(), diffing(), recalling(), showing()}
+	return []scenario{searching(), copying(), diffing(), recalling(), showing(), checkpointing(), merging(), outsized()}
 }
 
 // job is one piece of work, with a row for each interface.
@@ -126,7 +126,7 @@ func copying() scenario {
 
 func diffing() scenario {
 	few, some, many := newJob("Diff of 5 files"), newJob("Diff of 200 files"), newJob("Diff of 5,000 files, of which 2,000 are listed")
-	edited, huge := newJob("Diff of 10,000 lines with 1,000 edits"), newJob("Diff of one 50 MB file")
+	edited, huge := newJob("Diff of 10,000 lines with 1,000 edits"), newJob("Diff of one 30 MB file")
 	return scenario{"diff", justPier, rowsOf(few, some, many, edited, huge), func(t *trial) {
 		p := t.pier()
 		diff := func(j job, samples, files, lines, editEvery int) {
@@ -140,7 +140,7 @@ func diffing() scenario {
 		diff(some, 3, 200, 100, 50)
 		diff(many, 1, 5000, 100, 50)
 		diff(edited, 3, 1, 10_000, 10)
-		diff(huge, 1, 1, 750_000, 1000)
+		diff(huge, 1, 1, 440_000, 1000)
 	}}
 }
 
