@@ -965,6 +965,14 @@ export interface components {
             before: string;
             /** @description What the first lacks for its size. */
             leftOut?: string[];
+            /** @description A mark of the state of each submodule and nested repository, at the first. */
+            nested?: {
+                [key: string]: string;
+            };
+            /** @description The same at the second. */
+            nestedAfter?: {
+                [key: string]: string;
+            };
             /** @description The git data that holds them. */
             repository: string;
         };
