@@ -6,7 +6,9 @@
 package config
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pier/pier/internal/gate"
@@ -32,6 +34,7 @@ type Config struct {
 
 	Projects map[string]Project `json:"projects" doc:"Rules for the sessions in one folder, by its absolute path. Answering always adds to them."`
 
+	Worktree   Worktree   `json:"worktree" doc:"How a new worktree is prepared."`
 	Unattended Unattended `json:"unattended" doc:"What happens when nobody answers."`
 	Budget     Budget     `json:"budget" doc:"What a new session may spend before it parks."`
 	Queue      Queue      `json:"queue" doc:"How rows are delivered."`
@@ -51,7 +54,18 @@ type Config struct {
 
 // Project holds what the user allows in one folder.
 type Project struct {
-	Allow []string `json:"allow" doc:"Rules that let a call run without asking, in ask and auto mode."`
+	Allow    []string `json:"allow" doc:"Rules that let a call run without asking, in ask and auto mode."`
+	Worktree Worktree `json:"worktree" doc:"How a new worktree of this folder is prepared, in place of the general setting."`
+}
+
+// Worktree prepares a new worktree.
+type Worktree struct {
+	Setup string `json:"setup" doc:"A shell command that runs first in a new worktree, confined, such as npm ci."`
+}
+
+// Setup returns the command that prepares a worktree of the folder, or "".
+func (c *Config) Setup() string {
+	return strings.TrimSpace(cmp.Or(c.project.Worktree.Setup, c.Worktree.Setup))
 }
 
 // Modes holds each mode's own rules.

@@ -1,10 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pier/pier/internal/util/sidetree"
 )
 
 // FolderFile is the name of a folder's own settings.
@@ -13,6 +16,7 @@ const FolderFile = ".pier.json"
 // For returns the user's settings, tightened by the .pier.json of cwd and of
 // each folder above it. A broken one keeps its last good version. If it never
 // had one, nobody knows what it forbids: that is an error, and nothing may run.
+// A worktree also has the settings of its project.
 func (s *Source) For(cwd string) (*Config, error) {
 	cwd, err := filepath.Abs(cwd)
 	if err != nil {
@@ -22,12 +26,16 @@ func (s *Source) For(cwd string) (*Config, error) {
 	defer s.mu.Unlock()
 	s.user.refresh()
 	c := s.user.good
+	project, _ := sidetree.Project(cwd)
 	if len(c.Projects) > 0 {
 		own := *c
-		own.project.Allow = slices.Concat(c.Projects[cwd].Allow, c.Projects[projectKey(cwd)].Allow)
+		for _, key := range slices.Compact([]string{cwd, cmp.Or(project, cwd), projectKey(cwd)}) {
+			own.project.Allow = append(own.project.Allow, c.Projects[key].Allow...)
+			own.project.Worktree = cmp.Or(own.project.Worktree, c.Projects[key].Worktree)
+		}
 		c = &own
 	}
-	for dir, last := cwd, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+	for _, dir := range atAndAbove(cwd, project) {
 		path := filepath.Join(dir, FolderFile)
 		f := s.folders[path]
 		if f == nil {
@@ -45,10 +53,20 @@ func (s *Source) For(cwd string) (*Config, error) {
 	return c, nil
 }
 
-// projectKey is the name of a folder in Projects, by whichever link it was reached.
+func atAndAbove(folders ...string) (all []string) {
+	for _, dir := range folders {
+		for ; dir != "" && !slices.Contains(all, dir); dir = filepath.Dir(dir) {
+			all = append(all, dir)
+		}
+	}
+	return all
+}
+
+// projectKey is the name of a folder in Projects, by whichever link it was reached. A worktree has its project's.
 func projectKey(cwd string) string {
 	if resolved, err := filepath.EvalSymlinks(cwd); err == nil {
-		return resolved
+		project, _ := sidetree.Project(resolved)
+		return cmp.Or(project, resolved)
 	}
 	return filepath.Clean(cwd)
 }

@@ -113,7 +113,7 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 func (s *Session) want() worker.Want {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return worker.Want{Cwd: s.record.Cwd, File: s.record.SessionFile, Trusted: s.record.Trusted, Environ: s.manager.environs.of(s.id)}
+	return worker.Want{Cwd: s.record.Cwd, File: s.record.SessionFile, Trusted: s.trusts(), Environ: s.manager.environs.of(s.id)}
 }
 
 // acquire waits its turn for a worker, and sees that the store knows its file

@@ -21,7 +21,6 @@ import (
 	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
-	"github.com/pier/pier/internal/workspace/worktree"
 )
 
 // IDFor returns the id of the session that a request creates. It follows from
@@ -33,8 +32,12 @@ func IDFor(idempotencyKey string) string {
 
 // Create stores a new session, or returns the one that already has the id.
 func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (client.Session, error) {
+	defer m.creating(id)()
 	if existing, err := m.Get(ctx, id); !errors.Is(err, ErrNotFound) {
-		return existing, err
+		return existing, cmp.Or(err, m.beginSetup(ctx, existing))
+	}
+	if n.Base != "" && !n.Worktree {
+		return client.Session{}, invalid("base", "only a worktree has a base")
 	}
 	if err := cmp.Or(CheckFolder(n.Cwd), checkEnviron(n.Env)); err != nil {
 		return client.Session{}, err
@@ -59,14 +62,33 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 		return client.Session{}, err
 	}
 	if n.Worktree {
-		if r.Cwd, err = worktree.Create(ctx, r.Cwd, id[:8], m.Environ); err != nil {
-			return client.Session{}, invalid("worktree", "%v", err)
+		created, err := m.addWithTree(ctx, r, n.Base)
+		if created.SessionID == "" || errors.Is(err, ErrStorage) {
+			m.environs.byID.Delete(id)
+		} else if m.Warm && m.environs.of(id) == nil {
+			m.Pool.Warm(created.Cwd)
 		}
+		return created, err
 	}
 	if m.Warm && m.environs.of(id) == nil {
 		m.Pool.Warm(r.Cwd)
 	}
 	return m.add(ctx, r)
+}
+
+// creating lets one request at a time make the session of an id, so that a repeat finds it, and makes no second tree.
+func (m *Manager) creating(id string) (done func()) {
+	mine := make(chan struct{})
+	for {
+		other, taken := m.underWay.LoadOrStore(id, mine)
+		if !taken {
+			return func() {
+				m.underWay.Delete(id)
+				close(mine)
+			}
+		}
+		<-other.(chan struct{})
+	}
 }
 
 // CheckFolder refuses a folder in which no session can start.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -9,13 +10,16 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/workspace/worktree"
 )
 
 // Fork starts a session from another's conversation, up to and including an
 // entry, or whole. It has the same budget. The queue and the allow rules stay behind.
+// A worktree is copied as it is now.
 func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork client.Session, err error) {
+	defer m.creating(newID)()
 	if existing, err := m.Get(ctx, newID); !errors.Is(err, ErrNotFound) {
-		return existing, err
+		return existing, cmp.Or(err, m.beginSetup(ctx, existing))
 	}
 	stored, err := m.stored(ctx, fromID)
 	if err != nil {
@@ -41,8 +45,17 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 		m.environs.byID.Store(newID, held)
 	}
 	r.OwnEnv = from.OwnEnv
+	var tree *worktree.Tree
+	if from.Worktree != nil {
+		tree = m.treeOf(newID, *from.Worktree)
+		cwd, notes, err := tree.Fork(ctx, treeName(newID), r.Title, from.Cwd)
+		if err != nil {
+			return fork, refused("the worktree could not be copied: %v", err)
+		}
+		m.moveIn(&r, tree, cwd, notes)
+	}
 	err = m.listing.Claim(func() error {
-		file, err := transcript.Fork(m.root, from.Cwd, files, entryID)
+		file, err := transcript.Fork(m.root, r.Cwd, files, entryID)
 		if errors.Is(err, transcript.ErrNotFound) {
 			return invalid("messageId", "%v", err)
 		} else if err != nil {
@@ -52,7 +65,10 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 		fork, err = m.add(ctx, r)
 		return err
 	})
-	if err != nil || !m.Store.Shared() {
+	if err != nil && tree != nil {
+		m.discardUnowned(ctx, newID, tree)
+	}
+	if err != nil || !m.Store.Shared() && r.Setup == "" {
 		return fork, err
 	}
 	s, release, err := m.Open(ctx, newID) // only its owner can mirror the new file
@@ -60,7 +76,7 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 		return fork, err
 	}
 	defer release()
-	return fork, s.flush(ctx)
+	return fork, cmp.Or(s.queueSetup(ctx, setupRequest), s.flush(ctx))
 }
 
 // askToFork lets the extensions of a session's pi refuse, as they can in pi. An archived session has no pi.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -59,6 +60,7 @@ type Manager struct {
 	listing  *listing.Listing
 	mirror   *mirror.Mirror
 	environs environs
+	underWay sync.Map // the ids of sessions that are being made
 	open     *cache.Cache[*Session]
 }
 

@@ -37,6 +37,9 @@ func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.
 	if strings.TrimSpace(row.Text) == "" && len(row.Images) == 0 {
 		return "", invalid("message", "the message is empty")
 	}
+	if err := s.readyTree(ctx); err != nil {
+		return "", err
+	}
 	ids, _, err := s.queue.Submit(ctx, requestID, s.placed(via, row))
 	if err != nil {
 		return "", err
@@ -51,7 +54,7 @@ func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.
 // placed says where a prompt goes at this moment.
 func (s *Session) placed(via Via, row queue.Submission) queue.Submission {
 	switch v := s.loop.View(); {
-	case via == Message && !v.Busy:
+	case via == Message && !v.Busy && (!s.tree.setupWaits.Load() || v.Queue.Paused):
 		row.Place, row.Express = queue.First, true
 	case row.Lane == queue.Steer:
 		row.Place, row.Express = queue.BeforeFollowUps, v.Talking
@@ -66,6 +69,9 @@ func (s *Session) Do(ctx context.Context, r queue.Request, withSnapshot bool) (q
 	}
 	goesOn := r.Operation.Type == queue.OpResume || r.Operation.Type == queue.OpSkip
 	if goesOn {
+		if err := s.readyTree(ctx); err != nil {
+			return queue.Reply{}, err
+		}
 		if waits, err := s.planWaits(ctx, r.RequestID); err != nil {
 			return queue.Reply{}, err
 		} else if waits {
@@ -96,6 +102,9 @@ func (s *Session) Row(id string) (queue.Row, bool) { return s.queue.Row(id) }
 // Stage adds rows at the end, all or none. If paused, none of them starts.
 func (s *Session) Stage(ctx context.Context, requestID string, rows []queue.Submission, paused bool) (ids []string, err error) {
 	if err := s.accepts(ctx, requestID); err != nil {
+		return nil, err
+	}
+	if err := s.readyTree(ctx); err != nil {
 		return nil, err
 	}
 	if paused {

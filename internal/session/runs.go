@@ -25,6 +25,9 @@ func (s *Session) place() checkpoint.Place { return s.manager.placeOf(s.id, s.cw
 
 // verify is a command.Verifier. A check may write, as a formatter or a generator does.
 func (s *Session) verify(ctx context.Context, line string, c sandbox.Command) (int, error) {
+	if line == s.pendingSetup() {
+		return s.setUp(ctx, c)
+	}
 	s.review.Writing()
 	if err := s.save(ctx, store.Write{}); err != nil {
 		return 0, err
@@ -85,6 +88,9 @@ func (m *Manager) Diff(ctx context.Context, id string) (client.FolderDiff, error
 	stored, err := m.stored(ctx, id)
 	if err != nil {
 		return client.FolderDiff{}, err
+	}
+	if stored.Worktree != nil {
+		return m.treeDiff(ctx, stored)
 	}
 	return checkpoint.Diff(ctx, m.placeOf(id, stored.Cwd), "")
 }

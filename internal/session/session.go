@@ -35,6 +35,7 @@ type Session struct {
 	review   *review.Recorder
 	journal  journal
 	stream   *stream.Stream
+	tree     treeState
 	// chunks belongs to whoever has the events of the bound pi.
 	chunks chunks.Translator
 

@@ -14,6 +14,7 @@ import (
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/workspace/checkpoint"
 )
 
 // Update applies a patch. One that is refused has changed nothing.
@@ -26,8 +27,8 @@ func (s *Session) Update(ctx context.Context, patch client.SessionPatch) (client
 	if err := checkPatch(patch); err != nil {
 		return client.Session{}, err
 	}
-	// The first two can still be refused. The model needs a pi, and that a folder.
-	for _, apply := range []func(context.Context, client.SessionPatch) error{s.patchPlace, s.patchModel, s.patchApproval, s.patchRecord} {
+	// The first three can still be refused. The model needs a pi, and that a folder.
+	for _, apply := range []func(context.Context, client.SessionPatch) error{s.patchPlace, s.patchTree, s.patchModel, s.patchApproval, s.patchRecord} {
 		if err := apply(ctx, patch); err != nil {
 			return client.Session{}, err
 		}
@@ -102,6 +103,9 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 		s.update(func() {
 			s.record.AddFile(file, true)
 			s.record.Cwd, s.record.Mode, s.record.Error = cwd, string(mode), ""
+			if w := s.record.Worktree; w != nil && !checkpoint.Within(w.Path, cwd) { // the tree stays, and is the user's
+				s.record.Worktree, s.record.TreeNotes, s.record.Setup = nil, nil, ""
+			}
 		})
 		s.loop.Turn(file, transcript.End(file))
 		return s.flush(ctx)
@@ -222,6 +226,7 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 		s.loop.Stop()
 		s.letGoIfUnused()
 		s.endCommands()
+		s.clearTree()
 		s.manager.environs.byID.Delete(s.id)
 	}
 	s.loop.Wake()

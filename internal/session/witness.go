@@ -25,6 +25,7 @@ func (w witness) JobBegan(head queue.Row) {
 		w.record.TitleFrom(head)
 		w.record.UpdatedAt = time.Now()
 	})
+	w.nameBranch()
 	w.stream.RefreshState()
 }
 
@@ -35,6 +36,7 @@ func (w witness) RowBegan(row queue.Row) {
 		w.record.TitleFrom(row)
 		extended = w.record.Extended
 	})
+	w.nameBranch()
 	if extended && strings.HasPrefix(row.Text, "/") { // an extension's command writes without a tool
 		w.review.Writing()
 	}

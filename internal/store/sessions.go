@@ -49,7 +49,11 @@ func (w *script) updateSession(id string, session *Session) {
 }
 
 func (w *script) sessionColumns(id string, s *Session) []any {
-	return []any{id, digest(s.Cwd), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(fromSession(*s))}
+	folder := s.Cwd
+	if s.Worktree != nil {
+		folder = s.Worktree.Project
+	}
+	return []any{id, digest(folder), string(s.Status), s.Status == client.StatusArchived, s.UpdatedAt.UnixMicro(), w.json(fromSession(*s))}
 }
 
 func (w *script) rememberFiles(files []string) {
@@ -96,7 +100,12 @@ func (s *Store) KnownFiles(ctx context.Context) (map[string]bool, error) {
 
 // Query selects sessions. Its zero value selects the newest that are not archived.
 type Query struct {
-	Cwd      string
+	// Cwd selects the sessions of a folder, and those whose worktree was made from it.
+	Cwd string
+	// Beside adds further folders, such as worktrees of which the sessions have no record.
+	Beside []string
+	// Tree adds the session whose id begins with that name of a worktree.
+	Tree     string
 	Archived bool
 	Statuses []client.Status
 	// Limit is 100 unless set.
@@ -147,7 +156,14 @@ func (q Query) sql(limit int) (sql string, args []any, err error) {
 		sql += `status IN (` + strings.Join(statuses, ", ") + `) AND (status = 'archived') = ` + bind(q.Archived)
 	}
 	if q.Cwd != "" {
-		sql += ` AND folder = ` + bind(digest(q.Cwd))
+		folders := bind(digest(q.Cwd))
+		for _, folder := range q.Beside {
+			folders += ", " + bind(digest(folder))
+		}
+		if sql += ` AND (folder IN (` + folders + `)`; q.Tree != "" {
+			sql += ` OR substr(id, 1, 8) = ` + bind(q.Tree)
+		}
+		sql += `)`
 	}
 	if q.Cursor != "" {
 		digits, id, _ := strings.Cut(q.Cursor, "_")

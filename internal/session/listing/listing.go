@@ -14,6 +14,8 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/util/sidetree"
+	"github.com/pier/pier/internal/workspace/worktree"
 )
 
 const (
@@ -55,6 +57,10 @@ func (d *Listing) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 		}
 	}
 	query := store.Query{Cwd: q.Cwd, Archived: q.Archived, Limit: q.Limit, Cursor: q.Cursor}
+	if q.Cwd != "" {
+		query.Beside = worktree.Folders(q.Cwd)
+		_, query.Tree = sidetree.Project(q.Cwd)
+	}
 	if strings.TrimSpace(q.Search) != "" {
 		return d.search(ctx, query, q.Search)
 	}

@@ -47,6 +47,9 @@ type Memory struct {
 	Extended bool     `json:"extended,omitempty"`
 	// OwnEnv means that the session was given an environment, which is not stored.
 	OwnEnv bool `json:"ownEnv,omitempty"`
+	// Setup is the worktree.setup that has yet to succeed, and TreeNotes are the warnings about the worktree.
+	Setup     string   `json:"setup,omitempty"`
+	TreeNotes []string `json:"treeNotes,omitempty"`
 	// Reversals counts the undos and rewinds, and Reversal is the one under way.
 	Reversals int       `json:"reversals,omitempty"`
 	Reversal  *Reversal `json:"reversal,omitempty"`

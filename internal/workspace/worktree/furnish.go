@@ -1,0 +1,191 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/workspace/git"
+)
+
+// includeFile lists the ignored files that a worktree needs, in the syntax of .gitignore.
+const includeFile = ".worktreeinclude"
+
+// furnish fills a tree that git has registered. It replaces nothing that is there.
+func (t *Tree) furnish(ctx context.Context, from, cwd string) (notes []string, err error) {
+	repo := t.in(ctx, t.Path)
+	own, err := gitDir(ctx, repo)
+	if err == nil && !exists(filepath.Join(own, "index")) {
+		_, err = repo.Run(ctx, "reset", "--quiet", "--hard")
+	}
+	if err != nil {
+		return nil, err
+	}
+	notes = t.submodules(ctx, from, t.Path)
+	exposed, err := t.include(ctx, from)
+	if err != nil {
+		return nil, fmt.Errorf("what %s lists could not be copied: %w", includeFile, err)
+	}
+	if len(exposed) > 0 {
+		notes = append(notes, fmt.Sprintf("Not copied, as the worktree's branch does not ignore them: %s.", checkpoint.Listed(exposed)))
+	}
+	return notes, os.MkdirAll(cwd, 0o750) // git leaves out a folder without tracked files
+}
+
+// include returns the files that it left out because a merge would commit them.
+func (t *Tree) include(ctx context.Context, from string) (exposed []string, err error) {
+	list := filepath.Join(t.top(), includeFile)
+	if info, missing := os.Stat(list); missing != nil || !info.Mode().IsRegular() {
+		return nil, nil //nolint:nilerr // most projects have none
+	}
+	repo := t.in(ctx, from)
+	out, err := repo.Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+list)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := ignoredOf(ctx, repo, git.Records(out))
+	if err != nil {
+		return nil, err
+	}
+	wanted = slices.DeleteFunc(wanted, func(name string) bool {
+		path := filepath.Join(t.Path, name)
+		return exists(path) || behindLink(t.Path, path)
+	})
+	safe, err := ignoredOf(ctx, t.in(ctx, t.Path), wanted)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range wanted { // both are in git's order
+		if len(safe) == 0 || safe[0] != name {
+			exposed = append(exposed, name)
+			continue
+		}
+		if safe, err = safe[1:], copyEntry(from, t.Path, name); err != nil {
+			return nil, err
+		}
+	}
+	return exposed, nil
+}
+
+// behindLink reports whether anything but folders lies between a tree's top and a path.
+func behindLink(top, path string) bool {
+	for dir := filepath.Dir(path); len(dir) > len(top); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+			return true
+		}
+	}
+	return false
+}
+
+func ignoredOf(ctx context.Context, repo git.Repo, names []string) (ignored []string, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	literal := make([]string, len(names))
+	for i, name := range names {
+		literal[i] = "./" + name // a leading colon would mean something
+	}
+	out, err := repo.Feed(ctx, git.Joined(literal), "check-ignore", "--no-index", "-z", "--stdin")
+	if git.Exited(err, 1) {
+		return nil, nil
+	}
+	for _, name := range git.Records(out) {
+		ignored = append(ignored, strings.TrimPrefix(name, "./"))
+	}
+	return ignored, err
+}
+
+// copyEntry copies a file with its mode, or a link as a link. Folders get the mode of their originals.
+func copyEntry(from, to, name string) error {
+	source, target := filepath.Join(from, name), filepath.Join(to, name)
+	info, err := os.Lstat(source)
+	if errors.Is(err, fs.ErrNotExist) || exists(target) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if dir := filepath.Dir(filepath.Clean(name)); dir != "." {
+		if err := copyEntry(from, to, dir); err != nil {
+			return err
+		}
+	}
+	switch {
+	case info.IsDir():
+		return os.Mkdir(target, info.Mode().Perm()|0o700)
+	case info.Mode().Type() == fs.ModeSymlink:
+		link, err := os.Readlink(source)
+		return cmp.Or(err, os.Symlink(link, target))
+	case !info.Mode().IsRegular():
+		return nil
+	}
+	in, err := os.OpenInRoot(from, name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = out.ReadFrom(in)
+	return cmp.Or(err, out.Chmod(info.Mode().Perm()), out.Close())
+}
+
+// submodules clones each one from the copy in another working tree, so no address in .gitmodules is ever used.
+func (t *Tree) submodules(ctx context.Context, from, to string) (notes []string) {
+	if !exists(filepath.Join(to, ".gitmodules")) {
+		return nil
+	}
+	repo := t.in(ctx, to)
+	out, _ := repo.Run(ctx, "config", "-z", "--blob", "HEAD:.gitmodules", "--get-regexp", `^submodule\..*\.path$`) // it fails if there is none
+	for _, entry := range git.Records(out) {
+		key, path, _ := strings.Cut(entry, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+		listed, _ := repo.Run(ctx, "--literal-pathspecs", "ls-tree", "HEAD", "--", path)
+		fields, source, target := strings.Fields(listed), filepath.Join(from, path), filepath.Join(to, path)
+		if len(fields) < 3 || fields[1] != "commit" || !filepath.IsLocal(path) || !filepath.IsLocal(name) || exists(filepath.Join(target, ".git")) {
+			continue
+		}
+		if err := t.cloneModule(ctx, repo, name, source, target, fields[2]); err != nil {
+			notes = append(notes, fmt.Sprintf("The submodule %s is empty: %v.", strings.TrimPrefix(target, t.Path+"/"), err))
+		} else {
+			notes = append(notes, t.submodules(ctx, source, target)...)
+		}
+	}
+	return notes
+}
+
+func (t *Tree) cloneModule(ctx context.Context, parent git.Repo, name, source, target, commit string) error {
+	if !exists(filepath.Join(source, ".git")) || behindLink(filepath.Dir(t.top()), filepath.Join(source, ".git")) {
+		return errors.New("the project has not checked it out")
+	}
+	original := t.in(ctx, source)
+	if has, _ := commitOf(ctx, original, commit); has == "" {
+		return fmt.Errorf("the project's copy lacks the commit %.12s", commit)
+	}
+	own, err := gitDir(ctx, parent)
+	data := filepath.Join(own, "modules", name)
+	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(data), 0o750)); err != nil {
+		return err
+	}
+	_, err = parent.With("GIT_ALLOW_PROTOCOL=file", "GIT_NO_LAZY_FETCH=1").Run(ctx,
+		"clone", "--quiet", "--local", "--no-checkout", "--template=", "--origin=origin", "--separate-git-dir="+data, "--", source, target)
+	if err != nil {
+		return err
+	}
+	clone := t.in(ctx, target)
+	if _, err = clone.Run(ctx, "checkout", "--quiet", "--force", "--detach", commit); err != nil {
+		return err
+	}
+	if url, _ := original.Run(ctx, "config", "remote.origin.url"); url != "" {
+		_, err = clone.Run(ctx, "config", "--", "remote.origin.url", url)
+	}
+	return err
+}

@@ -1,0 +1,403 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/workspace/git"
+)
+
+// ConflictError names the files for which a merge changed nothing.
+type ConflictError struct {
+	Files []string
+	// Folder is set if the branches agree, and what is in the way is uncommitted or ignored there.
+	Folder string
+}
+
+func (e *ConflictError) Error() string {
+	if e.Folder != "" {
+		return fmt.Sprintf("your own files in %s are in the way; commit or move them: %s", e.Folder, checkpoint.Listed(e.Files))
+	}
+	return "both branches have changed " + checkpoint.Listed(e.Files)
+}
+
+// merge is one under way. Until it lands it has made only objects.
+type merge struct {
+	*Tree
+	client.Merge
+	source *checkpoint.Folder
+	repo   git.Repo
+	// head is the tree's commit, and tip that with its uncommitted work. ours is where Into is, and result where it will be.
+	head, tip, ours, result string
+}
+
+// Merge brings the tree's work into a branch. An error means that nothing was changed.
+func (t *Tree) Merge(ctx context.Context, how client.Merge) (done client.Merged, err error) {
+	m := merge{Tree: t, Merge: how}
+	m.Into = cmp.Or(how.Into, t.Base)
+	done.Into = m.Into
+	if m.source, err = t.open(ctx, t.Path); err != nil {
+		return done, err
+	}
+	m.repo = m.source.Git().Set("submodule.recurse=false")
+	hold, err := seize(ctx, m.source)
+	if err != nil {
+		return done, err
+	}
+	defer hold.Release()
+	if m.ours, _ = commitOf(ctx, m.repo, heads+m.Into); m.ours == "" || !isBranchName(ctx, m.repo, m.Into) {
+		return done, fmt.Errorf("%s is no branch of this repository: name the one to merge into", m.Into)
+	} else if branchOf(ctx, m.repo) == m.Into {
+		return done, fmt.Errorf("the worktree is itself on %s", m.Into)
+	}
+	now, err := m.source.Take(ctx)
+	if err != nil {
+		return done, err
+	}
+	for _, remark := range m.source.Remarks(now) {
+		done.Remarks = append(done.Remarks, remark+" That stays in the worktree, unmerged.")
+	}
+	if err = m.prepare(ctx, now.Tree); err != nil || m.result == "" {
+		return done, err
+	}
+	changed, err := m.source.Differences(ctx, m.ours, m.result)
+	if err != nil {
+		return done, err
+	}
+	if done.Files, done.Omitted, err = m.source.Changes(ctx, m.ours, m.result, false); err != nil {
+		return done, err
+	}
+	if err = m.land(ctx, changed); err != nil {
+		return client.Merged{Into: m.Into}, err
+	}
+	done.Commit, done.Remarks = m.result, slices.Concat(done.Remarks, remarksOn(changed), m.leftInside(ctx))
+	return done, nil
+}
+
+// seize takes a folder in which neither a run nor git is in the middle of something.
+func seize(ctx context.Context, f *checkpoint.Folder) (*checkpoint.Hold, error) {
+	own, err := gitDir(ctx, f.Git())
+	if err != nil {
+		return nil, err
+	}
+	for _, mark := range [][2]string{
+		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+	} {
+		if exists(filepath.Join(own, mark[0])) {
+			return nil, fmt.Errorf("a %s is under way in %s: finish or abort it", mark[1], f.Top)
+		}
+	}
+	if unresolved, err := f.Git().Run(ctx, "ls-files", "--unmerged"); unresolved != "" || err != nil {
+		return nil, cmp.Or(err, fmt.Errorf("%s has conflicts that are not resolved", f.Top))
+	}
+	hold, err := f.Seize()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Top, err)
+	}
+	return hold, nil
+}
+
+// prepare makes the commits. It leaves result empty if there is nothing to merge.
+func (m *merge) prepare(ctx context.Context, files string) error {
+	out, err := m.repo.Run(ctx, "rev-parse", "HEAD", "HEAD^{tree}", m.ours+"^{tree}")
+	if err != nil {
+		return err
+	}
+	ids := strings.Fields(out)
+	m.head, m.tip = ids[0], ids[0]
+	uncommitted, oursTree := files != ids[1], ids[2]
+	if uncommitted { // nobody is asked to sign for a merge that then conflicts
+		if m.tip, err = unsigned(ctx, m.repo, "-p", m.head, files); err != nil {
+			return err
+		}
+	}
+	known, err := m.withSquashed(ctx, m.repo, m.ours, m.head)
+	if err != nil || isAncestor(ctx, m.repo, m.tip, known) {
+		return err
+	}
+	tree, ahead := files, isAncestor(ctx, m.repo, m.ours, m.head)
+	if !ahead {
+		if tree, err = mergeTree(ctx, m.repo, known, m.tip); err != nil {
+			return err
+		}
+	}
+	if m.Squash && tree == oursTree {
+		return nil
+	}
+	ff, _ := m.repo.Run(ctx, "config", "--type=bool-or-str", "merge.ff") // it is seldom set
+	if ff == "only" && !ahead && !m.Squash {
+		return fmt.Errorf("merge.ff is \"only\", and %s has gone on: squash, or rebase the worktree", m.Into)
+	}
+	commit := committer(ctx, m.repo)
+	if uncommitted {
+		if m.tip, err = commit(m.Message, "-p", m.head, files); err != nil {
+			return err
+		}
+	}
+	switch {
+	case m.Squash:
+		m.result, err = commit(m.Message, "-p", m.ours, tree)
+	case ahead && ff != "false":
+		m.result = m.tip
+	default:
+		m.result, err = commit(m.Message, "-p", m.ours, "-p", m.tip, tree)
+	}
+	return err
+}
+
+func mergeTree(ctx context.Context, repo git.Repo, ours, theirs string) (string, error) {
+	out, err := repo.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+	switch records := git.Records(out); {
+	case git.Exited(err, 129), git.Exited(err, 128) && strings.Contains(err.Error(), "--write-tree"):
+		return "", checkpoint.ErrOldGit
+	case git.Exited(err, 1) && len(records) > 1:
+		return "", &ConflictError{Files: slices.Compact(records[1:])}
+	case err != nil:
+		return "", err
+	default:
+		return records[0], nil
+	}
+}
+
+// committer makes commits as the user. What signs them is never a program that the repository names.
+func committer(ctx context.Context, repo git.Repo) func(message string, args ...string) (string, error) {
+	command := []string{"commit-tree"}
+	if signs, _ := repo.Run(ctx, "config", "--type=bool", "commit.gpgsign"); signs == "true" {
+		command = append(command, "--gpg-sign")
+		out, _ := repo.Run(ctx, "config", "-z", "--show-scope", "--get-regexp", `^gpg\..*(program|defaultkeycommand)$`) // it fails if there is none
+		repo = repo.Set("gpg.program=gpg", "gpg.x509.program=gpgsm", "gpg.ssh.program=ssh-keygen", "gpg.ssh.defaultKeyCommand=false")
+		for pair := range slices.Chunk(git.Records(out), 2) {
+			if pair[0] != "local" && pair[0] != "worktree" {
+				repo = repo.Set(strings.Replace(pair[len(pair)-1], "\n", "=", 1))
+			}
+		}
+	}
+	return func(message string, args ...string) (string, error) {
+		id, err := repo.Feed(ctx, strings.TrimSpace(message)+"\n", slices.Concat(command, args)...)
+		if err != nil && strings.Contains(err.Error(), "identity unknown") {
+			err = errors.New("git does not know who you are: set user.name and user.email")
+		}
+		return id, err
+	}
+}
+
+// checkedOut returns the working tree that is on a branch, or "".
+func checkedOut(ctx context.Context, repo git.Repo, branch string) (dir string, err error) {
+	out, err := repo.Run(ctx, "worktree", "list", "--porcelain", "-z")
+	for _, line := range git.Records(out) {
+		if path, ok := strings.CutPrefix(line, "worktree "); ok {
+			dir = path
+		} else if line == "branch "+heads+branch && exists(dir) {
+			// Where the data lies apart, as a submodule's does, git lists that in place of the folder.
+			if !exists(filepath.Join(dir, ".git")) {
+				return "", errApart
+			}
+			return filepath.EvalSymlinks(dir)
+		}
+	}
+	return "", err
+}
+
+var errApart = errors.New("the branch is checked out in a folder that git does not name")
+
+// land commits the tree's work on its own branch, and then moves the other. Between the two, all is whole.
+func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error {
+	dir, err := checkedOut(ctx, m.repo, m.Into)
+	if errors.Is(err, errApart) && branchOf(ctx, m.in(ctx, m.top())) == m.Into {
+		dir, err = m.top(), nil
+	}
+	if err != nil {
+		return err
+	}
+	lasting := context.WithoutCancel(ctx)
+	advance := func() error {
+		_, err := m.repo.Run(lasting, "update-ref", "-m", "pier: merge "+m.Branch, heads+m.Into, m.result, m.ours)
+		return err
+	}
+	if dir != "" {
+		target, err := m.open(ctx, dir)
+		if err != nil {
+			return err
+		}
+		hold, err := seize(ctx, target)
+		if err != nil {
+			return err
+		}
+		defer hold.Release()
+		before, after, err := m.clearWay(ctx, target, changed)
+		if err != nil {
+			return err
+		}
+		advance = func() error { return m.fastForward(lasting, target, before, after) }
+	}
+	if m.Squash {
+		if err := m.setSquashes(ctx, m.repo, append(m.squashes(ctx, m.repo), squash{m.result, m.tip})); err != nil {
+			return err
+		}
+	}
+	if m.tip == m.head {
+		return advance()
+	}
+	return m.committed(lasting, advance)
+}
+
+// clearWay returns the target's files as they are and as they will be, unless something of the user's is in the way.
+func (m *merge) clearWay(ctx context.Context, target *checkpoint.Folder, changed []checkpoint.Difference) (before, after string, err error) {
+	now, err := target.Take(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	edited, err := target.Differences(ctx, m.ours, now.Tree)
+	if err != nil {
+		return "", "", err
+	}
+	staged, err := target.Git().Run(ctx, "diff-index", "--cached", "-z", "--name-only", m.ours)
+	if err != nil {
+		return "", "", err
+	}
+	users := git.Records(staged)
+	for _, d := range edited {
+		if d.New.Mode != gitlink { // git leaves a submodule's folder alone
+			users = append(users, d.Path)
+		}
+	}
+	blocked := overlap(users, changed)
+	if len(blocked) == 0 {
+		if after, err = target.Patched(ctx, now.Tree, changed); err == nil {
+			blocked, err = target.Obstacles(ctx, now, after)
+		}
+	}
+	if len(blocked) > 0 {
+		err = &ConflictError{Files: blocked, Folder: target.Top}
+	}
+	return now.Tree, after, err
+}
+
+const gitlink = "160000"
+
+// overlap returns the paths that are among the changed ones, above one or below one.
+func overlap(paths []string, changed []checkpoint.Difference) []string {
+	files, folders := map[string]bool{}, map[string]bool{}
+	for _, d := range changed {
+		files[d.Path] = true
+		for dir := filepath.Dir(d.Path); dir != "."; dir = filepath.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		for dir := path; dir != "."; dir = filepath.Dir(dir) {
+			if files[dir] {
+				return false
+			}
+		}
+		return !folders[path]
+	})
+}
+
+// fastForward has git move the files, the index and the branch. If that fails halfway, the files are turned back.
+func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, before, after string) error {
+	defer m.Vouch(target.Top)()
+	repo := target.Git().Set("submodule.recurse=false").With("GIT_REFLOG_ACTION=pier: merge "+m.Branch,
+		"GIT_CONFIG_PARAMETERS='branch."+strings.ReplaceAll(m.Into, "'", `'\''`)+".mergeoptions'=''")
+	if branchOf(ctx, repo) != m.Into {
+		return fmt.Errorf("%s has just left %s", target.Top, m.Into)
+	}
+	own, err := gitDir(ctx, repo)
+	if err != nil {
+		return err
+	}
+	return withIndexKept(own, func() error {
+		_, err := repo.Run(ctx, "merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.result)
+		if at, _ := commitOf(ctx, repo, "HEAD"); err != nil && at == m.ours {
+			return errors.Join(err, target.Finish(ctx, after, before))
+		} else if err != nil {
+			return movedOnError{err}
+		}
+		return nil
+	})
+}
+
+// movedOnError is a failure after which the index belongs to somebody else's commit.
+type movedOnError struct{ error }
+
+// withIndexKept puts a working tree's index back if a change fails. git replaces an index, and never writes into it.
+func withIndexKept(own string, change func() error) error {
+	index, kept := filepath.Join(own, "index"), filepath.Join(own, "pier-index")
+	_ = os.Remove(kept) // a kill may have left one
+	defer os.Remove(kept)
+	unkept := os.Link(index, kept)
+	err := change()
+	if _, movedOn := errors.AsType[movedOnError](err); err != nil && !movedOn && unkept == nil && !exists(index+".lock") {
+		return errors.Join(err, os.Rename(kept, index))
+	}
+	return err
+}
+
+// committed moves the tree's branch to its tip, and back if the next step fails.
+func (m *merge) committed(ctx context.Context, next func() error) error {
+	own, err := gitDir(ctx, m.repo)
+	if err != nil {
+		return err
+	}
+	if at, err := commitOf(ctx, m.repo, "HEAD"); at != m.head {
+		return cmp.Or(err, errors.New("the worktree has just got another commit; try again"))
+	}
+	return withIndexKept(own, func() error {
+		if _, err := m.repo.With("GIT_REFLOG_ACTION=pier: commit").Run(ctx, "reset", "--quiet", "--mixed", m.tip, "--"); err != nil {
+			return err
+		}
+		if err := next(); err != nil {
+			_, stuck := m.repo.Run(ctx, "update-ref", "HEAD", m.head, m.tip)
+			return errors.Join(errors.New(err.Error()), stuck) // whatever became of the other index, this one goes back
+		}
+		return nil
+	})
+}
+
+// runsLater matches what tools load or run unasked, outside any sandbox.
+var runsLater = regexp.MustCompile(`(^|/)(\.(pi|agents|husky|githooks|vscode|devcontainer|github/workflows)/|` +
+	`(\.envrc|\.mcp\.json|\.pier\.json|\.worktreeinclude|\.gitmodules|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml|\.?mise\.toml)$)`)
+
+func remarksOn(changed []checkpoint.Difference) (remarks []string) {
+	var potent, modules []string
+	for _, d := range changed {
+		if d.New.Mode == gitlink {
+			modules = append(modules, d.Path)
+		} else if runsLater.MatchString(d.Path) {
+			potent = append(potent, d.Path)
+		}
+	}
+	if len(potent) > 0 {
+		remarks = append(remarks, fmt.Sprintf("These can later run with your rights, so read them: %s.", checkpoint.Listed(potent)))
+	}
+	if len(modules) > 0 {
+		remarks = append(remarks, fmt.Sprintf("These submodules now name another commit, which may be only in the worktree's copy: %s.", checkpoint.Listed(modules)))
+	}
+	return remarks
+}
+
+// leftInside remarks on work that no commit of this repository can hold.
+func (m *merge) leftInside(ctx context.Context) (remarks []string) {
+	if !exists(filepath.Join(m.Path, ".gitmodules")) {
+		return nil
+	}
+	modules, _, _ := entries(ctx, m.repo) // it only serves a remark
+	for _, path := range modules {
+		if dir := filepath.Join(m.Path, path); exists(filepath.Join(dir, ".git")) {
+			if left, _, _ := status(ctx, m.in(ctx, dir)); len(left) > 0 {
+				remarks = append(remarks, fmt.Sprintf("What is uncommitted in the submodule %s stays in the worktree, unmerged.", path))
+			}
+		}
+	}
+	return remarks
+}
