@@ -169,11 +169,11 @@ func TestArchivingKeepsATreeThatHoldsAnything(t *testing.T) {
 
 	servertest.Configure(t, d.World, `{"worktree": {"setup": "mkdir node_modules"}}`)
 	restore()
-	for i, want := range []string{"mine\ns", "mine\ns\nmine\ns"} {
-		_, err = d.Send(d.ctx, d.id, client.Prompt{Message: "!bash ls node_modules && cat new .env >> seen; git add seen; git commit -qm seen"})
+	for i, want := range []string{"s\nmine", "s\nmine\nmine"} {
+		_, err = d.Send(d.ctx, d.id, client.Prompt{Message: "!bash ls node_modules && cat new >> seen; git add seen; git commit -qm seen"})
 		d.check(err)
 		d.AwaitStatus(t, d.id, client.StatusDone)
-		if d.want(at(s)+"cat seen", want); i == 0 {
+		if d.want(at(s)+"cat .env seen", want); i == 0 {
 			d.check(os.RemoveAll(s.Cwd))
 		}
 	}
