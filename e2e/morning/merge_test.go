@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/servertest"
 )
 
 func (d *desk) merge(how client.Merge) client.Merged {
@@ -101,4 +103,28 @@ for hook in post-merge reference-transaction pre-commit post-index-change; do cp
 	d.merge(client.Merge{})
 	d.want("ls ~/ran 2>/dev/null || true", "")
 	d.want("head -1 a.txt; git cat-file commit main | grep -c 'BEGIN SSH SIGNATURE'; git show main:last", "theirs\n1\nlast")
+}
+
+func TestAMergeOutlivesAKill(t *testing.T) {
+	t.Parallel()
+	d := &desk{Server: servertest.Spawn(t, pitest.New(t)), t: t, ctx: pitest.Context(t)}
+	d.sh(repository + `echo 'z filter=slow' > .gitattributes; git add .; git commit -qm slow
+git config --global filter.slow.smudge 'touch ~/halfway; until test -e ~/go; do sleep 0.05; done; cat'`)
+	s := d.inTree(client.NewSession{})
+	d.sh(at(s) + "echo one > a.txt; echo last > z")
+	d.RetryFor = 0
+	cut := make(chan error, 1)
+	go func(c *client.Client) {
+		_, err := c.Merge(d.ctx, s.SessionID, client.Merge{Squash: true})
+		cut <- err
+	}(d.Client)
+	d.sh("until test -e ~/halfway; do sleep 0.05; done")
+	d.Kill(t)
+	d.want("touch ~/go; until git cat-file -e main:z 2>/dev/null; do sleep 0.05; done; cat a.txt z; git status --short; "+at(s)+"git status --short", "one\nlast")
+	if <-cut == nil {
+		t.Error("the merge ended before the kill")
+	}
+	d.Server = servertest.Start(t, d.World)
+	d.check(d.Archive(d.ctx, d.id))
+	d.want("git branch --list 'pier*'", "")
 }
