@@ -33,6 +33,7 @@ type Traits struct {
 
 var commands = []Traits{
 	{Name: "verify", Own: true, Cancellable: true, Description: "Run a shell command, and park the queue unless it succeeds"},
+	{Name: "commit", Own: true, Description: "Commit what the rows have changed, and nothing of yours"},
 	{Name: "compact", BetweenRuns: true, Description: "Summarise the conversation to free context"},
 	{Name: "new", Bare: true, BetweenRuns: true, ReplacesRun: true, Description: "Start a fresh conversation and keep the queue"},
 	{Name: "model", Description: "Switch to another model"},

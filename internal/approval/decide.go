@@ -33,6 +33,8 @@ type Decision struct {
 	Unattended bool
 	// ReadOnly means that the call changes nothing.
 	ReadOnly bool
+	// Unstashes is as in gate.Verdict.
+	Unstashes bool
 
 	call gate.Call
 }
@@ -72,7 +74,7 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 func newDecision(call gate.Call, j judgement) Decision {
 	return Decision{
 		Entry:    client.TraceEntry{ID: rand.Text(), Tool: call.Tool, Preview: j.Preview, Mode: string(j.mode), Pattern: j.Pattern},
-		ReadOnly: j.ReadOnly, call: call,
+		ReadOnly: j.ReadOnly, Unstashes: j.Unstashes, call: call,
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+
+	"github.com/pier/pier/internal/gate/effect"
 )
 
 // Mode says what runs without asking.
@@ -86,6 +88,9 @@ type Env struct {
 	Private func(path string) bool
 	// Ignored, if set, returns those of the paths that git ignores in a folder. It is asked only about what a call deletes.
 	Ignored func(folder string, paths []string) ([]string, error)
+	// Own, if set, reports whether all that some git commands would discard, one after the other, is the session's own work.
+	// It is asked only about a call that discards.
+	Own func([]effect.Discard) bool
 	// FS is the disk. Nil means the real one.
 	FS FS
 }
@@ -121,6 +126,8 @@ type Verdict struct {
 	Joined bool
 	// ReadOnly says that the call changes nothing.
 	ReadOnly bool
+	// Unstashes says that the call applies a stash.
+	Unstashes bool
 	// Writes lists the absolute paths that the call is known to write or delete.
 	Writes []string
 }

@@ -44,6 +44,7 @@ func (p *Policy) judge(env Env, mode Mode, call Call) (verdict Verdict) {
 	if err != nil {
 		return failed(err)
 	}
+	r.ownsDiscards = mode == Auto && call.Tool == "bash" && d.ownsDiscards(r.preview, r.commands)
 	j := newJudgement(p.at(env.Home), d, mode, call.Tool, r)
 	verdict = j.verdict(r)
 	if j.line != "" && len(verdict.Suggest) > 0 {
@@ -54,7 +55,7 @@ func (p *Policy) judge(env Env, mode Mode, call Call) (verdict Verdict) {
 
 // newJudgement judges each part of a request.
 func newJudgement(policy Policy, d *disk, mode Mode, tool string, r request) *judgement {
-	j := &judgement{policy: policy, disk: d, mode: mode, readOnly: true}
+	j := &judgement{policy: policy, disk: d, mode: mode, readOnly: true, ownsDiscards: r.ownsDiscards}
 	if tool == "bash" {
 		j.line = strings.TrimSpace(r.preview)
 		j.written(r.preview)
@@ -157,6 +158,7 @@ type judgement struct {
 	// marked says that the line asks to leave the sandbox, and outside that it does if it runs.
 	marked, outside bool
 	joined          bool // as in Verdict
+	ownsDiscards    bool // as in request
 
 	strictest finding
 	readOnly  bool
@@ -237,7 +239,9 @@ func (j *judgement) action(c *part, e effect.Effect) {
 		hazard = e.Target
 		j.restrict(Defer, mayMatch, func(r rule) bool { return r.subject != tools && c.tool == "bash" })
 	default:
-		hazard = e.Target
+		if !j.ownsDiscards || !discards(e) {
+			hazard = e.Target
+		}
 	}
 	if own != "" {
 		j.find(finding{Deny, SourceSelfProtection, cmp.Or(c.plain, c.tool), own})
@@ -350,7 +354,7 @@ func (j *judgement) verdict(r request) Verdict {
 		Kind: f.kind, Source: f.source, Pattern: f.pattern, Reason: f.reason,
 		Preview: preview(r.preview), Pinned: r.pinned, ReadOnly: j.readOnly, Writes: distinct(j.writes),
 	}
-	v.Outside, v.Joined = j.outside && v.Kind != Deny, j.joined
+	v.Outside, v.Joined, v.Unstashes = j.outside && v.Kind != Deny, j.joined, slices.ContainsFunc(r.commands, unstashes)
 	if v.Kind == Defer && !j.unopened {
 		v.Suggest = slices.DeleteFunc(distinct(j.suggest), func(rule string) bool { return rule == "" })
 	}

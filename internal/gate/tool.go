@@ -55,6 +55,9 @@ func (p *Policy) Unknown(names []string) []string {
 
 // request is a call reduced to what it does.
 type request struct {
+	// ownsDiscards says that all that git would discard is the session's own.
+	ownsDiscards bool
+
 	commands []shell.Command
 	preview  string
 	pinned   json.RawMessage

@@ -41,7 +41,7 @@ func (l *Loop) runCommand(dispatch context.Context, row queue.Row, c queue.Comma
 	place := l.host.Place()
 	runner := command.Runner{
 		Host: commandHost{l}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), WaitLimit: waitLimit,
-		Verify: place.Verify, Retry: place.Retry,
+		Verify: place.Verify, Retry: place.Retry, Commit: place.Commit,
 	}
 	output, err := runner.Run(ctx, c)
 	l.setWait(nil)

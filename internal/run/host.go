@@ -43,6 +43,8 @@ type Place struct {
 	Verify  command.Verifier
 	// Retry is nil where there is no inbox.
 	Retry command.Retrier
+	// Commit is nil where there are no checkpoints.
+	Commit command.Committer
 	// Shell is zero until a pi has told it.
 	Shell pi.Shell
 }

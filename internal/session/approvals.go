@@ -23,7 +23,7 @@ func (s *Session) newApprover() *approval.Approver {
 		Shell: confine.Shell{Keeper: m.Keeper, Session: s.id, Warn: s.notePutBack},
 		Env: func() gate.Env {
 			env := m.Gate
-			env.Cwd = s.cwd()
+			env.Cwd, env.Own = s.cwd(), s.ownsAll
 			return env
 		},
 		Save:   s.saveApproval,
@@ -72,6 +72,9 @@ func (s *Session) recordVerdict(d approval.Decision) error {
 	if d.Allowed() {
 		if s.review.Allowed(); !d.ReadOnly {
 			s.review.Writing()
+		}
+		if d.Unstashes {
+			s.review.Unstashing()
 		}
 	} else {
 		s.review.Denied()

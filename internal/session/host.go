@@ -77,7 +77,7 @@ func (h host) Rest(ctx context.Context) {
 func (h host) Place() run.Place {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.verify, Retry: h.runAgain}
+	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.verify, Retry: h.runAgain, Commit: h.commitRows}
 }
 
 func (h host) Standing() run.Standing {

@@ -62,7 +62,11 @@ func (w witness) RowEnded(result run.Result) {
 }
 
 func (w witness) CommandBegan(row queue.Row) func(run.Result) {
-	w.review.BeginCommand(client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)})
+	begun := client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)}
+	if tried, err := w.manager.Store.Run(w.life, w.id, row.ID); err == nil && tried.Checkpoints != nil && tried.Checkpoints.After != "" {
+		begun.Checkpoints, begun.Files, begun.Omitted = tried.Checkpoints, tried.Files, tried.Omitted // what an earlier try wrote is still this row's
+	}
+	w.review.BeginCommand(begun)
 	return func(result run.Result) {
 		w.review.EndCommand(result.Outcome, result.Detail)
 		w.update(func() { w.record.Awaits, w.record.UpdatedAt = nil, time.Now() })

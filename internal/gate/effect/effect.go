@@ -46,3 +46,23 @@ const (
 	RunsFetched     = "runs code that was downloaded or decoded"
 	OpensConnection = "opens a shell or a raw connection to another machine"
 )
+
+// Loss is which changes of a file a git command throws away.
+type Loss uint8
+
+// The losses.
+const (
+	Unstaged    Loss = iota // it becomes as in the index
+	Uncommitted             // it becomes as in HEAD, in the index too
+	Untracked               // it is removed, unless git tracks or ignores it
+)
+
+// Discard is a git command that throws away uncommitted changes, and does nothing else.
+type Discard struct {
+	What Loss
+	// Folder is where git runs, and Paths are its pathspecs.
+	Folder string
+	Paths  []string
+	// MayBeCommit says that git would take the first path for a commit, if there is one of that name.
+	MayBeCommit bool
+}

@@ -52,6 +52,8 @@ type Standing struct {
 	Folder string
 	// Steered says that an option makes git run something else, or use another repository.
 	Steered bool
+	// Discard is what git would throw away, if that is all that it does. Its Folder is not set.
+	Discard *effect.Discard
 }
 
 // Run is a command or a piece of shell code that a program runs.

@@ -39,6 +39,7 @@ func (d *description) reach() {
 	switch {
 	case name == "git":
 		d.reachOfGit(args)
+		d.Discard = gitDiscard(args)
 	case engines.Has(name) && d.outcome != "" && d.outcome != "reads":
 		d.Reach = Daemon
 	case hasWord(args, detours), showsEnvironment(name, args):

@@ -43,6 +43,7 @@ type Runner struct {
 	Environ []string
 	Verify  Verifier
 	Retry   Retrier
+	Commit  Committer
 	// WaitLimit is the longest /sleep.
 	WaitLimit time.Duration
 }
@@ -72,6 +73,8 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 	case err != nil:
 	case c.Name == "verify":
 		return r.verify(ctx, c.Args)
+	case c.Name == "commit":
+		output, err = r.commit(ctx, c.Args)
 	case c.Name == "sleep":
 		err = r.sleep(ctx, began, c.Args)
 	case c.Name == "await":

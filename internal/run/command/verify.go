@@ -21,13 +21,18 @@ func (r Runner) verify(ctx context.Context, line string) (string, error) {
 	if line == "" {
 		return "", errors.New("name a command, as in /verify make test")
 	}
+	return r.check(ctx, line, line)
+}
+
+// check runs a line, which is confined or not as the words of judged would be.
+func (r Runner) check(ctx context.Context, judged, line string) (string, error) {
 	shell, err := r.Host.Shell(ctx)
 	if err != nil {
 		return "", err
 	}
 
 	var output lastBytes
-	status, err := r.Verify(ctx, line, r.inShell(shell, line, &output))
+	status, err := r.Verify(ctx, judged, r.inShell(shell, line, &output))
 	switch {
 	case err == nil && status == 0:
 		return output.String(), nil

@@ -1,0 +1,178 @@
+package whose
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/workspace/git"
+	"github.com/pier/pier/internal/workspace/review"
+)
+
+// This file asks git what each run did to each file.
+
+// visit is a time at which HEAD came to a tree.
+type visit struct {
+	tree  string
+	at    time.Time
+	reset bool
+}
+
+// visits returns the latest, oldest first. Without a reflog there are none, and less is known to be the rows'.
+func visits(ctx context.Context, repo git.Repo) (all []visit) {
+	out, _ := repo.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-n", "1000", "--date=unix", "--format=%T %gd %gs", "HEAD", "--")
+	for line := range strings.Lines(out) {
+		if fields := strings.Fields(line); len(fields) > 2 {
+			seconds, _ := strconv.ParseInt(strings.Trim(fields[1], "HEAD@{}"), 10, 64) // zero is before any run
+			all = append(all, visit{fields[0], time.Unix(seconds, 0), fields[2] == "reset:"})
+		}
+	}
+	slices.Reverse(all)
+	return all
+}
+
+// ended is no earlier than a run's last write.
+func ended(run client.Run) time.Time {
+	began := slices.MaxFunc([]time.Time{run.StartedAt, run.Checkpoints.At}, time.Time.Compare)
+	return began.Add(time.Duration(run.DurationMs+1) * time.Millisecond)
+}
+
+// during returns where HEAD was when a run began, and where it went until its end; or nothing if it stayed.
+func during(all []visit, run client.Run) []visit {
+	first := slices.IndexFunc(all, func(v visit) bool { return v.at.Unix() >= run.StartedAt.Unix() })
+	if first < 0 || all[first].at.After(ended(run)) {
+		return nil
+	}
+	last := first
+	for last < len(all) && !all[last].at.After(ended(run)) {
+		last++
+	}
+	if first == 0 {
+		return append([]visit{{}}, all[:last]...)
+	}
+	return all[first-1 : last]
+}
+
+// readEdits fills in the edits of each file, oldest first.
+func (s *Survey) readEdits(ctx context.Context, runs []client.Run) error {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run client.Run) bool {
+		c := run.Checkpoints
+		return c == nil || run.Commit == "" && (c.After == "" || c.After == c.Before)
+	})
+	// A row comes after the commands that ran between its requests.
+	end := func(run client.Run) int64 { return run.StartedAt.UnixMilli() + run.DurationMs }
+	slices.SortStableFunc(runs, func(a, b client.Run) int { return cmp.Compare(end(a), end(b)) })
+	empty, err := s.Git().Run(ctx, "mktree")
+	if err != nil {
+		return err
+	}
+	heads := visits(ctx, s.Git())
+	ofRun := func(run client.Run) string { return run.Checkpoints.Before + " " + run.Checkpoints.After }
+	ofStart := func(run client.Run) string { return s.Head + " " + run.Checkpoints.Before }
+	ofVisit := func(v visit) string { return s.Head + " " + cmp.Or(v.tree, empty) }
+	var questions []string
+	for _, run := range runs {
+		questions = append(questions, ofRun(run), run.Commit)
+		if slices.ContainsFunc(run.Files, func(f client.FileChange) bool { return f.Status == "renamed" }) || run.Outcome == review.Running {
+			questions = append(questions, ofStart(run))
+		}
+		for _, v := range during(heads, run) {
+			questions = append(questions, ofVisit(v))
+		}
+	}
+	answers, err := compareAll(ctx, s.Git(), questions)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		moves := during(heads, run)
+		// throughHead reports whether the run found a file clean, and then committed or checked out HEAD's version.
+		throughHead := func(d checkpoint.Difference) (through bool) {
+			clean := false
+			for _, v := range moves {
+				at, differs := answers[ofVisit(v)][d.Path]
+				through = through || clean && !differs && !v.reset && answers[ofVisit(v)] != nil
+				clean = clean || differs && at.New == d.Old
+			}
+			return through
+		}
+		wasCommitted := func(d checkpoint.Difference) bool {
+			return slices.ContainsFunc(heads, func(v visit) bool { return answers[ofVisit(v)][d.Path].New == d.Old })
+		}
+		changes, carried := answers[ofRun(run)], map[string]bool{}
+		for path, dirty := range answers[ofStart(run)] {
+			if d, changed := changes[path]; changed && d.New == none && !wasCommitted(d) {
+				_, own := walk(s.edits[path], dirty.Old, d.Old)
+				carried[d.Old.ID] = carried[d.Old.ID] || !own
+			}
+		}
+		for path, d := range changes {
+			if d.Old == none && carried[d.New.ID] { // a file of the user's is still theirs under a new name
+				d.Old = d.New
+			} else if now, differs := s.changed[path]; differs && throughHead(d) {
+				d.Old = now.Old
+			}
+			s.edits[path] = append(s.edits[path], edit{old: d.Old, new: d.New, rowID: run.RowID, from: run.Checkpoints.At, to: ended(run)})
+		}
+		for path, d := range answers[run.Commit] {
+			s.edits[path] = append(s.edits[path], edit{old: d.Old, new: d.New, committed: true})
+		}
+	}
+	return nil
+}
+
+// differences are by path.
+type differences map[string]checkpoint.Difference
+
+// compareAll answers questions that are each two trees, or a commit. One about objects that are gone gets no answer.
+func compareAll(ctx context.Context, repo git.Repo, questions []string) (map[string]differences, error) {
+	questions = slices.Compact(slices.Sorted(slices.Values(questions)))
+	answers := map[string]differences{}
+	found, err := repo.Feed(ctx, strings.Join(strings.Fields(strings.Join(questions, " ")), "\n"), "cat-file", "--batch-check=%(objectname)")
+	if err != nil {
+		return nil, err
+	}
+	present := map[string]bool{}
+	for id := range strings.SplitSeq(found, "\n") {
+		present[id] = id != ""
+	}
+	questions = slices.DeleteFunc(questions, func(q string) bool {
+		return slices.ContainsFunc(strings.Split(q, " "), func(id string) bool { return !present[id] })
+	})
+	if len(questions) == 0 {
+		return answers, nil
+	}
+	out, err := repo.Feed(ctx, strings.Join(questions, "\n")+"\n",
+		"diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none")
+	for _, q := range questions { // git repeats each, and ends that with a newline or a NUL
+		if rest, ok := strings.CutPrefix(out, q); ok {
+			answers[q], out = parseRaw(rest[min(1, len(rest)):])
+		}
+	}
+	return answers, err
+}
+
+// parseRaw reads ":mode mode id id status" and a path, for as long as there are such.
+func parseRaw(out string) (all differences, rest string) {
+	all = differences{}
+	of := func(mode, id string) version {
+		if mode == "000000" {
+			return none
+		}
+		return version{Mode: mode, ID: id}
+	}
+	for strings.HasPrefix(out, ":") {
+		var head, path string
+		head, out, _ = strings.Cut(out[1:], "\x00")
+		path, out, _ = strings.Cut(out, "\x00")
+		if fields := strings.Fields(head); len(fields) == 5 {
+			all[path] = checkpoint.Difference{Path: path, Old: of(fields[0], fields[2]), New: of(fields[1], fields[3])}
+		}
+	}
+	return all, out
+}
