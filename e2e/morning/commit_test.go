@@ -103,6 +103,24 @@ func TestCommitWithHooksAndObstacles(t *testing.T) {
 	d.setHook("pre-commit", "echo pretty > f; git add -A")
 	d.commits("taken out of the commit again: notes.", "!bash echo plain > f")
 	d.want("git show HEAD:f; git status --short; git rev-list --count HEAD", "pretty\n?? notes\n2")
+
+	// A commit between two requests of a row, which then goes on in the same line.
+	d.sh("rm .git/hooks/pre-commit")
+	_, err := d.Stage(d.ctx, d.id, client.Plan{Rows: []client.PlanRow{
+		{Text: "!bash echo half > f\n!bash echo whole > f"}, {Text: "/pier:commit Half", Lane: queue.Steer},
+	}})
+	d.check(err)
+	d.AwaitStatus(t, d.id, client.StatusDone)
+	d.commits("")
+	d.want("git show HEAD~:f HEAD:f; git status --short", "half\nwhole\n?? notes")
+
+	// A signed commit, from a subfolder and in plan mode.
+	d.sh(`mkdir sub; ssh-keygen -q -t ed25519 -N '' -f ~/key; git config --global gpg.format ssh
+		git config --global user.signingKey ~/key; git config --global commit.gpgSign true`)
+	d.id, err = d.Create(d.ctx, client.NewSession{Cwd: d.Cwd + "/sub", Mode: "plan"})
+	d.check(err)
+	d.commits("", "/pier:verify echo x > g")
+	d.want("git show --format= --name-only; git cat-file commit HEAD | grep -c ^gpgsig; git status --short", "sub/g\n1\n?? notes")
 }
 
 func TestACommitThatIsKilledIsMadeOnce(t *testing.T) {

@@ -116,3 +116,10 @@ func TestVerify(t *testing.T) {
 		t.Errorf("past the limit: %v", err)
 	}
 }
+
+func TestCommitNeedsCheckpoints(t *testing.T) {
+	_, err := Runner{Host: slowHost{}}.Run(t.Context(), queue.Command{Name: "commit", Scope: "pier"})
+	if err == nil || !strings.Contains(err.Error(), "`pier pi` takes none") {
+		t.Errorf("without them: %v", err)
+	}
+}

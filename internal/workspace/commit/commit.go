@@ -74,7 +74,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if c.landed(ctx) {
 		return c.finish(ctx, earlier)
 	}
-	s, err := whose.Look(ctx, f, job.Runs, "")
+	s, err := whose.Look(ctx, f, job.Runs, job.RowID) // with what a hook wrote in an earlier try
 	if err != nil {
 		return Result{}, err
 	}
