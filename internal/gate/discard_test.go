@@ -38,6 +38,11 @@ func TestDiscardsOfTheSessionsOwnChanges(t *testing.T) {
 			if v := policy.Judge(env, gate.Auto, bash(line)); asked != want || (v.Kind == gate.Allow) != (own && want != "") {
 				t.Errorf("%s (own: %t): %s, and asked about %q", line, own, v.Kind, asked)
 			}
+			replaced := bash(line)
+			replaced.Replaced = true
+			if v := policy.Judge(env, gate.Auto, replaced); v.Kind == gate.Allow {
+				t.Errorf("%s runs in an extension's shell", line)
+			}
 			if v := policy.Judge(env, gate.Ask, bash(line)); v.Kind == gate.Allow {
 				t.Errorf("%s runs in ask mode", line)
 			}

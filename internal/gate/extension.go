@@ -31,6 +31,7 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) Verdict {
 	if call.Tool == "bash" && !call.Replaced || call.Own {
 		return p.judge(env, mode, call)
 	}
+	env.Own = nil // an extension may run its line later, or elsewhere
 	inside := p.alsoFor(call.Tool, false)
 	line, runs := call.Line()
 	manner, known := manners[call.Tool]
