@@ -28,8 +28,11 @@ func TestTheAgentDiscardsOnlyItsOwnChangesUnasked(t *testing.T) {
 			t.Fatalf("%q does not ask", script)
 		}
 		before := d.sh(state)
-		dialogs, err := d.Dialogs(d.ctx)
-		d.check(err)
+		var dialogs []client.Dialog
+		for len(dialogs) == 0 { // the count changes before the store lists it
+			dialogs, err = d.Dialogs(d.ctx)
+			d.check(err)
+		}
 		d.check(d.Answer(d.ctx, d.id, client.Answer{ID: dialogs[0].ID, Confirmed: new(false)}))
 		d.AwaitStatus(t, d.id, client.StatusDone)
 		d.want(state, before)
