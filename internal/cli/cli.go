@@ -47,7 +47,7 @@ type commands struct {
 	Models  modelsCommand  `cmd:"" group:"Sessions" help:"List the models that a session can use."`
 	Rename  renameCommand  `cmd:"" group:"Sessions" help:"Change a session's title."`
 	Fork    forkCommand    `cmd:"" group:"Sessions" help:"Copy a conversation into a new session."`
-	Archive archiveCommand `cmd:"" group:"Sessions" help:"Stop a session and its jobs, and put it away."`
+	Archive archiveCommand `cmd:"" group:"Sessions" help:"Stop a session and its jobs, and put it away. A worktree with nothing unmerged goes too."`
 
 	Inbox   inboxCommand   `cmd:"" group:"Approvals" help:"Show what needs you, across sessions."`
 	Approve approveCommand `cmd:"" group:"Approvals" help:"Say yes to a tool call or a plan."`
@@ -59,7 +59,10 @@ type commands struct {
 	Trace   traceCommand   `cmd:"" group:"Approvals" help:"Show the gate's verdicts."`
 
 	Review   reviewCommand   `cmd:"" group:"Results" help:"Show each row's outcome, cost and changed files."`
-	Diff     diffCommand     `cmd:"" group:"Results" help:"Show the uncommitted work in a session's folder."`
+	Diff     diffCommand     `cmd:"" group:"Results" help:"Show the uncommitted work in a session's folder, or all that its worktree has."`
+	Undo     undoCommand     `cmd:"" group:"Results" help:"Take one row's changes out of the folder, and keep all later work."`
+	Rewind   rewindCommand   `cmd:"" group:"Results" help:"Return the folder and the conversation to just before a row."`
+	Merge    mergeCommand    `cmd:"" group:"Results" help:"Bring a worktree's work into the branch that it began from."`
 	Messages messagesCommand `cmd:"" group:"Results" help:"List the messages of a transcript."`
 	Export   exportCommand   `cmd:"" group:"Results" help:"Print a whole transcript."`
 }

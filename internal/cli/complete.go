@@ -60,7 +60,7 @@ type completeCommand struct {
 
 func (c *completeCommand) Run(ctx context.Context, con *console) error {
 	typed, last := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
-	for _, word := range candidates(ctx, newParser(&commands{}).Model.Node, typed, last) {
+	for _, word := range candidates(ctx, con, newParser(&commands{}).Model.Node, typed, last) {
 		if word != "" && strings.HasPrefix(word, last) {
 			fmt.Fprintln(con.out, word)
 		}
@@ -68,13 +68,16 @@ func (c *completeCommand) Run(ctx context.Context, con *console) error {
 	return nil
 }
 
-func candidates(ctx context.Context, node *kong.Node, typed []string, last string) (words []string) {
+func candidates(ctx context.Context, con *console, node *kong.Node, typed []string, last string) (words []string) {
 	var awaited *kong.Value // by the flag before the cursor
-	arguments := 0
+	arguments, session := 0, os.Getenv("PIER_SESSION")
 	for _, word := range typed {
 		switch next := child(node, word); {
 		case awaited != nil && word == "=": // bash splits --flag=value
 		case awaited != nil:
+			if awaited.Name == "session" {
+				session = word
+			}
 			awaited = nil
 		case strings.HasPrefix(word, "-"):
 			awaited = valueOf(node, word)
@@ -86,13 +89,15 @@ func candidates(ctx context.Context, node *kong.Node, typed []string, last strin
 	}
 	switch {
 	case awaited != nil && awaited.Name == "session":
-		return sessionIDs(ctx)
+		return sessionIDs(ctx, con)
 	case awaited != nil:
 		return awaited.EnumSlice()
 	case strings.HasPrefix(last, "-"):
 		for _, flag := range flagsOf(node) {
 			words = append(words, "--"+flag.Name)
 		}
+	case arguments == 0 && slices.Contains([]string{"review", "undo", "rewind"}, node.Name):
+		return runIDs(ctx, con, session)
 	case arguments < len(node.Positional):
 		return node.Positional[arguments].EnumSlice()
 	}
@@ -111,18 +116,37 @@ func flagsOf(node *kong.Node) []*kong.Flag {
 	return slices.Concat(node.AllFlags(true)...)
 }
 
-// sessionIDs gives up soon and silently: a key press is waiting.
-func sessionIDs(ctx context.Context) (ids []string) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+// keyPress is how soon a look-up gives up, silently: a key press is waiting.
+const keyPress = 1500 * time.Millisecond
+
+func flagsFromEnvironment() (f aloneFlags) {
+	f.clientFlags = clientFlags{dataFlag{cmp.Or(os.Getenv("PIER_DATA_DIR"), datadir.Default())}, os.Getenv("PIER_URL"), os.Getenv("PIER_TOKEN")}
+	f.Config, f.DB = os.Getenv("PIER_CONFIG"), os.Getenv("PIER_DB")
+	return f
+}
+
+func sessionIDs(ctx context.Context, con *console) (ids []string) {
+	ctx, cancel := context.WithTimeout(ctx, keyPress)
 	defer cancel()
-	flags := clientFlags{dataFlag{cmp.Or(os.Getenv("PIER_DATA_DIR"), datadir.Default())}, os.Getenv("PIER_URL"), os.Getenv("PIER_TOKEN")}
-	c, err := flags.connect()
-	if err != nil {
-		return nil
-	}
-	page, _ := c.Sessions(ctx, client.SessionQuery{})
-	for _, s := range page.Sessions {
-		ids = append(ids, follow.ShortID(s.SessionID))
+	f := flagsFromEnvironment()
+	_ = f.visit(ctx, con, f.clientFlags, func(ctx context.Context, h host) error {
+		page, err := h.Sessions(ctx, client.SessionQuery{})
+		for _, s := range page.Sessions {
+			ids = append(ids, follow.ShortID(s.SessionID))
+		}
+		return err
+	})
+	return ids
+}
+
+func runIDs(ctx context.Context, con *console, session string) (ids []string) {
+	ctx, cancel := context.WithTimeout(ctx, keyPress)
+	defer cancel()
+	f := flagsFromEnvironment()
+	f.Session = session
+	runs, _ := fetch(ctx, con, f, func(ctx context.Context, t target) ([]client.Run, error) { return t.runs(ctx, 100) })
+	for _, run := range runs {
+		ids = append(ids, run.RowID)
 	}
 	return ids
 }

@@ -52,19 +52,15 @@ type devicesCommand struct {
 type devicesList struct {
 	jsonFlag
 	clientFlags
-}
-
-func (f clientFlags) devices(ctx context.Context) (*client.Client, []client.Device, error) {
-	c, err := f.connect()
-	if err != nil {
-		return nil, nil, err
-	}
-	devices, err := c.Devices(ctx)
-	return c, devices, err
+	storeFlags
 }
 
 func (l *devicesList) Run(ctx context.Context, con *console) error {
-	_, devices, err := l.devices(ctx)
+	var devices []client.Device
+	err := l.visit(ctx, con, l.clientFlags, func(ctx context.Context, h host) (err error) {
+		devices, err = h.Devices(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -79,7 +75,11 @@ type devicesRevoke struct {
 }
 
 func (r *devicesRevoke) Run(ctx context.Context, _ *console) error {
-	c, devices, err := r.devices(ctx)
+	c, err := r.connect()
+	if err != nil {
+		return err
+	}
+	devices, err := c.Devices(ctx)
 	if err != nil {
 		return err
 	}

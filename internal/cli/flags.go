@@ -18,11 +18,21 @@ type configFlag struct {
 	Config string `type:"path" placeholder:"FILE" help:"The settings file, if not the one in the XDG config folder."`
 }
 
+type piFlag struct {
+	Pi string `placeholder:"PATH" help:"The pi to run, if not the one on PATH or pier's own copy."`
+}
+
+// storeFlags belong to the commands that host a server if none runs.
+type storeFlags struct {
+	configFlag
+	DB string `placeholder:"URL" help:"The PostgreSQL database, if pier's state is not in the data folder."`
+}
+
 // hostFlags belong to the commands that start pi.
 type hostFlags struct {
 	dataFlag
 	configFlag
-	Pi string `placeholder:"PATH" help:"The pi to run, if not the one on PATH or pier's own copy."`
+	piFlag
 }
 
 // clientFlags belong to the commands that call a server.

@@ -25,14 +25,19 @@ func (f inboxFlags) read(ctx context.Context) (*client.Client, client.Inbox, err
 	if err != nil {
 		return nil, client.Inbox{}, err
 	}
+	inbox, err := f.readFrom(ctx, c)
+	return c, inbox, err
+}
+
+func (f inboxFlags) readFrom(ctx context.Context, c *client.Client) (client.Inbox, error) {
 	inbox, err := c.Inbox(ctx)
 	if err != nil || f.Session == "" {
-		return c, inbox, err
+		return inbox, err
 	}
 	id, err := findSession(ctx, c, f.Session)
 	inbox.Dialogs = slices.DeleteFunc(inbox.Dialogs, func(d client.Dialog) bool { return d.SessionID != id })
 	inbox.Denials = slices.DeleteFunc(inbox.Denials, func(d client.Denial) bool { return d.SessionID != id })
-	return c, inbox, err
+	return inbox, err
 }
 
 // pick returns the one item whose id starts so. An empty start fits any. list
@@ -76,6 +81,7 @@ type inboxCommand struct {
 	ID string `arg:"" optional:"" help:"Show this entry in full."`
 	jsonFlag
 	inboxFlags
+	storeFlags
 }
 
 func (*inboxCommand) Help() string {
@@ -87,7 +93,15 @@ Commands that were denied because nobody answered take retry or dismiss.
 }
 
 func (i *inboxCommand) Run(ctx context.Context, con *console) error {
-	c, inbox, err := i.read(ctx)
+	var (
+		inbox client.Inbox
+		c     *client.Client // only a server that stays has open questions to ask about
+	)
+	err := i.visit(ctx, con, i.clientFlags, func(ctx context.Context, h host) (err error) {
+		c = h.Client
+		inbox, err = i.readFrom(ctx, c)
+		return err
+	})
 	switch {
 	case err != nil:
 		return err

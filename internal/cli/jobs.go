@@ -23,18 +23,18 @@ func (*jobsCommand) Help() string {
 
 type jobsList struct {
 	jsonFlag
-	sessionFlags
+	aloneFlags
 }
 
 func (l *jobsList) Run(ctx context.Context, con *console) error {
-	return l.with(ctx, func(t target) error {
-		jobs, err := t.Jobs(ctx, t.id)
-		if err != nil {
-			return err
-		}
-		return table(con, l.jsonFlag, jobs, "The session has left nothing running.", "PID AGE PROCESSES COMMAND", func(j client.Job) []string {
-			return []string{strconv.Itoa(j.PID), age(j.StartedAt), strconv.Itoa(j.Processes), j.Command}
-		})
+	jobs, err := fetch(ctx, con, l.aloneFlags, func(ctx context.Context, t target) ([]client.Job, error) {
+		return t.Jobs(ctx, t.id)
+	})
+	if err != nil {
+		return err
+	}
+	return table(con, l.jsonFlag, jobs, "The session has left nothing running.", "PID AGE PROCESSES COMMAND", func(j client.Job) []string {
+		return []string{strconv.Itoa(j.PID), age(j.StartedAt), strconv.Itoa(j.Processes), j.Command}
 	})
 }
 

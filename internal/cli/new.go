@@ -11,6 +11,8 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/queue"
 )
 
 // choiceFlags are what may be chosen for a new session.
@@ -21,6 +23,7 @@ type choiceFlags struct {
 	Model    string        `placeholder:"PROVIDER/ID" help:"The model, if not pi's default."`
 	Thinking string        `placeholder:"LEVEL" help:"How much the model reasons."`
 	Worktree bool          `help:"Work in a new git worktree of the folder."`
+	Base     string        `placeholder:"BRANCH" help:"With --worktree, the branch or commit to begin from, if not the present one."`
 	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
 	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
 }
@@ -41,9 +44,12 @@ func (f choiceFlags) session() (client.NewSession, error) {
 	if f.MaxTime < 0 {
 		return client.NewSession{}, usagef("--max-time must be positive")
 	}
+	if f.Base != "" && !f.Worktree {
+		return client.NewSession{}, usagef("--base needs --worktree")
+	}
 	cwd, err := folder(f.Cwd)
 	return client.NewSession{
-		Cwd: cwd, Title: f.Title, Mode: orZero(f.Mode), Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree,
+		Cwd: cwd, Title: f.Title, Mode: orZero(f.Mode), Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree, Base: f.Base,
 		Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
 	}, err
 }
@@ -58,7 +64,8 @@ type newCommand struct {
 func (*newCommand) Help() string {
 	return `Prints the session's id. Later commands in this folder act on it.
 
-    pier new --title Uploads --mode ask "Find out why uploads fail"`
+    pier new --title Uploads --mode ask "Find out why uploads fail"
+    pier new --worktree --base main "Retry failed uploads"`
 }
 
 func (n *newCommand) Run(ctx context.Context, con *console) error {
@@ -69,6 +76,9 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 	message, err := con.text(n.Message)
 	if err != nil {
 		return err
+	}
+	if n.Worktree && session.Title == "" {
+		session.Title = titleOf(client.PlanRow{Text: message})
 	}
 	c, err := n.connect()
 	if err != nil {
@@ -88,6 +98,15 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 	return n.showCreated(con, id)
 }
 
+// titleOf returns the title that a session would take from its rows. A worktree needs it sooner, to name its branch.
+func titleOf(rows ...client.PlanRow) string {
+	var r record.Record
+	for _, row := range rows {
+		r.TitleFrom(queue.Row{Text: row.Text})
+	}
+	return r.Title
+}
+
 // create starts a session, and says where it works if that is a new folder.
 func (con *console) create(ctx context.Context, c *client.Client, choices client.NewSession) (string, error) {
 	id, err := c.Create(ctx, choices)
@@ -96,7 +115,8 @@ func (con *console) create(ctx context.Context, c *client.Client, choices client
 	}
 	s, err := c.Session(ctx, id)
 	if err == nil {
-		con.note("The session works in %s. From elsewhere, name it with -s %s.", s.Cwd, follow.ShortID(id))
+		tree := orZero(s.Worktree)
+		con.note("Session %s works in %s, on the branch %s, from %s.", follow.ShortID(id), s.Cwd, tree.Branch, tree.Base)
 	}
 	return id, err
 }

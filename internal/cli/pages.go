@@ -14,7 +14,7 @@ type limitFlag struct {
 type pastFlags struct {
 	limitFlag
 	jsonFlag
-	sessionFlags
+	aloneFlags
 }
 
 // pages collects a list that comes in pages. A limit of zero takes all of it.

@@ -31,7 +31,7 @@ type queueCommand struct {
 	Clear   queueClear   `cmd:"" help:"Take out every waiting row. They stay in the history."`
 	Export  queueExport  `cmd:"" help:"Print the rows as a plan file."`
 	History queueHistory `cmd:"" help:"Show the rows that have left the queue."`
-	Requeue queueRequeue `cmd:"" help:"Queue rows of the history again."`
+	Requeue queueRequeue `cmd:"" help:"Queue rows of the history again. With no server running, it runs them."`
 }
 
 func (*queueCommand) Help() string {
@@ -54,29 +54,29 @@ func laneName(lane queue.Lane) string {
 
 type queueList struct {
 	jsonFlag
-	sessionFlags
+	aloneFlags
 }
 
 func (c *queueList) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		q, err := t.Queue(ctx, t.id)
-		if err != nil {
-			return err
-		}
-		if c.JSON {
-			return terminal.NewScreen(con.out).JSON(q)
-		}
-		err = table(con, c.jsonFlag, q.Rows, "The queue is empty.", "ROW LANE STATE TEXT", func(row queue.Row) []string {
-			if len(row.Images) > 0 {
-				row.Text = "(" + terminal.Count(len(row.Images), "image") + ") " + row.Text
-			}
-			return []string{row.ID, laneName(row.Lane), rowState(q, row), row.Text}
-		})
-		if q.Paused {
-			con.note("%s", q.PauseReason)
-		}
-		return err
+	q, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (queue.Snapshot, error) {
+		return t.Queue(ctx, t.id)
 	})
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return terminal.NewScreen(con.out).JSON(q)
+	}
+	err = table(con, c.jsonFlag, q.Rows, "The queue is empty.", "ROW LANE STATE TEXT", func(row queue.Row) []string {
+		if len(row.Images) > 0 {
+			row.Text = "(" + terminal.Count(len(row.Images), "image") + ") " + row.Text
+		}
+		return []string{row.ID, laneName(row.Lane), rowState(q, row), row.Text}
+	})
+	if q.Paused {
+		con.note("%s", q.PauseReason)
+	}
+	return err
 }
 
 func rowState(q queue.Snapshot, row queue.Row) string {
@@ -189,23 +189,23 @@ func (c *queueClear) Run(ctx context.Context, con *console) error {
 	})
 }
 
-type queueExport struct{ sessionFlags }
+type queueExport struct{ aloneFlags }
 
 func (c *queueExport) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		q, err := t.Queue(ctx, t.id)
-		if err != nil {
-			return err
-		}
-		var rows []client.PlanRow
-		for _, row := range q.Rows {
-			if len(row.Images) > 0 || row.Paused {
-				con.note("A plan file keeps no images and no holds, so %s is not whole in it.", row.ID)
-			}
-			if row.Text != "" {
-				rows = append(rows, client.PlanRow{Lane: row.Lane, Text: row.Text})
-			}
-		}
-		return terminal.NewScreen(con.out).Document(strings.NewReader(planfile.Format(rows)))
+	q, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (queue.Snapshot, error) {
+		return t.Queue(ctx, t.id)
 	})
+	if err != nil {
+		return err
+	}
+	var rows []client.PlanRow
+	for _, row := range q.Rows {
+		if len(row.Images) > 0 || row.Paused {
+			con.note("A plan file keeps no images and no holds, so %s is not whole in it.", row.ID)
+		}
+		if row.Text != "" {
+			rows = append(rows, client.PlanRow{Lane: row.Lane, Text: row.Text})
+		}
+	}
+	return terminal.NewScreen(con.out).Document(strings.NewReader(planfile.Format(rows)))
 }

@@ -55,8 +55,12 @@ type rowArg struct {
 	Row string `arg:"" help:"The row's id, or its number."`
 }
 
-type rowArgs struct {
+type rowsArg struct {
 	Rows []string `arg:"" name:"row" help:"The rows' ids, or their numbers."`
+}
+
+type rowArgs struct {
+	rowsArg
 	sessionFlags
 }
 

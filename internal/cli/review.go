@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 )
 
@@ -18,42 +20,90 @@ type reviewCommand struct {
 
 func (*reviewCommand) Help() string {
 	return `    pier review
-    pier review 7`
+    pier review 7
+    pier review undo-1`
 }
 
 func (c *reviewCommand) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		if c.Row != "" {
-			return c.showRow(ctx, con, t)
+	if c.Row != "" {
+		return c.showRow(ctx, con)
+	}
+	page, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (client.RunPage, error) { return t.runPage(ctx, c.Limit) })
+	if err != nil {
+		return err
+	}
+	if err := table(con, c.jsonFlag, page.Runs, "Nothing has run yet.", runHeader, runCells); err != nil || c.JSON || len(page.Runs) == 0 {
+		return err
+	}
+	noteUntracked(con, page.Runs)
+	all := page.Totals
+	con.note("In all, %s in %s, for %s: +%d -%d.", terminal.Count(all.Runs, "row"), took(all.DurationMs), terminal.Dollars(all.Cost), all.Added, all.Removed)
+	return nil
+}
+
+func noteUntracked(con *console, runs []client.Run) {
+	for _, run := range runs {
+		if run.Untracked != "" {
+			con.note("Not all changes of %s were recorded: %s", run.RowID, run.Untracked)
 		}
-		runs, err := t.runs(ctx, c.Limit)
-		if err != nil {
-			return err
-		}
-		return table(con, c.jsonFlag, runs, "Nothing has run yet.", runHeader, runCells)
+	}
+}
+
+// runPage returns the latest runs, oldest first, and the totals of all.
+func (t target) runPage(ctx context.Context, limit int) (all client.RunPage, err error) {
+	all.Runs, err = latest(limit, func(p client.Page) ([]client.Run, string, error) {
+		page, err := t.Runs(ctx, t.id, p)
+		all.Totals = page.Totals
+		return page.Runs, page.NextCursor, err
 	})
+	return all, err
 }
 
 func (t target) runs(ctx context.Context, limit int) ([]client.Run, error) {
-	return latest(limit, func(p client.Page) ([]client.Run, string, error) {
-		page, err := t.Runs(ctx, t.id, p)
-		return page.Runs, page.NextCursor, err
-	})
+	page, err := t.runPage(ctx, limit)
+	return page.Runs, err
+}
+
+// findRun takes a row's id or number. The row itself may have left the history.
+func (t target) findRun(ctx context.Context, name string) (client.Run, error) {
+	ids := []string{name}
+	if _, err := strconv.ParseUint(name, 10, 64); err == nil {
+		ids = []string{"follow-up-" + name, "steer-" + name}
+	} else if name == "" {
+		return client.Run{}, usagef("name a row from `pier review`")
+	}
+	for _, id := range ids {
+		if run, err := t.Run(ctx, t.id, id); !hasCode(err, client.CodeNotFound) {
+			return run, err
+		}
+	}
+	return client.Run{}, fmt.Errorf("no row %q has run in this session: see `pier review -s %s`", name, follow.ShortID(t.id))
 }
 
 const runHeader = "ROW OUTCOME TIME COST FILES DENIED TEXT"
 
+func took(ms int64) string { return terminal.Duration(time.Duration(ms) * time.Millisecond) }
+
 func runCells(r client.Run) []string {
-	took := terminal.Duration(time.Duration(r.DurationMs) * time.Millisecond)
-	return []string{r.RowID, r.Outcome, took, terminal.Dollars(r.Cost), strconv.Itoa(len(r.Files) + r.Omitted), strconv.Itoa(r.Denied), r.Text}
+	files := strconv.Itoa(len(r.Files) + r.Omitted)
+	if r.Untracked != "" {
+		files = strings.TrimPrefix(files+"+?", "0+")
+	}
+	if r.UndoneBy != "" {
+		r.Outcome = "undone"
+	}
+	if r.Commit != "" {
+		r.Text = "(" + follow.ShortID(r.Commit) + ") " + r.Text
+	}
+	return []string{r.RowID, r.Outcome, took(r.DurationMs), terminal.Dollars(r.Cost), files, strconv.Itoa(r.Denied), r.Text}
 }
 
-func (c *reviewCommand) showRow(ctx context.Context, con *console, t target) error {
-	id, err := t.rowID(ctx, c.Row)
-	if err != nil {
+func (c *reviewCommand) showRow(ctx context.Context, con *console) error {
+	var run client.Run
+	t, err := c.onSession(ctx, con, func(ctx context.Context, t visited) (err error) {
+		run, err = t.findRun(ctx, c.Row)
 		return err
-	}
-	run, err := t.Run(ctx, t.id, id)
+	})
 	if err != nil {
 		return err
 	}
@@ -61,12 +111,21 @@ func (c *reviewCommand) showRow(ctx context.Context, con *console, t target) err
 		s.Table(strings.Fields(runHeader), [][]string{runCells(run)})
 		s.Print(terminal.Plain, "\n"+run.Detail)
 		showChanges(s, run.Files, run.Omitted)
+		showRemarks(s, run.Remarks)
+		noteUntracked(con, []client.Run{run})
+		if run.UndoneBy != "" {
+			con.note("%s has undone it. To bring it back: %s", run.UndoneBy, c.offer(t.id, "undo", run.UndoneBy))
+		}
 	})
 }
 
 func showChanges(s *terminal.Screen, files []client.FileChange, omitted int) {
 	for _, f := range files {
-		s.Brief(terminal.Bold, f.Status+" ", fmt.Sprintf("%s (+%d -%d)", f.Path, f.Added, f.Removed))
+		name := shownPath(f.Path)
+		if f.From != "" {
+			name = shownPath(f.From) + " → " + name
+		}
+		s.Printf(terminal.Bold, "%s %s (+%d -%d)", f.Status, name, f.Added, f.Removed)
 		if s.Diff(f.Diff); f.Truncated {
 			s.Print(terminal.Faint, "The rest is too large to show.")
 		}
@@ -76,21 +135,32 @@ func showChanges(s *terminal.Screen, files []client.FileChange, omitted int) {
 	}
 }
 
+// shownPath keeps a file's name on one line, so that it cannot pass for pier's own words.
+func shownPath(path string) string { return strings.ReplaceAll(path, "\n", `\n`) }
+
+func showRemarks(s *terminal.Screen, remarks []string) {
+	for _, remark := range remarks {
+		s.Print(terminal.Yellow, shownPath(remark))
+	}
+}
+
 type diffCommand struct {
 	jsonFlag
-	sessionFlags
+	aloneFlags
 }
 
 func (c *diffCommand) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		diff, err := t.Diff(ctx, t.id)
-		if err != nil {
-			return err
+	diff, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (client.FolderDiff, error) { return t.Diff(ctx, t.id) })
+	if err != nil {
+		return err
+	}
+	return c.show(con, diff, func(s *terminal.Screen) {
+		if diff.Base != "" {
+			con.note("What %s has beyond %s, committed or not:", cmp.Or(diff.Branch, "the worktree"), diff.Base)
 		}
-		return c.show(con, diff, func(s *terminal.Screen) {
-			if showChanges(s, diff.Files, diff.Omitted); !diff.Git {
-				con.note("The folder is not in a git repository. `pier review` shows the files that each row wrote.")
-			}
-		})
+		showChanges(s, diff.Files, diff.Omitted)
+		if showRemarks(s, diff.Remarks); !diff.Git {
+			con.note("The folder is not in a git repository. `pier review` shows the files that each row wrote.")
+		}
 	})
 }

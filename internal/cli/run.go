@@ -15,8 +15,8 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
-	"github.com/pier/pier/internal/config/datadir"
 	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
@@ -40,6 +40,7 @@ func (*runCommand) Help() string {
     pier run plan.md
     pier run --dry-run plan.md
     pier run --max-cost 5 --max-time 8h plan.md
+    pier run --worktree --base main plan.md
     pier run --session 3f9c2a1b
     pier run --session 3f9c2a1b --cwd ~/renamed`
 }
@@ -50,6 +51,9 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	}
 	if r.Skip && r.Session == "" {
 		return usagef("--skip needs --session, which names the plan that parked")
+	}
+	if r.Worktree && r.Session != "" {
+		return usagef("--worktree is for a new session, and --session names one that has its folder")
 	}
 	j := &job{runCommand: r, con: con, key: rand.Text(), since: time.Now()}
 	if j.choices, err = r.session(); err != nil {
@@ -76,6 +80,8 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	return j.run(ctx)
 }
 
+func (r *runCommand) client() clientFlags { return clientFlags{r.dataFlag, r.URL, r.Token} }
+
 // job is one run of a plan. Its calls carry keys, so that it can take up the
 // same session again when its server goes away.
 type job struct {
@@ -85,6 +91,8 @@ type job struct {
 	choices client.NewSession
 	key     string
 	since   time.Time
+	// begin, if set, gives the session its work in place of a plan, and resumes nothing.
+	begin func(context.Context, target) ([]queue.Row, error)
 
 	follower *follow.Follower
 	signals  chan os.Signal
@@ -100,7 +108,7 @@ func (j *job) run(ctx context.Context) error {
 	j.signals = make(chan os.Signal, 3)
 	j.follower = follow.New(j.following(j.con, j.signals))
 	for again := false; ; again = true {
-		h, err := j.host(ctx, j.con)
+		h, err := j.client().host(ctx, j.con, server.Options{Config: j.Config, Pi: j.Pi, DB: j.DB, Passive: j.begin != nil})
 		if err != nil {
 			return err
 		}
@@ -109,13 +117,17 @@ func (j *job) run(ctx context.Context) error {
 		}
 		err = j.runOn(ctx, h.Client, again)
 		if errors.Is(err, follow.ErrLeft) {
-			j.con.note("Continue with: pier run --session %s", follow.ShortID(j.id))
+			j.con.note("%s", j.continuation())
 			err, j.signals = exitParked, nil
-		} else if j.lost(h, err) {
+		} else if j.client().lost(h, err) {
 			continue
 		}
 		return cmp.Or(h.close(ctx, j.con, j.id, j.signals), err)
 	}
+}
+
+func (j *job) continuation() string {
+	return "Continue with: " + shellLine(append([]string{"pier", "run", "--session", follow.ShortID(j.id)}, j.client().given()...))
 }
 
 // noteIdleFlags keeps anyone from relying on rules that are not in force.
@@ -125,15 +137,6 @@ func (j *job) noteIdleFlags(h host) {
 	} else {
 		j.con.noteMissingConfig(j.Config)
 	}
-}
-
-// lost reports whether an error came from a local server that has gone or moved.
-func (j *job) lost(h host, err error) bool {
-	if _, finished := errors.AsType[exitCode](err); err == nil || finished || h.own != nil || j.URL != "" {
-		return false
-	}
-	now, err := datadir.Running(j.DataDir)
-	return errors.Is(err, datadir.ErrNoServer) || (err == nil && now != h.address)
 }
 
 func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err error) {
@@ -177,6 +180,9 @@ func (j *job) runs(ctx context.Context, t target) ([]client.Run, error) {
 func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	if j.Session == "" {
 		j.choices.Title = cmp.Or(j.Title, terminal.Line(j.plan.Title, 100))
+		if j.Worktree && j.choices.Title == "" {
+			j.choices.Title = titleOf(j.plan.Rows...)
+		}
 		return j.con.create(ctx, c, j.choices)
 	}
 	id, err := findSession(ctx, c, j.Session)
@@ -194,7 +200,7 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 		}
 	}
 	last, err := target{c, id}.runs(ctx, 1)
-	if len(last) > 0 && last[0].Outcome != "done" && !j.Skip {
+	if len(last) > 0 && last[0].Outcome != "done" && !j.Skip && j.begin == nil {
 		j.cutRow = last[0].RowID
 	}
 	return id, err
@@ -220,7 +226,9 @@ func (j *job) start(ctx context.Context, t target) (rows []queue.Row, err error)
 	if j.started {
 		return nil, nil
 	}
-	if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows); err == nil && j.Session != "" {
+	if j.begin != nil {
+		rows, err = j.begin(client.WithKey(ctx, j.key+"-begin"), t)
+	} else if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows); err == nil && j.Session != "" {
 		op := queue.Operation{Type: queue.OpResume}
 		if j.Skip {
 			op.Type = queue.OpSkip

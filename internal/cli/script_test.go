@@ -26,6 +26,7 @@ import (
 //	exits N ARGS…      run pier, which must exit with that status
 //	until REGEXP ARGS… run pier until its output matches
 //	keep NAME REGEXP   set a variable to the first group of the last output
+//	paste N REGEXP     run in a shell the command that the last output offers after REGEXP
 //	serve, crash       start a server, and kill it
 //	configure JSON     write the settings
 //	held KEY           wait until the model reaches "!hold KEY"
@@ -46,7 +47,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]command{
-			"pier": pier, "exits": exits, "until": until, "keep": keep, "visit": visit,
+			"pier": pier, "exits": exits, "until": until, "keep": keep, "visit": visit, "paste": paste,
 			"serve":     onStage(func(s *stage, _ string) error { s.server = servertest.Spawn(s.t, s.world, "serve"); return nil }),
 			"crash":     onStage(func(s *stage, _ string) error { s.server.Kill(s.t); return nil }),
 			"configure": onStage(func(s *stage, settings string) error { servertest.Configure(s.t, s.world, settings); return nil }),
@@ -77,12 +78,24 @@ func pier(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {
-	status, err := 0, ts.Exec("pier", args[1:]...)
+	expectStatus(ts, args[0], ts.Exec("pier", args[1:]...))
+}
+
+func paste(ts *testscript.TestScript, _ bool, args []string) {
+	offer := regexp.MustCompile(args[1] + ".*: (pier .*)").FindStringSubmatch(ts.ReadFile("stdout") + ts.ReadFile("stderr"))
+	if offer == nil {
+		ts.Fatalf("no command is offered after %s", args[1])
+	}
+	expectStatus(ts, args[0], ts.Exec("bash", "-c", "cd / && "+offer[1]))
+}
+
+func expectStatus(ts *testscript.TestScript, want string, err error) {
+	status := 0
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(status) != args[0] {
-		ts.Fatalf("pier exited with %d, not %s", status, args[0])
+	if ts.Check(err); strconv.Itoa(status) != want {
+		ts.Fatalf("pier exited with %d, not %s", status, want)
 	}
 }
 

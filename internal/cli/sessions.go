@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +16,12 @@ import (
 
 type lsCommand struct {
 	Search   []string `arg:"" optional:"" help:"Words in the title or the transcript."`
-	Here     bool     `help:"Only this folder's sessions."`
+	Here     bool     `help:"Only the sessions of this folder and its worktrees."`
 	Archived bool     `help:"Archived sessions instead."`
 	limitFlag
 	jsonFlag
 	clientFlags
+	storeFlags
 }
 
 func (*lsCommand) Help() string {
@@ -28,26 +30,33 @@ func (*lsCommand) Help() string {
 }
 
 func (l *lsCommand) Run(ctx context.Context, con *console) error {
-	c, err := l.connect()
-	if err != nil {
-		return err
-	}
-	query := client.SessionQuery{Search: strings.Join(l.Search, " "), Archived: l.Archived}
-	if l.Here {
-		if query.Cwd, err = folder(""); err != nil {
-			return err
+	var sessions []client.Session
+	err := l.visit(ctx, con, l.clientFlags, func(ctx context.Context, h host) (err error) {
+		query := client.SessionQuery{Search: strings.Join(l.Search, " "), Archived: l.Archived}
+		if l.Here {
+			if query.Cwd, _, err = here(ctx, h.Client, l.Archived); err != nil {
+				return err
+			}
 		}
-	}
-	sessions, err := listSessions(ctx, c, query, l.Limit)
+		sessions, err = listSessions(ctx, h.Client, query, l.Limit)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	return table(con, l.jsonFlag, sessions, "No sessions. `pier new` starts one.", "ID STATUS QUEUED COST AGE FOLDER TITLE", func(s client.Session) []string {
-		return []string{follow.ShortID(s.SessionID), string(s.Status), strconv.Itoa(s.Queued), terminal.Dollars(s.Stats.Cost), age(s.UpdatedAt), lastFolders(s.Cwd), s.Title}
+		return []string{follow.ShortID(s.SessionID), string(s.Status), strconv.Itoa(s.Queued), terminal.Dollars(s.Stats.Cost), age(s.UpdatedAt), placeOf(s), s.Title}
 	})
 }
 
 func age(t time.Time) string { return terminal.Duration(time.Since(t)) }
+
+func placeOf(s client.Session) string {
+	if tree := s.Worktree; tree != nil {
+		return filepath.Base(tree.Project) + " (" + tree.Branch + ")"
+	}
+	return lastFolders(s.Cwd)
+}
 
 // lastFolders keeps the end of a path, which tells projects apart.
 func lastFolders(path string) string {
@@ -59,35 +68,45 @@ func lastFolders(path string) string {
 
 type statusCommand struct {
 	jsonFlag
-	sessionFlags
+	aloneFlags
 }
 
 func (c *statusCommand) Run(ctx context.Context, con *console) error {
-	return c.with(ctx, func(t target) error {
-		s, err := t.Session(ctx, t.id)
-		if err != nil {
-			return err
+	var said string
+	s, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (client.Session, error) {
+		said = t.lastNote(ctx)
+		return t.Session(ctx, t.id)
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(con, s, func(screen *terminal.Screen) {
+		tree := orZero(s.Worktree)
+		for _, field := range [][2]string{
+			{"id", s.SessionID}, {"title", s.Title}, {"folder", s.Cwd},
+			{"project", tree.Project}, {"branch", tree.Branch}, {"base", tree.Base},
+			{"status", string(s.Status)}, {"because", whyNotRunning(s)},
+			{"error", s.Error}, {"pier said", said},
+			{"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"sandbox", sandboxInWords(s.Sandbox)},
+			{"model", s.Model}, {"thinking", s.Thinking},
+			{"cost", terminal.Dollars(s.Stats.Cost)}, {"context", fmt.Sprintf("%d of %d tokens", s.Stats.ContextTokens, s.Stats.ContextWindow)},
+			{"allowed", strings.Join(s.Grants, ", ")}, {"will ask", strings.Join(s.UnknownTools, ", ")}, {"file", s.SessionFile},
+		} {
+			if field[1] != "" {
+				screen.Printf(terminal.Plain, "%-9s %s", field[0], field[1])
+			}
 		}
-		return c.show(con, s, func(screen *terminal.Screen) {
-			for _, field := range [][2]string{
-				{"id", s.SessionID}, {"title", s.Title}, {"folder", s.Cwd}, {"status", string(s.Status)}, {"because", whyNotRunning(s)},
-				{"error", s.Error}, {"pier said", t.lastNote(ctx)},
-				{"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"sandbox", sandboxInWords(s.Sandbox)},
-				{"model", s.Model}, {"thinking", s.Thinking},
-				{"cost", terminal.Dollars(s.Stats.Cost)}, {"context", fmt.Sprintf("%d of %d tokens", s.Stats.ContextTokens, s.Stats.ContextWindow)},
-				{"allowed", strings.Join(s.Grants, ", ")}, {"will ask", strings.Join(s.UnknownTools, ", ")}, {"file", s.SessionFile},
-			} {
-				if field[1] != "" {
-					screen.Printf(terminal.Plain, "%-9s %s", field[0], field[1])
-				}
-			}
-			for _, warning := range s.Warnings {
-				screen.Printf(terminal.Yellow, "%-9s %s", "warning", warning)
-			}
-			if s.SkippedResources {
-				con.note("pi skipped this folder's settings and extensions. `pier set trust yes` loads them.")
-			}
-		})
+		for _, warning := range s.Warnings {
+			screen.Printf(terminal.Yellow, "%-9s %s", "warning", warning)
+		}
+		if s.SkippedResources {
+			con.note("pi skipped this folder's settings and extensions. `pier set trust yes` loads them.")
+		}
+		if hasTree(s) && s.Status != client.StatusArchived {
+			con.note("To merge its work: %s", c.offer(s.SessionID, "merge"))
+		} else if tree.Removed {
+			con.note("Its worktree is removed.")
+		}
 	})
 }
 
@@ -117,20 +136,36 @@ func (c *stopCommand) Run(ctx context.Context, _ *console) error {
 
 type archiveCommand struct {
 	Undo bool `help:"Reopen an archived session."`
-	sessionFlags
+	jsonFlag
+	aloneFlags
 }
 
 func (c *archiveCommand) Run(ctx context.Context, con *console) error {
 	if c.Undo && c.Session == "" {
 		return usagef("name the session with --session: see `pier ls --archived`")
 	}
-	return c.with(ctx, func(t target) (err error) {
+	var s client.Session
+	_, err := c.change(ctx, con, func(ctx context.Context, t visited) (err error) {
 		if c.Undo {
-			_, err = t.Update(ctx, t.id, client.SessionPatch{Archived: new(false)})
+			s, err = t.Update(ctx, t.id, client.SessionPatch{Archived: new(false)})
 		} else if err = t.Archive(ctx, t.id); err == nil {
-			con.note("Archived. `pier archive --undo -s %s` reopens it.", follow.ShortID(t.id))
+			s, err = t.Session(ctx, t.id)
 		}
 		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(con, s, func(*terminal.Screen) {
+		if c.Undo {
+			return
+		}
+		con.note("Archived. `%s` reopens it.", c.offer(s.SessionID, "archive", "--undo"))
+		if tree := s.Worktree; hasTree(s) {
+			con.note("Its worktree %s and the branch %s are kept, as they may hold work that is not merged.", tree.Path, tree.Branch)
+		} else if tree != nil {
+			con.note("Its worktree and the branch %s are removed, as they held nothing unmerged.", tree.Branch)
+		}
 	})
 }
 

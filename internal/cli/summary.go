@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 )
 
@@ -23,13 +23,15 @@ type summary struct {
 	SessionCost float64       `json:"sessionCost"`
 	Runs        []client.Run  `json:"runs"`
 	Skipped     []string      `json:"skipped,omitempty"`
+
+	Worktree *client.Worktree `json:"worktree,omitempty"`
 }
 
 func (j *job) summarize(s client.Session, runs []client.Run) error {
 	elapsed, exit := time.Since(j.since), exitOf(s)
 	sum := summary{
 		Type: "summary", SessionID: s.SessionID, Status: s.Status, Queued: s.Queued, DurationMs: elapsed.Milliseconds(),
-		Cost: s.Stats.Cost - j.spent, SessionCost: s.Stats.Cost, Runs: runs, Skipped: j.plan.Skipped,
+		Cost: s.Stats.Cost - j.spent, SessionCost: s.Stats.Cost, Runs: runs, Skipped: j.plan.Skipped, Worktree: s.Worktree,
 	}
 	if exit != nil {
 		sum.Reason, sum.Code = whyNotRunning(s), orZero(s.Pause).Code
@@ -43,6 +45,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Print(terminal.Plain, "")
 			screen.Table(strings.Fields(runHeader), cells)
 			screen.Print(terminal.Plain, "")
+			noteUntracked(j.con, runs)
 		}
 		if exit == nil {
 			screen.Printf(terminal.Green, "Done: %s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
@@ -56,7 +59,10 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Printf(terminal.Yellow, "Nobody answered for %s. With `pier` running, `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
 		}
 		if exit != nil && s.Status != client.StatusArchived {
-			screen.Print(terminal.Plain, "Continue with: pier run --session "+follow.ShortID(s.SessionID))
+			screen.Print(terminal.Plain, j.continuation())
+		}
+		if hasTree(s) && j.begin == nil {
+			screen.Printf(terminal.Plain, "The work on %s is in the branch %s. To merge it: %s", filepath.Base(s.Worktree.Project), s.Worktree.Branch, j.client().offer(s.SessionID, "merge"))
 		}
 	}), exit)
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 )
 
@@ -35,9 +34,12 @@ func (f sessionFlags) with(ctx context.Context, use func(target) error) error {
 	if err != nil {
 		return err
 	}
-	err = use(target{c, id})
+	return f.explain(id, use(target{c, id}))
+}
+
+func (f sessionFlags) explain(id string, err error) error {
 	if hasCode(err, client.CodeSessionStopped) {
-		return fmt.Errorf("the session is archived: reopen it with `pier archive --undo -s %s`", follow.ShortID(id))
+		return fmt.Errorf("the session is archived: reopen it with `%s`", f.offer(id, "archive", "--undo"))
 	}
 	return err
 }
@@ -93,21 +95,6 @@ func matchSessions(all []client.Session, name string) []client.Session {
 
 func startsWith(text, start string) bool {
 	return strings.HasPrefix(strings.ToLower(text), strings.ToLower(start))
-}
-
-func latestSession(ctx context.Context, c *client.Client) (string, error) {
-	cwd, err := folder("")
-	if err != nil {
-		return "", err
-	}
-	page, err := c.Sessions(ctx, client.SessionQuery{Cwd: cwd, Limit: 1})
-	if err != nil {
-		return "", err
-	}
-	if len(page.Sessions) == 0 {
-		return "", fmt.Errorf("%s has no session: start one with `pier new`, or name one from `pier ls` with --session", cwd)
-	}
-	return page.Sessions[0].SessionID, nil
 }
 
 // folder returns a path as sessions store it. One that this machine lacks may be

@@ -10,12 +10,12 @@ import (
 )
 
 type traceCommand struct {
-	Standalone bool `help:"Read a session of 'pier pi', which needs no server: the latest, or the one whose id -s starts."`
+	Standalone bool `help:"Read a session of 'pier pi': the latest, or the one whose id -s starts."`
 	pastFlags
 }
 
 func (c *traceCommand) Run(ctx context.Context, con *console) error {
-	trace, err := c.read(ctx)
+	trace, err := c.read(ctx, con)
 	if err != nil {
 		return err
 	}
@@ -28,17 +28,16 @@ func (c *traceCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
-func (c *traceCommand) read(ctx context.Context) (trace client.Trace, err error) {
+func (c *traceCommand) read(ctx context.Context, con *console) (client.Trace, error) {
 	if c.Standalone {
 		return standalone.Trace(c.DataDir, c.Session, c.Limit)
 	}
-	err = c.with(ctx, func(t target) error {
+	return fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (trace client.Trace, err error) {
 		entries, err := latest(c.Limit, func(p client.Page) (_ []client.TraceEntry, _ string, err error) {
 			trace, err = t.Trace(ctx, t.id, p)
 			return reversed(trace.Entries), trace.NextCursor, err
 		})
 		trace.Entries = entries
-		return err
+		return trace, err
 	})
-	return trace, err
 }

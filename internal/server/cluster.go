@@ -28,6 +28,6 @@ func joinCluster(ctx context.Context, o Options, db *store.Store, settings *conf
 			info, err := os.Stat(path)
 			return err == nil && info.IsDir()
 		},
-		Room: func() bool { return pool.Stats().Busy < settings.Get().Workers.Max },
+		Room: func() bool { return !o.Brief && pool.Stats().Busy < settings.Get().Workers.Max },
 	})
 }

@@ -52,6 +52,11 @@ type Options struct {
 	// Warm starts a pi in Cwd at once, which also finds out whether it has a
 	// model, and keeps a spare for new sessions.
 	Warm bool
+	// Passive resumes no session and takes none over, whatever the settings say.
+	Passive bool
+	// Brief is a Passive server for one command that starts no work. It sends no notices and
+	// publishes no address: another pier waits until it has closed.
+	Brief bool
 	// Demo labels the model as scripted.
 	Demo    bool
 	Version string
@@ -88,6 +93,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 func (o *Options) complete() (err error) {
 	o.Listen = cmp.Or(o.Listen, "127.0.0.1:0")
 	o.CacheDir = cmp.Or(o.CacheDir, datadir.Cache())
+	o.Passive = o.Passive || o.Brief
 	o.Token = strings.TrimSpace(o.Token)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if o.Environ == nil {
@@ -108,6 +114,14 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	settings, err := config.Open(o.Config)
 	if err != nil {
 		return err
+	}
+	endTurn, err := datadir.Turn(ctx, o.DataDir, func() { fmt.Fprintf(o.Progress, "Waiting for another pier command that uses %s.\n", o.DataDir) })
+	if err != nil {
+		return err
+	}
+	s.onClose(endTurn)
+	if rival, err := datadir.Running(o.DataDir); err == nil && !o.Warm { // the command can use that one
+		return &datadir.InUseError{Dir: o.DataDir, URL: rival.URL}
 	}
 	lock, err := datadir.Acquire(o.DataDir)
 	if err != nil {
@@ -150,7 +164,12 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	})
 	probe.pool = pool
 	keeper := sandbox.NewKeeper()
-	go sandbox.Probe() // so that its first user need not wait
+	notice := notifier.Send
+	if o.Brief {
+		notice = nil
+	} else {
+		go sandbox.Probe() // so that its first user need not wait
+	}
 	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())
 	// The node leaves last, as others may then take its sessions at once.
 	s.onClose(func() error {
@@ -174,7 +193,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	own := gateenv.Pier{DataDir: o.DataDir, CacheDir: o.CacheDir, Config: settings.Path(), URLs: []string{"http://" + addr.String(), o.PublicURL, o.Advertise}}
 	sessions := session.NewManager(session.Options{
 		Store: db, Pool: pool, Keeper: keeper, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
-		Gate: own.Env(o.Environ), Warm: o.Warm, Notify: notifier.Send, Log: o.Log,
+		Gate: own.Env(o.Environ), Warm: o.Warm, Passive: o.Passive, Notify: notice, Log: o.Log,
 	})
 	handler := api.New(api.Options{
 		Sessions: sessions, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,
@@ -196,11 +215,16 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	if err := sessions.Recover(ctx); err != nil {
 		return err
 	}
-	node.Orphans(sessions.Adopt)
+	if !o.Passive {
+		node.Orphans(sessions.Adopt)
+	}
 	s.onClose(startUpkeep(db, settings, o))
 
 	go func() { s.failed <- httpServer.Serve(listener) }()
-	return lock.Publish(s.URL(), s.Token())
+	if o.Brief {
+		return nil
+	}
+	return errors.Join(lock.Publish(s.URL(), s.Token()), endTurn())
 }
 
 func (s *Server) onClose(stop func() error) {

@@ -47,6 +47,8 @@ type Options struct {
 	Gate gate.Env
 	// Warm keeps a spare pi ready while people create sessions.
 	Warm bool
+	// Passive leaves a session that a restart has parked as it is, for a later pier to resume.
+	Passive bool
 	// Notify may be nil, and must not block.
 	Notify func(notify.Event)
 	Log    *slog.Logger
@@ -175,7 +177,7 @@ func (m *Manager) Recover(ctx context.Context) error {
 		return nil
 	}
 	query := store.Query{Statuses: []client.Status{client.StatusRunning, client.StatusWaiting}}
-	if m.Config.Get().Queue.ResumeAfterRestart {
+	if m.Config.Get().Queue.ResumeAfterRestart && !m.Passive {
 		query.Statuses = append(query.Statuses, client.StatusParked)
 	}
 	var ids []string

@@ -191,6 +191,9 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 // afterRestart resumes a session that only a restart has parked, if the user
 // chose that, and otherwise says that it waits.
 func (s *Session) afterRestart() {
+	if s.manager.Passive {
+		return
+	}
 	plan, err := s.planWaits(s.life, "")
 	if q := s.queue.Brief(); q.PauseCause == queue.CauseRestore && !q.Uncertain && !plan && err == nil && s.settings().Queue.ResumeAfterRestart {
 		s.queue.Unpark()

@@ -32,7 +32,8 @@ func (s *Session) close(ctx context.Context) error {
 	before := s.queue.Brief().PauseCause
 	s.board.ExpireAll()
 	_ = s.loop.Close(ctx) // if ctx has ended, so does pi
-	interrupted := before != queue.CauseRestore && s.queue.Brief().PauseCause == queue.CauseRestore
+	owed := s.manager.Passive && s.lease.Inherited() // it stays an orphan, for a node that may resume it
+	interrupted := (before != queue.CauseRestore || owed) && s.queue.Brief().PauseCause == queue.CauseRestore
 	s.discard(false)
 	s.review.Wait()
 	err := s.flush(ctx)

@@ -72,16 +72,24 @@ type Lock struct {
 	file *flock.Flock
 }
 
-// Acquire creates dir, closes it to other users and locks it.
-func Acquire(dir string) (*Lock, error) {
+// prepare creates dir and closes it to other users.
+func prepare(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the data folder: %w", err)
+		return fmt.Errorf("create the data folder: %w", err)
 	}
 	if info, err := os.Stat(dir); err == nil && info.Mode()&fs.ModeSticky != 0 { // such as /tmp, which root could close to all
-		return nil, fmt.Errorf("%s is shared with other users: give pier a data folder of its own, such as %s", dir, filepath.Join(dir, "pier"))
+		return fmt.Errorf("%s is shared with other users: give pier a data folder of its own, such as %s", dir, filepath.Join(dir, "pier"))
 	}
 	if err := os.Chmod(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("make the data folder private: %w", err)
+		return fmt.Errorf("make the data folder private: %w", err)
+	}
+	return nil
+}
+
+// Acquire creates dir, closes it to other users and locks it.
+func Acquire(dir string) (*Lock, error) {
+	if err := prepare(dir); err != nil {
+		return nil, err
 	}
 	l := &Lock{dir, flock.New(filepath.Join(dir, lockFile))}
 	// Running holds the lock for an instant, and a rival may be about to publish its address.
