@@ -46,3 +46,16 @@ func BenchmarkRunFiftyRows(b *testing.B) {
 	b.ReportMetric(float64(pier.Milliseconds())/float64(b.N), "pier-ms")
 	b.ReportMetric(float64(pier)/float64(bare), "x-bare-pi")
 }
+
+// BenchmarkWithoutServer times commands that host their own, after a run of ten rows.
+func BenchmarkWithoutServer(b *testing.B) {
+	w, binary := pitest.New(b), pitest.Binary(b)
+	timed(b, w, strings.Repeat("- !bash echo more >> log\n", 10), "Done: 10 rows", binary, "run", "-")
+	for _, command := range []string{"ls", "review"} {
+		b.Run(command, func(b *testing.B) {
+			for b.Loop() {
+				timed(b, w, "", "done", binary, command)
+			}
+		})
+	}
+}

@@ -106,6 +106,9 @@ func TestSIGTERMParksEndsStreamsAndFreesTheFolder(t *testing.T) {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
+		if path == filepath.Join(w.DataDir, "checkpoints") { // git chooses the modes below this private folder
+			return fs.SkipDir
+		}
 		return err
 	}))
 
