@@ -145,7 +145,7 @@ func (c *archiveCommand) Run(ctx context.Context, con *console) error {
 		return usagef("name the session with --session: see `pier ls --archived`")
 	}
 	var s client.Session
-	_, err := c.change(ctx, con, func(ctx context.Context, t visited) (err error) {
+	t, err := c.change(ctx, con, func(ctx context.Context, t visited) (err error) {
 		if c.Undo {
 			s, err = t.Update(ctx, t.id, client.SessionPatch{Archived: new(false)})
 		} else if err = t.Archive(ctx, t.id); err == nil {
@@ -158,11 +158,18 @@ func (c *archiveCommand) Run(ctx context.Context, con *console) error {
 	}
 	return c.show(con, s, func(*terminal.Screen) {
 		if c.Undo {
+			if t.brief && s.Queued > 0 { // such as the setup of a tree that was made again
+				con.note("To run its queue: %s", c.offer(s.SessionID, "run"))
+			}
 			return
 		}
 		con.note("Archived. `%s` reopens it.", c.offer(s.SessionID, "archive", "--undo"))
 		if tree := s.Worktree; hasTree(s) {
-			con.note("Its worktree %s and the branch %s are kept, as they may hold work that is not merged.", tree.Path, tree.Branch)
+			if i := slices.IndexFunc(s.Warnings, func(w string) bool { return strings.Contains(w, tree.Path) }); i >= 0 {
+				con.note("%s", s.Warnings[i]) // it says why
+			} else {
+				con.note("The worktree %s and its branch %s are kept.", tree.Path, tree.Branch)
+			}
 		} else if tree != nil {
 			con.note("Its worktree and the branch %s are removed, as they held nothing unmerged.", tree.Branch)
 		}

@@ -54,7 +54,7 @@ type Options struct {
 	Warm bool
 	// Passive resumes no session and takes none over, whatever the settings say.
 	Passive bool
-	// Brief is a Passive server for one command that starts no work. It sends no notices and
+	// Brief is a Passive server for one command. It starts no row, sends no notices and
 	// publishes no address: another pier waits until it has closed.
 	Brief bool
 	// Demo labels the model as scripted.
@@ -193,7 +193,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	own := gateenv.Pier{DataDir: o.DataDir, CacheDir: o.CacheDir, Config: settings.Path(), URLs: []string{"http://" + addr.String(), o.PublicURL, o.Advertise}}
 	sessions := session.NewManager(session.Options{
 		Store: db, Pool: pool, Keeper: keeper, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
-		Gate: own.Env(o.Environ), Warm: o.Warm, Passive: o.Passive, Notify: notice, Log: o.Log,
+		Gate: own.Env(o.Environ), Warm: o.Warm, Passive: o.Passive, Idle: o.Brief, Notify: notice, Log: o.Log,
 	})
 	handler := api.New(api.Options{
 		Sessions: sessions, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,

@@ -81,7 +81,7 @@ func (h host) Place() run.Place {
 }
 
 func (h host) Standing() run.Standing {
-	return run.Standing{Closed: h.archived.Load(), Occupied: h.occupied.Load(), Disowned: !h.lease.Valid() || h.life.Err() != nil}
+	return run.Standing{Closed: h.archived.Load(), Occupied: h.occupied.Load() || h.manager.Idle, Disowned: !h.lease.Valid() || h.life.Err() != nil}
 }
 
 func (h host) Peers(ctx context.Context, selector string) (peers []command.Peer, changed <-chan struct{}, err error) {

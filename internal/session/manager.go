@@ -49,6 +49,8 @@ type Options struct {
 	Warm bool
 	// Passive leaves a session that a restart has parked as it is, for a later pier to resume.
 	Passive bool
+	// Idle starts no row, as the process is about to end.
+	Idle bool
 	// Notify may be nil, and must not block.
 	Notify func(notify.Event)
 	Log    *slog.Logger
