@@ -31,7 +31,7 @@ func (s *Session) close(ctx context.Context) error {
 	s.update(func() { s.closing = true })
 	before := s.queue.Brief().PauseCause
 	s.board.ExpireAll()
-	_ = s.loop.Close(ctx) // if ctx has ended, so does pi
+	_ = s.loop.Close(ctx)                            // if ctx has ended, so does pi
 	owed := s.manager.Passive && s.lease.Inherited() // it stays an orphan, for a node that may resume it
 	interrupted := (before != queue.CauseRestore || owed) && s.queue.Brief().PauseCause == queue.CauseRestore
 	s.discard(false)
