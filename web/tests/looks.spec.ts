@@ -5,8 +5,8 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import axe from "axe-core";
 import { expect, test } from "./support/fixtures";
-import { commitAll } from "./support/git";
-import { button, cards, composer, count, done, open, pick, replies, row, rows } from "./support/page";
+import { commitAll, project } from "./support/git";
+import { button, cards, composer, count, done, open, pick, replies, review, row, rows, unfold } from "./support/page";
 import { write } from "./support/pier";
 import { picture, say, tool } from "./support/script";
 
@@ -98,6 +98,44 @@ test("at work", async ({ page, pier }) => {
   await expect(page.locator("dialog li")).toHaveCount(2);
   await inspect(page, "history");
 });
+
+const mornings = {
+  "en-US": { undo: "Undo", rewind: "Rewind", again: "Queue again", chat: "Chat", note: "has undone" },
+  "zh-CN": { undo: "撤销", rewind: "回退", again: "重新排队", chat: "对话", note: "用户撤销了任务" },
+};
+
+for (const [locale, says] of Object.entries(mornings)) {
+  test.describe(`in the morning, in ${locale}`, () => {
+    test.use({ locale });
+    test("rows are undone and rewound", async ({ page, pier }) => {
+      const cwd = project(pier.world, `almanac-${locale}`, { "tides.js": "low\n", "moon.js": "new\n", "run.sh": "" });
+      const session = await pier.session({ cwd });
+      await session.work(
+        "Raise the tides\n!bash echo high > tides.js",
+        "Tidy up\n!bash mv moon.js phases-of-the-moon.js; chmod +x run.sh",
+      );
+      write(join(cwd, "tides.js"), "slack\n");
+      await review(page, session);
+      const tidy = await unfold(page, "Tidy");
+      await button(tidy, says.undo).click();
+      await expect(tidy.locator(".undone")).toBeVisible();
+      await inspect(page, `undone-${locale}`);
+      await page.getByRole("link", { name: says.chat }).click();
+      await expect(page.locator(".note")).toContainText(says.note);
+      await page.goBack();
+      const raise = await unfold(page, "Raise");
+      await button(raise, says.undo).click();
+      await expect(page.getByRole("dialog")).toBeVisible();
+      await inspect(page, `conflict-${locale}`);
+      await page.keyboard.press("Escape");
+      await raise.getByRole("button", { name: new RegExp(`^${says.rewind}`) }).click();
+      await inspect(page, `rewind-${locale}`);
+      await button(page, says.rewind).click();
+      await expect(button(page, says.again)).toBeInViewport();
+      await inspect(page, `rewound-${locale}`);
+    });
+  });
+}
 
 test("in trouble", async ({ page, session }) => {
   await session.park("!fail 400", "!fail 503", "Write the release notes");
@@ -291,6 +329,7 @@ test("on arrival", async ({ page, own }) => {
   await inspect(page, "sign-in");
   await page.goto(`${own.url}/?token=${own.token}`);
   await expect(page.getByText("pi has no model")).toBeVisible();
+  await page.getByLabel("In a new git worktree").check();
   await inspect(page, "home");
   await page.getByRole("button", { name: /^Choose a folder/ }).click();
   await expect(button(page, "Parent folder")).toBeVisible();

@@ -9,6 +9,8 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** The files that conflict, if that is why. */
+    readonly conflicts?: string[],
   ) {
     super(message);
   }
@@ -50,7 +52,8 @@ async function call<T>(url: string, init: RequestInit, deadlineMs = answerDeadli
   if (response.status === 401) signedIn.value = false;
   // The queue's wire gives its error as a string; every other route, as an object.
   const message = body?.error?.message ?? body?.error ?? `HTTP ${response.status}`;
-  throw new ApiError(response.status, refusal(response.status, message));
+  const conflicts = body?.error?.code === "FILES_CONFLICT" ? body.error.fields : undefined;
+  throw new ApiError(response.status, refusal(response.status, message), conflicts);
 }
 
 const json = (method: string, body: unknown, headers = {}): RequestInit => ({
@@ -75,6 +78,12 @@ export async function upload(file: File): Promise<string> {
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 export const isMissing = (error: unknown) => error instanceof ApiError && error.status === 404;
+
+/** Returns the files that a request was refused for, and throws any other failure on. */
+export function conflictsOf(error: unknown): string[] {
+  if (error instanceof ApiError && error.conflicts) return error.conflicts;
+  throw error;
+}
 
 /** Whether a failed request may have taken effect all the same. */
 export const outcomeUnknown = (error: unknown) =>

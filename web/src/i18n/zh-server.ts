@@ -29,6 +29,23 @@ export const sentences = {
     "你上一条回复为空或被截断了。请从中断处继续；如果工作已完成，请直接说明。",
   "The agent's process stopped making progress, and was restarted. A call without a result may have done part of its work. Check that, then go on.":
     "智能体进程没有进展，已被重启。没有结果的调用可能已完成部分工作，请检查后继续。",
+  "The user has undone what the task {0} changed in {1}. Later work was kept. Do not make those changes again unless you are asked, and read the files anew before you edit them.":
+    "用户撤销了任务 {0} 对 {1} 的更改，之后的工作已保留。除非用户要求，不要重做这些更改；编辑前请重新读取文件。",
+  "The user has taken back an undo ({0}), so those changes are in the folder again. Read these files anew before you edit them: {1}":
+    "用户取消了一次撤销（{0}），那些更改已回到文件夹中。编辑前请重新读取这些文件：{1}",
+
+  // The review
+  "Undo {0}: {1}": "撤销 {0}：{1}",
+  "Undo {0} in {1}": "撤销 {1} 中的 {0}",
+  "Rewind to before {0}: {1}": "回退到 {0} 之前：{1}",
+  "Too large to track: {0}.": "过大，未跟踪：{0}。",
+  "Too many new files to track in: {0}.": "新文件过多，未跟踪：{0}。",
+  "The diffs cannot be shown: {0}": "无法显示差异：{0}",
+  "its checkpoints are gone": "它的检查点已不存在",
+  "the folder holds your whole home": "此文件夹包含你的整个主目录",
+  "nothing was changed: {0}": "未做任何更改：{0}",
+  "a run is writing in this folder: wait for it, or stop it": "有运行正在写入此文件夹，请等它结束或将它停止",
+  "the session is at work: wait for it, or pause or stop it": "会话正在工作，请等它结束，或将它暂停、停止",
 
   // What it waits for
   "The provider is failing, and pier will try again.": "服务商出现故障，pier 会自动重试。",

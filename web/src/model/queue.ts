@@ -50,7 +50,7 @@ export class Queue {
 
   whole = (id: string) => get<Row>(this.path("queue", "rows", id));
 
-  requeue = (rowIds: string[]) => post<Staged>(this.path("requeue"), { rowIds });
+  requeue = (rowIds: string[], key?: string) => post<Staged>(this.path("requeue"), { rowIds }, key);
 
   async remove(id: string) {
     const behind = this.rows.value.slice(this.rows.value.findIndex((row) => row.id === id) + 1);

@@ -31,6 +31,12 @@ export class OpenSession implements Listener {
   readonly missing = signal(false);
   readonly busy = computed(() => this.info.value?.busy ?? false);
   readonly status = computed(() => this.info.value?.status);
+  private readonly reworkings = signal(0);
+  /** Changes whenever the runs or the folder may have. */
+  readonly workVersion = computed(() => {
+    const { status, busy, queued, updatedAt } = this.info.value ?? {};
+    return `${status} ${queued} ${busy || updatedAt} ${this.reworkings.value}`;
+  });
   /** Text that extensions keep on show, by their key. */
   readonly widgets = signal<Record<string, string | undefined>>({});
 
@@ -70,9 +76,17 @@ export class OpenSession implements Listener {
   }
 
   private learn(info: Session) {
-    const file = this.info.value?.sessionFile;
+    const before = this.info.value;
     this.info.value = info;
-    if (file && file !== info.sessionFile) this.transcript.reread();
+    if (!before) return;
+    if (before.sessionFile && before.sessionFile !== info.sessionFile) this.transcript.reread();
+    // An undo writes its note to the file while nothing runs, so the stream does not carry it.
+    else if (!before.busy && !info.busy && before.updatedAt !== info.updatedAt) this.transcript.refresh();
+  }
+
+  /** Follows this tab's own undo, rewind or merge. */
+  reworked() {
+    this.reworkings.value++;
   }
 
   opened(resumed: boolean) {

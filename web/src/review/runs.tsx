@@ -1,16 +1,23 @@
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import { get } from "../api/http";
-import type { Run, Trace } from "../api/types";
+import type { FileChange, Run, RunPage, Trace } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { dateTime, dollars, duration } from "../i18n/format";
-import { withFileNames } from "../lib/attached";
 import { revealed, withoutColours } from "../lib/plain";
+import { stored } from "../lib/stored";
 import type { OpenSession } from "../model/session";
 import { Markdown } from "../text/markdown";
+import { Button } from "../ui/button";
 import { Fold } from "../ui/fold";
 import { Await, useLoad } from "../ui/load";
 import { Pages } from "../ui/pages";
 import { Counts, Files } from "./files";
+import { Remarks } from "./outcome";
+import { isReversal, isRewound, textOf } from "./record";
+import { Again, type Offer, Rewind } from "./rewind";
 import { sum } from "./sum";
+import { UndoButton } from "./undo";
 
 const outcomes = {
   running: ["Running", "live"],
@@ -20,53 +27,100 @@ const outcomes = {
   interrupted: ["Interrupted", "warn"],
 } as const;
 
-export function Runs({ session, runs }: { session: OpenSession; runs: Run[] }) {
-  if (runs.length === 0) return <p class="quiet-text">{t("Nothing has run yet.")}</p>;
-  const totals = [
-    [t("Done"), `${runs.filter((run) => run.outcome === "done").length} / ${runs.length}`],
-    [t("Time"), duration(sum(runs, (run) => run.durationMs))],
-    [t("Cost"), dollars(sum(runs, (run) => run.cost))],
-    [t("Denied"), sum(runs, (run) => run.denied)],
-  ];
+export function Runs({ session, pages }: { session: OpenSession; pages: RunPage[] }) {
+  const offer: Offer = useMemo(() => stored(`again:${session.id}`, null), [session]);
+  const [rewinding, setRewinding] = useState<string>();
+  const runs = pages.flatMap((page) => page.runs);
+  if (!pages[0] || runs.length === 0) return <p class="quiet-text">{t("Nothing has run yet.")}</p>;
+  const shared = { session, runs, offer };
   return (
     <>
-      <dl class="totals">
-        {totals.map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <Totals totals={pages[0].totals} runs={runs} />
+      {session.status.value !== "archived" && <Again {...shared} />}
       <div class="ledger">
-        {runs.map((run) => (
-          <Fold key={run.rowId} class="run" summary={<RunSummary run={run} />}>
-            <RunDetail session={session} run={run} />
-          </Fold>
-        ))}
+        {runs.map((run) => {
+          const rewound = isRewound(run, runs);
+          return (
+            <Fold key={run.rowId} class="run" summary={<RunSummary run={run} rewound={rewound} />}>
+              <Actions session={session} run={run} rewound={rewound} onRewind={() => setRewinding(run.rowId)} />
+              <RunDetail session={session} run={run} />
+            </Fold>
+          );
+        })}
       </div>
+      {rewinding && <Rewind {...shared} rowId={rewinding} onClose={() => setRewinding(undefined)} />}
     </>
   );
 }
 
-function RunSummary({ run }: { run: Run }) {
-  const [outcome, tone] = outcomes[run.outcome];
+/** The server does not sum up outcomes and verdicts, so they are shown only once every run has been read. */
+function Totals({ totals, runs }: Pick<RunPage, "totals" | "runs">) {
+  const whole = runs.length >= totals.runs;
+  const rows = runs.filter((run) => !isReversal(run));
+  const denied = sum(rows, (run) => run.denied);
+  const figure = (name: string, value: ComponentChildren) => (
+    <div>
+      <dt>{name}</dt>
+      <dd>{value}</dd>
+    </div>
+  );
+  return (
+    <dl class="totals">
+      {whole
+        ? figure(t("Done"), `${rows.filter((run) => run.outcome === "done").length} / ${rows.length}`)
+        : figure(t("Runs"), totals.runs)}
+      {figure(t("Time"), duration(totals.durationMs))}
+      {figure(t("Cost"), dollars(totals.cost))}
+      {figure(t("Lines"), <Counts files={[totals]} />)}
+      {whole && denied > 0 && figure(t("Denied"), denied)}
+    </dl>
+  );
+}
+
+const isSettled = (session: OpenSession, run: Run) => session.status.value !== "archived" && run.outcome !== "running";
+const hasChanges = (run: Run) => !!(run.checkpoints && run.files && !run.untracked);
+
+interface ActionsProps {
+  session: OpenSession;
+  run: Run;
+  rewound: boolean;
+  onRewind(): void;
+}
+
+function Actions({ session, run, rewound, onRewind }: ActionsProps) {
+  if (!isSettled(session, run)) return null;
+  const label = rewound ? t("Undo the rewind") : run.undoneBy ? t("Redo") : t("Undo");
+  return (
+    <div class="actions">
+      {(run.undoneBy || run.conversations || hasChanges(run)) && (
+        <UndoButton session={session} label={label} rowId={run.undoneBy ?? run.rowId} />
+      )}
+      {!rewound && !isReversal(run) && <Button onClick={onRewind}>{t("Rewind to before it…")}</Button>}
+    </div>
+  );
+}
+
+function RunSummary({ run, rewound }: { run: Run; rewound: boolean }) {
+  const [outcome, tone] = run.undoneBy ? ([rewound ? "Rewound" : "Undone", ""] as const) : outcomes[run.outcome];
   const files = run.files ?? [];
   return (
-    <span class="run-summary">
+    <span class={`run-summary ${run.undoneBy ? "undone" : ""}`}>
       <span class="clip" dir="auto">
-        {withFileNames(run.text)}
+        {textOf(run)}
       </span>
       <span class={`tag ${tone}`}>{t(outcome)}</span>
       <small>
+        <span>{run.rowId}</span>
         <span>{dateTime(run.startedAt)}</span>
         {run.outcome !== "running" && <span>{duration(run.durationMs)}</span>}
-        <span>{dollars(run.cost)}</span>
+        {!isReversal(run) && <span>{dollars(run.cost)}</span>}
         {files.length > 0 && (
           <span>
             {t("{0} file|files", files.length + (run.omitted ?? 0))} <Counts files={files} />
           </span>
         )}
+        {run.commit && <code title={run.commit}>{run.commit.slice(0, 8)}</code>}
+        {run.untracked && <span class="minus">{t("Changes not recorded")}</span>}
         {run.allowed > 0 && <span>{t("{0} allowed", run.allowed)}</span>}
         {run.denied > 0 && <span class="minus">{t("{0} denied", run.denied)}</span>}
       </small>
@@ -77,8 +131,17 @@ function RunSummary({ run }: { run: Run }) {
 function RunDetail({ session, run }: { session: OpenSession; run: Run }) {
   const whole = useLoad(() => get<Run>(session.path("runs", run.rowId)), [run.outcome]);
   const prose = run.outcome === "done" && !run.text.startsWith("/");
+  const undoFile = ({ path }: FileChange) =>
+    isSettled(session, run) &&
+    hasChanges(run) &&
+    !run.undoneBy &&
+    run.files?.length !== 1 && (
+      <UndoButton session={session} label={t("Undo this file")} rowId={run.rowId} path={path} />
+    );
   return (
     <>
+      {run.untracked && <p class="remark">{t("Its changes were not all recorded: {0}", fromServer(run.untracked))}</p>}
+      <Remarks remarks={(whole.value ?? run).remarks} />
       {run.detail &&
         (prose ? (
           <Markdown text={run.detail} />
@@ -89,7 +152,7 @@ function RunDetail({ session, run }: { session: OpenSession; run: Run }) {
         ))}
       <Await loaded={whole}>
         {({ files = [], omitted }) =>
-          files.length > 0 && <Files files={files} omitted={omitted} open={files.length <= 3} />
+          files.length > 0 && <Files files={files} omitted={omitted} open={files.length <= 3} action={undoFile} />
         }
       </Await>
       {run.allowed + run.denied > 0 && (

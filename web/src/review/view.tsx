@@ -5,32 +5,56 @@ import type { OpenSession } from "../model/session";
 import { Await, useLoad } from "../ui/load";
 import { Pages } from "../ui/pages";
 import { Files } from "./files";
+import { MergeBar } from "./merge";
+import { Remarks } from "./outcome";
 import { Runs } from "./runs";
 
+let beganOnButton = false;
+
+/** The second half of a double click would hit whatever has taken the button's place, such as Redo or a confirmation. */
+function ignoreRepeat(event: MouseEvent) {
+  if (event.detail < 2) {
+    beganOnButton = !!(event.target as Element).closest(".button");
+  } else if (beganOnButton) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
 export function Review({ session }: { session: OpenSession }) {
-  const version = `${session.status.value} ${session.busy.value} ${session.info.value?.queued}`;
+  const version = session.workVersion.value;
+  const worktree = session.info.value?.worktree;
   const folder = useLoad((signal) => get<FolderDiff>(session.path("diff"), {}, signal), [version]);
+  const { base, branch } = folder.value ?? {};
+  const unchanged = base ? t("Nothing differs from {0}.", base) : t("Everything is committed.");
   return (
-    <section class="scroller review" tabIndex={0} aria-label={t("Review")}>
+    <section class="scroller review" tabIndex={0} aria-label={t("Review")} onClickCapture={ignoreRepeat}>
       <div class="column sections">
+        {worktree && session.status.value !== "archived" && <MergeBar session={session} worktree={worktree} />}
         <h2>{t("Runs")}</h2>
         <Pages read={(before, signal) => get<RunPage>(session.path("runs"), { before }, signal)} version={version}>
-          {(pages) => <Runs session={session} runs={pages.flatMap((page) => page.runs)} />}
+          {(pages) => <Runs session={session} pages={pages} />}
         </Pages>
         <h2>
-          {t("Uncommitted changes")} {folder.value?.branch && <code class="tag">{folder.value.branch}</code>}
+          {base ? t("Changes against {0}", base) : t("Uncommitted changes")}{" "}
+          {branch && !worktree && <code class="tag">{branch}</code>}
         </h2>
-        <Await loaded={folder}>
-          {({ git, files, omitted }) =>
-            files.length > 0 ? (
-              <Files files={files} omitted={omitted} />
-            ) : (
-              <p class="quiet-text">
-                {git ? t("Everything is committed.") : t("This folder is not in a git repository.")}
-              </p>
-            )
-          }
-        </Await>
+        {worktree?.removed ? (
+          <p class="quiet-text">{t("The worktree was removed, as it held nothing unmerged.")}</p>
+        ) : (
+          <Await loaded={folder}>
+            {({ git, files, omitted, remarks }) => (
+              <>
+                <Remarks remarks={remarks} />
+                {files.length > 0 ? (
+                  <Files files={files} omitted={omitted} />
+                ) : (
+                  <p class="quiet-text">{git ? unchanged : t("This folder is not in a git repository.")}</p>
+                )}
+              </>
+            )}
+          </Await>
+        )}
       </div>
     </section>
   );

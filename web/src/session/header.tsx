@@ -3,7 +3,7 @@ import { apiUrl } from "../api/http";
 import { t } from "../i18n";
 import { archive, fork } from "../model/actions";
 import type { OpenSession } from "../model/session";
-import { shortPath, titleOf } from "../state/names";
+import { placeOf, shortPath, titleOf } from "../state/names";
 import { attempt } from "../state/notices";
 import { route } from "../state/route";
 import { lazy } from "../ui/lazy";
@@ -26,7 +26,7 @@ export function Header({ session }: { session: OpenSession }) {
     <>
       <Status session={info} />
       <span class="clip" title={info.cwd}>
-        {shortPath(info.cwd)}
+        {placeOf(info, shortPath)}
       </span>
     </>
   );

@@ -34,13 +34,16 @@ export function Home() {
   );
 }
 
+/** A command does not name a session. */
+const titleFrom = (message: string) => /^[^/].{0,79}/u.exec(message.trim())?.[0].trim();
+
 function Start({ startedIn }: { startedIn: string }) {
   // Kept as the draft is, or a task would come back without the folder and the mode that it was written for.
   const choices = useMemo(() => stored<NewSession>(`start:${startedIn}`, { cwd: startedIn }), []);
   const choose = (change: Partial<NewSession>) => {
     choices.value = { ...choices.value, ...change };
   };
-  const { cwd, mode, model, thinking, worktree } = choices.value;
+  const { cwd, mode, model, thinking, worktree, base } = choices.value;
   const [picking, setPicking] = useState(false);
   const [busy, run] = useAction();
   const draft = draftFor("new");
@@ -48,7 +51,11 @@ function Start({ startedIn }: { startedIn: string }) {
   /** What is sent or typed while the first message is on its way belongs to the same session. */
   const started = useRef<string>(undefined);
 
-  const create = async (key?: string) => (await post<Created>("sessions", choices.value, key)).sessionId;
+  async function create(key?: string, message = "") {
+    // A worktree's branch is named after the title, before the message arrives.
+    const tree = worktree ? { base: base?.trim(), title: titleFrom(message) } : { base: undefined };
+    return (await post<Created>("sessions", { ...choices.value, ...tree }, key)).sessionId;
+  }
 
   function enter(session: string) {
     started.current = session;
@@ -58,7 +65,7 @@ function Start({ startedIn }: { startedIn: string }) {
   }
 
   const deliver: Deliver = async (via, prompt, key) => {
-    const session = started.current ?? (await create(`${key}-session`));
+    const session = started.current ?? (await create(`${key}-session`, prompt.message));
     await post(sessionPath(session, via), prompt, key);
     if (!started.current) enter(session);
   };
@@ -76,6 +83,19 @@ function Start({ startedIn }: { startedIn: string }) {
           <input type="checkbox" checked={worktree} onChange={() => choose({ worktree: !worktree })} />
           {t("In a new git worktree")}
         </label>
+        {worktree && (
+          <label class="check base">
+            {t("Base")}
+            <input
+              value={base ?? ""}
+              placeholder={t("The folder's present branch")}
+              autocomplete="off"
+              autocapitalize="off"
+              spellcheck={false}
+              onInput={(event) => choose({ base: event.currentTarget.value })}
+            />
+          </label>
+        )}
       </div>
       <Composer draft={draft} deliver={deliver} offers={offers}>
         <ModePicker mode={mode} onPick={(mode) => choose({ mode })} />
@@ -89,7 +109,13 @@ function Start({ startedIn }: { startedIn: string }) {
           {t("Start empty")}
         </Button>
       </Composer>
-      {picking && <FolderPicker start={cwd} onPick={(cwd) => choose({ cwd })} onClose={() => setPicking(false)} />}
+      {picking && (
+        <FolderPicker
+          start={cwd}
+          onPick={(cwd) => choose({ cwd, base: undefined })}
+          onClose={() => setPicking(false)}
+        />
+      )}
     </>
   );
 }

@@ -4,7 +4,7 @@ import { t } from "../i18n";
 import { ago } from "../i18n/format";
 import { literally } from "../lib/literally";
 import { Status } from "../session/status";
-import { baseName, titleOf } from "../state/names";
+import { baseName, placeOf, titleOf } from "../state/names";
 import { attempt } from "../state/notices";
 import { route } from "../state/route";
 import { loadSessions, olderCursor, sessions } from "../state/server";
@@ -63,7 +63,7 @@ const Entry = memo(({ session, current, search }: { session: Session; current: b
       <small class="entry-facts">
         <Status session={session} />
         {session.queued > 0 && <span>{t("{0} queued", session.queued)}</span>}
-        <span class="clip">{baseName(session.cwd)}</span>
+        <span class="clip">{placeOf(session, baseName)}</span>
         {session.terminal && <span>{t("terminal")}</span>}
       </small>
       {search && session.snippet && <small class="clamp">{marked(session.snippet, search)}</small>}

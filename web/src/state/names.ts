@@ -1,10 +1,15 @@
 // What sessions and folders are called on screen.
+import type { Session } from "../api/types";
 import { t } from "../i18n";
 import { info } from "./server";
 
 export const titleOf = (title?: string) => title || t("Untitled session");
 
 export const baseName = (path: string) => path.split("/").findLast(Boolean) ?? "/";
+
+/** A worktree's own path says little, so it goes by its project and its branch. */
+export const placeOf = ({ cwd, worktree }: Session, name: (path: string) => string) =>
+  worktree ? `${baseName(worktree.project)} · ${worktree.branch}` : name(cwd);
 
 /** A path on the server, with ~ for its home folder. */
 export function shortPath(path: string): string {

@@ -33,3 +33,15 @@ export async function pick(scope: Pick<Page, "getByRole" | "locator">, menu: str
 
 /** Waits until nothing runs and nothing is queued. */
 export const done = (page: Page) => expect(page.locator(".subtitle .status")).toHaveText("Done");
+
+/** Opens a session's review. */
+export const review = (page: Page, session: Session) => open(page, session, `${session.link}&view=review`);
+
+/** A run in the review, by how its text starts. */
+export const run = (page: Page, text: string) =>
+  page.locator(".run", { has: page.locator(".run-summary > .clip", { hasText: new RegExp(`^${text}`) }) });
+
+export async function unfold(page: Page, text: string) {
+  await run(page, text).locator("> .summary").press("Enter");
+  return run(page, text);
+}

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { expect } from "@playwright/test";
 import { built, repository } from "./programs";
 
 /** A user's machine in a folder, with real pi and the scripted model. */
@@ -138,6 +139,12 @@ export class Session {
   park(...texts: string[]) {
     const rows = texts.map((text) => (text.startsWith("> ") ? { lane: "steer", text: text.slice(2) } : { text }));
     return this.post("/stage", { rows, paused: true });
+  }
+
+  /** Runs rows to their end. */
+  async work(...texts: string[]) {
+    await this.post("/stage", { rows: texts.map((text) => ({ text })) });
+    await expect.poll(this.get, { intervals: [100] }).toMatchObject({ status: "done", queued: 0 });
   }
 
   /** Starts a run that stops mid-reply, and returns a function that lets it go on to the rest of its script. */

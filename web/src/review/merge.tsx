@@ -1,0 +1,124 @@
+import { useState } from "preact/hooks";
+import { conflictsOf, post } from "../api/http";
+import type { Merge, Merged, Worktree } from "../api/types";
+import { t } from "../i18n";
+import { archive } from "../model/actions";
+import type { OpenSession } from "../model/session";
+import { notify } from "../state/notices";
+import { Button } from "../ui/button";
+import { Form } from "../ui/form";
+import { Icon } from "../ui/icon";
+import { Modal } from "../ui/modal";
+import { Conflict, Outcome, Remarks } from "./outcome";
+
+interface Props {
+  session: OpenSession;
+  worktree: Worktree;
+}
+
+export function MergeBar({ session, worktree }: Props) {
+  const [merging, setMerging] = useState(false);
+  return (
+    <div class="merge-bar">
+      <Icon name="fork" />
+      <code>
+        {worktree.branch} → {worktree.base}
+      </code>
+      <Button kind="primary" onClick={() => setMerging(true)}>
+        {t("Merge…")}
+      </Button>
+      {merging && <Merging session={session} worktree={worktree} onClose={() => setMerging(false)} />}
+    </div>
+  );
+}
+
+function Merging({ session, worktree, onClose }: Props & { onClose(): void }) {
+  const [conflict, setConflict] = useState<{ how: Merge; files: string[] }>();
+  const [merged, setMerged] = useState<Merged>();
+
+  async function merge(how: Merge, key?: string) {
+    const result = await post<Merged>(session.path("merge"), how, key);
+    session.reworked();
+    if (!result.handedTo) return setMerged(result);
+    notify({ text: t("The agent has been asked. Merge again when it is done.") });
+    onClose();
+  }
+
+  async function submit(field: (name: string) => string) {
+    const into = field("into").trim();
+    const how = {
+      squash: field("squash") === "on",
+      message: field("message").replaceAll("\r", "").trim(),
+      into: into === worktree.base ? undefined : into,
+    };
+    await merge(how).catch((error) => setConflict({ how, files: conflictsOf(error) }));
+  }
+
+  return (
+    <Modal title={t("Merge")} onClose={onClose}>
+      {merged ? (
+        <Finished session={session} merged={merged} onClose={onClose} />
+      ) : conflict ? (
+        <Conflict
+          why={t("Nothing was changed, as the two branches conflict in these files:")}
+          files={conflict.files}
+          handOver={(key) => merge({ ...conflict.how, agent: true }, key)}
+        />
+      ) : (
+        <Form submit={submit}>
+          <label class="field">
+            {t("Commit message")}
+            <textarea name="message" rows={3} autofocus placeholder={session.info.value?.title} />
+          </label>
+          <label class="field">
+            {t("Into the branch")}
+            <input
+              name="into"
+              autocomplete="off"
+              autocapitalize="off"
+              spellcheck={false}
+              defaultValue={worktree.base}
+            />
+          </label>
+          <label class="check">
+            <input name="squash" type="checkbox" />
+            {t("Squash into one commit")}
+          </label>
+          <div class="actions">
+            <Button kind="primary" type="submit">
+              {t("Merge")}
+            </Button>
+          </div>
+        </Form>
+      )}
+    </Modal>
+  );
+}
+
+function Finished({ session, merged, onClose }: { session: OpenSession; merged: Merged; onClose(): void }) {
+  const { into, commit, files = [], omitted = 0, remarks } = merged;
+  return (
+    <Outcome>
+      <Form submit={() => archive(session.id)}>
+        <p role="status">
+          {commit
+            ? t(
+                "Merged {0} file|files into {1}, which is now at {2}.",
+                files.length + omitted,
+                into,
+                commit.slice(0, 8),
+              )
+            : t("{0} has all of this work already.", into)}
+        </p>
+        <Remarks remarks={remarks} />
+        <p>{t("Archiving removes the worktree and its branch, unless they hold unmerged work.")}</p>
+        <div class="actions">
+          <Button onClick={onClose}>{t("Keep working")}</Button>
+          <Button kind="primary" type="submit">
+            {t("Archive")}
+          </Button>
+        </div>
+      </Form>
+    </Outcome>
+  );
+}

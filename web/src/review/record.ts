@@ -1,0 +1,13 @@
+// What a run's record is, and what it is called.
+import type { Run } from "../api/types";
+import { fromServer } from "../i18n";
+import { withFileNames } from "../lib/attached";
+
+/** Whether it records an undo or a rewind, and not a row. */
+export const isReversal = (run: Run) => run.rowId.startsWith("undo-");
+
+/** Whether a rewind has taken it out. That is newer, so it is on a page that has been read. */
+export const isRewound = (run: Run, runs: Run[]) =>
+  !!run.undoneBy && runs.some(({ rowId, conversations }) => rowId === run.undoneBy && conversations);
+
+export const textOf = (run: Run) => withFileNames(isReversal(run) ? fromServer(run.text) : run.text);
