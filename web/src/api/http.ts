@@ -79,9 +79,14 @@ export async function upload(file: File): Promise<string> {
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 export const isMissing = (error: unknown) => error instanceof ApiError && error.status === 404;
 
-/** Returns the files that a request was refused for, and throws any other failure on. */
-export function conflictsOf(error: unknown): string[] {
-  if (error instanceof ApiError && error.conflicts) return error.conflicts;
+export interface FilesConflict {
+  why: string;
+  files: string[];
+}
+
+/** Returns the conflict that a request was refused for, and throws any other failure on. */
+export function conflictOf(error: unknown): FilesConflict {
+  if (error instanceof ApiError && error.conflicts) return { why: error.message, files: error.conflicts };
   throw error;
 }
 

@@ -44,6 +44,13 @@ export const sentences = {
   "its checkpoints are gone": "它的检查点已不存在",
   "the folder holds your whole home": "此文件夹包含你的整个主目录",
   "nothing was changed: {0}": "未做任何更改：{0}",
+  "nothing was changed, as {0}": "未做任何更改，因为{0}",
+  "later changes conflict in {0}": "与之后的更改冲突：{0}",
+  "pier has no checkpoint from before {0}": "pier 没有此条目之前的检查点：{0}",
+  "Another session wrote in this folder meanwhile, so its changes may be among these.":
+    "其间另一个会话也写入了此文件夹，它的更改可能也在其中。",
+  "pier ended during this row, so changes made until it started again are among these.":
+    "pier 在此条目执行期间退出过，重启之前的更改也在其中。",
   "a run is writing in this folder: wait for it, or stop it": "有运行正在写入此文件夹，请等它结束或将它停止",
   "the session is at work: wait for it, or pause or stop it": "会话正在工作，请等它结束，或将它暂停、停止",
 

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { conflictsOf, post } from "../api/http";
+import { conflictOf, type FilesConflict, post } from "../api/http";
 import type { Merge, Merged, Worktree } from "../api/types";
 import { t } from "../i18n";
 import { archive } from "../model/actions";
@@ -33,7 +33,7 @@ export function MergeBar({ session, worktree }: Props) {
 }
 
 function Merging({ session, worktree, onClose }: Props & { onClose(): void }) {
-  const [conflict, setConflict] = useState<{ how: Merge; files: string[] }>();
+  const [conflict, setConflict] = useState<FilesConflict & { how: Merge }>();
   const [merged, setMerged] = useState<Merged>();
 
   async function merge(how: Merge, key?: string) {
@@ -51,7 +51,7 @@ function Merging({ session, worktree, onClose }: Props & { onClose(): void }) {
       message: field("message").replaceAll("\r", "").trim(),
       into: into === worktree.base ? undefined : into,
     };
-    await merge(how).catch((error) => setConflict({ how, files: conflictsOf(error) }));
+    await merge(how).catch((error) => setConflict({ how, ...conflictOf(error) }));
   }
 
   return (
@@ -59,11 +59,7 @@ function Merging({ session, worktree, onClose }: Props & { onClose(): void }) {
       {merged ? (
         <Finished session={session} merged={merged} onClose={onClose} />
       ) : conflict ? (
-        <Conflict
-          why={t("Nothing was changed, as the two branches conflict in these files:")}
-          files={conflict.files}
-          handOver={(key) => merge({ ...conflict.how, agent: true }, key)}
-        />
+        <Conflict {...conflict} handOver={(key) => merge({ ...conflict.how, agent: true }, key)} />
       ) : (
         <Form submit={submit}>
           <label class="field">

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { randomId } from "../api/http";
+import { type FilesConflict, randomId } from "../api/http";
 import { fromServer, t } from "../i18n";
 import { revealed } from "../lib/plain";
 import { Button } from "../ui/button";
@@ -29,9 +29,7 @@ export function Remarks({ remarks = [] }: { remarks?: string[] }) {
   );
 }
 
-interface ConflictProps {
-  why: string;
-  files: string[];
+interface ConflictProps extends FilesConflict {
   /** The key is the same each time, so that the agent is asked once. */
   handOver(key: string): Promise<unknown>;
 }
@@ -41,7 +39,7 @@ export function Conflict({ why, files, handOver }: ConflictProps) {
   return (
     <Outcome>
       <Form submit={() => handOver(key)}>
-        <p>{why}</p>
+        <p class="sentence">{revealed(why)}</p>
         <ul class="named" tabIndex={0}>
           {files.map((path) => (
             <li key={path}>

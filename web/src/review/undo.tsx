@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { conflictsOf, post } from "../api/http";
+import { conflictOf, type FilesConflict, post } from "../api/http";
 import type { Undone } from "../api/types";
 import { t } from "../i18n";
 import type { OpenSession } from "../model/session";
@@ -19,11 +19,11 @@ interface UndoProps {
 
 export function UndoButton({ session, label, rowId, path }: UndoProps) {
   const [busy, run] = useAction();
-  const [conflicts, setConflicts] = useState<string[]>();
+  const [conflict, setConflict] = useState<FilesConflict>();
 
   async function undo(agent?: boolean, key?: string) {
     const done = await post<Undone>(session.path("runs", rowId, "undo"), { path, agent }, key);
-    setConflicts(undefined);
+    setConflict(undefined);
     session.reworked();
     if (done.handedTo) notify({ text: t("The agent has been asked.") });
     else if (!done.run) notify({ text: t("There was nothing to change.") });
@@ -32,16 +32,12 @@ export function UndoButton({ session, label, rowId, path }: UndoProps) {
 
   return (
     <>
-      <Button aria-busy={busy} onClick={() => run(() => undo().catch((error) => setConflicts(conflictsOf(error))))}>
+      <Button aria-busy={busy} onClick={() => run(() => undo().catch((error) => setConflict(conflictOf(error))))}>
         {label}
       </Button>
-      {conflicts && (
-        <Modal title={label} onClose={() => setConflicts(undefined)}>
-          <Conflict
-            why={t("Nothing was changed, as later work conflicts in these files:")}
-            files={conflicts}
-            handOver={(key) => undo(true, key)}
-          />
+      {conflict && (
+        <Modal title={label} onClose={() => setConflict(undefined)}>
+          <Conflict {...conflict} handOver={(key) => undo(true, key)} />
         </Modal>
       )}
     </>

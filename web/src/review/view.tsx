@@ -39,22 +39,18 @@ export function Review({ session }: { session: OpenSession }) {
           {base ? t("Changes against {0}", base) : t("Uncommitted changes")}{" "}
           {branch && !worktree && <code class="tag">{branch}</code>}
         </h2>
-        {worktree?.removed ? (
-          <p class="quiet-text">{t("The worktree was removed, as it held nothing unmerged.")}</p>
-        ) : (
-          <Await loaded={folder}>
-            {({ git, files, omitted, remarks }) => (
-              <>
-                <Remarks remarks={remarks} />
-                {files.length > 0 ? (
-                  <Files files={files} omitted={omitted} />
-                ) : (
-                  <p class="quiet-text">{git ? unchanged : t("This folder is not in a git repository.")}</p>
-                )}
-              </>
-            )}
-          </Await>
-        )}
+        <Await loaded={folder}>
+          {({ git, files, omitted, remarks }) => (
+            <>
+              <Remarks remarks={remarks} />
+              {files.length > 0 ? (
+                <Files files={files} omitted={omitted} />
+              ) : (
+                <p class="quiet-text">{git ? unchanged : t("This folder is not in a git repository.")}</p>
+              )}
+            </>
+          )}
+        </Await>
       </div>
     </section>
   );
