@@ -137,6 +137,20 @@ for (const [locale, says] of Object.entries(mornings)) {
   });
 }
 
+test("merging a worktree", async ({ page, pier }) => {
+  const cwd = project(pier.world, "ferry", { "fares.js": "low\n" });
+  const session = await pier.session({ cwd, worktree: true, title: "Raise the fares for the summer season" });
+  await session.work("!bash echo high > fares.js");
+  await review(page, session);
+  await expect(page.locator(".file")).toBeVisible();
+  await inspect(page, "worktree");
+  await button(page, "Merge…").press("Enter");
+  await inspect(page, "merge");
+  await button(page, "Merge").press("Enter");
+  await expect(button(page, "Keep working")).toBeVisible();
+  await inspect(page, "merged");
+});
+
 test("in trouble", async ({ page, session }) => {
   await session.park("!fail 400", "!fail 503", "Write the release notes");
   await button(page, "Resume").click();

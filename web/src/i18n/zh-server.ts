@@ -53,6 +53,31 @@ export const sentences = {
     "pier 在此条目执行期间退出过，重启之前的更改也在其中。",
   "a run is writing in this folder: wait for it, or stop it": "有运行正在写入此文件夹，请等它结束或将它停止",
   "the session is at work: wait for it, or pause or stop it": "会话正在工作，请等它结束，或将它暂停、停止",
+  "something that pier does not track, such as an ignored file, is in the way of {0}":
+    "有 pier 未跟踪的内容（例如被忽略的文件）占用了位置：{0}",
+  "Not readable, and so not tracked: {0}.": "无法读取，未跟踪：{0}。",
+  "The rows since {0} keep their changes, but are no longer in the conversation. Undoing this brings them back.":
+    "{0} 之后的条目保留了更改，但已不在对话中。撤销此操作可以恢复它们。",
+  "Other work has been done in this folder, which this conversation does not show. Read files anew before you edit them.":
+    "此文件夹中还做过本对话未显示的工作。编辑前请重新读取文件。",
+
+  // Worktrees
+  "Setting up the worktree{0}": "正在准备工作树{0}",
+  "the repository has no such branch or commit{0}": "仓库中没有这个分支或提交{0}",
+  "the repository has no commit yet, and a worktree begins from one": "仓库还没有提交，无法创建工作树",
+  "the folder is not in a git repository": "此文件夹不在 git 仓库中",
+  "The worktree lacks the uncommitted work in {0}: {1}.": "工作树不包含 {0} 中未提交的工作：{1}。",
+  "The worktree is gone. It is made again when the session goes on.": "工作树不见了，会话继续时会重新创建。",
+  "The worktree has been made again from {0}.": "已从 {0} 重新创建工作树。",
+  "The worktree was removed, as it held nothing unmerged.": "工作树中没有未合并的内容，已被移除。",
+  "The worktree {0} and its branch {1} are kept: {2}.": "工作树 {0} 及其分支 {1} 已保留：{2}。",
+  "it has commits that are not in {0}": "它有 {0} 中没有的提交",
+  "it has uncommitted work: {0}": "它有未提交的工作：{0}",
+  "nothing was merged: {0}": "未合并任何内容：{0}",
+  "nothing was merged, as {0}": "未合并任何内容，因为{0}",
+  "both branches have changed {0}": "两个分支都修改了 {0}",
+  "your own files in {0} are in the way; commit or move them: {1}": "你在 {0} 中的文件会被覆盖，请先提交或移走：{1}",
+  "These can later run with your rights, so read them: {0}.": "这些文件以后可能以你的权限运行，请先阅读：{0}。",
 
   // What it waits for
   "The provider is failing, and pier will try again.": "服务商出现故障，pier 会自动重试。",
