@@ -23,7 +23,7 @@ type Run struct {
 
 	Undoes        []string `json:"undoes,omitempty" doc:"The rows that this undo or rewind took out whole."`
 	UndoneBy      string   `json:"undoneBy,omitempty"`
-	Conversations []string `json:"conversations,omitempty" doc:"For a rewind, pi's files before it."`
+	Conversations []string `json:"conversations,omitempty" doc:"For a rewind, pi's files before it. An empty name is a conversation that had no file yet."`
 }
 
 // Checkpoints are git trees of the folder. `git diff BEFORE AFTER` shows what a row changed.
@@ -31,6 +31,7 @@ type Checkpoints struct {
 	Repository string    `json:"repository" doc:"The git data that holds them."`
 	Before     string    `json:"before"`
 	After      string    `json:"after,omitempty" doc:"Absent while the row writes."`
+	Origin     string    `json:"origin,omitempty" doc:"For a row that went on after a break, the folder at its start. Before then also has what others changed in the break."`
 	At         time.Time `json:"at" doc:"When the first was taken."`
 	LeftOut    []string  `json:"leftOut,omitempty" doc:"What the first lacks for its size."`
 

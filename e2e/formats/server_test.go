@@ -83,6 +83,7 @@ var sequels = map[string]func(session){
 		s.resume(client.StatusDone)
 		s.expectFile("graceful.txt", "one\ntwo\n")
 		s.expectReply("echo: after the pause")
+		s.expectOnlyReview("+one\n")
 	},
 	"killed": func(s session) {
 		s.resume(client.StatusDone)
@@ -142,6 +143,7 @@ var sequels = map[string]func(session){
 		s.expectFile("remembered", "")
 	},
 	"reviewed": func(s session) {
+		s.expectOnlyReview("+new\n")
 		s.stage(client.StatusDone, "once more")
 		if said := s.Request(s.t, "once more").Texts("user"); len(said) != 3 || !strings.HasPrefix(said[0], "The harbour") {
 			s.t.Errorf("the model was sent %q, want the conversation since /new", said)
@@ -222,6 +224,23 @@ func (s session) expectQueue(cause queue.Cause, rows int) {
 	snapshot, err := s.Queue(pitest.Context(s.t), s.id)
 	if check(s.t, err); snapshot.PauseCause != cause || len(snapshot.Rows) != rows {
 		s.t.Fatalf("the queue is %+v, want %d rows paused by %s", snapshot, rows, cause)
+	}
+}
+
+// expectOnlyReview wants the first row to show its stored diff, and to be neither undone nor rewound.
+func (s session) expectOnlyReview(line string) {
+	s.t.Helper()
+	ctx := pitest.Context(s.t)
+	run, err := s.Run(ctx, s.id, "follow-up-1")
+	if check(s.t, err); len(run.Files) == 0 || !strings.Contains(run.Files[0].Diff, line) {
+		s.t.Errorf("the review is %+v", run)
+	}
+	_, undo := s.Undo(ctx, s.id, run.RowID, client.Undo{})
+	_, rewind := s.Rewind(ctx, s.id, run.RowID)
+	for _, err := range []error{undo, rewind} {
+		if err == nil || !strings.Contains(err.Error(), "before pier took") {
+			s.t.Errorf("got %v, want a refusal", err)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/throttle"
+	"github.com/pier/pier/internal/workspace/review"
 	"github.com/pier/pier/queue"
 )
 
@@ -75,6 +76,11 @@ func (s *Session) saveRun(run client.Run) {
 	s.update(func() {
 		same := func(other client.Run) bool { return other.RowID == run.RowID }
 		s.journal.runs = append(slices.DeleteFunc(s.journal.runs, same), run)
+		if review.Unconcluded(run) {
+			s.record.Writing = run.RowID
+		} else if s.record.Writing == run.RowID {
+			s.record.Writing = ""
+		}
 	})
 }
 

@@ -145,12 +145,11 @@ func (s *Session) keepPause() {
 
 // settleLeftovers expires the dialogs and ends the runs that a crash left open.
 func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) error {
-	const mostOpen = 20 // a run and the commands that it steered through
-	latest, err := s.manager.Store.Runs(ctx, s.id, "", mostOpen)
+	runs, err := s.manager.Store.AllRuns(ctx, s.id) // one that was resumed may be far from the latest
 	if err != nil {
 		return err
 	}
-	for _, left := range latest.Runs {
+	for _, left := range runs {
 		if left.Outcome != review.Running && !review.Unconcluded(left) || isReversal(left) {
 			continue
 		}
@@ -164,9 +163,6 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 			left = s.review.Recovered(left)
 		}
 		s.saveRun(left)
-	}
-	if err := s.finishReversal(ctx); err != nil {
-		return err
 	}
 	var denials []approval.Decision
 	for _, d := range loaded.Dialogs {
@@ -182,10 +178,13 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 	if len(loaded.Dialogs) > 0 && s.queue.Brief().PauseCause == queue.CauseRestore && (plan || approval.SilenceParks(s.manager.Config, s.cwd())) {
 		s.queue.ParkFor(run.PauseUnanswered)
 	}
-	if err := s.trace(ctx, denials...); err != nil {
-		return err
+	if err = s.trace(ctx, denials...); err == nil {
+		err = s.flush(ctx)
 	}
-	return s.flush(ctx)
+	if err == nil {
+		s.inheritReversal()
+	}
+	return err
 }
 
 // afterRestart resumes a session that only a restart has parked, if the user

@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/workspace/review"
 )
 
 // Rewind returns the folder and the conversation to just before a row.
@@ -20,61 +23,104 @@ func (s *Session) Rewind(ctx context.Context, rowID string) (done client.Undone,
 		return done, err
 	}
 	defer release()
-	runs, err := s.manager.Store.AllRuns(ctx, s.id)
+	later, err := s.runsFrom(ctx, rowID)
 	if err != nil {
-		return done, storageError(err)
+		return done, err
 	}
-	at := slices.IndexFunc(runs, func(run client.Run) bool { return run.RowID == rowID })
-	if at < 0 {
-		return done, store.ErrNotFound
-	}
-	later := runs[at:]
 	rewound := func(run client.Run) bool {
-		return slices.ContainsFunc(later, func(by client.Run) bool { return by.RowID == run.UndoneBy && by.Conversations != nil })
+		return slices.ContainsFunc(later, func(by client.Run) bool { return by.RowID == run.UndoneBy && isRewind(by) })
 	}
 	if rewound(later[0]) {
 		return done, refused("%s has taken %s out already: undo that first", later[0].UndoneBy, rowID)
 	}
 	rev := reversal{Run: client.Run{Text: "Rewind to before " + rowID + ": " + clip.Line(later[0].Text, runText)}}
-	var first *client.Checkpoints
+	var kept []client.Run
+	var again []string
 	for _, run := range later {
-		if first == nil && run.Checkpoints == nil && (run.Untracked != "" || len(run.Files) > 0) {
-			return done, refused("pier has no checkpoint from before %s, which changed files", run.RowID)
-		} else if first == nil {
-			first = run.Checkpoints
+		if run.Checkpoints != nil {
+			kept = append(kept, run)
+		} else if len(kept) == 0 && (run.Untracked != "" || len(run.Files) > 0) {
+			return done, refused("pier has no checkpoint from before %s: %s", run.RowID, cmp.Or(run.Untracked, "it ran before pier took any"))
 		}
-		rev.Undoes = append(rev.Undoes, run.RowID)
-		if isRow(run) && !rewound(run) {
-			done.Again = append(done.Again, run.RowID)
+		if rev.Undoes = append(rev.Undoes, run.RowID); !rewound(run) {
+			if offered, err := s.mayRunAgain(ctx, run); err != nil {
+				return done, err
+			} else if offered {
+				again = append(again, run.RowID)
+			}
 		}
 	}
-	if rev.Conversation, err = s.conversationBefore(ctx, later[0]); err != nil {
+	if rev.Conversation, err = s.conversationBefore(ctx, later); err != nil {
 		return done, err
 	}
-	done.Run, err = s.reverse(ctx, rev, first, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (string, []string, error) {
-		tree, err := f.Comparable(ctx, checkpoint.Checkpoint{Tree: first.Before, At: first.At, LeftOut: first.LeftOut}, now)
+	// A command that was steered into a row may have written before it.
+	slices.SortStableFunc(kept, func(a, b client.Run) int { return a.Checkpoints.At.Compare(b.Checkpoints.At) })
+	var first *client.Checkpoints
+	if len(kept) > 0 {
+		first = kept[0].Checkpoints
+	}
+	done.Run, err = s.reverse(ctx, rev, first, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (to goal, err error) {
+		to.tree, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: cmp.Or(first.Origin, first.Before), At: first.At, LeftOut: first.LeftOut}, now)
 		if err == nil {
-			tree, err = f.SparingSubmodules(ctx, now.Tree, tree)
+			to.tree, err = f.SparingSubmodules(ctx, now.Tree, to.tree)
 		}
-		return tree, nil, err
+		if err == nil {
+			to.remarks = slices.Concat(review.NoRowsWork(ctx, f, kept, now.Tree, to.tree), review.StillCommitted(ctx, f, first.At, now.Tree, to.tree), f.Remarks(now))
+		}
+		return to, err
 	})
+	if err == nil {
+		done.Again = again
+	}
 	return done, err
 }
 
-// isRow reports whether a run is that of a row which can be queued again.
-func isRow(run client.Run) bool {
-	return !isReversal(run) && run.RowID != extensionsRun && !strings.HasPrefix(run.Text, "/pier:retry ")
+func isRewind(run client.Run) bool { return len(run.Conversations) > 0 }
+
+// runsFrom returns a row's run and all later ones, oldest first.
+func (s *Session) runsFrom(ctx context.Context, rowID string) ([]client.Run, error) {
+	runs, err := s.manager.Store.AllRuns(ctx, s.id)
+	if err != nil {
+		return nil, storageError(err)
+	}
+	at := slices.IndexFunc(runs, func(run client.Run) bool { return run.RowID == rowID })
+	if at < 0 {
+		return nil, store.ErrNotFound
+	}
+	return runs[at:], nil
 }
 
-func (s *Session) conversationBefore(ctx context.Context, run client.Run) (*record.Conversation, error) {
+// mayRunAgain reports whether a run's row is one of the user's, and in the history. A check that failed is still in the queue.
+func (s *Session) mayRunAgain(ctx context.Context, run client.Run) (bool, error) {
+	if strings.HasPrefix(run.Text, "/pier:retry ") || strings.HasPrefix(run.Text, "[pier] ") {
+		return false, nil
+	}
+	_, err := s.manager.Store.PastRow(ctx, s.id, run.RowID)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, storageError(err)
+}
+
+// conversationBefore finds where the conversation stood before the first of some runs.
+func (s *Session) conversationBefore(ctx context.Context, later []client.Run) (*record.Conversation, error) {
 	stored, err := s.manager.stored(ctx, s.id)
 	if err != nil {
 		return nil, err
+	}
+	if i := slices.IndexFunc(later, isRewind); i == 0 {
+		return &record.Conversation{Files: later[0].Conversations}, nil
+	} else if i > 0 { // the present files may never have had it
+		stored = store.Session{Files: slices.DeleteFunc(slices.Clone(later[i].Conversations), func(file string) bool { return file == "" })}
 	}
 	files, err := s.manager.filesOf(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
-	kept, entry, err := transcript.Before(files, transcript.Stamp(s.id, run.RowID), run.StartedAt)
-	return &record.Conversation{Files: slices.Clone(stored.Files[:kept]), Entry: entry}, storageError(err)
+	kept, entry, err := transcript.Before(files, transcript.Stamp(s.id, later[0].RowID), later[0].StartedAt)
+	c := &record.Conversation{Files: slices.Clone(stored.Files[:kept]), Entry: entry}
+	if entry == "" {
+		c.Files = append(c.Files, "")
+	}
+	return c, storageError(err)
 }

@@ -38,7 +38,7 @@ func (s *Session) close(ctx context.Context) error {
 	s.review.Wait()
 	err := s.flush(ctx)
 	s.shutDown(ctx)
-	if err == nil && !interrupted {
+	if err == nil && !interrupted && s.pendingReversal() == nil {
 		s.lease.Release()
 	} else {
 		s.lease.Abandon()

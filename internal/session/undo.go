@@ -11,6 +11,7 @@ import (
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/workspace/review"
 )
 
 // handedDiff is how much of a row's diff the agent is given with the job of undoing it.
@@ -27,43 +28,62 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 	if err != nil || run.UndoneBy != "" {
 		return done, err
 	}
+	i := slices.IndexFunc(run.Files, func(file client.FileChange) bool { return file.Path == how.Path })
+	switch {
+	case run.Untracked != "":
+		return done, refused("%s cannot be undone, as its changes were not recorded: %s", rowID, run.Untracked)
+	case run.Checkpoints == nil && len(run.Files) > 0:
+		return done, refused("%s cannot be undone: it ran before pier took checkpoints", rowID)
+	case how.Path != "" && i < 0:
+		return done, invalid("path", "%s did not change %q", rowID, how.Path)
+	case run.Commit != "" && len(run.Files) == 0:
+		return done, refused("%s made the commit %.12s, and pier takes no commit back: undo the rows that made its changes, or use git revert", rowID, run.Commit)
+	}
 	rev := reversal{
 		Run:      client.Run{Text: "Undo " + rowID + ": " + clip.Line(run.Text, runText), Undoes: []string{rowID}},
 		Reversal: record.Reversal{Note: undoNote(run, how.Path)},
 	}
 	if how.Path != "" {
 		rev.Text, rev.Undoes = "Undo "+how.Path+" in "+rowID, nil
-	} else if run.Conversations != nil {
-		rev.Note, rev.Conversation = "", &record.Conversation{Files: run.Conversations}
+	} else if isRewind(run) {
+		if err := s.returnFrom(ctx, run, &rev); err != nil {
+			return done, err
+		}
 	}
-	switch {
-	case run.Untracked != "":
-		return done, refused("%s cannot be undone, as its changes were not recorded: %s", rowID, run.Untracked)
-	case run.Checkpoints == nil && len(run.Files) > 0:
-		return done, refused("%s cannot be undone: it ran before pier took checkpoints", rowID)
-	case run.Checkpoints == nil && rev.Conversation == nil:
-		return done, nil
-	}
-	done.Run, err = s.reverse(ctx, rev, run.Checkpoints, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (string, []string, error) {
+	done.Run, err = s.reverse(ctx, rev, run.Checkpoints, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (to goal, err error) {
 		c, before := run.Checkpoints, run.Checkpoints.Before
 		if how.Path != "" {
-			i := slices.IndexFunc(run.Files, func(file client.FileChange) bool { return file.Path == how.Path })
-			if i < 0 {
-				return "", nil, invalid("path", "%s did not change %q", rowID, how.Path)
-			}
 			if before, err = f.Overlay(ctx, c.After, c.Before, []string{f.Path(how.Path), f.Path(cmp.Or(run.Files[i].From, how.Path))}); err != nil {
-				return "", nil, err
+				return to, err
 			}
 		}
 		if before, err = f.SparingSubmodules(ctx, c.After, before); err != nil {
-			return "", nil, err
+			return to, err
 		}
-		return f.Merge(ctx, c.After, now.Tree, before)
+		to.tree, to.conflicts, err = f.Merge(ctx, c.After, now.Tree, before)
+		if err == nil && len(to.conflicts) == 0 && !isReversal(run) {
+			to.remarks = slices.Concat(run.Remarks, review.StillCommitted(ctx, f, c.At, now.Tree, to.tree))
+		}
+		return to, err
 	})
 	if files := conflicting(err); len(files) > 0 && how.Agent {
 		done.HandedTo, err = s.handUndo(ctx, requestID, rowID, how.Path, files)
 	}
 	return done, err
+}
+
+// returnFrom has the undo of a rewind bring back the conversation too. Rows that have run since keep their files, but not their words.
+func (s *Session) returnFrom(ctx context.Context, rewind client.Run, rev *reversal) error {
+	runs, err := s.runsFrom(ctx, rewind.RowID)
+	if err != nil {
+		return err
+	}
+	rev.Note, rev.Conversation = "", &record.Conversation{Files: rewind.Conversations}
+	if slices.ContainsFunc(runs[1:], func(run client.Run) bool { return run.UndoneBy == "" && !isReversal(run) }) {
+		rev.Note = "[pier] Other work has been done in this folder, which this conversation does not show. Read files anew before you edit them."
+		rev.Remarks = []string{"The rows since " + rewind.RowID + " keep their changes, but are no longer in the conversation. Undoing this brings them back."}
+	}
+	return nil
 }
 
 func undoNote(run client.Run, path string) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
 )
@@ -39,6 +40,7 @@ func (w witness) RowBegan(row queue.Row) {
 	w.nameBranch()
 	if extended && strings.HasPrefix(row.Text, "/") { // an extension's command writes without a tool
 		w.review.Writing()
+		_ = w.save(w.life, store.Write{}) // tried again in the background
 	}
 }
 

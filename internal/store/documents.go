@@ -147,6 +147,7 @@ type checkpointsDocument struct {
 	Repository string    `json:"repository"`
 	Before     string    `json:"before"`
 	After      string    `json:"after,omitempty"`
+	Origin     string    `json:"origin,omitempty"`
 	At         time.Time `json:"at"`
 	LeftOut    []string  `json:"leftOut,omitempty"`
 

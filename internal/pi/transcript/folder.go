@@ -106,7 +106,7 @@ func Create(root Folder, cwd string) (string, error) {
 // The copy belongs to the working folder cwd.
 func Fork(root Folder, cwd string, files []string, entryID string) (string, error) {
 	for _, path := range slices.Backward(files) {
-		forked, err := fork(root, cwd, path, entryID)
+		forked, err := fork(root, header{Cwd: cwd}, path, entryID)
 		if entryID == "" && errors.Is(err, os.ErrNotExist) { // it has had no message yet
 			return Create(root, cwd)
 		}
@@ -117,7 +117,7 @@ func Fork(root Folder, cwd string, files []string, entryID string) (string, erro
 	return "", ErrNotFound
 }
 
-func fork(root Folder, cwd, path, entryID string) (string, error) {
+func fork(root Folder, copied header, path, entryID string) (string, error) {
 	f, err := open(path)
 	if err != nil {
 		return "", err
@@ -134,23 +134,29 @@ func fork(root Folder, cwd, path, entryID string) (string, error) {
 	if len(entries) == 0 && entryID != "" {
 		return "", ErrNotFound
 	}
-	return create(root, header{Version: h.Version, Cwd: cwd, ParentSession: path}, func(w io.Writer) error {
+	copied.Version, copied.ParentSession = h.Version, path
+	return create(root, copied, func(w io.Writer) error {
 		return f.linesAt(entries, func(l line) bool { return l.writeTo(w) == nil })
 	})
 }
 
-// create makes the file appear whole or not at all, and durably.
+func (f Folder) pathFor(h header) string {
+	return filepath.Join(f.dirFor(h.Cwd), strings.NewReplacer(":", "-", ".", "-").Replace(h.Timestamp)+"_"+h.ID+".jsonl")
+}
+
+// create makes the file appear whole or not at all, and durably. A header without an id gets one, and the present time.
 func create(root Folder, h header, writeEntries func(io.Writer) error) (string, error) {
-	id, err := uuid.NewV7()
-	if err != nil {
+	if h.Type = "session"; h.ID == "" {
+		id, err := uuid.NewV7()
+		if err != nil {
+			return "", err
+		}
+		h.ID, h.Timestamp = id.String(), time.Now().UTC().Format(timeLayout)
+	}
+	path := root.pathFor(h)
+	if err := durable.MkdirAll(filepath.Dir(path)); err != nil {
 		return "", err
 	}
-	h.Type, h.ID, h.Timestamp = "session", id.String(), time.Now().UTC().Format(timeLayout)
-	dir := root.dirFor(h.Cwd)
-	if err := durable.MkdirAll(dir); err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, strings.NewReplacer(":", "-", ".", "-").Replace(h.Timestamp)+"_"+h.ID+".jsonl")
 	return path, durable.WriteFile(path, 0o600, func(w io.Writer) error {
 		return errors.Join(json.NewEncoder(w).Encode(h), writeEntries(w))
 	})

@@ -5,17 +5,23 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
+
+	"github.com/google/uuid"
 )
 
 // Before finds where a session's conversations stood before a row: in so many of its files, at that entry of
-// the last. A row that has no stamp, such as a command, is placed by the time at which it began.
+// the last. Without an entry, the one after those files was still empty. A row that has no stamp, such as
+// a command, is placed by the time at which it began.
 func Before(files []string, stamp string, began time.Time) (kept int, entryID string, err error) {
-	isBefore := func(l line) bool {
-		at, err := time.Parse(time.RFC3339, l.get("timestamp").Str)
+	isBefore := func(layout, text string) bool {
+		at, err := time.Parse(layout, text)
 		return err == nil && at.Before(began)
 	}
 	for _, byStamp := range []bool{true, false} {
@@ -24,22 +30,42 @@ func Before(files []string, stamp string, began time.Time) (kept int, entryID st
 			err := visitAncestry(path, leaf, func(l line) bool {
 				if byStamp && !passed {
 					passed = l.stamp() == stamp
-				} else if byStamp || isBefore(l) {
+				} else if byStamp || isBefore(time.RFC3339, l.get("timestamp").Str) {
 					entryID = l.get("id").Str
 				}
 				return entryID == ""
 			})
 			switch {
-			case err != nil && !errors.Is(err, fs.ErrNotExist):
+			case err != nil:
 				return 0, "", err
 			case entryID != "":
 				return i + 1, entryID, nil
-			case passed: // it began its conversation
+			case passed, !byStamp && isBefore(timeLayout, namedTime.ReplaceAllString(filepath.Base(path), "$1:$2:$3.$4")):
 				return i, "", nil
 			}
 		}
 	}
 	return 0, "", nil
+}
+
+// namedTime finds in a file's name when its conversation began. pi writes the file only with the first reply.
+var namedTime = regexp.MustCompile(`^(.*T\d\d)-(\d\d)-(\d\d)-(\d+Z)_.*`)
+
+// Copy is Fork for one file, or Create for "". The key and the time decide
+// the copy's name, so a repeat after a crash finds it, and leaves no second one.
+func Copy(root Folder, cwd, path, entryID, key string, at time.Time) (string, error) {
+	h := header{
+		Version: formatVersion, Cwd: cwd, Timestamp: at.UTC().Format(timeLayout),
+		ID: uuid.NewSHA1(uuid.Nil, fmt.Append(nil, key, at.UnixMilli())).String(),
+	}
+	if _, err := os.Stat(root.pathFor(h)); err == nil {
+		return root.pathFor(h), nil
+	}
+	copied, err := fork(root, h, path, entryID)
+	if entryID == "" && errors.Is(err, fs.ErrNotExist) { // it has had no message yet
+		return create(root, h, func(io.Writer) error { return nil })
+	}
+	return copied, err
 }
 
 // Tell adds a message of pier's to a conversation that no pi has open, unless the last entry has that key already.

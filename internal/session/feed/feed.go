@@ -82,6 +82,16 @@ func (f *Feed) EndRun() {
 	f.change(nil, func([]*event) { f.reply, f.tools = reply{}, nil })
 }
 
+// Reset tells every reader that what it has is out of date, and gives it the present state again.
+func (f *Feed) Reset() {
+	reset := encode(f.sessionID, client.Frame{Payload: &client.Control{Control: client.ControlReset}})
+	f.change(nil, func([]*event) {
+		for _, e := range append([]*event{reset}, f.present()...) {
+			f.log, f.size = append(f.log, e), f.size+e.size()
+		}
+	})
+}
+
 // Close ends every stream once it has caught up. Later frames are dropped.
 func (f *Feed) Close() {
 	f.change(nil, func([]*event) { f.closed = true })

@@ -30,6 +30,8 @@ type Record struct {
 	Files    []string
 	Awaits   *string
 	Archived bool
+	// Writing is the row that lacks its second checkpoint. Until it has that, the session is stored as running, so that a restart takes it.
+	Writing string
 	// Queue is the queue's state when the record was written, by the pier that Boot names.
 	Queue queue.Brief
 }
@@ -67,6 +69,7 @@ type Reversal struct {
 // Conversation is a point in a session's past.
 type Conversation struct {
 	// Files are pi's files up to that point. The last one goes on as a copy, up to and including Entry, or whole.
+	// If its name is empty, a new conversation begins.
 	Files []string `json:"files"`
 	Entry string   `json:"entry,omitempty"`
 }

@@ -94,6 +94,12 @@ func (s *Stream) refresh() (rest time.Duration) {
 	return min(time.Second, max(frameEvery, time.Duration(size)*time.Second/queueBytesPerSecond))
 }
 
+// Reset has readers read the transcript anew, after it has changed outside a run.
+func (s *Stream) Reset() {
+	s.Refresh()
+	s.feed.Reset()
+}
+
 // RefreshState is for a state that a reader must not miss, however short-lived.
 func (s *Stream) RefreshState() {
 	s.mu.Lock()

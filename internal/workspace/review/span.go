@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,13 +23,19 @@ const (
 
 	remarkShared  = "Another session wrote in this folder meanwhile, so its changes may be among these."
 	remarkCrashed = "pier ended during this row, so changes made until it started again are among these."
+	remarkBoth    = "Others changed the same lines during a break in this row, so what it did before that is not listed, and an undo leaves it, in: %s."
 )
+
+// errEarlierPier leaves a review as that pier stored it.
+var errEarlierPier = errors.New("it began before pier took checkpoints, and only what it did until its first break is listed")
 
 // span is the time from a row's first write to its end, or to a command that comes in between.
 type span struct {
 	record *record
 	folder *checkpoint.Folder
-	hold   *checkpoint.Hold
+	// hold keeps undos out of the folder, even if the span has no checkpoint.
+	hold    *checkpoint.Hold
+	tracked bool
 }
 
 // ending is how a span ended.
@@ -57,73 +64,91 @@ func (r *Recorder) Writing() {
 		if r.open != nil {
 			r.closeSpan()
 		}
-		kept, err := r.openSpan(c)
+		kept, remarks, err := r.openSpan(c)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if c.looked = true; err != nil {
 			c.Untracked = err.Error()
-		} else {
-			c.Checkpoints = kept
+		} else { // if it was undone in a break, it now has changes again
+			c.Checkpoints, c.UndoneBy, c.Remarks = kept, "", withRemarks(c.Remarks, remarks...)
 		}
 		r.save(c)
 	})
 }
 
-func (r *Recorder) openSpan(c *record) (kept *client.Checkpoints, err error) {
+func (r *Recorder) openSpan(c *record) (kept *client.Checkpoints, remarks []string, err error) {
 	ctx, cancel := limited(beforeLimit)
 	defer cancel()
-	var f *checkpoint.Folder
+	s := &span{record: c}
 	if c.Checkpoints == nil {
-		f, err = checkpoint.Open(ctx, r.Place())
+		s.folder, err = checkpoint.Open(ctx, r.Place())
 	} else {
-		f, err = checkpoint.Reopen(ctx, r.Place(), *c.Checkpoints)
+		s.folder, err = checkpoint.Reopen(ctx, r.Place(), *c.Checkpoints)
+	}
+	if err == nil {
+		s.hold, err = s.folder.Join(ctx)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	hold, err := f.Join(ctx)
+	if r.open = s; c.Checkpoints == nil && len(c.Files) > 0 {
+		return nil, nil, errEarlierPier
+	}
+	now, known, err := r.present(ctx, s)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if kept, err = r.before(ctx, f, hold, c.Checkpoints); err != nil {
-		hold.Release()
-		return nil, err
+	kept = &client.Checkpoints{Repository: s.folder.Repository, Before: now.Tree, At: now.At, LeftOut: now.LeftOut, Nested: now.Nested}
+	if c.Checkpoints != nil && c.Checkpoints.After != "" {
+		kept, remarks, err = rebased(ctx, s.folder, *c.Checkpoints, now)
 	}
-	r.open = &span{c, f, hold}
-	return kept, nil
+	if err == nil && (!known || kept.Before != now.Tree) {
+		err = s.folder.Keep(ctx, r.SessionID, kept.Before)
+	}
+	s.tracked = err == nil
+	return kept, remarks, err
 }
 
-// before returns the start of a span. For a row that goes on, that is its first
-// checkpoint with what others have changed since its last, so that it has one diff.
-func (r *Recorder) before(ctx context.Context, f *checkpoint.Folder, hold *checkpoint.Hold, earlier *client.Checkpoints) (_ *client.Checkpoints, err error) {
-	var now checkpoint.Checkpoint
+// present returns how the folder looks. known means that the span before has just seen and kept that.
+func (r *Recorder) present(ctx context.Context, s *span) (now checkpoint.Checkpoint, known bool, err error) {
 	last := r.latest
-	fresh := last != nil && last.hold == hold.Previous && time.Since(last.at) < freshFor
-	if r.latest = nil; fresh {
-		now = last.Checkpoint
-	} else if now, err = f.Take(ctx); err != nil {
-		return nil, err
+	if r.latest = nil; last != nil && last.hold == s.hold.Previous && time.Since(last.at) < freshFor {
+		return last.Checkpoint, true, nil
 	}
-	kept := &client.Checkpoints{Repository: f.Repository, Before: now.Tree, At: now.At, LeftOut: now.LeftOut, Nested: now.Nested}
-	if earlier != nil && earlier.After != "" {
-		tree, conflicts, err := f.Merge(ctx, earlier.After, earlier.Before, now.Tree)
-		if err == nil { // where both have edited the same lines, the file counts as theirs
-			kept.Before, err = f.Overlay(ctx, tree, now.Tree, conflicts)
-		}
-		if err != nil {
-			return nil, err
-		}
+	now, err = s.folder.Take(ctx)
+	return now, false, err
+}
+
+// rebased returns the start of a row that goes on after a break: its first checkpoint with what others have
+// changed since its last, so that it has one diff. The time stays, or the files that it made would seem older than it.
+func rebased(ctx context.Context, f *checkpoint.Folder, c client.Checkpoints, now checkpoint.Checkpoint) (_ *client.Checkpoints, remarks []string, err error) {
+	tree, conflicts, err := f.Merge(ctx, c.After, c.Before, now.Tree)
+	if err != nil {
+		return nil, nil, err
 	}
-	if !fresh || kept.Before != now.Tree {
-		err = f.Keep(ctx, r.SessionID, kept.Before)
+	c.Origin, c.After = cmp.Or(c.Origin, c.Before), ""
+	c.LeftOut = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.LeftOut, now.LeftOut))))
+	if c.Before, err = f.Overlay(ctx, tree, now.Tree, conflicts); len(conflicts) > 0 {
+		remarks = []string{fmt.Sprintf(remarkBoth, checkpoint.Listed(Shown(f, conflicts)))}
 	}
-	return kept, err
+	return &c, remarks, err
+}
+
+// Shown returns paths as people are shown them.
+func Shown(f *checkpoint.Folder, paths []string) (shown []string) {
+	for _, path := range paths {
+		shown = append(shown, f.Shown(path))
+	}
+	return shown
 }
 
 func (r *Recorder) closeSpan() {
 	s := r.open
 	r.open = nil
 	defer s.hold.Release()
+	if !s.tracked {
+		return
+	}
 	ctx, cancel := limited(afterLimit)
 	defer cancel()
 	r.mu.Lock()
