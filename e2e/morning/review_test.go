@@ -134,6 +134,20 @@ func TestEachChangeIsListedByTheRowThatMadeIt(t *testing.T) {
 		d.undoRow(row)
 		d.want("git status --short", "")
 	})
+	d.afresh("the same line is edited in the pause", func(d *desk) {
+		row := d.work("!bash sed -i 1s/.*/own/ a.txt\n!fail 400 1\n!bash echo 1 > late")[0]
+		d.sh("sed -i 1s/.*/mine/ a.txt")
+		d.resumeToTheEnd()
+		d.wantRemarks(d.undoRow(row), "an undo leaves it, in: a.txt.")
+		d.want("head -1 a.txt; git status --short", "mine\n M a.txt")
+	})
+	d.afresh("a slow filter", func(d *desk) {
+		d.sh("git config --global filter.slow.clean 'sleep 60; cat'; echo 'slow filter=slow' > .gitattributes; echo 1 > slow")
+		row := d.work("!bash echo 1 > made\n!bash echo 2 >> made")[0]
+		if d.want("cat made", "1\n2"); !strings.Contains(d.run(row).Untracked, "slow filter") {
+			d.t.Errorf("the row is %+v", d.run(row))
+		}
+	})
 	d.afresh("a corrupt index", func(d *desk) {
 		d.sh("echo garbage > .git/index")
 		row := d.work("!bash echo 1 > made")[0]
