@@ -973,6 +973,8 @@ export interface components {
             nestedAfter?: {
                 [key: string]: string;
             };
+            /** @description For a row that went on after a break, the folder at its start. Before then also has what others changed in the break. */
+            origin?: string;
             /** @description The git data that holds them. */
             repository: string;
         };
@@ -1514,7 +1516,7 @@ export interface components {
             checkpoints?: components["schemas"]["Checkpoints"];
             /** @description The commit that a /commit row made. */
             commit?: string;
-            /** @description For a rewind, pi's files before it. */
+            /** @description For a rewind, pi's files before it. An empty name is a conversation that had no file yet. */
             conversations?: string[];
             /** Format: double */
             cost: number;
