@@ -35,6 +35,7 @@ type Checkpoints struct {
 	At         time.Time `json:"at" doc:"When the first was taken."`
 	LeftOut    []string  `json:"leftOut,omitempty" doc:"What the first lacks for its size."`
 
+	Discarded   []string          `json:"discarded,omitempty" doc:"The folder before each time that the agent discarded changes unasked."`
 	Nested      map[string]string `json:"nested,omitempty" doc:"A mark of the state of each submodule and nested repository, at the first."`
 	NestedAfter map[string]string `json:"nestedAfter,omitempty" doc:"The same at the second."`
 }
@@ -46,9 +47,11 @@ type RunPage struct {
 	Totals     RunTotals `json:"totals" doc:"Of all the session's runs that are kept, not only this page's."`
 }
 
-// RunTotals sums up runs.
+// RunTotals sums up the runs of rows. Its lines leave out those that are undone.
 type RunTotals struct {
 	Runs       int     `json:"runs"`
+	Done       int     `json:"done"`
+	Denied     int     `json:"denied" doc:"Calls."`
 	Cost       float64 `json:"cost"`
 	DurationMs int64   `json:"durationMs"`
 	Added      int     `json:"added"`

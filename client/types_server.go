@@ -25,6 +25,7 @@ const (
 	CodeUnknownDialog    = "UNKNOWN_EXTENSION_UI"
 	CodeConflict         = "CONFLICT"
 	CodeFilesConflict    = "FILES_CONFLICT"
+	CodeFilesInTheWay    = "FILES_IN_THE_WAY"
 	CodeTooLarge         = "TOO_LARGE"
 	CodeInternal         = "INTERNAL"
 	CodeUnavailable      = "UNAVAILABLE"
@@ -33,7 +34,7 @@ const (
 // Error is a request that the server refused.
 type Error struct {
 	Status  int      `json:"-"`
-	Code    string   `json:"code" enum:"INVALID_JSON,VALIDATION_FAILED,UNAUTHORIZED,FORBIDDEN,SESSION_NOT_FOUND,NOT_FOUND,METHOD_NOT_ALLOWED,SESSION_STOPPED,UNKNOWN_EXTENSION_UI,CONFLICT,TOO_LARGE,INTERNAL,UNAVAILABLE"`
+	Code    string   `json:"code" enum:"INVALID_JSON,VALIDATION_FAILED,UNAUTHORIZED,FORBIDDEN,SESSION_NOT_FOUND,NOT_FOUND,METHOD_NOT_ALLOWED,SESSION_STOPPED,UNKNOWN_EXTENSION_UI,CONFLICT,FILES_CONFLICT,FILES_IN_THE_WAY,TOO_LARGE,INTERNAL,UNAVAILABLE"`
 	Message string   `json:"message"`
 	Fields  []string `json:"fields,omitempty" doc:"The fields at fault, such as images[0].data."`
 }

@@ -115,3 +115,19 @@ func TestAnUndoThatFailsHalfwayEndsWholeOrNotAtAll(t *testing.T) {
 		d.wantHeard("!bash")
 	})
 }
+
+func TestAnEditInTheMiddleOfAnUndoIsKept(t *testing.T) {
+	d := newDesk(t, repository)
+	row := d.work("!bash echo row >> a.txt; echo row >> b.txt")[0]
+	d.stallWriting("b.txt")
+	refused := make(chan error)
+	go func() {
+		_, err := d.Undo(d.ctx, d.id, row, client.Undo{})
+		refused <- err
+	}()
+	d.awaitStall()
+	d.sh("echo mine >> a.txt")
+	d.endStall()
+	d.wantConflict(<-refused, "a.txt changed just now")
+	d.want("grep -h '[a-z]' a.txt b.txt | xargs", "row mine row")
+}

@@ -2,16 +2,12 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/queue"
 )
-
-// ownFiles starts the one refusal of a merge that the agent cannot help with.
-const ownFiles = "nothing was merged, as your own files"
 
 type mergeCommand struct {
 	Squash  bool   `help:"Make one commit of it."`
@@ -36,7 +32,7 @@ func (c *mergeCommand) Run(ctx context.Context, con *console) error {
 	}
 	t, err := c.change(ctx, con, func(ctx context.Context, t visited) error { return merge(ctx, t.target, c.Agent && !t.brief) })
 	switch conflict := asConflict(err); {
-	case conflict != nil && strings.HasPrefix(conflict.Message, ownFiles):
+	case conflict != nil && conflict.Code == client.CodeFilesInTheWay:
 		return c.showConflict(con, conflict, "Nothing was merged, as your own uncommitted or ignored files are in the way:",
 			"Commit or move them, and then: "+c.offer(t.id, c.words()...))
 	case conflict != nil && c.Agent && t.brief:

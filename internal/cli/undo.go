@@ -12,6 +12,8 @@ import (
 	"github.com/pier/pier/queue"
 )
 
+const inTheWay = "Nothing was changed, as no checkpoint holds what is in the way:"
+
 type undoCommand struct {
 	rowArg
 	File  string `placeholder:"PATH" help:"Only this one of the row's files."`
@@ -44,6 +46,8 @@ func (c *undoCommand) Run(ctx context.Context, con *console) error {
 		return err
 	})
 	switch conflict := asConflict(err); {
+	case conflict != nil && conflict.Code == client.CodeFilesInTheWay:
+		return c.showConflict(con, conflict, inTheWay, "Move it away, and try again.")
 	case conflict != nil && c.Agent && t.brief:
 		return c.work(ctx, con, t.id, func(ctx context.Context, t target) ([]queue.Row, error) {
 			done, err := t.Undo(ctx, t.id, run.RowID, client.Undo{Path: how.Path, Agent: true})
@@ -103,7 +107,7 @@ func (f workFlags) showHanded(s *terminal.Screen, id, row string) {
 }
 
 func asConflict(err error) *client.Error {
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == client.CodeFilesConflict {
+	if refusal, ok := errors.AsType[*client.Error](err); ok && (refusal.Code == client.CodeFilesConflict || refusal.Code == client.CodeFilesInTheWay) {
 		return refusal
 	}
 	return nil
@@ -149,7 +153,7 @@ func (c *rewindCommand) Run(ctx context.Context, con *console) error {
 		return err
 	})
 	if conflict := asConflict(err); conflict != nil {
-		return c.showConflict(con, conflict, "Nothing was changed, as no checkpoint holds what is in the way:",
+		return c.showConflict(con, conflict, inTheWay,
 			"Move that aside, and then: "+c.offer(t.id, "rewind", run.RowID))
 	} else if err != nil {
 		return err

@@ -88,6 +88,6 @@ func (s *Session) ownsAll(discards []effect.Discard) bool {
 	if err != nil || !survey.OnlyRows(ctx, discards) || f.Keep(ctx, s.id, survey.Now.Tree) != nil {
 		return false
 	}
-	s.review.Remark("What it discarded is in the git tree " + survey.Now.Tree + ".")
+	s.review.Discarding(survey.Now.Tree)
 	return true
 }

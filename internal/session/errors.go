@@ -21,6 +21,8 @@ type RefusedError struct {
 	Message string
 	// Files are those that conflict, if that is why.
 	Files []string
+	// InTheWay means that they are the user's own, which are not the agent's to move.
+	InTheWay bool
 }
 
 func (e *RefusedError) Error() string { return e.Message }

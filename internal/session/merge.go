@@ -39,8 +39,8 @@ func (s *Session) Merge(ctx context.Context, requestID string, how client.Merge)
 		return done, nil
 	case !isConflict:
 		return done, refused("nothing was merged: %v", err)
-	case !how.Agent || conflict.Folder != "": // the user's own files are not the agent's to move
-		return done, &RefusedError{Message: "nothing was merged, as " + err.Error(), Files: conflict.Files}
+	case !how.Agent || conflict.Folder != "":
+		return done, &RefusedError{Message: "nothing was merged, as " + err.Error(), Files: conflict.Files, InTheWay: conflict.Folder != ""}
 	}
 	done.HandedTo, err = s.Send(ctx, Message, requestID, client.Prompt{Message: fmt.Sprintf(
 		"The work in this worktree cannot be merged into the branch %[1]s, because of conflicts in: %[2]s. "+

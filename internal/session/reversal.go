@@ -89,7 +89,7 @@ type goal struct {
 type target func(f *checkpoint.Folder, now checkpoint.Checkpoint) (goal, error)
 
 func conflicting(err error) []string {
-	if refusal, ok := errors.AsType[*RefusedError](err); ok {
+	if refusal, ok := errors.AsType[*RefusedError](err); ok && !refusal.InTheWay {
 		return refusal.Files
 	}
 	return nil
@@ -110,7 +110,7 @@ func (s *Session) reverse(ctx context.Context, rev reversal, from *client.Checkp
 			defer hold.Release()
 			err = s.aim(ctx, f, &rev.Run, to)
 		}
-		if conflicting(err) != nil {
+		if _, worded := errors.AsType[*RefusedError](err); worded {
 			return nil, err
 		} else if err != nil {
 			return nil, refused("nothing was changed: %v", err)
@@ -148,8 +148,8 @@ func (s *Session) aim(ctx context.Context, f *checkpoint.Folder, run *client.Run
 		return err
 	}
 	to, err := target(f, now)
-	why := "later changes conflict in "
-	if err == nil && len(to.conflicts) == 0 {
+	why, inTheWay := "later changes conflict in ", len(to.conflicts) == 0
+	if err == nil && inTheWay {
 		why = "something that pier does not track, such as an ignored file, is in the way of "
 		to.conflicts, err = f.Obstacles(ctx, now, to.tree)
 	}
@@ -157,7 +157,7 @@ func (s *Session) aim(ctx context.Context, f *checkpoint.Folder, run *client.Run
 		return err
 	}
 	if files := review.Shown(f, to.conflicts); len(files) > 0 {
-		return &RefusedError{"nothing was changed, as " + why + checkpoint.Listed(files), files}
+		return &RefusedError{"nothing was changed, as " + why + checkpoint.Listed(files), files, inTheWay}
 	}
 	run.Checkpoints = &client.Checkpoints{Repository: f.Repository, Before: now.Tree, After: to.tree, At: now.At, LeftOut: now.LeftOut}
 	run.Remarks = append(run.Remarks, to.remarks...)

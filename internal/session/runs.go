@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace/checkpoint"
@@ -73,14 +74,24 @@ func (m *Manager) Runs(ctx context.Context, id, before string, limit int) (clien
 	if err == nil && (before != "" || page.NextCursor != "") {
 		all, err = m.Store.AllRuns(ctx, id)
 	}
-	for _, run := range all {
-		t := &page.Totals
-		t.Runs, t.Cost, t.DurationMs = t.Runs+1, t.Cost+run.Cost, t.DurationMs+run.DurationMs
-		for _, file := range run.Files {
-			t.Added, t.Removed = t.Added+file.Added, t.Removed+file.Removed
+	page.Totals = totalsOf(all)
+	return page, err
+}
+
+func totalsOf(runs []client.Run) (t client.RunTotals) {
+	for _, r := range runs {
+		if isReversal(r) {
+			continue
+		}
+		t.Runs, t.Denied, t.Cost, t.DurationMs = t.Runs+1, t.Denied+r.Denied, t.Cost+r.Cost, t.DurationMs+r.DurationMs
+		if r.Outcome == run.Done {
+			t.Done++
+		}
+		for i := 0; i < len(r.Files) && r.UndoneBy == ""; i++ {
+			t.Added, t.Removed = t.Added+r.Files[i].Added, t.Removed+r.Files[i].Removed
 		}
 	}
-	return page, err
+	return t
 }
 
 // Diff returns the work in a session's folder.

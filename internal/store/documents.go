@@ -151,6 +151,7 @@ type checkpointsDocument struct {
 	At         time.Time `json:"at"`
 	LeftOut    []string  `json:"leftOut,omitempty"`
 
+	Discarded   []string          `json:"discarded,omitempty"`
 	Nested      map[string]string `json:"nested,omitempty"`
 	NestedAfter map[string]string `json:"nestedAfter,omitempty"`
 }

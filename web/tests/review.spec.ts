@@ -117,7 +117,6 @@ test("the totals are of all runs, not of those on show", async ({ page, pier }) 
   const session = await pier.session();
   await session.work("!usage 100000\n!say dear", ...Array.from({ length: 129 }, () => "/verify true"));
   await review(page, session);
-  await expect(page.locator(".totals")).toHaveText(/^Runs130Time.*Cost\$0\.3\d/);
-  await button(page, "Show older").click();
   await expect(page.locator(".totals")).toHaveText(/^Done130 \/ 130Time.*Cost\$0\.3\d/);
+  await expect(button(page, "Show older")).toBeVisible();
 });

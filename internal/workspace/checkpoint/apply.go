@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -33,6 +34,10 @@ func (f *Folder) Obstacles(ctx context.Context, now Checkpoint, to string) (path
 	if err != nil {
 		return nil, err
 	}
+	return f.obstacles(ctx, all)
+}
+
+func (f *Folder) obstacles(ctx context.Context, all []Difference) (paths []string, err error) {
 	paths, err = f.notOld(ctx, all)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !exists(filepath.Join(f.Top, path)) }) // as outside a sparse checkout
 	return slices.Sorted(slices.Values(append(paths, f.taken(all)...))), err
@@ -94,13 +99,19 @@ func (f *Folder) taken(all []Difference) (paths []string) {
 	return paths
 }
 
-// Apply turns the folder from one tree, which it has just been seen to be, into another.
+// Apply turns the folder from one tree into another. If a file that it would change is not as in the first, it changes none.
 func (f *Folder) Apply(ctx context.Context, from, to string) error {
 	all, err := f.files(ctx, from, to)
 	if err != nil {
 		return err
 	}
-	return f.write(ctx, to, all)
+	return f.write(ctx, to, all, func() ([]Difference, error) {
+		edited, err := f.obstacles(ctx, all)
+		if len(edited) > 0 {
+			err = fmt.Errorf("%s changed just now", Listed(edited))
+		}
+		return all, err
+	})
 }
 
 // Finish is Apply for a folder that may be anywhere on the way. A file that is neither old nor new stays as it is.
@@ -114,12 +125,11 @@ func (f *Folder) Finish(ctx context.Context, from, to string) error {
 			_ = os.Remove(filepath.Join(f.Top, dir, draft)) // there is one at most
 		}
 	}
-	spared, err := f.notOld(ctx, all)
-	if err != nil {
-		return err
-	}
-	all = apartFrom(all, spared)
-	return f.write(ctx, to, apartFrom(all, f.taken(all)))
+	return f.write(ctx, to, all, func() ([]Difference, error) {
+		spared, err := f.notOld(ctx, all)
+		due := apartFrom(all, spared)
+		return apartFrom(due, f.taken(due)), err
+	})
 }
 
 func apartFrom(all []Difference, paths []string) []Difference {
@@ -169,8 +179,8 @@ func stage(ctx context.Context, repo git.Repo, staged, tree string, all []Differ
 	return err
 }
 
-// write has all the files ready before it touches the first in the folder.
-func (f *Folder) write(ctx context.Context, tree string, all []Difference) error {
+// write has all the files ready, which may take long, before it asks which are due and touches the first in the folder.
+func (f *Folder) write(ctx context.Context, tree string, all []Difference, due func() ([]Difference, error)) error {
 	if len(all) == 0 {
 		return nil
 	}
@@ -181,6 +191,9 @@ func (f *Folder) write(ctx context.Context, tree string, all []Difference) error
 	defer os.RemoveAll(dir)
 	staged := filepath.Join(dir, "files")
 	if err := stage(ctx, repo, staged, tree, all); err != nil {
+		return err
+	}
+	if all, err = due(); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(f.Top)

@@ -170,10 +170,12 @@ func (p Pruner) drop(ctx context.Context, repo git.Repo) (dropped bool, err erro
 			if c == nil {
 				continue
 			}
-			needs := slices.DeleteFunc([]string{refs + id + "/" + c.Before, refs + id + "/" + c.After}, func(ref string) bool {
-				_, there := doomed[ref]
-				return !there
-			})
+			var needs []string
+			for _, tree := range append([]string{c.Origin, c.Before, c.After}, c.Discarded...) {
+				if _, there := doomed[refs+id+"/"+tree]; there {
+					needs = append(needs, refs+id+"/"+tree)
+				}
+			}
 			if latest || run.Outcome == "running" || c.After == "" {
 				firm = append(firm, needs...)
 			}

@@ -115,7 +115,7 @@ func TestRandomWork(t *testing.T) {
 				cutShort := func() {
 					all := must(f.files(ctx, c.After, c.Before))
 					slices.SortStableFunc(all, func(a, b Difference) int { return a.step() - b.step() })
-					check(f.write(ctx, c.Before, all[:e.IntN(len(all)+1)]))
+					check(f.write(ctx, c.Before, all, func() ([]Difference, error) { return all[:e.IntN(len(all)+1)], nil }))
 				}
 				cutShort()
 				check(f.Finish(ctx, c.Before, c.After))

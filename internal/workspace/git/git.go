@@ -101,14 +101,14 @@ func (r Repo) Set(settings ...string) Repo {
 // knownFilter matches those that a checkout needs, and that run nothing of the project's.
 var knownFilter = regexp.MustCompile(`^"?git-(lfs|crypt)"? (clean|smudge|filter-process)( --skip)?( -- %f)?$`)
 
-// withoutOwnDrivers returns the options that turn off the repository's filters, and make its merge drivers report a conflict.
+// withoutOwnDrivers returns the options that turn off the repository's filters, and make its merge drivers and Git LFS's helpers fail.
 func (r Repo) withoutOwnDrivers(ctx context.Context) (options []string) {
-	out, _ := r.Run(ctx, "config", "-z", "--show-scope", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$`) // it fails if there is none
+	out, _ := r.Run(ctx, "config", "-z", "--show-scope", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.(extension\..*\.(clean|smudge)|customtransfer\..*\.path))$`) // it fails if there is none
 	for pair := range slices.Chunk(Records(out), 2) {
 		key, command, _ := strings.Cut(pair[len(pair)-1], "\n")
 		switch { // -c would split a name at "="
 		case pair[0] != "local" && pair[0] != "worktree", knownFilter.MatchString(command):
-		case strings.HasPrefix(key, "merge."):
+		case !strings.HasPrefix(key, "filter."):
 			options = append(options, "--config-env="+key+"=PIER_FALSE")
 		default:
 			options = append(options, "--config-env="+key+"=PIER_NOTHING", "--config-env="+key[:strings.LastIndex(key, ".")]+".required=PIER_NOTHING")

@@ -35,6 +35,18 @@ func (r *Recorder) Remark(text string) {
 	})
 }
 
+// Discarding notes the tree that holds what the row at work is about to discard.
+func (r *Recorder) Discarding(tree string) {
+	r.update(func(c *record) {
+		if c.Checkpoints != nil {
+			kept := *c.Checkpoints
+			kept.Discarded = append(slices.Clip(kept.Discarded), tree)
+			c.Checkpoints = &kept
+		}
+	})
+	r.Remark("What it discarded is in the git tree " + tree + ".")
+}
+
 // Unstashing precedes a call that applies a stash.
 func (r *Recorder) Unstashing() { r.Remark(remarkUnstashed) }
 

@@ -963,6 +963,8 @@ export interface components {
              */
             at: string;
             before: string;
+            /** @description The folder before each time that the agent discarded changes unasked. */
+            discarded?: string[];
             /** @description What the first lacks for its size. */
             leftOut?: string[];
             /** @description A mark of the state of each submodule and nested repository, at the first. */
@@ -1126,7 +1128,7 @@ export interface components {
         Empty: Record<string, never>;
         Error: {
             /** @enum {string} */
-            code: "INVALID_JSON" | "VALIDATION_FAILED" | "UNAUTHORIZED" | "FORBIDDEN" | "SESSION_NOT_FOUND" | "NOT_FOUND" | "METHOD_NOT_ALLOWED" | "SESSION_STOPPED" | "UNKNOWN_EXTENSION_UI" | "CONFLICT" | "TOO_LARGE" | "INTERNAL" | "UNAVAILABLE";
+            code: "INVALID_JSON" | "VALIDATION_FAILED" | "UNAUTHORIZED" | "FORBIDDEN" | "SESSION_NOT_FOUND" | "NOT_FOUND" | "METHOD_NOT_ALLOWED" | "SESSION_STOPPED" | "UNKNOWN_EXTENSION_UI" | "CONFLICT" | "FILES_CONFLICT" | "FILES_IN_THE_WAY" | "TOO_LARGE" | "INTERNAL" | "UNAVAILABLE";
             /** @description The fields at fault, such as images[0].data. */
             fields?: string[];
             message: string;
@@ -1558,6 +1560,13 @@ export interface components {
             added: number;
             /** Format: double */
             cost: number;
+            /**
+             * Format: int64
+             * @description Calls.
+             */
+            denied: number;
+            /** Format: int64 */
+            done: number;
             /** Format: int64 */
             durationMs: number;
             /** Format: int64 */

@@ -359,7 +359,6 @@ export const phrases = {
 
   // The review
   Review: "回顾",
-  Runs: "运行记录",
   "Nothing has run yet.": "还没有运行记录。",
   Time: "用时",
   Cost: "花费",

@@ -16,7 +16,6 @@ import { Counts, Files } from "./files";
 import { Remarks } from "./outcome";
 import { isReversal, isRewound, textOf } from "./record";
 import { Again, type Offer, Rewind } from "./rewind";
-import { sum } from "./sum";
 import { UndoButton } from "./undo";
 
 const outcomes = {
@@ -35,7 +34,7 @@ export function Runs({ session, pages }: { session: OpenSession; pages: RunPage[
   const shared = { session, runs, offer };
   return (
     <>
-      <Totals totals={pages[0].totals} runs={runs} />
+      <Totals totals={pages[0].totals} />
       {session.status.value !== "archived" && <Again {...shared} />}
       <div class="ledger">
         {runs.map((run) => {
@@ -53,11 +52,7 @@ export function Runs({ session, pages }: { session: OpenSession; pages: RunPage[
   );
 }
 
-/** The server does not sum up outcomes and verdicts, so they are shown only once every run has been read. */
-function Totals({ totals, runs }: Pick<RunPage, "totals" | "runs">) {
-  const whole = runs.length >= totals.runs;
-  const rows = runs.filter((run) => !isReversal(run));
-  const denied = sum(rows, (run) => run.denied);
+function Totals({ totals }: Pick<RunPage, "totals">) {
   const figure = (name: string, value: ComponentChildren) => (
     <div>
       <dt>{name}</dt>
@@ -66,13 +61,11 @@ function Totals({ totals, runs }: Pick<RunPage, "totals" | "runs">) {
   );
   return (
     <dl class="totals">
-      {whole
-        ? figure(t("Done"), `${rows.filter((run) => run.outcome === "done").length} / ${rows.length}`)
-        : figure(t("Runs"), totals.runs)}
+      {figure(t("Done"), `${totals.done} / ${totals.runs}`)}
       {figure(t("Time"), duration(totals.durationMs))}
       {figure(t("Cost"), dollars(totals.cost))}
       {figure(t("Lines"), <Counts files={[totals]} />)}
-      {whole && denied > 0 && figure(t("Denied"), denied)}
+      {totals.denied > 0 && figure(t("Denied"), totals.denied)}
     </dl>
   );
 }
