@@ -1,0 +1,191 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/workspace/git"
+)
+
+// This file moves branches and folders to the commits that a merge has made.
+
+// checkedOut returns the working tree that is on a branch, or "".
+func checkedOut(ctx context.Context, repo git.Repo, branch string) (dir string, err error) {
+	out, err := repo.Run(ctx, "worktree", "list", "--porcelain", "-z")
+	for _, line := range git.Records(out) {
+		if path, ok := strings.CutPrefix(line, "worktree "); ok {
+			dir = path
+		} else if line == "branch "+heads+branch && exists(dir) {
+			// Where the data lies apart, as a submodule's does, git lists that in place of the folder.
+			if !exists(filepath.Join(dir, ".git")) {
+				return "", errApart
+			}
+			return filepath.EvalSymlinks(dir)
+		}
+	}
+	return "", err
+}
+
+var errApart = errors.New("the branch is checked out in a folder that git does not name")
+
+// land commits the tree's work on its own branch, and then moves the other. Between the two, all is whole.
+func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error {
+	dir, err := checkedOut(ctx, m.repo, m.Into)
+	if errors.Is(err, errApart) && branchOf(ctx, m.in(ctx, m.top())) == m.Into {
+		dir, err = m.top(), nil
+	}
+	if err != nil {
+		return err
+	}
+	lasting := context.WithoutCancel(ctx)
+	advance := func() error {
+		_, err := m.repo.Run(lasting, "update-ref", "-m", "pier: merge "+m.Branch, heads+m.Into, m.result, m.ours)
+		return err
+	}
+	if dir != "" {
+		target, err := m.open(ctx, dir)
+		if err != nil {
+			return err
+		}
+		hold, err := seize(ctx, target)
+		if err != nil {
+			return err
+		}
+		defer hold.Release()
+		before, after, err := m.clearWay(ctx, target, changed)
+		if err != nil {
+			return err
+		}
+		advance = func() error { return m.fastForward(lasting, target, before, after) }
+	}
+	if m.Squash {
+		if err := m.setSquashes(ctx, m.repo, append(m.squashes(ctx, m.repo), squash{m.result, m.tip})); err != nil {
+			return err
+		}
+	}
+	if m.tip == m.head {
+		return advance()
+	}
+	return m.committed(lasting, advance)
+}
+
+// clearWay returns the target's files as they are and as they will be, unless something of the user's is in the way.
+func (m *merge) clearWay(ctx context.Context, target *checkpoint.Folder, changed []checkpoint.Difference) (before, after string, err error) {
+	now, err := target.Take(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	edited, err := target.Differences(ctx, m.ours, now.Tree)
+	if err != nil {
+		return "", "", err
+	}
+	staged, err := target.Git().Run(ctx, "diff-index", "--cached", "-z", "--name-only", m.ours)
+	if err != nil {
+		return "", "", err
+	}
+	users := git.Records(staged)
+	for _, d := range edited {
+		if d.New.Mode != gitlink { // git leaves a submodule's folder alone
+			users = append(users, d.Path)
+		}
+	}
+	blocked := overlap(users, changed)
+	if len(blocked) == 0 {
+		if after, err = target.Patched(ctx, now.Tree, changed); err == nil {
+			blocked, err = target.Obstacles(ctx, now, after)
+		}
+	}
+	if len(blocked) > 0 {
+		err = &ConflictError{Files: blocked, Folder: target.Top}
+	}
+	return now.Tree, after, err
+}
+
+const gitlink = "160000"
+
+// overlap returns the paths that are among the changed ones, above one or below one.
+func overlap(paths []string, changed []checkpoint.Difference) []string {
+	files, folders := map[string]bool{}, map[string]bool{}
+	for _, d := range changed {
+		files[d.Path] = true
+		for dir := filepath.Dir(d.Path); dir != "."; dir = filepath.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		for dir := path; dir != "."; dir = filepath.Dir(dir) {
+			if files[dir] {
+				return false
+			}
+		}
+		return !folders[path]
+	})
+}
+
+// fastForward has git move the files, the index and the branch. If that fails halfway, the files are turned back.
+func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, before, after string) error {
+	defer m.Vouch(target.Top)()
+	repo := target.Git().Set("submodule.recurse=false").With("GIT_REFLOG_ACTION=pier: merge "+m.Branch,
+		"GIT_CONFIG_PARAMETERS='branch."+strings.ReplaceAll(m.Into, "'", `'\''`)+".mergeoptions'=''")
+	if branchOf(ctx, repo) != m.Into {
+		return fmt.Errorf("%s has just left %s", target.Top, m.Into)
+	}
+	own, err := gitDir(ctx, repo)
+	if err != nil {
+		return err
+	}
+	return withIndexKept(own, func() error {
+		_, err := repo.Run(ctx, "merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.result)
+		if at, _ := commitOf(ctx, repo, "HEAD"); err != nil && at == m.ours {
+			return errors.Join(err, target.Finish(ctx, after, before))
+		} else if err != nil {
+			return movedOnError{err}
+		}
+		return nil
+	})
+}
+
+// movedOnError is a failure after which the index belongs to somebody else's commit.
+type movedOnError struct{ error }
+
+// withIndexKept puts a working tree's index back if a change fails. git replaces an index, and never writes into it.
+func withIndexKept(own string, change func() error) error {
+	index, kept := filepath.Join(own, "index"), filepath.Join(own, "pier-index")
+	_ = os.Remove(kept) // a kill may have left one
+	defer os.Remove(kept)
+	unkept := os.Link(index, kept)
+	err := change()
+	if _, movedOn := errors.AsType[movedOnError](err); err != nil && !movedOn && unkept == nil && !exists(index+".lock") {
+		return errors.Join(err, os.Rename(kept, index))
+	}
+	return err
+}
+
+// committed moves the tree's branch to its tip, and back if the next step fails.
+func (m *merge) committed(ctx context.Context, next func() error) error {
+	own, err := gitDir(ctx, m.repo)
+	if err != nil {
+		return err
+	}
+	if at, err := commitOf(ctx, m.repo, "HEAD"); at != m.head {
+		return cmp.Or(err, errors.New("the worktree has just got another commit; try again"))
+	}
+	return withIndexKept(own, func() error {
+		if _, err := m.repo.With("GIT_REFLOG_ACTION=pier: commit").Run(ctx, "reset", "--quiet", "--mixed", m.tip, "--"); err != nil {
+			return err
+		}
+		if err := next(); err != nil {
+			_, stuck := m.repo.Run(ctx, "update-ref", "HEAD", m.head, m.tip)
+			return errors.Join(errors.New(err.Error()), stuck) // whatever became of the other index, this one goes back
+		}
+		return nil
+	})
+}
