@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,8 +36,25 @@ func checkedOut(ctx context.Context, repo git.Repo, branch string) (dir string, 
 
 var errApart = errors.New("the branch is checked out in a folder that git does not name")
 
+// isRebased reports whether a rebase in any working tree will set a branch when it ends. Until then git lists none as on it.
+func isRebased(repository, branch string) bool {
+	data := os.DirFS(repository)
+	first, _ := fs.Glob(data, "rebase-*/head-name") // the patterns are well formed
+	linked, _ := fs.Glob(data, "worktrees/*/rebase-*/head-name")
+	return slices.ContainsFunc(append(first, linked...), func(path string) bool {
+		if info, err := fs.Stat(data, path); err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		name, _ := fs.ReadFile(data, path) // it may just have ended
+		return strings.TrimSpace(string(name)) == heads+branch
+	})
+}
+
 // land commits the tree's work on its own branch, and then moves the other. Between the two, all is whole.
 func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error {
+	if isRebased(m.source.Repository, m.Into) {
+		return fmt.Errorf("%s is being rebased: finish or abort that", m.Into)
+	}
 	dir, err := checkedOut(ctx, m.repo, m.Into)
 	if errors.Is(err, errApart) && branchOf(ctx, m.in(ctx, m.top())) == m.Into {
 		dir, err = m.top(), nil
@@ -133,7 +151,8 @@ func overlap(paths []string, changed []checkpoint.Difference) []string {
 // fastForward has git move the files, the index and the branch. If that fails halfway, the files are turned back.
 func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, before, after string) error {
 	defer m.Vouch(target.Top)()
-	repo := target.Git().Set("submodule.recurse=false").With("GIT_REFLOG_ACTION=pier: merge "+m.Branch,
+	// Some strategies make a commit of their own in spite of --ff-only.
+	repo := target.Git().Set("submodule.recurse=false", "pull.twohead=recursive").With("GIT_REFLOG_ACTION=pier: merge "+m.Branch,
 		"GIT_CONFIG_PARAMETERS='branch."+strings.ReplaceAll(m.Into, "'", `'\''`)+".mergeoptions'=''")
 	if branchOf(ctx, repo) != m.Into {
 		return fmt.Errorf("%s has just left %s", target.Top, m.Into)
