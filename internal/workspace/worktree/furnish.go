@@ -175,7 +175,7 @@ func (t *Tree) cloneModule(ctx context.Context, parent git.Repo, name, source, t
 	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(data), 0o750)); err != nil {
 		return err
 	}
-	_, err = parent.With("GIT_ALLOW_PROTOCOL=file", "GIT_NO_LAZY_FETCH=1").Run(ctx,
+	_, err = git.In(ctx, parent.Dir, t.Environ, "GIT_ALLOW_PROTOCOL=file", "GIT_NO_LAZY_FETCH=1").Run(ctx,
 		"clone", "--quiet", "--local", "--no-checkout", "--template=", "--origin=origin", "--separate-git-dir="+data, "--", source, target)
 	if err != nil {
 		return err

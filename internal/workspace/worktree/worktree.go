@@ -36,8 +36,9 @@ var ErrBase = errors.New("the repository has no such branch or commit")
 // registering is held while git's list of worktrees changes, as git fails at an entry that is half made.
 var registering sync.Mutex
 
+// in runs git at the top of a working tree, whatever folder core.worktree names.
 func (t *Tree) in(ctx context.Context, dir string) git.Repo {
-	return git.In(ctx, dir, t.Environ).Set("submodule.recurse=false")
+	return git.In(ctx, dir, t.Environ, "GIT_WORK_TREE="+dir).Set("submodule.recurse=false")
 }
 
 // top is the project's working tree. The project may be a folder in it, and that may be gone.
