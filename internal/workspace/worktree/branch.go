@@ -52,7 +52,7 @@ func (t *Tree) takeName(ctx context.Context, repo git.Repo, title string, take f
 		if out, err = repo.Run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads); err != nil {
 			return err
 		}
-		all, prefix := strings.Split(strings.ToLower(out), "\n"), "pier/"
+		all, prefix := strings.Split(strings.ToLower(out+"\n"+t.Base), "\n"), "pier/" // as its own base, a branch would always seem merged
 		if slices.Contains(all, "pier") { // a branch cannot also be a folder of branches
 			prefix = "pier-"
 		}
