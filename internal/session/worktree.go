@@ -195,12 +195,12 @@ func (s *Session) mendTree(ctx context.Context) error {
 	}
 	s.tree.changing.Lock()
 	defer s.tree.changing.Unlock()
-	t, title := s.worktree()
-	if t == nil || t.Present() {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, treeLimit)
 	defer cancel()
+	t, title := s.worktree()
+	if t == nil || t.Ready(ctx) {
+		return nil
+	}
 	notes, err := t.Remake(ctx, title, s.cwd())
 	if err != nil {
 		return refused("the session's worktree is gone, and cannot be made again: %v", err)

@@ -57,6 +57,18 @@ func (t *Tree) open(ctx context.Context, dir string) (*checkpoint.Folder, error)
 // Present reports whether the tree is on this machine.
 func (t *Tree) Present() bool { return exists(filepath.Join(t.Path, ".git")) }
 
+// Ready reports whether the tree needs no Remake. One that a kill has cut short may be there without its files.
+func (t *Tree) Ready(ctx context.Context) bool {
+	if !t.Present() || t.Removed {
+		return false
+	}
+	if entries, _ := os.ReadDir(t.Path); len(entries) != 1 {
+		return true
+	}
+	own, err := gitDir(ctx, t.in(ctx, t.Path))
+	return err != nil || exists(filepath.Join(own, "index"))
+}
+
 // Create makes the tree of a Project and a Base, and returns the project's place in it, with what the user should know.
 // A second call with the same name finishes the first one's tree. A failure leaves nothing.
 func (t *Tree) Create(ctx context.Context, name, title string) (cwd string, notes []string, err error) {
@@ -197,8 +209,10 @@ func (t *Tree) Remake(ctx context.Context, title, cwd string) (notes []string, e
 	repo := t.in(ctx, t.top())
 	if tip, _ := commitOf(ctx, repo, heads+t.Branch); tip != "" && !t.Removed { // after a removal, the name may be another's
 		defer t.Vouch(t.top())()
-		if err := t.register(ctx, t.Path, t.Branch); err != nil {
-			return nil, err
+		if !t.Present() {
+			if err := t.register(ctx, t.Path, t.Branch); err != nil {
+				return nil, err
+			}
 		}
 		if notes, err = t.furnish(ctx, t.top(), cwd); err != nil {
 			_ = t.unregister(context.WithoutCancel(ctx)) // the cause matters more
