@@ -48,8 +48,11 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 	var tree *worktree.Tree
 	if from.Worktree != nil {
 		tree = m.treeOf(newID, *from.Worktree)
-		cwd, notes, err := tree.Fork(ctx, treeName(newID), r.Title, from.Cwd)
+		copying, cancel := context.WithTimeout(ctx, treeLimit)
+		defer cancel()
+		cwd, notes, err := tree.Fork(copying, treeName(newID), r.Title, from.Cwd)
 		if err != nil {
+			m.environs.byID.Delete(newID)
 			return fork, refused("the worktree could not be copied: %v", err)
 		}
 		m.moveIn(&r, tree, cwd, notes)

@@ -53,7 +53,7 @@ func (t *Tree) takeName(ctx context.Context, repo git.Repo, title string, take f
 			return err
 		}
 		all, prefix := strings.Split(strings.ToLower(out+"\n"+t.Base), "\n"), "pier/" // as its own base, a branch would always seem merged
-		if slices.Contains(all, "pier") { // a branch cannot also be a folder of branches
+		if slices.Contains(all, "pier") {                                             // a branch cannot also be a folder of branches
 			prefix = "pier-"
 		}
 		stem := prefix + cmp.Or(slug(title), filepath.Base(t.Path))

@@ -62,9 +62,10 @@ func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error
 	if err != nil {
 		return err
 	}
-	lasting := context.WithoutCancel(ctx)
 	advance := func() error {
-		_, err := m.repo.Run(lasting, "update-ref", "-m", "pier: merge "+m.Branch, heads+m.Into, m.result, m.ours)
+		ctx, cancel := lasting(ctx)
+		defer cancel()
+		_, err := m.repo.Run(ctx, "update-ref", "-m", "pier: merge "+m.Branch, heads+m.Into, m.result, m.ours)
 		return err
 	}
 	if dir != "" {
@@ -81,7 +82,7 @@ func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error
 		if err != nil {
 			return err
 		}
-		advance = func() error { return m.fastForward(lasting, target, before, after) }
+		advance = func() error { return m.fastForward(ctx, target, before, after) }
 	}
 	if m.Squash {
 		if err := m.setSquashes(ctx, m.repo, append(m.squashes(ctx, m.repo), squash{m.result, m.tip})); err != nil {
@@ -91,7 +92,7 @@ func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error
 	if m.tip == m.head {
 		return advance()
 	}
-	return m.committed(lasting, advance)
+	return m.committed(ctx, advance)
 }
 
 // clearWay returns the target's files as they are and as they will be, unless something of the user's is in the way.
@@ -150,6 +151,8 @@ func overlap(paths []string, changed []checkpoint.Difference) []string {
 
 // fastForward has git move the files, the index and the branch. If that fails halfway, the files are turned back.
 func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, before, after string) error {
+	ctx, cancel := lasting(ctx)
+	defer cancel()
 	defer m.Vouch(target.Top)()
 	// Some strategies make a commit of their own in spite of --ff-only.
 	repo := target.Git().Set("submodule.recurse=false", "pull.twohead=recursive").With("GIT_REFLOG_ACTION=pier: merge "+m.Branch,
@@ -163,6 +166,8 @@ func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, befo
 	}
 	return withIndexKept(own, func() error {
 		_, err := repo.Run(ctx, "merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.result)
+		ctx, cancel := lasting(ctx)
+		defer cancel()
 		if at, _ := commitOf(ctx, repo, "HEAD"); err != nil && at == m.ours {
 			return errors.Join(err, target.Finish(ctx, after, before))
 		} else if err != nil {
@@ -190,6 +195,8 @@ func withIndexKept(own string, change func() error) error {
 
 // committed moves the tree's branch to its tip, and back if the next step fails.
 func (m *merge) committed(ctx context.Context, next func() error) error {
+	ctx, cancel := lasting(ctx)
+	defer cancel()
 	own, err := gitDir(ctx, m.repo)
 	if err != nil {
 		return err
@@ -202,6 +209,8 @@ func (m *merge) committed(ctx context.Context, next func() error) error {
 			return err
 		}
 		if err := next(); err != nil {
+			ctx, cancel := lasting(ctx)
+			defer cancel()
 			_, stuck := m.repo.Run(ctx, "update-ref", "HEAD", m.head, m.tip)
 			return errors.Join(errors.New(err.Error()), stuck) // whatever became of the other index, this one goes back
 		}

@@ -44,7 +44,6 @@ func (t *Tree) Remove(ctx context.Context) error {
 		return err
 	}
 	defer t.Vouch(t.top())()
-	ctx = context.WithoutCancel(ctx)
 	if err := t.unregister(ctx); err != nil && exists(t.Path) {
 		return err
 	}
@@ -55,7 +54,6 @@ func (t *Tree) Remove(ctx context.Context) error {
 
 // Discard takes away a tree in which nobody has worked yet, as far as it can.
 func (t *Tree) Discard(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
 	_ = t.unregister(ctx) // it may never have been made
 	t.dropBranch(ctx)
 }
@@ -63,12 +61,16 @@ func (t *Tree) Discard(ctx context.Context) {
 func (t *Tree) unregister(ctx context.Context) error {
 	registering.Lock()
 	defer registering.Unlock()
+	ctx, cancel := lasting(ctx)
+	defer cancel()
 	_, err := t.in(ctx, t.top()).Run(ctx, "worktree", "remove", "--force", t.Path) // git asks for force at any submodule
 	_ = os.Remove(filepath.Dir(t.Path))                                            // if this was the last
 	return err
 }
 
 func (t *Tree) dropBranch(ctx context.Context) {
+	ctx, cancel := lasting(ctx)
+	defer cancel()
 	repo := t.in(ctx, t.top())
 	if t.Branch != "" {
 		_, _ = repo.Run(ctx, "branch", "--delete", "--force", t.Branch) // one that is checked out elsewhere stays

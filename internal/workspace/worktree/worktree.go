@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/sidetree"
@@ -35,6 +36,13 @@ var ErrBase = errors.New("the repository has no such branch or commit")
 
 // registering is held while git's list of worktrees changes, as git fails at an entry that is half made.
 var registering sync.Mutex
+
+// stepLimit bounds a step that goes on when its caller has left.
+var stepLimit = 10 * time.Minute
+
+func lasting(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(context.WithoutCancel(ctx), stepLimit, errors.New("git did not finish in time"))
+}
 
 // in runs git at the top of a working tree, whatever folder core.worktree names.
 func (t *Tree) in(ctx context.Context, dir string) git.Repo {
@@ -215,7 +223,7 @@ func (t *Tree) Remake(ctx context.Context, title, cwd string) (notes []string, e
 			}
 		}
 		if notes, err = t.furnish(ctx, t.top(), cwd); err != nil {
-			_ = t.unregister(context.WithoutCancel(ctx)) // the cause matters more
+			_ = t.unregister(ctx) // the cause matters more
 		}
 		return append(notes, fmt.Sprintf("The worktree was gone, and has been made again from the branch %s, without what was uncommitted.", t.Branch)), err
 	}

@@ -1,0 +1,118 @@
+package worktree
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pier/pier/client"
+)
+
+// project returns the unmade tree of a repository with one commit on main, and a shell there.
+func project(t *testing.T) (tree *Tree, sh func(line string) string) {
+	t.Helper()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree = &Tree{
+		Worktree: client.Worktree{Project: filepath.Join(root, "project")}, DataDir: filepath.Join(root, "data"),
+		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(root, "home"), "GIT_CONFIG_NOSYSTEM=1"},
+		Vouch:   func(string) func() { return func() {} },
+	}
+	sh = func(line string) string {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", "mkdir -p home project; cd project; "+line)
+		cmd.Dir, cmd.Env = root, append([]string{"TREE=" + tree.Path}, tree.Environ...)
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", line, err, out)
+		}
+		return strings.TrimSpace(string(out))
+	}
+	sh(`git config --global user.name user; git config --global user.email user@example.com; git init -q -b main; echo one >a; git add a; git commit -qm first`)
+	return tree, sh
+}
+
+func create(t *testing.T, tree *Tree) {
+	t.Helper()
+	if _, _, err := tree.Create(t.Context(), "tree", "task"); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestMergeRefusesABranchThatIsBeingRebased(t *testing.T) {
+	tree, sh := project(t)
+	create(t, tree)
+	before := sh(`echo new >$TREE/b; GIT_SEQUENCE_EDITOR='echo break >>' git rebase -qi --root >/dev/null 2>&1; git rev-parse main`)
+	_, err := tree.Merge(t.Context(), client.Merge{Message: "task"})
+	if after := sh(`git rev-parse main`); err == nil || !strings.Contains(err.Error(), "being rebased") || after != before {
+		t.Fatalf("main went from %s to %s, which an abort takes back: %v", before, after, err)
+	}
+}
+
+func TestMergeIgnoresTheRepositorysStrategy(t *testing.T) {
+	tree, sh := project(t)
+	create(t, tree)
+	sh(`echo new >$TREE/b; git config pull.twohead ours`)
+	done, err := tree.Merge(t.Context(), client.Merge{Message: "task"})
+	if at := sh(`git rev-parse main`); err != nil || at != done.Commit {
+		t.Fatalf("main is at %s, not at %s: %v", at, done.Commit, err)
+	}
+}
+
+func TestCreateWritesOnlyInTheTree(t *testing.T) {
+	tree, sh := project(t)
+	sh(`mkdir ../other; echo canary >../other/a; git config extensions.worktreeConfig true; git config core.worktree "$PWD/../other"`)
+	create(t, tree)
+	if got := sh(`cat ../other/a $TREE/a || true`); got != "canary\none" {
+		t.Fatalf("the other folder and the tree have %q", got)
+	}
+}
+
+func TestBranchNeverTakesTheNameOfItsBase(t *testing.T) {
+	tree, sh := project(t)
+	tree.Base = sh(`git branch pier/task; echo pier/task`)
+	create(t, tree)
+	if err := tree.Remove(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	sh(`git branch -D pier/task`)
+	if _, err := tree.Remake(t.Context(), "task", tree.Path); err != nil {
+		t.Fatal(err)
+	}
+	sh(`cd $TREE; echo two >a; git commit -qam unmerged`)
+	if err := tree.Remove(t.Context()); err == nil {
+		t.Fatal("a branch with an unmerged commit was removed")
+	}
+}
+
+func TestRemakeFinishesWhatAKillLeft(t *testing.T) {
+	for _, removed := range []bool{false, true} {
+		tree, sh := project(t)
+		create(t, tree)
+		sh(`git worktree remove $TREE; git worktree add -q --no-checkout $TREE ` + tree.Branch)
+		if tree.Removed = removed; tree.Ready(t.Context()) {
+			t.Fatal("a tree without its files counts as ready")
+		}
+		if _, err := tree.Remake(t.Context(), "task", tree.Path); err != nil || !tree.Ready(t.Context()) || sh(`cat $TREE/a`) != "one" {
+			t.Fatalf("removed %v: the tree is not whole: %v", removed, err)
+		}
+	}
+}
+
+func TestMergeEndsAtAFilterThatHangs(t *testing.T) {
+	tree, sh := project(t)
+	create(t, tree)
+	defer func(limit time.Duration) { stepLimit = limit }(stepLimit)
+	stepLimit = time.Second
+	sh(`echo new >$TREE/b; echo 'b filter=slow' >.git/info/attributes; git config --global filter.slow.smudge 'sleep 20'; git config --global filter.slow.clean cat; git config --global filter.slow.required true`)
+	began := time.Now()
+	_, err := tree.Merge(t.Context(), client.Merge{Message: "task"})
+	if got := sh(`git status --porcelain; git -C $TREE status --porcelain`); err == nil || time.Since(began) > 15*time.Second || got != "?? b" {
+		t.Fatalf("after %v the two trees have %q: %v", time.Since(began), got, err)
+	}
+}
