@@ -48,7 +48,7 @@ const tidyLimit = 30 * time.Second
 type committer struct {
 	Job
 	*checkpoint.Folder
-	// user is git with the user's own index and settings.
+	// user is git with the user's own index and settings. A hook may name new filters, so whatever reads files calls Anew.
 	user git.Repo
 	// gitDir is where a confined command can read, which it cannot in pier's data.
 	gitDir *os.Root
@@ -74,6 +74,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if c.landed(ctx) {
 		return c.finish(ctx, earlier)
 	}
+	parent := c.commitAt(ctx, "HEAD")                 // before the survey, so that a commit during it is noticed
 	s, err := whose.Look(ctx, f, job.Runs, job.RowID) // with what a hook wrote in an earlier try
 	if err != nil {
 		return Result{}, err
@@ -85,7 +86,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	n := note{Parent: c.commitAt(ctx, "HEAD"), Users: parts.Users, Remarks: f.Remarks(s.Now)}
+	n := note{Parent: parent, Users: parts.Users, Remarks: f.Remarks(s.Now)}
 	if len(parts.Tangled) > 0 {
 		n.Remarks = append(n.Remarks, "Left out, as the rows' changes cannot be parted from yours: "+c.listed(parts.Tangled)+".")
 	}

@@ -73,6 +73,6 @@ func (c committer) followHooks(ctx context.Context, n note) error {
 	if err := c.stage(ctx, changes); err != nil {
 		return err
 	}
-	_, _ = c.user.Run(ctx, "update-index", "-q", "--refresh") // it only spares the next git some reading
+	_, _ = c.user.Anew(ctx).Run(ctx, "update-index", "-q", "--refresh") // it only spares the next git some reading
 	return nil
 }

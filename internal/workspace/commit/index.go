@@ -104,7 +104,7 @@ func (c committer) stage(ctx context.Context, changes []checkpoint.Difference) e
 		entries = append(entries, cmp.Or(d.New.Mode, "0")+" "+cmp.Or(d.New.ID, d.Old.ID)+"\t"+d.Path)
 	}
 	for began := time.Now(); ; time.Sleep(lockWait / 20) {
-		_, err := c.user.Feed(ctx, git.Joined(entries), "update-index", "--replace", "-z", "--index-info")
+		_, err := c.user.Anew(ctx).Feed(ctx, git.Joined(entries), "update-index", "--replace", "-z", "--index-info")
 		if !git.Exited(err, 128) || !strings.Contains(err.Error(), "index.lock': File exists") {
 			return err
 		} else if time.Since(began) > lockWait {
