@@ -24,11 +24,35 @@ func (s *Survey) OnlyRows(ctx context.Context, discards []effect.Discard) bool {
 			return false
 		}
 		paths, ok := s.reached(ctx, d)
+		if d.What != effect.Untracked {
+			paths = append(paths, s.displaced(paths)...)
+		}
 		if !ok || slices.ContainsFunc(paths, func(path string) bool { return slices.Contains(obstacles, path) || !s.mayLose(ctx, d.What, path) }) {
 			return false
 		}
 	}
 	return true
+}
+
+// displaced lists the files that git would remove to make room for others: those in a folder of the same name, or in place of one above.
+func (s *Survey) displaced(paths []string) (others []string) {
+	returning := map[string]bool{}
+	for _, path := range paths {
+		returning[path] = true
+		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+			if s.changed[dir].New != none {
+				others = append(others, dir)
+			}
+		}
+	}
+	for path := range s.changed {
+		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+			if returning[dir] {
+				others = append(others, path)
+			}
+		}
+	}
+	return others
 }
 
 // ignoresDiffer reports whether one discard may lay bare, for the next, files that are ignored now.
