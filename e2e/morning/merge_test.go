@@ -83,7 +83,7 @@ func TestARefusedMergeChangesNothing(t *testing.T) {
 		t.Errorf("the agent got %s", d.run(row).Text)
 	}
 	d.sh(at(s) + "git add .; git commit -qm work; ! git merge main")
-	d.unmerged(s, "a merge is under way", "")
+	d.unmerged(s, "a merge is in progress", "")
 	d.sh(at(s) + "git checkout --ours a.txt; git commit -qam resolved; echo last > last")
 
 	tree := d.id

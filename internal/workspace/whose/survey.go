@@ -40,8 +40,8 @@ func GitDir(ctx context.Context, f *checkpoint.Folder) (string, error) {
 	return f.Git().Run(ctx, "rev-parse", "--absolute-git-dir")
 }
 
-// checkAtRest refuses a repository whose index and files belong to something half done.
-func checkAtRest(ctx context.Context, f *checkpoint.Folder) error {
+// CheckAtRest refuses a repository whose index and files belong to something half done.
+func CheckAtRest(ctx context.Context, f *checkpoint.Folder) error {
 	dir, err := GitDir(ctx, f)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func checkAtRest(ctx context.Context, f *checkpoint.Folder) error {
 
 // Look surveys a folder. The run that open names is still writing, so all since its first checkpoint is its own.
 func Look(ctx context.Context, f *checkpoint.Folder, runs []client.Run, open string) (s *Survey, err error) {
-	if err := checkAtRest(ctx, f); err != nil {
+	if err := CheckAtRest(ctx, f); err != nil {
 		return nil, err
 	}
 	s = &Survey{Folder: f, changed: differences{}, edits: map[string][]edit{}}

@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
+	"github.com/pier/pier/internal/workspace/whose"
 )
 
 // ConflictError names the files for which a merge changed nothing.
@@ -84,19 +85,8 @@ func (t *Tree) Merge(ctx context.Context, how client.Merge) (done client.Merged,
 
 // seize takes a folder in which neither a run nor git is in the middle of something.
 func seize(ctx context.Context, f *checkpoint.Folder) (*checkpoint.Hold, error) {
-	own, err := gitDir(ctx, f.Git())
-	if err != nil {
-		return nil, err
-	}
-	for _, mark := range [][2]string{
-		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
-	} {
-		if exists(filepath.Join(own, mark[0])) {
-			return nil, fmt.Errorf("a %s is under way in %s: finish or abort it", mark[1], f.Top)
-		}
-	}
-	if unresolved, err := f.Git().Run(ctx, "ls-files", "--unmerged"); unresolved != "" || err != nil {
-		return nil, cmp.Or(err, fmt.Errorf("%s has conflicts that are not resolved", f.Top))
+	if err := whose.CheckAtRest(ctx, f); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Top, err)
 	}
 	hold, err := f.Seize()
 	if err != nil {
