@@ -93,7 +93,7 @@ func TestARefusedMergeChangesNothing(t *testing.T) {
 	d.sh("until test -e began.db; do sleep 0.05; done")
 	writer := d.id
 	d.id = tree
-	d.unmerged(s, "a run is writing", "")
+	d.unmerged(s, "is writing in this folder", "")
 	d.sh("touch .git/go")
 	d.AwaitStatus(t, writer, client.StatusDone)
 

@@ -81,13 +81,13 @@ func (d *desk) wantRemarks(run client.Run, texts ...string) {
 	}
 }
 
-func (d *desk) wantConflict(err error, words string) *client.Error {
+func (d *desk) wantConflict(err error, words string) client.Error {
 	d.t.Helper()
 	refusal, ok := errors.AsType[*client.Error](err)
 	if !ok || refusal.Status != http.StatusConflict || !strings.Contains(refusal.Message, words) {
 		d.t.Fatalf("got %v, and not a refusal with %q", err, words)
 	}
-	return refusal
+	return *refusal
 }
 
 func TestEachChangeIsListedByTheRowThatMadeIt(t *testing.T) {

@@ -144,7 +144,8 @@ func TestUndo(t *testing.T) {
 		row := d.work("!bash echo 1 >> a.txt")[0]
 		next, stop := iter.Pull2(d.Stream(d.ctx, d.id))
 		defer stop()
-		next()
+		_, err, _ := next()
+		d.check(err)
 		d.stallWriting("a.txt")
 		undone := make(chan error)
 		go func() {

@@ -37,13 +37,28 @@ func (s *Session) commitRows(ctx context.Context, message string, shell func(con
 		return "", err
 	}
 	result, err := commit.Run(ctx, commit.Job{
-		Place: s.place(), SessionID: s.id, RowID: s.review.CommandID(), Runs: runs, Shell: shell,
+		Place: s.place(), SessionID: s.id, RowID: s.review.CommandID(), Runs: withoutRoundTrips(runs), Shell: shell,
 		Message: func(rowIDs map[string]bool) string {
 			return cmp.Or(message, commit.Message(taskOf(runs, rowIDs)), "Commit the changes of command rows")
 		},
 	})
 	s.review.Committed(result.Commit)
 	return result.Output, err
+}
+
+// withoutRoundTrips leaves out each undo or rewind that was taken back, with what took it back.
+// That brings back the user's work too, which is no more the rows' for it.
+func withoutRoundTrips(runs []client.Run) []client.Run {
+	backAgain := map[string]bool{}
+	for _, run := range runs {
+		if isReversal(run) && run.UndoneBy != "" && !backAgain[run.RowID] {
+			i := slices.IndexFunc(runs, func(by client.Run) bool { return by.RowID == run.UndoneBy })
+			if i >= 0 && slices.Equal(runs[i].Undoes, []string{run.RowID}) {
+				backAgain[run.RowID], backAgain[run.UndoneBy] = true, true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(runs), func(run client.Run) bool { return backAgain[run.RowID] })
 }
 
 // taskOf returns the first message since the last commit that has a part in the next. Failing that, any will do that is near.
@@ -84,10 +99,13 @@ func (s *Session) ownsAll(discards []effect.Discard) bool {
 	if err != nil {
 		return false
 	}
-	survey, err := whose.Look(ctx, f, slices.DeleteFunc(runs, review.Doubtful), open)
+	survey, err := whose.Look(ctx, f, slices.DeleteFunc(runs, mayBeTheUsers), open)
 	if err != nil || !survey.OnlyRows(ctx, discards) || f.Keep(ctx, s.id, survey.Now.Tree) != nil {
 		return false
 	}
 	s.review.Discarding(survey.Now.Tree)
 	return true
 }
+
+// mayBeTheUsers holds for an undo too, which brings back whatever a row had discarded.
+func mayBeTheUsers(run client.Run) bool { return review.Doubtful(run) || isReversal(run) }

@@ -156,7 +156,7 @@ func (s *Session) aim(ctx context.Context, f *checkpoint.Folder, run *client.Run
 	if err != nil {
 		return err
 	}
-	if files := review.Shown(f, to.conflicts); len(files) > 0 {
+	if files := f.AllShown(to.conflicts); len(files) > 0 {
 		return &RefusedError{"nothing was changed, as " + why + checkpoint.Listed(files), files, inTheWay}
 	}
 	run.Checkpoints = &client.Checkpoints{Repository: f.Repository, Before: now.Tree, After: to.tree, At: now.At, LeftOut: now.LeftOut}

@@ -9,11 +9,13 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/review"
+	"github.com/pier/pier/queue"
 )
 
 // Rewind returns the folder and the conversation to just before a row.
@@ -60,13 +62,18 @@ func (s *Session) Rewind(ctx context.Context, rowID string) (done client.Undone,
 		first = kept[0].Checkpoints
 	}
 	done.Run, err = s.reverse(ctx, rev, first, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (to goal, err error) {
-		to.tree, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: cmp.Or(first.Origin, first.Before), At: first.At, LeftOut: first.LeftOut}, now)
+		before, lacking, err := f.Comparable(ctx, checkpoint.Checkpoint{Tree: cmp.Or(first.Origin, first.Before), At: first.At, LeftOut: first.LeftOut}, now)
 		if err == nil {
-			to.tree, err = f.SparingSubmodules(ctx, now.Tree, to.tree)
+			before, err = f.SparingSubmodules(ctx, now.Tree, before)
 		}
-		if err == nil {
-			to.remarks = slices.Concat(review.NoRowsWork(ctx, f, kept, now.Tree, to.tree), review.StillCommitted(ctx, f, first.At, now.Tree, to.tree), f.Remarks(now))
+		if err != nil {
+			return to, err
 		}
+		if merge := review.MergedSince(ctx, f, first.At, before); merge != "" {
+			return to, refused("the commit %s has merged another branch since, whose work a rewind would revert: undo single rows instead", merge)
+		}
+		to.tree, to.remarks, err = review.Rewound(ctx, f, kept, now.Tree, before)
+		to.remarks = slices.Concat(to.remarks, review.StillCommitted(ctx, f, first.At, now.Tree, to.tree), review.StillStaged(ctx, f, now.Tree, to.tree), lacking)
 		return to, err
 	})
 	if err == nil {
@@ -117,10 +124,33 @@ func (s *Session) conversationBefore(ctx context.Context, later []client.Run) (*
 	if err != nil {
 		return nil, err
 	}
-	kept, entry, err := transcript.Before(files, transcript.Stamp(s.id, later[0].RowID), later[0].StartedAt)
+	runs, err := s.manager.Store.AllRuns(ctx, s.id)
+	if err != nil {
+		return nil, storageError(err)
+	}
+	// Until a message follows /new, no file shows that it has run.
+	renewal, isEmpty := lastRenewal(runs[:len(runs)-len(later)])
+	if !isEmpty {
+		renewal = later[0]
+	}
+	kept, entry, err := transcript.Before(files, transcript.Stamp(s.id, renewal.RowID), renewal.StartedAt)
+	if isEmpty {
+		entry = ""
+	}
 	c := &record.Conversation{Files: slices.Clone(stored.Files[:kept]), Entry: entry}
 	if entry == "" {
 		c.Files = append(c.Files, "")
 	}
 	return c, storageError(err)
+}
+
+// lastRenewal returns the /new that only commands have followed among some runs, if there is one.
+func lastRenewal(runs []client.Run) (renewal client.Run, found bool) {
+	for _, r := range slices.Backward(runs) {
+		c, isCommand := queue.ParseCommand(queue.Row{Text: r.Text})
+		if !isCommand || c.Name == "new" && r.Outcome == run.Done {
+			return r, isCommand
+		}
+	}
+	return renewal, false
 }

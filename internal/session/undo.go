@@ -62,7 +62,7 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 		}
 		to.tree, to.conflicts, err = f.Merge(ctx, c.After, now.Tree, before)
 		if err == nil && len(to.conflicts) == 0 && !isReversal(run) {
-			to.remarks = slices.Concat(run.Remarks, review.StillCommitted(ctx, f, c.At, now.Tree, to.tree))
+			to.remarks = slices.Concat(run.Remarks, review.StillCommitted(ctx, f, c.At, now.Tree, to.tree), review.StillStaged(ctx, f, now.Tree, to.tree))
 		}
 		return to, err
 	})

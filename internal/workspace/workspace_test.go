@@ -1,15 +1,11 @@
 package workspace
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/pier/pier/client"
 )
 
 const (
@@ -44,14 +40,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func summary(files []client.FileChange) string {
-	var lines []string
-	for _, f := range files {
-		lines = append(lines, fmt.Sprintf("%s %s +%d -%d%s", f.Status, f.Path, f.Added, f.Removed, map[bool]string{true: " cut"}[f.Truncated]))
-	}
-	return strings.Join(lines, "; ")
 }
 
 func TestFiles(t *testing.T) {

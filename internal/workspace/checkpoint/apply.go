@@ -47,11 +47,11 @@ func (f *Folder) obstacles(ctx context.Context, all []Difference) (paths []strin
 func (f *Folder) notOld(ctx context.Context, all []Difference) (paths []string, err error) {
 	var olds []Difference
 	for _, d := range all {
-		if d.Old == (Version{}) {
-			continue
-		} else if f.behindLink(d.Path) {
+		switch {
+		case d.Old == Version{}:
+		case f.behindLink(d.Path):
 			paths = append(paths, d.Path)
-		} else {
+		default:
 			olds = append(olds, Difference{Path: d.Path, New: d.Old})
 		}
 	}

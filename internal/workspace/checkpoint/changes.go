@@ -63,9 +63,10 @@ func (f *Folder) Changes(ctx context.Context, from, to string, withDiffs bool) (
 func (f *Folder) parseChanges(records []string) (all []*change) {
 	for len(records) > 0 && records[0][0] == ':' {
 		c, status := &change{parts: 1}, strings.Fields(records[0])[4][0]
-		if status == 'R' {
+		switch status {
+		case 'R':
 			c.From, records = f.Shown(records[1]), records[1:]
-		} else if status == 'T' { // git shows it as deleted and added
+		case 'T': // git shows it as deleted and added
 			c.parts = 2
 		}
 		c.Path, c.Status, records = f.Shown(records[1]), statuses[status], records[2:]

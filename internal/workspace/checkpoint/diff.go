@@ -55,11 +55,12 @@ func Diff(ctx context.Context, p Place, commit string) (diff client.FolderDiff, 
 func (f *Folder) Remarks(c Checkpoint) (remarks []string) {
 	var large, crowded, closed, unseen []string
 	for _, path := range c.LeftOut {
-		if strings.HasSuffix(path, "/") {
+		switch {
+		case strings.HasSuffix(path, "/"):
 			crowded = append(crowded, f.Shown(path))
-		} else if unreadable(filepath.Join(f.Top, path)) {
+		case unreadable(filepath.Join(f.Top, path)):
 			closed = append(closed, f.Shown(path))
-		} else {
+		default:
 			large = append(large, f.Shown(path))
 		}
 	}

@@ -75,7 +75,9 @@ func (p *project) row(work func()) (f *Folder, c client.Checkpoints) {
 	check(json.Unmarshal(must(json.Marshal(client.Checkpoints{Repository: f.Repository, At: before.At, LeftOut: before.LeftOut, Nested: before.Nested})), &c))
 	work()
 	after := must(f.Take(ctx))
-	c.Before, c.After, c.NestedAfter = must(f.Comparable(ctx, Checkpoint{Tree: before.Tree, At: c.At, LeftOut: c.LeftOut}, after)), after.Tree, after.Nested
+	tree, _, err := f.Comparable(ctx, Checkpoint{Tree: before.Tree, At: c.At, LeftOut: c.LeftOut}, after)
+	check(err)
+	c.Before, c.After, c.NestedAfter = tree, after.Tree, after.Nested
 	check(f.Keep(ctx, "session", c.Before, c.After))
 	return f, c
 }

@@ -150,6 +150,14 @@ func (f *Folder) Shown(path string) string {
 	return path
 }
 
+// AllShown is Shown for several.
+func (f *Folder) AllShown(paths []string) (shown []string) {
+	for _, path := range paths {
+		shown = append(shown, f.Shown(path))
+	}
+	return shown
+}
+
 // Path undoes Shown.
 func (f *Folder) Path(shown string) string {
 	if f.Top == "" {

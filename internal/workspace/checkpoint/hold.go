@@ -15,7 +15,7 @@ import (
 // between piers and nodes, and ends with its process. Each holder writes its name there.
 
 // ErrInUse refuses to change a folder under a run.
-var ErrInUse = errors.New("a run is writing in this folder: wait for it, or stop it")
+var ErrInUse = errors.New("a run, an undo or a merge is writing in this folder: wait for it, or stop it")
 
 // Hold is one writer's part in a folder.
 type Hold struct {

@@ -64,7 +64,7 @@ func (f *Folder) take(ctx context.Context, warm string) (c Checkpoint, err error
 	index := filepath.Join(dir, "index")
 	cold := os.Link(warm, index) != nil // git replaces an index, and never writes into it
 	if cold {
-		if err := cmp.Or(f.note(), copyIndex(filepath.Join(f.own, "index"), index)); err != nil {
+		if err := cmp.Or(f.note(), f.seed(dir)); err != nil {
 			return c, err
 		}
 	}
@@ -126,16 +126,22 @@ func without(paths, others []string) []string {
 	})
 }
 
-// copyIndex keeps the file's time, by which git knows the entries that it cannot trust.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+// seed starts an index in a folder from the user's, if they have one.
+func (f *Folder) seed(dir string) error {
+	from, err := os.OpenRoot(f.own)
+	if err != nil {
 		return err
 	}
-	data, err := os.ReadFile(from)
-	return errors.Join(err, os.WriteFile(to, data, 0o600), os.Chtimes(to, time.Time{}, info.ModTime()))
+	defer from.Close()
+	to, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+	if err := git.CopyIndex(from, "index", to, "index"); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // scan lists the files that differ from the index, those that it lacks, and the repositories that it lacks.

@@ -146,18 +146,22 @@ func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree str
 
 // Comparable returns the earlier of two checkpoints, without the differences that are no changes. A file
 // that is newly ignored or left out was not deleted, and one that no longer is was not added.
-// An undo would act on those.
-func (f *Folder) Comparable(ctx context.Context, before, after Checkpoint) (string, error) {
+// An undo would act on those. The remarks say what that hides.
+func (f *Folder) Comparable(ctx context.Context, before, after Checkpoint) (tree string, remarks []string, err error) {
 	all, err := f.Differences(ctx, before.Tree, after.Tree)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	moved := map[string]bool{} // a file keeps its time when its folder is renamed
 	for _, d := range all {
 		moved[d.Old.ID] = moved[d.Old.ID] || d.New == Version{}
 	}
-	lacked, lacks := setOf(before.LeftOut), setOf(after.LeftOut)
-	return f.Patched(ctx, before.Tree, slices.DeleteFunc(all, func(d Difference) bool {
+	unignored, err := f.unignored(ctx, before.Tree, all)
+	if err != nil {
+		return "", nil, err
+	}
+	lacked, lacks := setOf(slices.Concat(before.LeftOut, unignored)), setOf(after.LeftOut)
+	tree, err = f.Patched(ctx, before.Tree, slices.DeleteFunc(all, func(d Difference) bool {
 		var info unix.Stat_t
 		onDisk := unix.Lstat(filepath.Join(f.Top, d.Path), &info) == nil && info.Mode&unix.S_IFMT != unix.S_IFDIR
 		switch {
@@ -170,6 +174,49 @@ func (f *Folder) Comparable(ctx context.Context, before, after Checkpoint) (stri
 		}
 		return true
 	}))
+	remarks = f.Remarks(Checkpoint{LeftOut: slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.LeftOut, after.LeftOut))))})
+	if len(unignored) > 0 {
+		remarks = append(remarks, "No longer ignored, and not counted as new, since they may be yours: "+Listed(f.AllShown(unignored))+".")
+	}
+	return tree, remarks, err
+}
+
+func (d Difference) ofIgnoring() bool { return filepath.Base(d.Path) == ".gitignore" }
+
+// unignored returns the new files that a tree's own rules ignore. Their times cannot tell whether they were there: an edit renews those.
+func (f *Folder) unignored(ctx context.Context, tree string, since []Difference) ([]string, error) {
+	var added []string
+	for _, d := range since {
+		if d.Old == (Version{}) {
+			added = append(added, "./"+d.Path) // or a leading colon would be magic
+		}
+	}
+	if len(added) == 0 || !slices.ContainsFunc(since, func(d Difference) bool { return d.ofIgnoring() && d.Old != Version{} }) {
+		return nil, nil
+	}
+	empty, err := f.git.Run(ctx, "mktree")
+	if err != nil {
+		return nil, err
+	}
+	rules, err := f.Differences(ctx, empty, tree)
+	if err != nil {
+		return nil, err
+	}
+	dir, repo, err := f.scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	staged := filepath.Join(dir, "files")
+	if err := stage(ctx, repo, staged, tree, slices.DeleteFunc(rules, func(d Difference) bool { return !d.ofIgnoring() })); err != nil {
+		return nil, err
+	}
+	repo.Dir = staged
+	out, err := repo.With("GIT_WORK_TREE="+staged).Feed(ctx, git.Joined(added), "check-ignore", "--no-index", "-z", "--stdin")
+	if git.Exited(err, 1) {
+		return nil, nil
+	}
+	return git.Records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00")), err
 }
 
 // behindLink reports whether a path leads through a link, and so is none that git would record.

@@ -41,7 +41,7 @@ var objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // readNote checks what goes to git, as the project's code can write there.
 func (c committer) readNote() (n note, found bool) {
-	data, err := c.gitDir.ReadFile(c.name(noteFile))
+	data, _, err := git.ReadFile(c.gitDir, c.name(noteFile))
 	if err != nil || json.Unmarshal(data, &n) != nil || !objectID.MatchString(n.Tree) {
 		return note{}, false
 	}
@@ -71,27 +71,17 @@ func (c committer) writeIndex(ctx context.Context, tree string) error {
 		return err
 	}
 	defer own.Close()
-	if err := copyIndex(c.gitDir, indexFile, own, indexFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := git.CopyIndex(c.gitDir, indexFile, own, indexFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if _, err := c.Git().With("GIT_INDEX_FILE="+filepath.Join(dir, indexFile)).Run(ctx, "read-tree", "--reset", tree); err != nil {
 		return err
 	}
 	draft := c.name(indexFile + ".lock") // which takes the place of one that a kill has left
-	if err := copyIndex(own, indexFile, c.gitDir, draft); err != nil {
+	if err := git.CopyIndex(own, indexFile, c.gitDir, draft); err != nil {
 		return err
 	}
 	return c.gitDir.Rename(draft, c.name(indexFile))
-}
-
-// copyIndex keeps the file's time, by which git knows the entries that it cannot trust.
-func copyIndex(from *os.Root, name string, to *os.Root, newName string) error {
-	info, err := from.Stat(name)
-	if err != nil {
-		return err
-	}
-	data, err := from.ReadFile(name)
-	return cmp.Or(err, to.WriteFile(newName, data, 0o600), to.Chtimes(newName, time.Time{}, info.ModTime()))
 }
 
 // stage gives files their new versions in the user's index, all or none.

@@ -129,17 +129,9 @@ func rebased(ctx context.Context, f *checkpoint.Folder, c client.Checkpoints, no
 	c.Origin, c.After = cmp.Or(c.Origin, c.Before), ""
 	c.LeftOut = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.LeftOut, now.LeftOut))))
 	if c.Before, err = f.Overlay(ctx, tree, now.Tree, conflicts); len(conflicts) > 0 {
-		remarks = []string{fmt.Sprintf(remarkBoth, checkpoint.Listed(Shown(f, conflicts)))}
+		remarks = []string{fmt.Sprintf(remarkBoth, checkpoint.Listed(f.AllShown(conflicts)))}
 	}
 	return &c, remarks, err
-}
-
-// Shown returns paths as people are shown them.
-func Shown(f *checkpoint.Folder, paths []string) (shown []string) {
-	for _, path := range paths {
-		shown = append(shown, f.Shown(path))
-	}
-	return shown
 }
 
 func (r *Recorder) closeSpan() {
@@ -169,10 +161,11 @@ func (r *Recorder) closeSpan() {
 // conclude takes a run's second checkpoint, and lists its files.
 func (r *Recorder) conclude(ctx context.Context, f *checkpoint.Folder, run *client.Run) (after checkpoint.Checkpoint, ok bool) {
 	kept := *run.Checkpoints
+	var remarks []string
 	after, err := f.Take(ctx)
 	if err == nil {
 		kept.After, kept.NestedAfter = after.Tree, after.Nested
-		kept.Before, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: kept.Before, At: kept.At, LeftOut: kept.LeftOut}, after)
+		kept.Before, remarks, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: kept.Before, At: kept.At, LeftOut: kept.LeftOut}, after)
 	}
 	if err == nil && (kept.After != run.Checkpoints.Before || kept.Before != kept.After) {
 		err = f.Keep(ctx, r.SessionID, kept.Before, kept.After)
@@ -184,7 +177,7 @@ func (r *Recorder) conclude(ctx context.Context, f *checkpoint.Folder, run *clie
 		giveUp(run, err)
 		return after, false
 	}
-	run.Checkpoints, run.Remarks = &kept, withRemarks(run.Remarks, append(f.Remarks(after), f.NestedRemarks(kept)...)...)
+	run.Checkpoints, run.Remarks = &kept, withRemarks(run.Remarks, append(remarks, f.NestedRemarks(kept)...)...)
 	return after, true
 }
 

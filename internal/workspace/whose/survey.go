@@ -85,7 +85,7 @@ func Look(ctx context.Context, f *checkpoint.Folder, runs []client.Run, open str
 	if i := slices.IndexFunc(runs, func(run client.Run) bool { return run.RowID == open && run.Checkpoints != nil }); i >= 0 {
 		runs = slices.Clone(runs)
 		c := *runs[i].Checkpoints
-		if c.Before, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: c.Before, At: c.At, LeftOut: c.LeftOut}, s.Now); err != nil {
+		if c.Before, _, err = f.Comparable(ctx, checkpoint.Checkpoint{Tree: c.Before, At: c.At, LeftOut: c.LeftOut}, s.Now); err != nil {
 			return nil, err
 		}
 		c.After, runs[i].Checkpoints, runs[i].DurationMs = s.Now.Tree, &c, time.Since(runs[i].StartedAt).Milliseconds()

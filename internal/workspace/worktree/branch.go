@@ -17,12 +17,13 @@ import (
 func slug(title string) (name string) {
 	const most = 48 // bytes
 	for word := range strings.FieldsFuncSeq(strings.ToLower(title), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) }) {
-		if name == "" {
+		switch {
+		case name == "":
 			name = clip.Bytes(word, most)
-		} else if len(name)+len(word) < most {
+		case len(name)+len(word) < most:
 			name += "-" + word
-		} else {
-			break
+		default:
+			return name
 		}
 	}
 	return name
