@@ -13,7 +13,7 @@ test: test-go test-web
 
 test-go: programs
 	go run ./internal/testkit/pitest/testenv install >/dev/null
-	go test -race -count=1 -timeout 20m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -count=1 -timeout 20m ./...
 
 test-web: programs $(PACKAGES)
 	$(NODE) npm --prefix web test

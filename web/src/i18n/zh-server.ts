@@ -51,7 +51,8 @@ export const sentences = {
     "其间另一个会话也写入了此文件夹，它的更改可能也在其中。",
   "pier ended during this row, so changes made until it started again are among these.":
     "pier 在此条目执行期间退出过，重启之前的更改也在其中。",
-  "a run, an undo or a merge is writing in this folder: wait for it, or stop it": "有运行、撤销或合并正在写入此文件夹，请等它结束或将它停止",
+  "a run, an undo or a merge is writing in this folder: wait for it, or stop it":
+    "有运行、撤销或合并正在写入此文件夹，请等它结束或将它停止",
   "the session is at work: wait for it, or pause or stop it": "会话正在工作，请等它结束，或将它暂停、停止",
   "something that pier does not track, such as an ignored file, is in the way of {0}":
     "有 pier 未跟踪的内容（例如被忽略的文件）占用了位置：{0}",
