@@ -76,6 +76,7 @@ export const phrases = {
   Waiting: "等待中",
   Parked: "已暂停",
   Done: "已完成",
+  Runs: "运行记录",
   Archived: "已归档",
   "Needs you": "需要你处理",
   Views: "视图",
