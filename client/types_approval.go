@@ -75,7 +75,8 @@ type Retry struct {
 
 // Inbox is everything that needs a person, across sessions.
 type Inbox struct {
-	Dialogs []Dialog          `json:"dialogs"`
-	Denials []Denial          `json:"denials"`
-	Titles  map[string]string `json:"titles" doc:"Session titles by id."`
+	Dialogs  []Dialog          `json:"dialogs"`
+	Denials  []Denial          `json:"denials"`
+	Sessions []Session         `json:"sessions" doc:"Those that are parked, or have tasks set aside."`
+	Titles   map[string]string `json:"titles" doc:"Session titles by id."`
 }

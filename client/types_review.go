@@ -6,6 +6,7 @@ import "time"
 type Run struct {
 	RowID      string       `json:"rowId"`
 	Text       string       `json:"text" doc:"The start of the row's text."`
+	Task       string       `json:"task,omitempty" doc:"The row whose message began the task that this is part of."`
 	Outcome    string       `json:"outcome" enum:"running,done,failed,stopped,interrupted"`
 	Detail     string       `json:"detail,omitempty" doc:"The end of the reply, a command's output or the error."`
 	StartedAt  time.Time    `json:"startedAt"`
@@ -22,6 +23,7 @@ type Run struct {
 	Commit      string       `json:"commit,omitempty" doc:"The commit that a /commit row made."`
 
 	Undoes        []string `json:"undoes,omitempty" doc:"The rows that this undo or rewind took out whole."`
+	Aside         *Aside   `json:"aside,omitempty" doc:"Set if this undo set a task aside."`
 	UndoneBy      string   `json:"undoneBy,omitempty"`
 	Conversations []string `json:"conversations,omitempty" doc:"For a rewind, pi's files before it. An empty name is a conversation that had no file yet."`
 }

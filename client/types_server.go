@@ -2,8 +2,6 @@ package client
 
 import (
 	"time"
-
-	"github.com/pier/pier/queue"
 )
 
 // The limits of the HTTP API, in bytes. Package queue has those of a queue.
@@ -67,26 +65,6 @@ type Created struct {
 // ForkPoint says how much of a transcript a fork takes.
 type ForkPoint struct {
 	MessageID string `json:"messageId,omitempty" doc:"The last message to keep. All of them unless set."`
-}
-
-// Plan is a set of rows to add at once: those of a plan file, or a list.
-type Plan struct {
-	Plan   string    `json:"plan,omitempty" doc:"The text of a plan file."`
-	Rows   []PlanRow `json:"rows,omitempty"`
-	Paused bool      `json:"paused,omitempty" doc:"Park the queue first, so that nothing runs yet."`
-}
-
-// PlanRow is one row of a Plan.
-type PlanRow struct {
-	Lane queue.Lane `json:"lane,omitempty" enum:"steer,followUp" doc:"followUp unless set."`
-	Text string     `json:"text"`
-}
-
-// Staged names the rows that were added.
-type Staged struct {
-	OK      bool     `json:"ok"`
-	RowIDs  []string `json:"rowIds"`
-	Skipped []string `json:"skipped,omitempty" doc:"The ticked items of a plan file."`
 }
 
 // RowList names rows.

@@ -34,6 +34,7 @@ type Session struct {
 	UpdatedAt   time.Time `json:"updatedAt"`
 
 	Worktree *Worktree `json:"worktree,omitempty"`
+	Aside    []Aside   `json:"aside,omitempty" doc:"The tasks that are set aside and not restored."`
 
 	Queued      int          `json:"queued" doc:"Rows in the queue."`
 	PauseReason string       `json:"pauseReason,omitempty"`
@@ -111,6 +112,8 @@ type NewSession struct {
 	Thinking string   `json:"thinking,omitempty"`
 	Mode     string   `json:"mode,omitempty" enum:"plan,ask,auto,open"`
 	Worktree bool     `json:"worktree,omitempty" doc:"Work in a new git worktree of the folder."`
+	Allow    []string `json:"allow,omitempty" doc:"Allow rules for this session."`
+	Trust    bool     `json:"trust,omitempty" doc:"Load the folder's pi resources in this session."`
 	Base     string   `json:"base,omitempty" doc:"The branch or commit that the worktree begins from. The folder's present one unless set."`
 	Budget   Budget   `json:"budget,omitzero" doc:"A limit that is left out is the one in the settings."`
 	Env      []string `json:"env,omitempty" doc:"NAME=value pairs for the agent and /verify, in place of the server's. They are never stored."`

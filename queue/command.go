@@ -29,17 +29,21 @@ type Traits struct {
 	BetweenRuns bool
 	// ReplacesRun means that no run which was cut before it is continued.
 	ReplacesRun bool
+	// Checks means that it runs a shell command which must succeed. OfTask means that it belongs to the message before it.
+	Checks, OfTask bool
 }
 
 var commands = []Traits{
-	{Name: "verify", Own: true, Cancellable: true, Description: "Run a shell command, and park the queue unless it succeeds"},
-	{Name: "commit", Own: true, Description: "Commit what the rows have changed, and nothing of yours"},
+	{Name: "verify", Own: true, Checks: true, OfTask: true, Cancellable: true, Description: "Run a shell command, and park the queue unless it succeeds"},
+	{Name: "until", Own: true, Checks: true, OfTask: true, Cancellable: true, Description: "Run a check, and have the agent repair until it passes"},
+	{Name: "commit", OfTask: true, Own: true, Description: "Commit what the rows have changed, and nothing of yours"},
 	{Name: "compact", BetweenRuns: true, Description: "Summarise the conversation to free context"},
 	{Name: "new", Bare: true, BetweenRuns: true, ReplacesRun: true, Description: "Start a fresh conversation and keep the queue"},
 	{Name: "model", Description: "Switch to another model"},
 	{Name: "thinking", Description: "Set the thinking level"},
 	{Name: "sleep", Own: true, Waits: true, Cancellable: true, Description: "Wait for a time, such as 30m"},
 	{Name: "await", Own: true, Waits: true, Cancellable: true, Description: "Wait for another session, or all others in this folder"},
+	{Name: "keep-going", Own: true, Description: "Set failed tasks aside from here on, or with off, no longer"},
 	{Name: "reload", Bare: true, BetweenRuns: true, Description: "Reload pi's extensions, skills and templates"},
 	{Name: "fabric await", Waits: true, Cancellable: true, Description: "Wait for Fabric peers to settle"},
 	{Name: "fabric prewalk", Bare: true, Description: "Ask Fabric for a prewalk"},

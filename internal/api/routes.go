@@ -15,6 +15,7 @@ func (a *API) routes() *table {
 	a.queueRoutes(t)
 	a.transcriptRoutes(t)
 	a.reviewRoutes(t)
+	a.planRoutes(t)
 	a.approvalRoutes(t)
 	a.serverRoutes(t)
 	t.seal()
@@ -89,6 +90,17 @@ func (a *API) reviewRoutes(t *table) {
 	owned(t, route{"POST /sessions/{id}/runs/{row}/rewind", "rewind", "Return the folder and the conversation to before a row", 0}, rewind)
 	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work, or a worktree's beyond its base", atOwner}, a.getDiff)
 	owned(t, route{"POST /sessions/{id}/merge", "merge", "Bring a worktree's work into the branch that it began from", 0}, merge)
+}
+
+func (a *API) planRoutes(t *table) {
+	typed(t, route{"POST /plans/preview", "previewPlan", "Get the rows that a plan would add", selfKeyed}, previewPlan)
+	owned(t, route{"POST /sessions/{id}/repair", "repair", "Hand the check that parked the queue to the agent", selfKeyed}, repair)
+	owned(t, route{"POST /sessions/{id}/runs/{row}/restore", "restore", "Bring back a task that was set aside, and continue it", 0}, restore)
+	typed(t, route{"GET /sessions/{id}/report", "getReport", "Get what was done, and what needs a person", 0}, a.getReport)
+	typed(t, route{"POST /schedules", "addSchedule", "Run a plan on a cron line", creates}, a.addSchedule)
+	typed(t, route{"GET /schedules", "listSchedules", "List the schedules", 0}, a.listSchedules)
+	typed(t, route{"DELETE /schedules/{schedule}", "removeSchedule", "Delete a schedule", 0}, a.removeSchedule)
+	typed(t, route{"POST /schedules/{schedule}/now", "fireSchedule", "Start a schedule now", 0}, a.fireSchedule)
 }
 
 func (a *API) approvalRoutes(t *table) {

@@ -30,8 +30,14 @@ func (w witness) JobBegan(head queue.Row) {
 	w.stream.RefreshState()
 }
 
+func (w witness) runOf(row queue.Row) client.Run {
+	begun, inRun := client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)}, w.review.RowID() != ""
+	w.update(func() { begun.Task = w.record.Enter(row, inRun) })
+	return begun
+}
+
 func (w witness) RowBegan(row queue.Row) {
-	w.review.Begin(client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)})
+	w.review.Begin(w.runOf(row))
 	extended := false
 	w.update(func() {
 		w.record.TitleFrom(row)
@@ -64,7 +70,7 @@ func (w witness) RowEnded(result run.Result) {
 }
 
 func (w witness) CommandBegan(row queue.Row) func(run.Result) {
-	begun := client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)}
+	begun := w.runOf(row)
 	if tried, err := w.manager.Store.Run(w.life, w.id, row.ID); err == nil && tried.Checkpoints != nil && tried.Checkpoints.After != "" {
 		begun.Checkpoints, begun.Files, begun.Omitted = tried.Checkpoints, tried.Files, tried.Omitted // what an earlier try wrote is still this row's
 	}

@@ -29,6 +29,7 @@ type sessionDocument struct {
 	UpdatedAt   time.Time `json:"updatedAt"`
 
 	Worktree *worktreeDocument `json:"worktree,omitempty"`
+	Aside    []asideDocument   `json:"aside,omitempty"`
 
 	Queued      int            `json:"queued"`
 	PauseReason string         `json:"pauseReason,omitempty"`
@@ -69,6 +70,24 @@ type worktreeDocument struct {
 	Removed bool   `json:"removed,omitempty"`
 }
 
+type asideDocument struct {
+	Task     string        `json:"task"`
+	Text     string        `json:"text"`
+	Run      string        `json:"run"`
+	At       time.Time     `json:"at"`
+	Reason   string        `json:"reason"`
+	Pause    pauseDocument `json:"pause"`
+	Restored bool          `json:"restored,omitempty"`
+}
+
+func fromAside(a client.Aside) asideDocument {
+	return asideDocument{a.Task, a.Text, a.Run, a.At, a.Reason, pauseDocument(a.Pause), a.Restored}
+}
+
+func toAside(d asideDocument) client.Aside {
+	return client.Aside{Task: d.Task, Text: d.Text, Run: d.Run, At: d.At, Reason: d.Reason, Pause: queue.Pause(d.Pause), Restored: d.Restored}
+}
+
 type pauseDocument struct {
 	Cause  queue.Cause       `json:"cause"`
 	Code   string            `json:"code"`
@@ -102,7 +121,7 @@ func fromSession(s Session) sessionDocument {
 		Dialogs: s.Dialogs, Denied: s.Denied, InboxStamp: s.InboxStamp,
 		Stats: statsDocument(s.Stats), Budget: budgetDocument(s.Budget), Grants: s.Grants, Trusted: s.Trusted,
 		SkippedResources: s.SkippedResources, UnknownTools: s.UnknownTools, Warnings: s.Warnings, Terminal: s.Terminal,
-		Worktree: (*worktreeDocument)(s.Worktree), Files: s.Files, Awaits: s.Awaits, State: s.State,
+		Worktree: (*worktreeDocument)(s.Worktree), Aside: convertAll(s.Aside, fromAside), Files: s.Files, Awaits: s.Awaits, State: s.State,
 	}
 }
 
@@ -115,7 +134,7 @@ func toSession(d sessionDocument) Session {
 			Dialogs: d.Dialogs, Denied: d.Denied, InboxStamp: d.InboxStamp,
 			Stats: client.Stats(d.Stats), Budget: client.Budget(d.Budget), Grants: d.Grants, Trusted: d.Trusted,
 			SkippedResources: d.SkippedResources, UnknownTools: d.UnknownTools, Warnings: d.Warnings, Terminal: d.Terminal,
-			Worktree: (*client.Worktree)(d.Worktree),
+			Worktree: (*client.Worktree)(d.Worktree), Aside: convertAll(d.Aside, toAside),
 		},
 		Files: d.Files, Awaits: d.Awaits, State: d.State,
 	}
@@ -139,6 +158,8 @@ type runDocument struct {
 	Remarks       []string             `json:"remarks,omitempty"`
 	Commit        string               `json:"commit,omitempty"`
 	Undoes        []string             `json:"undoes,omitempty"`
+	Task          string               `json:"task,omitempty"`
+	Aside         *asideDocument       `json:"aside,omitempty"`
 	UndoneBy      string               `json:"undoneBy,omitempty"`
 	Conversations []string             `json:"conversations,omitempty"`
 }
@@ -171,7 +192,7 @@ func fromRun(r client.Run) runDocument {
 		RowID: r.RowID, Text: r.Text, Outcome: r.Outcome, Detail: r.Detail, StartedAt: r.StartedAt, DurationMs: r.DurationMs,
 		Cost: r.Cost, Omitted: r.Omitted, Allowed: r.Allowed, Denied: r.Denied,
 		Checkpoints: (*checkpointsDocument)(r.Checkpoints), Untracked: r.Untracked, Remarks: r.Remarks, Commit: r.Commit,
-		Undoes: r.Undoes, UndoneBy: r.UndoneBy, Conversations: r.Conversations,
+		Task: r.Task, Aside: convertOne(r.Aside, fromAside), Undoes: r.Undoes, UndoneBy: r.UndoneBy, Conversations: r.Conversations,
 		Files: convertAll(r.Files, func(c client.FileChange) changeDocument { return changeDocument(c) }),
 	}
 }
@@ -181,7 +202,7 @@ func toRun(d runDocument) client.Run {
 		RowID: d.RowID, Text: d.Text, Outcome: d.Outcome, Detail: d.Detail, StartedAt: d.StartedAt, DurationMs: d.DurationMs,
 		Cost: d.Cost, Omitted: d.Omitted, Allowed: d.Allowed, Denied: d.Denied,
 		Checkpoints: (*client.Checkpoints)(d.Checkpoints), Untracked: d.Untracked, Remarks: d.Remarks, Commit: d.Commit,
-		Undoes: d.Undoes, UndoneBy: d.UndoneBy, Conversations: d.Conversations,
+		Task: d.Task, Aside: convertOne(d.Aside, toAside), Undoes: d.Undoes, UndoneBy: d.UndoneBy, Conversations: d.Conversations,
 		Files: convertAll(d.Files, func(c changeDocument) client.FileChange { return client.FileChange(c) }),
 	}
 }
@@ -252,4 +273,11 @@ func convertAll[From, To any](list []From, convert func(From) To) (converted []T
 		converted = append(converted, convert(item))
 	}
 	return converted
+}
+
+func convertOne[From, To any](item *From, convert func(From) To) *To {
+	if item == nil {
+		return nil
+	}
+	return new(convert(*item))
 }

@@ -52,6 +52,8 @@ type Memory struct {
 	// Setup is the worktree.setup that has yet to succeed, and TreeNotes are the warnings about the worktree.
 	Setup     string   `json:"setup,omitempty"`
 	TreeNotes []string `json:"treeNotes,omitempty"`
+	// Task is the row that began the latest one.
+	Task string `json:"task,omitempty"`
 	// Reversals counts the undos and rewinds, and Reversal is the one under way.
 	Reversals int       `json:"reversals,omitempty"`
 	Reversal  *Reversal `json:"reversal,omitempty"`

@@ -225,6 +225,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/plans/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get the rows that a plan would add */
+        post: operations["previewPlan"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/push/key": {
         parameters: {
             query?: never;
@@ -270,6 +287,58 @@ export interface paths {
         put?: never;
         /** Stop sending notices to a browser */
         post: operations["unsubscribe"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the schedules */
+        get: operations["listSchedules"];
+        put?: never;
+        /** Run a plan on a cron line */
+        post: operations["addSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/schedules/{schedule}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a schedule */
+        delete: operations["removeSchedule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/schedules/{schedule}/now": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Start a schedule now */
+        post: operations["fireSchedule"];
         delete?: never;
         options?: never;
         head?: never;
@@ -656,6 +725,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/repair": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Hand the check that parked the queue to the agent */
+        post: operations["repair"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get what was done, and what needs a person */
+        get: operations["getReport"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/requeue": {
         parameters: {
             query?: never;
@@ -718,6 +821,23 @@ export interface paths {
         get: operations["getRun"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/runs/{row}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring back a task that was set aside, and continue it */
+        post: operations["restore"];
         delete?: never;
         options?: never;
         head?: never;
@@ -932,6 +1052,21 @@ export interface components {
             type?: "extension_ui_response";
             value?: string;
         };
+        Aside: {
+            /** Format: date-time */
+            at: string;
+            /** @description The same as codes. */
+            pause: components["schemas"]["Pause"];
+            /** @description One sentence, with no command's output in it. */
+            reason: string;
+            restored?: boolean;
+            /** @description The record that took its changes out, such as undo-1. */
+            run: string;
+            /** @description The row of its message. */
+            task: string;
+            /** @description The start of that row. */
+            text: string;
+        };
         Attachment: {
             attachmentId: string;
             mimeType: string;
@@ -953,6 +1088,14 @@ export interface components {
             commands: components["schemas"]["Command"][];
             models: components["schemas"]["Model"][];
             thinkingLevels: string[];
+        };
+        CheckReport: {
+            command: string;
+            /** @description Its end, if it failed. */
+            output?: string;
+            passed: boolean;
+            /** Format: int64 */
+            repairs?: number;
         };
         Checkpoints: {
             /** @description Absent while the row writes. */
@@ -1150,6 +1293,13 @@ export interface components {
         FileList: {
             files: string[];
         };
+        Firing: {
+            /** Format: date-time */
+            at: string;
+            /** @description Why it started nothing. */
+            problem?: string;
+            sessionId?: string;
+        };
         Folder: {
             /** @description The names of the folders in it. */
             folders: string[];
@@ -1211,6 +1361,8 @@ export interface components {
         Inbox: {
             denials: components["schemas"]["Denial"][];
             dialogs: components["schemas"]["Dialog"][];
+            /** @description Those that are parked, or have tasks set aside. */
+            sessions: components["schemas"]["Session"][];
             /** @description Session titles by id. */
             titles: {
                 [key: string]: string;
@@ -1319,7 +1471,31 @@ export interface components {
             /** @enum {string} */
             steer: "one-at-a-time" | "all";
         };
+        Need: {
+            /** @description The words after pier that deal with it, without the session. */
+            command: string[];
+            /** @description Of the dialog, the verdict or the row. */
+            id?: string;
+            /**
+             * @description check is a queue that a failed check has parked.
+             * @enum {string}
+             */
+            kind: "question" | "denial" | "set-aside" | "check" | "parked" | "merge";
+            text: string;
+        };
+        NewSchedule: {
+            /** @description Five fields, or a word such as @daily. */
+            cron: string;
+            name?: string;
+            plan: components["schemas"]["Plan"];
+            /** @description It cannot have env. */
+            session: components["schemas"]["NewSession"];
+            /** @description A name such as Europe/Paris. The server's unless set. */
+            zone?: string;
+        };
         NewSession: {
+            /** @description Allow rules for this session. */
+            allow?: string[];
             /** @description The branch or commit that the worktree begins from. The folder's present one unless set. */
             base?: string;
             /** @description A limit that is left out is the one in the settings. */
@@ -1334,6 +1510,8 @@ export interface components {
             model?: string;
             thinking?: string;
             title?: string;
+            /** @description Load the folder's pi resources in this session. */
+            trust?: boolean;
             /** @description Work in a new git worktree of the folder. */
             worktree?: boolean;
         };
@@ -1400,11 +1578,33 @@ export interface components {
             code: string;
         };
         Plan: {
+            /** @description A /commit after each task. */
+            commit?: boolean;
+            /** @description A /new before each task. */
+            fresh?: boolean;
+            /** @description Set a task aside if it cannot be finished, and go on. */
+            keepGoing?: boolean;
             /** @description Park the queue first, so that nothing runs yet. */
             paused?: boolean;
             /** @description The text of a plan file. */
             plan?: string;
             rows?: components["schemas"]["PlanRow"][];
+            /**
+             * Format: int64
+             * @description The most repairs of each task. 3 unless set.
+             */
+            tries?: number;
+            /** @description A command for an /until after each task. */
+            verify?: string;
+        };
+        PlanPreview: {
+            /** @description With those that its options add. */
+            rows: components["schemas"]["PlanRow"][];
+            /** @description What split it into rows. */
+            rule: string;
+            /** @description What is done already. */
+            skipped?: string[];
+            title?: string;
         };
         PlanRow: {
             /**
@@ -1466,6 +1666,14 @@ export interface components {
             /** Format: int64 */
             version: number;
         };
+        Report: {
+            needs: components["schemas"]["Need"][];
+            session: components["schemas"]["Session"];
+            /** @description One line, with no output of a command or the model in it. */
+            summary: string;
+            /** @description Oldest first, and then those that are still queued. */
+            tasks: components["schemas"]["TaskReport"][];
+        };
         Request: {
             /** Format: int64 */
             expectedRevision?: number;
@@ -1473,6 +1681,17 @@ export interface components {
             requestId: string;
             /** Format: int64 */
             version: number;
+        };
+        Restore: {
+            /** @description What else to tell the agent. */
+            message?: string;
+        };
+        Restored: {
+            conflicts?: string[];
+            /** @description The message that continues it, and its checks and commit. */
+            rowIds: string[];
+            /** @description The record that brought its changes back. */
+            run?: components["schemas"]["Run"];
         };
         Retrieved: {
             followUp: string[];
@@ -1514,6 +1733,8 @@ export interface components {
         Run: {
             /** Format: int64 */
             allowed: number;
+            /** @description Set if this undo set a task aside. */
+            aside?: components["schemas"]["Aside"];
             /** @description Absent if the row only read, or if none could be taken. */
             checkpoints?: components["schemas"]["Checkpoints"];
             /** @description The commit that a /commit row made. */
@@ -1541,6 +1762,8 @@ export interface components {
             rowId: string;
             /** Format: date-time */
             startedAt: string;
+            /** @description The row whose message began the task that this is part of. */
+            task?: string;
             /** @description The start of the row's text. */
             text: string;
             /** @description The rows that this undo or rewind took out whole. */
@@ -1587,7 +1810,28 @@ export interface components {
              */
             state: "on" | "off" | "failed";
         };
+        Schedule: {
+            /** Format: date-time */
+            createdAt: string;
+            /** @description Five fields, or a word such as @daily. */
+            cron: string;
+            id: string;
+            last?: components["schemas"]["Firing"];
+            name?: string;
+            /** Format: date-time */
+            next?: string;
+            plan: components["schemas"]["Plan"];
+            /** @description It cannot have env. */
+            session: components["schemas"]["NewSession"];
+            /** @description A name such as Europe/Paris. The server's unless set. */
+            zone?: string;
+        };
+        ScheduleList: {
+            schedules: components["schemas"]["Schedule"][];
+        };
         Session: {
+            /** @description The tasks that are set aside and not restored. */
+            aside?: components["schemas"]["Aside"][];
             budget?: components["schemas"]["Budget"];
             /** @description True from an accepted message until the run settles. */
             busy: boolean;
@@ -1698,6 +1942,8 @@ export interface components {
             skipped?: string[];
         };
         State: {
+            /** @description The tasks that are set aside and not restored. */
+            aside?: components["schemas"]["Aside"][];
             budget?: components["schemas"]["Budget"];
             /** @description True from an accepted message until the run settles. */
             busy: boolean;
@@ -1775,6 +2021,31 @@ export interface components {
             cost: number;
             /** Format: int64 */
             tokens: number;
+        };
+        TaskReport: {
+            /** @description Its last /until or /verify. */
+            check?: components["schemas"]["CheckReport"];
+            commit?: string;
+            /** Format: double */
+            cost: number;
+            /** @description The calls that did not run. */
+            denied?: string[];
+            /** Format: int64 */
+            durationMs: number;
+            /** @description Without diffs. */
+            files?: components["schemas"]["FileChange"][];
+            /** @enum {string} */
+            outcome: "done" | "running" | "queued" | "failed" | "stopped" | "set-aside" | "restored" | "undone";
+            /** @description Why it is not done. */
+            reason?: string;
+            remarks?: string[];
+            /** @description The end of the model's last one. */
+            reply?: string;
+            rowId: string;
+            /** @description The ids of its runs. */
+            runs?: string[];
+            /** @description The start of its message, or of a command that belongs to no task. */
+            text: string;
         };
         Trace: {
             /** Format: int64 */
@@ -2256,6 +2527,41 @@ export interface operations {
             };
         };
     };
+    previewPlan: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Plan"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlanPreview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getPushKey: {
         parameters: {
             query?: never;
@@ -2342,6 +2648,134 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listSchedules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addSchedule: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSchedule"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Schedule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    fireSchedule: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                schedule: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Firing"];
                 };
             };
             /** @description Error */
@@ -3333,6 +3767,74 @@ export interface operations {
             };
         };
     };
+    repair: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getReport: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Report"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     requeue: {
         parameters: {
             query?: never;
@@ -3462,6 +3964,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                row: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Restore"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Restored"];
                 };
             };
             /** @description Error */
