@@ -41,7 +41,7 @@ var commands = []Traits{
 	{Name: "new", Bare: true, BetweenRuns: true, ReplacesRun: true, Description: "Start a fresh conversation and keep the queue"},
 	{Name: "model", Description: "Switch to another model"},
 	{Name: "thinking", Description: "Set the thinking level"},
-	{Name: "sleep", Own: true, Waits: true, Cancellable: true, Description: "Wait for a time, such as 30m"},
+	{Name: "sleep", Own: true, Waits: true, Cancellable: true, Description: "Wait for a time, such as 30m, or until 02:00"},
 	{Name: "await", Own: true, Waits: true, Cancellable: true, Description: "Wait for another session, or all others in this folder"},
 	{Name: "keep-going", Own: true, Description: "Set failed tasks aside from here on, or with off, no longer"},
 	{Name: "reload", Bare: true, BetweenRuns: true, Description: "Reload pi's extensions, skills and templates"},

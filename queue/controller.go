@@ -19,7 +19,7 @@ type Ports struct {
 	// answer is uncertain, as are those still Pending if it returns an error.
 	Send func(context.Context, Batch) ([]Ack, error)
 	// Command runs a command row to its end. An error rejects the row, unless it
-	// wraps ErrUncertain. The context ends on cancel-gate, Interrupt and Close.
+	// wraps ErrUncertain or a CheckError with a repair. The context ends on cancel-gate, Interrupt and Close.
 	Command func(context.Context, Row, Command) error
 	// GracefulPause lets the running tools finish and returns once the run has parked.
 	GracefulPause func(context.Context) error

@@ -50,7 +50,8 @@ func newCore(cfg Config) *core {
 			q.changing = true
 			continue
 		}
-		it := &item{Row: e.clone(), rank: e.Rank, uncertain: e.Reserved}
+		c, _ := ParseCommand(e.Row) // a wait that was cut has done nothing
+		it := &item{Row: e.clone(), rank: e.Rank, uncertain: e.Reserved && !c.Waits()}
 		q.items, q.byID[it.ID] = append(q.items, it), it
 		q.size = q.size.plus(sizeOf(it.Text, it.Images))
 		if it.uncertain {

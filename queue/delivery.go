@@ -31,7 +31,7 @@ type Outcome string
 const (
 	// Accepted retires a message.
 	Accepted Outcome = "accepted"
-	// Completed retires a command.
+	// Completed retires a command. With an Error, it is a check that failed and is being repaired.
 	Completed Outcome = "completed"
 	// Rejected means not delivered: the row stays and the queue parks.
 	Rejected Outcome = "rejected"

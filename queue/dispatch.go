@@ -44,7 +44,12 @@ func (c *Controller) Dispatch(ctx context.Context, at Boundary) (Batch, error) {
 
 	var acks []Ack
 	if command, ok := ParseCommand(batch.Rows[0]); ok {
-		acks = []Ack{c.runCommand(ctx, batch, command)}
+		ack, failure := c.runCommand(ctx, batch, command)
+		if failure != nil {
+			_ = c.step(func() { c.core.concludeCheck(ack, failure) })
+			return batch, nil
+		}
+		acks = []Ack{ack}
 	} else {
 		acks, err = c.send(ctx, batch)
 	}
@@ -79,11 +84,11 @@ func (c *Controller) send(ctx context.Context, batch Batch) (acks []Ack, err err
 	return acks, nil
 }
 
-func (c *Controller) runCommand(ctx context.Context, batch Batch, command Command) Ack {
-	ack := Ack{AttemptID: batch.AttemptID, RowID: batch.Rows[0].ID, Outcome: Rejected}
+func (c *Controller) runCommand(ctx context.Context, batch Batch, command Command) (ack Ack, failure *CheckError) {
+	ack = Ack{AttemptID: batch.AttemptID, RowID: batch.Rows[0].ID, Outcome: Rejected}
 	if c.ports.Command == nil {
 		ack.Error = "this host does not support /" + command.Name
-		return ack
+		return ack, nil
 	}
 	err := c.ports.Command(ctx, batch.Rows[0], command)
 	switch {
@@ -97,8 +102,9 @@ func (c *Controller) runCommand(ctx context.Context, batch Batch, command Comman
 		ack.Outcome, ack.Error = Uncertain, err.Error()
 	default:
 		ack.Error = err.Error()
+		failure, _ = errors.AsType[*CheckError](err)
 	}
-	return ack
+	return ack, failure
 }
 
 // Acknowledge gives the outcome of rows that Send left Pending, and may be

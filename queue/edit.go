@@ -108,6 +108,9 @@ func (q *core) saveEdit() error {
 			q.depart(it, FateRemoved)
 			continue
 		}
+		if d.Text != it.Text && it == q.parkedCheck(AdviceRepair, adviceEditRow) {
+			q.advise(AdviceResume) // what it says now has not failed
+		}
 		q.rewrite(it, d.Text, d.Images)
 		q.setFlags(it, d.Lane, d.Paused)
 	}

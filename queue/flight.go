@@ -201,5 +201,5 @@ func (q *core) cancelGate() error {
 			return nil
 		}
 	}
-	return refuse(Conflict, "nothing to cancel: no /await, /fabric await, /sleep or /verify is running")
+	return refuse(Conflict, "nothing to cancel: no /await, /fabric await, /sleep or check is running")
 }

@@ -33,9 +33,7 @@ func (q *core) apply(op Operation) (rowID string, err error) {
 	case OpResume:
 		err = q.resume()
 	case OpSkip:
-		if err = q.checkSkippable(); err == nil {
-			err = q.resume()
-		}
+		err = q.skip()
 	case OpGracefulPause:
 		err = q.beginGracefulPause()
 	case OpCancelGate:
@@ -50,16 +48,20 @@ func (q *core) choose(mode *Mode, to Mode) {
 	}
 }
 
-// submit adds all of the rows, in their order, or none.
-func (q *core) submit(rows []Submission) (ids []string, err error) {
+func (q *core) checkRoomFor(rows []Submission) error {
 	if len(q.items)+len(rows) > MaxRows {
-		return nil, refuse(TooLarge, "a queue holds at most %d rows, and this one has %d", MaxRows, len(q.items))
+		return refuse(TooLarge, "a queue holds at most %d rows, and this one has %d", MaxRows, len(q.items))
 	}
 	var growth size
 	for _, s := range rows {
 		growth = growth.plus(sizeOf(s.Text, s.Images))
 	}
-	if err := q.size.checkRoom(growth); err != nil {
+	return q.size.checkRoom(growth)
+}
+
+// submit adds all of the rows, in their order, or none.
+func (q *core) submit(rows []Submission) (ids []string, err error) {
+	if err := q.checkRoomFor(rows); err != nil {
 		return nil, err
 	}
 	at := q.locked()

@@ -31,6 +31,7 @@ func stated(cause Cause, reason string) Pause {
 const (
 	codePaused           = "paused"
 	codePausedGracefully = "paused-gracefully"
+	codeCommandFailed    = "command-failed"
 )
 
 // Advice that a host may give too. The queue replaces the last two once another
@@ -42,7 +43,11 @@ const (
 	AdviceRetry    = "retry-run"
 )
 
+// AdviceRepair marks the pause of a check that ran and failed, for as long as its row is unchanged.
+const AdviceRepair = "repair-check"
+
 const (
+	adviceEditRow  = "edit-row"
 	adviceShorten  = "shorten"
 	adviceReplaced = "run-replaced"
 	adviceRowGone  = "row-gone"
@@ -66,7 +71,7 @@ var ownWording = Wording{
 	"run-failed":              "The run failed",
 	"overflow":                "The conversation is too long for the model and could not be compacted",
 	"not-saved":               "The queue could not be saved",
-	"command-failed":          "{row} failed",
+	codeCommandFailed:         "{row} failed",
 	"not-delivered":           "{row} was not delivered",
 	"maybe-ran":               "{row} may already have run",
 	"maybe-delivered":         "{row} may already have been delivered",
@@ -83,7 +88,8 @@ var ownWording = Wording{
 	"stop-or-resume":      "Stop the run, or resume.",
 	"check-rows":          "Check them, then resume.",
 	"repair-store":        "Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.",
-	"edit-row":            "Edit or remove the row, or resume to try it again.",
+	AdviceRepair:          "Have the agent repair it, skip it, or resume to check again.",
+	adviceEditRow:         "Edit or remove the row, or resume to try it again.",
 	"remove-if-ran":       "Remove the row if it did, or resume to run it again.",
 	"remove-if-delivered": "Remove the row if it was, or resume to send it again.",
 	"release-row":         "Remove or release the row, then resume.",
@@ -128,9 +134,9 @@ func (p Pause) With(name, value string) Pause {
 func (p Pause) about(row Row) Pause { return p.With("row", quote(row)).With("rowId", row.ID) }
 
 func rejectedPause(row Row, cause string) Pause {
-	p := Pause{Cause: CauseRejected, Code: "not-delivered", Advice: "edit-row"}
+	p := Pause{Cause: CauseRejected, Code: "not-delivered", Advice: adviceEditRow}
 	if isCommand(row) {
-		p.Code = "command-failed"
+		p.Code = codeCommandFailed
 	}
 	return p.about(row).With("error", cause)
 }

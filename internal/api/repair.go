@@ -1,12 +1,11 @@
 package api
 
 import (
-	"errors"
-
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/session"
 )
 
-func repair(exchange, *session.Session, *optional[empty]) (out client.Accepted, err error) {
-	return out, errors.ErrUnsupported
+func repair(x exchange, s *session.Session, _ *optional[empty]) (client.Accepted, error) {
+	rowID, err := s.Repair(x.Context(), requestID(x.Request))
+	return client.Accepted{OK: true, RowID: rowID}, err
 }

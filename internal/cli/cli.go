@@ -60,6 +60,7 @@ type commands struct {
 
 	Review   reviewCommand   `cmd:"" group:"Results" help:"Show each row's outcome, cost and changed files."`
 	Diff     diffCommand     `cmd:"" group:"Results" help:"Show the uncommitted work in a session's folder, or all that its worktree has."`
+	Repair   repairCommand   `cmd:"" group:"Results" help:"Hand the check that parked the queue to the agent, and go on."`
 	Undo     undoCommand     `cmd:"" group:"Results" help:"Take one row's changes out of the folder, and keep all later work."`
 	Rewind   rewindCommand   `cmd:"" group:"Results" help:"Return the folder and the conversation to just before a row."`
 	Merge    mergeCommand    `cmd:"" group:"Results" help:"Bring a worktree's work into the branch that it began from."`

@@ -24,7 +24,7 @@ type queueCommand struct {
 	Remove  queueRemove  `cmd:"" aliases:"rm" help:"Remove rows. They stay in the history."`
 	Pause   queuePause   `cmd:"" help:"Park the queue once the running tools finish."`
 	Resume  queueResume  `cmd:"" help:"Go on, first finishing a run that was cut."`
-	Skip    queueSkip    `cmd:"" help:"Go on with the next row, leaving a cut run as it is."`
+	Skip    queueSkip    `cmd:"" help:"Go on with the next row, leaving a cut run as it is, or dropping a check that failed."`
 	Cancel  queueCancel  `cmd:"" help:"Cancel the /sleep, /await or /verify row under way."`
 	Join    queueJoin    `cmd:"" help:"Join the waiting messages into one row."`
 	Batch   queueBatch   `cmd:"" help:"Choose whether a lane's rows go one at a time or all at once."`

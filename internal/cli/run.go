@@ -25,7 +25,7 @@ type runCommand struct {
 	File    string `arg:"" optional:"" help:"The plan file, or - for standard input."`
 	DryRun  bool   `help:"Only show the rows."`
 	Session string `short:"s" placeholder:"SESSION" help:"Resume this session, adding the plan if there is one."`
-	Skip    bool   `help:"With --session, go on with the next row instead of the run that was cut."`
+	Skip    bool   `help:"With --session, go on with the next row instead of the run that was cut or the check that failed."`
 	choiceFlags
 	jsonFlag
 	hostFlags

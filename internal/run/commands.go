@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi"
@@ -25,6 +26,7 @@ func (l *Loop) runCommand(dispatch context.Context, row queue.Row, c queue.Comma
 	defer end(nil)
 	l.mu.Lock()
 	l.endCommand = end
+	slept := l.state.Sleep
 	l.mu.Unlock()
 	l.heed(l.driver.Collect()) // what was spent until now is not this row's
 
@@ -40,8 +42,11 @@ func (l *Loop) runCommand(dispatch context.Context, row queue.Row, c queue.Comma
 	l.step(Event{Kind: CommandBegan, Length: limit, Flag: c.Waits()})
 	place := l.host.Place()
 	runner := command.Runner{
-		Host: commandHost{l}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), WaitLimit: waitLimit,
+		Host: commandHost{l, Sleep{RowID: row.ID, Args: c.Args}}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), WaitLimit: waitLimit,
 		Verify: place.Verify, Retry: place.Retry, Commit: place.Commit,
+	}
+	if slept.RowID == row.ID && slept.Args == c.Args {
+		runner.Wakes = slept.Until
 	}
 	output, err := runner.Run(ctx, c)
 	l.setWait(nil)
@@ -70,7 +75,11 @@ func (l *Loop) setWait(wait *client.Wait) {
 }
 
 // commandHost is the loop as its command rows see it.
-type commandHost struct{ *Loop }
+type commandHost struct {
+	*Loop
+	// sleep names the row, in case it is a /sleep.
+	sleep Sleep
+}
 
 func (h commandHost) WithPi(ctx context.Context, use func(*pi.Process) error) error {
 	p, giveBack, _, err := h.borrow(ctx)
@@ -116,6 +125,13 @@ func (h commandHost) Shell(ctx context.Context) (shell pi.Shell, err error) {
 
 func (h commandHost) Peers(ctx context.Context, selector string) ([]command.Peer, <-chan struct{}, error) {
 	return h.host.Peers(ctx, selector)
+}
+
+func (h commandHost) Sleeping(ctx context.Context, until time.Time) error {
+	h.mu.Lock()
+	h.state.Sleep = Sleep{h.sleep.RowID, h.sleep.Args, until.UTC()}
+	h.mu.Unlock()
+	return h.host.Save(ctx)
 }
 
 func (h commandHost) Waiting(wait client.Wait) {

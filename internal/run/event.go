@@ -95,6 +95,8 @@ const (
 const (
 	// Handed answers Handing. Flag: a run is under way.
 	Handed Kind = "handed"
+	// Threw means that an extension's command has failed, for the reason in Text.
+	Threw Kind = "threw"
 	// Starting asks whether a run, or a retry, that pier did not ask for may send a request.
 	Starting Kind = "starting"
 	Started  Kind = "started"

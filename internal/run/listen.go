@@ -49,6 +49,10 @@ func (l *Loop) Handle(p *pi.Process, e pi.Event) {
 		if field("command").Str == "prompt" && field("data.disposition").Str == "started" {
 			l.step(Event{Kind: Started})
 		}
+	case "extension_error":
+		if field("event").Str == "command" {
+			l.step(Event{Kind: Threw, Text: field("error").Str})
+		}
 	case "agent_start":
 		l.step(Event{Kind: Started})
 	case "turn_start":

@@ -19,6 +19,15 @@ type Memory struct {
 	Delegated bool     `json:"delegated,omitempty"`
 	Budget    Budget   `json:"-"`
 	Spent     Spending `json:"spent,omitzero"`
+	// Sleep is the latest /sleep that began.
+	Sleep Sleep `json:"sleep,omitzero"`
+}
+
+// Sleep keeps the end of a /sleep, which holds for as long as its row says the same.
+type Sleep struct {
+	RowID string    `json:"rowId"`
+	Args  string    `json:"args"`
+	Until time.Time `json:"until"`
 }
 
 // State is where a session's runs stand. The zero value, with a Memory, is at rest.
@@ -260,6 +269,8 @@ func (t *step) apply(e Event) {
 
 	case Handed:
 		t.handed(e.Flag)
+	case Threw:
+		t.threw(e.Text)
 	case Starting:
 		t.starting()
 	case Started:

@@ -38,6 +38,13 @@ func (t *step) handed(running bool) {
 	}
 }
 
+// threw parks nothing: pi counts the command as handled, so its row has left the queue.
+func (t *step) threw(cause string) {
+	if t.pi.handing && t.run.origin == forCommand {
+		t.conclude(Failed, cause)
+	}
+}
+
 func (t *step) starting() {
 	t.begin()
 	t.capRequests()

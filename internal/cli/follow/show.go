@@ -42,6 +42,10 @@ func (f *Follower) print(e event) {
 		f.endLine()
 	case typeRow:
 		f.out.Brief(terminal.Bold, fmt.Sprintf("[%d/%d] ", e.N, e.Of), e.Text)
+	case typeCheck:
+		f.printCheck(e)
+	case typeNotice:
+		f.printNotice(e)
 	case typeTool:
 		f.out.Brief(terminal.Faint, "  → ", e.Tool+" "+e.Text)
 	case typeFailure:
@@ -56,6 +60,30 @@ func (f *Follower) print(e event) {
 		if e.Status != client.StatusRunning && s.Dialogs == 0 && (f.o.Forever || !f.tracker.settled(s)) {
 			f.out.Print(terminal.Yellow, strings.TrimSuffix(fmt.Sprintf("(%s) %s", e.Status, e.reason()), " "))
 		}
+	}
+}
+
+func (f *Follower) printCheck(e event) {
+	const shownLines = 5
+	if *e.Passed {
+		f.out.Print(terminal.Green, "  ✓ The check passed.")
+		return
+	}
+	lines := strings.Split(e.Text, "\n")
+	f.out.Brief(terminal.Red, "  ✗ The check failed: ", lines[0])
+	for _, line := range lines[max(1, len(lines)-shownLines):] {
+		f.out.Brief(terminal.Faint, "    ", line)
+	}
+}
+
+func (f *Follower) printNotice(e event) {
+	switch e.Level {
+	case "error":
+		f.out.Print(terminal.Red, e.Text)
+	case "warning":
+		f.out.Print(terminal.Yellow, e.Text)
+	default:
+		f.out.Print(terminal.Plain, e.Text)
 	}
 }
 

@@ -27,6 +27,8 @@ const (
 	typeStatus       = "status"        // Status, and why in Text; For and Until if it waits
 	typeWarning      = "warning"       // something is amiss, though work goes on: Text
 	typeNote         = "note"          // pier tells the model something: Text
+	typeNotice       = "notice"        // an extension tells the person something: Text, Level
+	typeCheck        = "check"         // a check has passed, or is to be repaired: RowID, Passed, and in Text why not
 )
 
 // event is a step of a session's work, in the shape that --json prints.
@@ -40,6 +42,8 @@ type event struct {
 	For    string         `json:"for,omitempty"`
 	Until  time.Time      `json:"until,omitzero"`
 	Text   string         `json:"text,omitempty"`
+	Level  string         `json:"level,omitempty"`
+	Passed *bool          `json:"passed,omitempty"`
 	Dialog *client.Dialog `json:"dialog,omitempty"`
 }
 
@@ -51,6 +55,7 @@ type tracker struct {
 	revision int64             // of the queue that waiting reflects
 	waiting  map[string]string // the texts of rows that have not begun
 	begun    map[string]bool
+	checks   map[string]bool // those of the begun rows
 	dialogs  map[string]bool
 	warned   []string // each warning is told once
 	held     bool     // the next row waits for a person to release it
@@ -59,7 +64,7 @@ type tracker struct {
 }
 
 func newTracker() *tracker {
-	return &tracker{waiting: map[string]string{}, begun: map[string]bool{}, dialogs: map[string]bool{}}
+	return &tracker{waiting: map[string]string{}, begun: map[string]bool{}, checks: map[string]bool{}, dialogs: map[string]bool{}}
 }
 
 // expect counts rows that were in the queue at a revision, or had left it by then.
@@ -86,6 +91,9 @@ func (t *tracker) read(frame client.Frame) []event {
 		return t.queue(p)
 	case p.Control == client.ControlError:
 		return []event{{Type: typeFailure, Text: p.Message}}
+	case p.Control == client.ControlUI && gjson.GetBytes(p.Request, "method").Str == "notify":
+		notice := gjson.ParseBytes(p.Request)
+		return []event{{Type: typeNotice, Text: notice.Get("message").Str, Level: cmp.Or(notice.Get("notifyType").Str, "info")}}
 	case p.Control == client.ControlUI:
 		var d client.Dialog // or a notice, which has no deadline
 		if json.Unmarshal(p.Request, &d) == nil && !d.ExpiresAt.IsZero() && !t.dialogs[d.ID] {
@@ -158,6 +166,9 @@ func (t *tracker) begin(rowID, text string) []event {
 		return nil
 	}
 	text = cmp.Or(text, t.waiting[rowID], rowID)
+	if c, _ := queue.ParseCommand(queue.Row{Text: text}); c.Traits().Checks {
+		t.checks[rowID] = true
+	}
 	t.begun[rowID] = true
 	delete(t.waiting, rowID)
 	return []event{{Type: typeRow, RowID: rowID, N: len(t.begun), Of: t.rows(), Text: text}}
@@ -174,7 +185,10 @@ func (t *tracker) chunk(c *client.Chunk) []event {
 		t.tool = e.Tool + " " + e.Text
 		return []event{e}
 	case "data-pier-dispatch":
-		return t.begin(gjson.GetBytes(c.Data, "rowId").Str, "")
+		var ack queue.Ack
+		if json.Unmarshal(c.Data, &ack) == nil {
+			return t.acknowledged(ack)
+		}
 	case "data-pier-message":
 		var m client.Message
 		if json.Unmarshal(c.Data, &m) == nil {
@@ -182,6 +196,15 @@ func (t *tracker) chunk(c *client.Chunk) []event {
 		}
 	}
 	return nil
+}
+
+// acknowledged leaves a check that parks the queue to the pause's reason.
+func (t *tracker) acknowledged(ack queue.Ack) []event {
+	events := t.begin(ack.RowID, "")
+	if ack.Outcome == queue.Completed && (t.checks[ack.RowID] || ack.Error != "") {
+		events = append(events, event{Type: typeCheck, RowID: ack.RowID, Passed: new(ack.Error == ""), Text: ack.Error})
+	}
+	return events
 }
 
 // subject returns what a call is about.

@@ -17,7 +17,10 @@ const (
 
 // UntilRow is the text of the row that runs a check, with so many repairs left.
 func UntilRow(line string, tries int) string {
-	return fmt.Sprintf("/until --tries %d %s", tries, strings.TrimSpace(line))
+	if line = strings.TrimSpace(line); isFlag(line) {
+		line = "-- " + line
+	}
+	return fmt.Sprintf("/until --tries %d %s", tries, line)
 }
 
 // CheckOf reads a row that is an /until or a /verify, which has no tries. If
@@ -61,11 +64,14 @@ func readTries(args string) (line string, tries int, err error) {
 	switch flag, rest = cutWord(line); {
 	case flag == "--":
 		line = rest
-	case strings.HasPrefix(flag, "-") || strings.HasPrefix(flag, "—") || strings.HasPrefix(flag, "–"):
+	case isFlag(flag):
 		return "", 0, fmt.Errorf("%.40q is no command: /until takes one --tries N, and no other flag", flag)
 	}
 	return line, tries, nil
 }
+
+// isFlag counts the dashes that editors make of two hyphens.
+func isFlag(word string) bool { return strings.IndexAny(word, "-–—") == 0 }
 
 func cutWord(text string) (word, rest string) {
 	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {

@@ -29,6 +29,8 @@ type Host interface {
 	Peers(ctx context.Context, selector string) (peers []Peer, changed <-chan struct{}, err error)
 	// Waiting reports what a wait row waits for.
 	Waiting(client.Wait)
+	// Sleeping stores the end of a /sleep, for Runner.Wakes if its row runs again.
+	Sleeping(ctx context.Context, until time.Time) error
 }
 
 // Verifier runs the command of a /verify row, of which line is what the user wrote.
@@ -46,6 +48,8 @@ type Runner struct {
 	Commit  Committer
 	// WaitLimit is the longest /sleep.
 	WaitLimit time.Duration
+	// Wakes is the end of the /sleep to be run, if it has begun before.
+	Wakes time.Time
 }
 
 // catalog describes the command rows, for completion.
@@ -71,8 +75,8 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 	}
 	switch {
 	case err != nil:
-	case c.Name == "verify":
-		return r.verify(ctx, c.Args)
+	case c.Traits().Checks:
+		return r.verify(ctx, c)
 	case c.Name == "commit":
 		output, err = r.commit(ctx, c.Args)
 	case c.Name == "sleep":

@@ -82,6 +82,8 @@ type slowHost struct{ Host }
 
 func (slowHost) Waiting(client.Wait) { time.Sleep(time.Millisecond) }
 
+func (slowHost) Sleeping(context.Context, time.Time) error { return nil }
+
 func (slowHost) Shell(context.Context) (pi.Shell, error) { return pi.Shell{}, nil }
 
 func TestASleepMayLastTheWholeLimit(t *testing.T) {

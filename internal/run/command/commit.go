@@ -14,7 +14,7 @@ func (r Runner) commit(ctx context.Context, message string) (string, error) {
 		return "", errors.New("/commit needs checkpoints to tell the rows' changes from yours, and `pier pi` takes none")
 	}
 	return r.Commit(ctx, message, func(ctx context.Context, line string) error {
-		_, err := r.check(ctx, "git commit", line)
+		_, _, err := r.check(ctx, "git commit", line)
 		return err
 	})
 }

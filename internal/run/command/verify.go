@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -14,32 +13,48 @@ import (
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/queue"
 )
 
-// verify runs a command as the agent's shell would.
-func (r Runner) verify(ctx context.Context, line string) (string, error) {
-	if line == "" {
-		return "", errors.New("name a command, as in /verify make test")
+// verify runs a /verify or an /until as the agent's shell would.
+func (r Runner) verify(ctx context.Context, c queue.Command) (string, error) {
+	line, tries, err := readCheck(c)
+	if err != nil {
+		return "", err
 	}
-	return r.check(ctx, line, line)
+	output, ran, err := r.check(ctx, line, line)
+	if err == nil || !ran {
+		return output, err
+	}
+	failure := &queue.CheckError{Err: err}
+	if tries > 0 {
+		failure.Again = UntilRow(line, tries-1)
+		failure.Repair = Repair(queue.Row{Text: failure.Again}, err.Error())
+		if c.Scope != "" { // the short form may be ambiguous
+			failure.Again = "/" + c.Scope + ":" + failure.Again[1:]
+		}
+	}
+	return output, failure
 }
 
 // check runs a line, which is confined or not as the words of judged would be.
-func (r Runner) check(ctx context.Context, judged, line string) (string, error) {
+// ran says that an error is the line's own, as is reaching its deadline.
+func (r Runner) check(ctx context.Context, judged, line string) (printed string, ran bool, err error) {
 	shell, err := r.Host.Shell(ctx)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 
 	var output lastBytes
 	status, err := r.Verify(ctx, judged, r.inShell(shell, line, &output))
+	ran = err == nil || ctx.Err() != nil
 	switch {
 	case err == nil && status == 0:
-		return output.String(), nil
+		return output.String(), true, nil
 	case err == nil:
 		err = fmt.Errorf("exit status %d", status)
 	}
-	return output.String(), fmt.Errorf("%w%s", err, strings.TrimRight("\n"+output.String(), "\n"))
+	return output.String(), ran, fmt.Errorf("%w%s", err, strings.TrimRight("\n"+output.String(), "\n"))
 }
 
 func (r Runner) inShell(shell pi.Shell, line string, output io.Writer) sandbox.Command {

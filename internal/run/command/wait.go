@@ -5,24 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/util/wallclock"
 )
-
-func (r Runner) sleep(ctx context.Context, began time.Time, length string) error {
-	d, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(length, " ", "")))
-	switch {
-	case err != nil || d < 0:
-		return fmt.Errorf("%q is not a length of time; write 90s, 30m or 1h30m", length)
-	case d > r.WaitLimit:
-		return fmt.Errorf("%s is longer than the limit of %s (deadlines.waitMs)", d, r.WaitLimit)
-	}
-	until := began.Add(d)
-	r.Host.Waiting(client.Wait{For: client.ForRow, Reason: "Sleeping for " + length + ".", Until: until})
-	return wallclock.Until(ctx, until)
-}
 
 // Peer is a session as an await sees it.
 type Peer struct {

@@ -142,7 +142,7 @@ func (r *Record) AddFile(file string, replaces bool) {
 
 // TitleFrom names an untitled session after its first message.
 func (r *Record) TitleFrom(row queue.Row) {
-	if _, command := queue.ParseCommand(row); r.Title == "" && !command {
+	if _, command := queue.ParseCommand(row); r.Title == "" && !command && !strings.HasPrefix(row.Text, OwnPrefix) {
 		line, _, _ := strings.Cut(strings.TrimSpace(row.Text), "\n")
 		r.Title = clip.Bytes(strings.TrimSpace(line), 80)
 	}
