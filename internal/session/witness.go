@@ -45,6 +45,7 @@ func (w witness) RowBegan(row queue.Row) {
 	})
 	w.nameBranch()
 	if extended && strings.HasPrefix(row.Text, "/") { // an extension's command writes without a tool
+		w.stream.Refresh() // readers learn of the row before what it shows
 		w.review.Writing()
 		_ = w.save(w.life, store.Write{}) // tried again in the background
 	}

@@ -110,6 +110,21 @@ func TestControlCommandSpeaksWireV1(t *testing.T) {
 	wantPrompts(t, w, "native")
 }
 
+func TestUntilRepairsAndSkipPassesOver(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	c := rpctest.Start(t, w)
+	for _, text := range []string{"work", "/until --tries 1 echo red; false", "after"} {
+		do(t, c, enqueue("followUp", text))
+	}
+	wantText(t, until(t, c, "pause.advice", "repair-check").Get("rows.0.text").Str, "--tries 0")
+	do(t, c, op("skip"))
+	told := w.Request(t, "after").Texts("user")
+	if len(told) != 3 || !strings.Contains(told[1], "\n| red\n") {
+		t.Errorf("the model was told %q", told)
+	}
+}
+
 func TestRowsRunInOrderBesideANativePrompt(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)

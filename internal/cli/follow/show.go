@@ -41,6 +41,9 @@ func (f *Follower) print(e event) {
 	case typeReply:
 		f.endLine()
 	case typeRow:
+		if strings.HasPrefix(e.Text, "[pier] ") { // its first line says what it is for
+			e.Text, _, _ = strings.Cut(e.Text, "\n")
+		}
 		f.out.Brief(terminal.Bold, fmt.Sprintf("[%d/%d] ", e.N, e.Of), e.Text)
 	case typeCheck:
 		f.printCheck(e)
