@@ -26,6 +26,8 @@ type choiceFlags struct {
 	Base     string        `placeholder:"BRANCH" help:"With --worktree, the branch or commit to begin from, if not the present one."`
 	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
 	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
+	Allow    []string      `env:"-" sep:"none" placeholder:"RULE" help:"Let calls that match run without asking, in this session."`
+	Trust    bool          `env:"-" help:"Load the folder's pi settings, templates and extensions, in this session."`
 }
 
 // dollars is a budget as people type it.
@@ -50,7 +52,7 @@ func (f choiceFlags) session() (client.NewSession, error) {
 	cwd, err := folder(f.Cwd)
 	return client.NewSession{
 		Cwd: cwd, Title: f.Title, Mode: orZero(f.Mode), Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree, Base: f.Base,
-		Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
+		Allow: f.Allow, Trust: f.Trust, Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
 	}, err
 }
 

@@ -44,8 +44,12 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	}
 	r := record.Record{Session: client.Session{
 		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
-		Model: n.Model, Thinking: n.Thinking,
+		Model: n.Model, Thinking: n.Thinking, Grants: n.Allow, Trusted: n.Trust,
 	}}
+	if _, err := gate.Compile(gate.Rules{Allow: n.Allow}); err != nil {
+		return client.Session{}, invalid("allow", "%v", err)
+	}
+	r.Approval.Grants = n.Allow
 	settings, err := m.Config.For(r.Cwd)
 	if err != nil {
 		return client.Session{}, invalid("cwd", "%v", err)
@@ -150,7 +154,7 @@ func (m *Manager) checkModel(ctx context.Context, r *record.Record) error {
 	if r.Model == "" && r.Thinking == "" {
 		return nil
 	}
-	err := m.askFreePi(ctx, worker.Want{Cwd: r.Cwd, Environ: m.environs.of(r.SessionID)}, func(ctx context.Context, p *pi.Process) error {
+	err := m.askFreePi(ctx, worker.Want{Cwd: r.Cwd, Trusted: r.Trusted, Environ: m.environs.of(r.SessionID)}, func(ctx context.Context, p *pi.Process) error {
 		state, err := command.Choose(ctx, p, r.Model, r.Thinking)
 		r.SetModel(state)
 		return err

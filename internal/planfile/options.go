@@ -1,0 +1,105 @@
+package planfile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/queue"
+)
+
+// ownPrefix begins a message of pier's own, which belongs to the task before it.
+const ownPrefix = "[pier] "
+
+const maxTries = 100
+
+var triesPattern = regexp.MustCompile(`^--tries[=\s]+\d+\s+`)
+
+func checkOptions(o client.PlanOptions) error {
+	switch blank := tidy(o.Verify) == ""; {
+	case blank && o.Verify != "":
+		return errors.New("verify needs a command")
+	case o.Tries == nil:
+		return nil
+	case blank:
+		return errors.New("tries needs verify, the check to try again")
+	case *o.Tries < 0 || *o.Tries > maxTries:
+		return fmt.Errorf("tries must be from 0 to %d", maxTries)
+	}
+	return nil
+}
+
+func commandOf(row client.PlanRow) (queue.Command, bool) {
+	return queue.ParseCommand(queue.Row{Text: row.Text})
+}
+
+func followUp(text string) client.PlanRow { return client.PlanRow{Lane: queue.FollowUp, Text: text} }
+
+// span holds the rows of a task, from its message to its last steer, check or commit.
+type span struct{ start, end int }
+
+func tasks(rows []client.PlanRow) (all []span) {
+	inRun := false
+	for i, row := range rows {
+		c, isCommand := commandOf(row)
+		joins := inRun && queue.Row{Lane: row.Lane, Text: row.Text}.Steers()
+		if belongs := joins || c.Traits().OfTask || strings.HasPrefix(row.Text, ownPrefix); belongs && len(all) > 0 {
+			all[len(all)-1].end = i + 1
+		} else if !isCommand {
+			all = append(all, span{i, i + 1})
+		}
+		inRun = joins || !isCommand
+	}
+	return all
+}
+
+func isNamed(name string) func(client.PlanRow) bool {
+	return func(row client.PlanRow) bool {
+		c, _ := commandOf(row)
+		return c.Name == name
+	}
+}
+
+// expand adds the rows that options stand for. talked says that a conversation comes before them.
+func expand(rows []client.PlanRow, o client.PlanOptions, talked bool) []client.PlanRow {
+	all, done := []client.PlanRow{}, 0
+	for _, task := range tasks(rows) {
+		between := rows[done:task.start]
+		all = append(all, between...)
+		if o.Fresh && talked && !slices.ContainsFunc(between, isNamed("new")) {
+			all = append(all, followUp("/new"))
+		}
+		all = append(all, finish(slices.Clone(rows[task.start:task.end]), o)...)
+		done, talked = task.end, true
+	}
+	all = append(all, rows[done:]...)
+	if o.KeepGoing && len(all) > 0 {
+		return slices.Concat([]client.PlanRow{followUp("/keep-going")}, all, []client.PlanRow{followUp("/keep-going off")})
+	}
+	return all
+}
+
+// finish gives a task the check and the commit that it lacks. No commit comes before the check.
+func finish(task []client.PlanRow, o client.PlanOptions) []client.PlanRow {
+	commit := slices.IndexFunc(task, isNamed("commit"))
+	if commit < 0 {
+		if commit = len(task); o.Commit {
+			task = append(task, followUp("/commit"))
+		}
+	}
+	check := tidy(o.Verify)
+	isSame := func(row client.PlanRow) bool {
+		c, _ := commandOf(row)
+		return c.Traits().Checks && triesPattern.ReplaceAllLiteralString(c.Args, "") == check
+	}
+	if check == "" || slices.ContainsFunc(task, isSame) {
+		return task
+	}
+	if o.Tries != nil {
+		check = fmt.Sprintf("--tries %d %s", *o.Tries, check)
+	}
+	return slices.Insert(task, commit, followUp("/until "+check))
+}
