@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -10,34 +9,9 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/api/problem"
-	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/queue"
 )
-
-func stage(x exchange, s *session.Session, in *body[client.Plan]) (client.Staged, error) {
-	plan := planfile.Plan{Rows: in.Body.Rows}
-	if (in.Body.Plan == "") == (len(plan.Rows) == 0) {
-		return client.Staged{}, problem.Invalid("plan", "give either plan or rows")
-	}
-	if in.Body.Plan != "" {
-		var err error
-		if plan, err = planfile.Parse(in.Body.Plan); err != nil {
-			return client.Staged{}, problem.Invalid("plan", "%v", err)
-		}
-	}
-	staged := client.Staged{OK: true, RowIDs: []string{}, Skipped: plan.Skipped}
-	if len(plan.Rows) == 0 { // every item is ticked
-		return staged, nil
-	}
-	rows := make([]queue.Submission, len(plan.Rows))
-	for i, row := range plan.Rows {
-		rows[i] = queue.Submission{Lane: cmp.Or(row.Lane, queue.FollowUp), Text: row.Text}
-	}
-	var err error
-	staged.RowIDs, err = s.Stage(x.Context(), requestID(x.Request), rows, in.Body.Paused)
-	return staged, err
-}
 
 func requeue(x exchange, s *session.Session, in *body[client.RowList]) (client.Staged, error) {
 	for _, id := range in.Body.RowIDs {

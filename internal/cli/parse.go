@@ -66,6 +66,9 @@ func choose(parser *kong.Kong, args []string) (runner, error) {
 			return nil, err
 		}
 	}
+	if flags, ok := chosen.(interface{ Validate() error }); ok {
+		return chosen, flags.Validate()
+	}
 	return chosen, nil
 }
 

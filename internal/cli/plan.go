@@ -1,6 +1,17 @@
 package cli
 
-import "github.com/pier/pier/client"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/queue"
+)
 
 // planFlags add rows around each task of a plan.
 type planFlags struct {
@@ -21,9 +32,81 @@ func (f planFlags) Validate() error {
 	case f.Tries == nil:
 		return nil
 	case f.Verify == "":
-		return usagef("--tries needs --verify")
+		return errors.New("--tries needs --verify")
 	case *f.Tries < 0 || *f.Tries > 100:
-		return usagef("--tries must be from 0 to 100")
+		return errors.New("--tries must be from 0 to 100")
 	}
 	return nil
+}
+
+// plan reads a plan file, and reports what is done already.
+func (con *console) plan(path string, options client.PlanOptions) (client.PlanPreview, error) {
+	data, err := con.read(path, queue.MaxQueueText)
+	if err != nil {
+		return client.PlanPreview{}, err
+	}
+	plan, err := planfile.Read(client.Plan{Plan: cmp.Or(string(data), "\n"), PlanOptions: options}) // an empty file is still a file
+	if err != nil {
+		return plan, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, item := range plan.Skipped {
+		terminal.NewScreen(con.err).Brief(terminal.Faint, "Skipped: ", item)
+	}
+	if len(plan.Rows) == 0 {
+		con.note("All is done: the plan has no open task.")
+	}
+	return plan, nil
+}
+
+// showPlan marks what is no message. With no pi to ask, it cannot tell pi's commands from slips.
+func (f jsonFlag) showPlan(con *console, plan client.PlanPreview) error {
+	con.note("Split by: %s.", plan.Rule)
+	var cells [][]string
+	for i, row := range plan.Rows {
+		kind := "message"
+		if _, own := queue.ParseCommand(queue.Row{Text: row.Text}); own {
+			kind = "command"
+		} else if name, ok := planfile.PiName(row); ok {
+			kind = "pi"
+			if nearest := planfile.Nearest(name, nil); nearest != "" {
+				con.note("Row %d is refused unless your pi has /%s. Did you mean /%s?", i+1, name, nearest)
+			}
+		}
+		cells = append(cells, []string{strconv.Itoa(i + 1), laneName(row.Lane), kind, row.Text})
+	}
+	return f.show(con, plan.Rows, func(s *terminal.Screen) {
+		if len(cells) > 0 {
+			s.Table([]string{"#", "LANE", "KIND", "TEXT"}, cells)
+		}
+	})
+}
+
+func (t target) checkNames(ctx context.Context, rows []client.PlanRow) error {
+	return planfile.CheckNames(rows, func() ([]client.Command, bool, error) {
+		catalog, err := t.Catalog(ctx, t.id)
+		if err != nil {
+			return nil, false, err
+		}
+		s, err := t.Session(ctx, t.id)
+		return catalog.Commands, s.SkippedResources, err
+	})
+}
+
+// stage adds a plan's rows, and returns their ids and texts.
+// With fresh, the server adds a /new before the first task if the session has a conversation.
+func (t target) stage(ctx context.Context, rows []client.PlanRow, fresh bool) (added []queue.Row, err error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	plan := client.Plan{Rows: rows, PlanOptions: client.PlanOptions{Fresh: fresh}}
+	staged, err := t.Stage(ctx, t.id, plan)
+	if err == nil && len(staged.RowIDs) > len(rows) {
+		var longer client.PlanPreview
+		longer, err = planfile.ReadAfterConversation(plan)
+		rows = longer.Rows
+	}
+	for i, id := range staged.RowIDs[:min(len(rows), len(staged.RowIDs))] {
+		added = append(added, queue.Row{ID: id, Text: rows[i].Text})
+	}
+	return added, err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -95,6 +94,7 @@ func rowState(q queue.Snapshot, row queue.Row) string {
 
 type queueAdd struct {
 	File string `short:"f" placeholder:"PLAN" help:"Add the rows of a plan file, or of - for standard input."`
+	planFlags
 	messageFlags
 }
 
@@ -103,22 +103,27 @@ func (*queueAdd) Help() string {
 
     pier queue add "Write the tests"
     pier queue add -- /verify go test -race ./...
-    pier queue add --file plan.md`
+    pier queue add --file plan.md --verify 'make test' --commit`
 }
 
 func (c *queueAdd) Run(ctx context.Context, con *console) error {
-	if c.File == "" {
+	if c.File == "" && c.planFlags != (planFlags{}) {
+		return usagef("--verify, --commit, --fresh and --keep-going need --file")
+	} else if c.File == "" {
 		return c.deliver(ctx, con, (*client.Client).FollowUp)
 	}
 	if len(c.Message)+len(c.Attach) > 0 {
 		return usagef("give either --file or a message")
 	}
-	plan, err := con.plan(c.File)
+	plan, err := con.plan(c.File, c.options())
 	if err != nil {
 		return err
 	}
 	return c.with(ctx, func(t target) error {
-		start := func() ([]queue.Row, error) { return t.stage(ctx, plan.Rows) }
+		if err := t.checkNames(ctx, plan.Rows); err != nil {
+			return err
+		}
+		start := func() ([]queue.Row, error) { return t.stage(ctx, plan.Rows, c.Fresh) }
 		if c.Wait {
 			return c.await(ctx, con, t, start)
 		}
@@ -140,34 +145,6 @@ func (f jsonFlag) showStaged(con *console, staged client.Staged) error {
 			s.Print(terminal.Plain, id)
 		}
 	})
-}
-
-// plan reads a plan file, and reports its ticked items.
-func (con *console) plan(path string) (planfile.Plan, error) {
-	data, err := con.read(path, queue.MaxQueueText)
-	if err != nil {
-		return planfile.Plan{}, err
-	}
-	plan, err := planfile.Parse(string(data))
-	if err != nil {
-		return plan, fmt.Errorf("%s: %w", path, err)
-	}
-	for _, item := range plan.Skipped {
-		terminal.NewScreen(con.err).Brief(terminal.Faint, "Skipped, as it is ticked: ", item)
-	}
-	return plan, nil
-}
-
-// stage adds a plan's rows, and returns their ids and texts.
-func (t target) stage(ctx context.Context, rows []client.PlanRow) (added []queue.Row, err error) {
-	if len(rows) == 0 {
-		return nil, nil
-	}
-	staged, err := t.Stage(ctx, t.id, client.Plan{Rows: rows})
-	for i, id := range staged.RowIDs[:min(len(rows), len(staged.RowIDs))] {
-		added = append(added, queue.Row{ID: id, Text: rows[i].Text})
-	}
-	return added, err
 }
 
 type queueClear struct {

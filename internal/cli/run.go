@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -26,6 +25,7 @@ type runCommand struct {
 	DryRun  bool   `help:"Only show the rows."`
 	Session string `short:"s" placeholder:"SESSION" help:"Resume this session, adding the plan if there is one."`
 	Skip    bool   `help:"With --session, go on with the next row instead of the run that was cut or the check that failed."`
+	planFlags
 	choiceFlags
 	jsonFlag
 	hostFlags
@@ -41,6 +41,7 @@ func (*runCommand) Help() string {
     pier run --dry-run plan.md
     pier run --max-cost 5 --max-time 8h plan.md
     pier run --worktree --base main plan.md
+    pier run --verify 'make test' --commit --fresh --keep-going plan.md
     pier run --session 3f9c2a1b
     pier run --session 3f9c2a1b --cwd ~/renamed`
 }
@@ -48,6 +49,9 @@ func (*runCommand) Help() string {
 func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	if r.File == "" && (r.Session == "" || r.DryRun) {
 		return usagef("name a plan file, or - for standard input (see `pier run --help`)")
+	}
+	if r.File == "" && r.planFlags != (planFlags{}) {
+		return usagef("--verify, --commit, --fresh and --keep-going need a plan file")
 	}
 	if r.Skip && r.Session == "" {
 		return usagef("--skip needs --session, which names the plan that parked")
@@ -63,16 +67,12 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 		j.choices.Env = environ.WithoutSecrets(os.Environ())
 	}
 	if r.File != "" {
-		if j.plan, err = con.plan(r.File); err != nil {
+		if j.plan, err = con.plan(r.File, r.options()); err != nil {
 			return err
 		}
 	}
 	if r.DryRun {
-		n := 0
-		return table(con, r.jsonFlag, j.plan.Rows, "Every item is ticked.", "# LANE TEXT", func(row client.PlanRow) []string {
-			n++
-			return []string{strconv.Itoa(n), laneName(row.Lane), row.Text}
-		})
+		return r.showPlan(con, j.plan)
 	}
 	if len(j.plan.Rows) == 0 && r.Session == "" {
 		return j.summarize(client.Session{Status: client.StatusDone}, []client.Run{})
@@ -87,7 +87,7 @@ func (r *runCommand) client() clientFlags { return clientFlags{r.dataFlag, r.URL
 type job struct {
 	*runCommand
 	con     *console
-	plan    planfile.Plan
+	plan    client.PlanPreview
 	choices client.NewSession
 	key     string
 	since   time.Time
@@ -144,6 +144,9 @@ func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err erro
 		if j.id, err = j.open(client.WithKey(ctx, j.key+"-create"), c); err != nil {
 			return err
 		}
+		if err := j.checkNames(ctx, target{c, j.id}); err != nil {
+			return err
+		}
 		signal.Notify(j.signals, endingSignals()...) // until now there was nothing to park
 		if j.JSON {
 			_ = terminal.NewScreen(j.con.out).JSON(map[string]string{"type": "session", "sessionId": j.id})
@@ -164,6 +167,15 @@ func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err erro
 		return err
 	}
 	return j.summarize(s, runs)
+}
+
+// checkNames leaves no session, and so no worktree, behind a plan that is refused.
+func (j *job) checkNames(ctx context.Context, t target) error {
+	err := t.checkNames(ctx, j.plan.Rows)
+	if _, refused := errors.AsType[*planfile.NameError](err); refused && j.Session == "" {
+		return errors.Join(err, t.Archive(ctx, t.id))
+	}
+	return err
 }
 
 // runs returns this job's runs. In a session of its own making that is all of them, even one that no row started.
@@ -232,7 +244,7 @@ func (j *job) start(ctx context.Context, t target) (rows []queue.Row, err error)
 	}
 	if j.begin != nil {
 		rows, err = j.begin(client.WithKey(ctx, j.key+"-begin"), t)
-	} else if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows); err == nil && j.Session != "" {
+	} else if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows, j.Fresh); err == nil && j.Session != "" {
 		op := queue.Operation{Type: queue.OpResume}
 		if j.Skip {
 			op.Type = queue.OpSkip

@@ -29,6 +29,7 @@ type line struct {
 	content string // what follows its bullet and box
 	hang    int    // the column of what follows its bullet
 	ticked  bool
+	boxed   bool // ticked or not. A green tick is no box, as it also adorns prose.
 }
 
 var (
@@ -36,8 +37,10 @@ var (
 	// their place. Chinese and Japanese numbering has no space after it.
 	bulletPattern = regexp.MustCompile(`^(?:(?:[-*+•◦‣⁃▪●○·–—\x{f0b7}]|\d{1,9}[.)]|\(\d{1,9}\))(?:[\t\p{Zs}]+|$)|(?:[•・]|\d{1,4}[、）]|（\d{1,4}）)[\t\p{Zs}]*)`)
 	boxPattern    = regexp.MustCompile(`^(?:\[\p{Zs}?\]|☐|(\[\p{Zs}?[xX✓✔]\p{Zs}?\]|[☑☒✅]\x{fe0f}?))(?:[\t\p{Zs}]+|$)`)
-	rulePattern   = regexp.MustCompile(`^(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,}|={3,})$`)
-	fencePattern  = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
+	// Boxes for work that is under way or optional. They stay in the text, which they qualify.
+	otherBoxPattern = regexp.MustCompile(`^(?:\[[-~/]\]|\[(?: |([xX]))\]\\?\*)\s`)
+	rulePattern     = regexp.MustCompile(`^(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,}|={3,})$`)
+	fencePattern    = regexp.MustCompile("^(?:(`{3,})[^`]*$|(~{3,}))")
 
 	// A plan piped from another program may come coloured, bullets and all.
 	colourPattern = regexp.MustCompile(`\x1b\[[\d;]*m`)
@@ -47,7 +50,7 @@ var (
 
 	// Front matter is told from a first row by the keys that editors write.
 	frontMatterPattern = regexp.MustCompile(`^\s*---[ \t]*\n((?:[\w-]+:(?:[ \t].*)?\n(?:[ \t].*\n|- .*\n)*\n*)+)---[ \t]*(?:\n|$)`)
-	editorKeyPattern   = regexp.MustCompile(`(?im)^(?:title|date|tags|author|aliases|created|updated|layout):`)
+	editorKeyPattern   = regexp.MustCompile(`(?im)^(?:title|description|date|tags|author|aliases|created|updated|layout):`)
 	titleKeyPattern    = regexp.MustCompile(`(?im)^title:[ \t"']*(.*?)[ \t"']*$`)
 )
 
@@ -93,8 +96,11 @@ func (l *line) classify(trimmed string) {
 		l.kind, l.content, l.hang = item, trimmed[len(bullet):], l.indent+columns(bullet)
 		if box := boxPattern.FindStringSubmatch(l.content); box != nil {
 			l.content, l.ticked = l.content[len(box[0]):], box[1] != ""
+			l.boxed = !strings.Contains(box[0], "✅")
 		} else if bullet == "" {
 			l.kind = prose
+		} else if box := otherBoxPattern.FindStringSubmatch(l.content); box != nil {
+			l.boxed, l.ticked = true, box[1] != ""
 		}
 	}
 }

@@ -79,12 +79,22 @@ func (e *entry) resumesAt(l line, between []line) bool {
 }
 
 func isExact(content string) bool {
-	return commandPattern.MatchString(content) || strings.Contains(strings.ToLower(content), quotedMark)
+	return commandPattern.MatchString(content) || backtickedPattern.MatchString(withoutSteer(content)) || strings.Contains(strings.ToLower(content), quotedMark)
 }
 
 // commandPattern matches a row that pier or pi runs by name. Prose before it
 // would make it a message, and prose after it would become its arguments.
 var commandPattern = regexp.MustCompile(`^(?i:\[steer\]\s+)?/[\w:.-]+(?:\s|$)`)
+
+// backtickedPattern matches a row that is nothing but such a command, written as code.
+var backtickedPattern = regexp.MustCompile("^`(/[\\w:.-]+(?:\\s[^`]*)?)`$")
+
+func withoutSteer(text string) string {
+	if rest, ok := cutMark(text, steerMark); ok {
+		return rest
+	}
+	return text
+}
 
 // items returns the text of each unticked item, with the prose around it.
 func (p *Plan) items(all []entry) []string {

@@ -14,7 +14,11 @@ import (
 // ownPrefix begins a message of pier's own, which belongs to the task before it.
 const ownPrefix = "[pier] "
 
-const maxTries = 100
+const (
+	maxTries = 100
+	// maxCheck is small, as every task gets a copy.
+	maxCheck = 8 << 10
+)
 
 var triesPattern = regexp.MustCompile(`^--tries[=\s]+\d+\s+`)
 
@@ -22,6 +26,8 @@ func checkOptions(o client.PlanOptions) error {
 	switch blank := tidy(o.Verify) == ""; {
 	case blank && o.Verify != "":
 		return errors.New("verify needs a command")
+	case len(o.Verify) > maxCheck:
+		return fmt.Errorf("verify may hold at most %d bytes", maxCheck)
 	case o.Tries == nil:
 		return nil
 	case blank:

@@ -1,8 +1,8 @@
 // Package planfile reads and writes plans: text files whose parts become rows.
 //
-// Lines that hold only --- separate rows. Without any, each top-level list item
-// is a row, and without a list the file is one row. Fenced code never splits,
-// and prose is never dropped.
+// A file is a JSON list of stories, parts between --- lines, sections under task
+// headings, check boxes, a list, or one row. Fenced code never splits, and prose
+// is never dropped: what is no work is context for the tasks.
 package planfile
 
 import (
@@ -26,6 +26,17 @@ const (
 	quotedMark = "[quoted]"
 )
 
+// The rules by which a plan is split.
+const (
+	byStories    = "JSON stories"
+	bySeparators = "--- lines"
+	byTasks      = "task headings"
+	byBoxes      = "check boxes"
+	byItems      = "list items"
+	byFile       = "whole file"
+	byRows       = "given rows"
+)
+
 // CheckLines refuses a plan with so many line breaks. The time that reading takes
 // goes by lines more than by bytes.
 func CheckLines(breaks int) error {
@@ -41,18 +52,24 @@ var errEmpty = errors.New("the plan is empty")
 
 var errTooMany = fmt.Errorf("a plan may hold at most %d rows", queue.MaxRows)
 
+var errTooLarge = fmt.Errorf("a plan may hold at most %d MiB, counting its context each time that it is sent", queue.MaxQueueText>>20)
+
 // Plan is what a file says.
 type Plan struct {
 	// Title is the first heading or label that is part of no row.
 	Title string
+	// Rule says what split it.
+	Rule string
 	// Rows is never nil, and each has its lane.
 	Rows []client.PlanRow
-	// Skipped holds the ticked items.
+	// Skipped holds what is done, and context that has no task to go with.
 	Skipped []string
 }
 
 // Parse reads a file's bytes: UTF-8, or UTF-16 with a byte order mark.
-func Parse(file string) (Plan, error) {
+func Parse(file string) (Plan, error) { return parse(file, client.PlanOptions{}) }
+
+func parse(file string, options client.PlanOptions) (Plan, error) {
 	if len(file) > queue.MaxQueueText {
 		return Plan{}, fmt.Errorf("a plan may hold at most %d MiB", queue.MaxQueueText>>20)
 	}
@@ -70,24 +87,58 @@ func Parse(file string) (Plan, error) {
 	}
 	plan := Plan{Rows: []client.PlanRow{}}
 	plan.Title, text = cutFrontMatter(text)
-	var texts []string
-	if holds(text, separator) {
-		texts = plan.sections(text)
-	} else if text = repairNumbering(text); holds(text, item) {
-		all, ok := entries(text)
-		if !ok {
-			return Plan{}, errTooMany
-		}
-		texts = plan.items(all)
-	} else {
-		texts = []string{tidy(text)}
-	}
-	for _, text := range texts {
-		if row := readMarks(text); row.Text != "" {
-			plan.Rows = append(plan.Rows, row)
-		}
+	if err := plan.split(text, options); err != nil {
+		return Plan{}, err
 	}
 	return plan, plan.check()
+}
+
+// split applies the first rule that fits.
+func (p *Plan) split(text string, options client.PlanOptions) error {
+	separated := holds(text, separator)
+	if !separated {
+		if found, err := p.stories(tidy(text), options.Fresh); found {
+			return err
+		}
+	} else if !isDocument(text) {
+		return p.addTexts(bySeparators, p.sections(text))
+	}
+	o, err := readOutline(text)
+	if err != nil {
+		return err
+	}
+	if separated && o.rule == byItems {
+		return p.addTexts(bySeparators, p.sections(text))
+	}
+	w := o.sort()
+	// Prose can stay where it stands in a list only while that is one conversation, and names no commit.
+	apart := options != client.PlanOptions{} || slices.ContainsFunc(w.pieces, func(piece piece) bool { return isNamed("new")(readMarks(piece.text)) })
+	if len(w.pieces)+len(w.skipped) > 0 && (o.rule == byTasks || o.hasNotes || separated || apart) {
+		p.name(w.title)
+		p.Rule, p.Skipped = o.rule, w.skipped
+		err := p.add(w.pieces, options.Fresh)
+		for _, s := range o.sections {
+			p.reportUntold(&s.notes)
+		}
+		return err
+	}
+	if text = repairNumbering(text); !holds(text, item) {
+		return p.addTexts(byFile, []string{tidy(text)})
+	}
+	all, ok := entries(text)
+	if !ok {
+		return errTooMany
+	}
+	return p.addTexts(o.rule, p.items(all))
+}
+
+func (p *Plan) addTexts(rule string, texts []string) error {
+	pieces := make([]piece, len(texts))
+	for i, text := range texts {
+		pieces[i].text = text
+	}
+	p.Rule = rule
+	return p.add(pieces, false)
 }
 
 func checkText(text string) error {
@@ -151,7 +202,9 @@ func readMarks(text string) client.PlanRow {
 	if rest, ok := cutMark(text, steerMark); ok {
 		row.Lane, row.Text = queue.Steer, rest
 	}
-	if rest, ok := cutMark(row.Text, quotedMark); ok {
+	if match := backtickedPattern.FindStringSubmatch(row.Text); match != nil {
+		row.Text = tidy(match[1])
+	} else if rest, ok := cutMark(row.Text, quotedMark); ok {
 		if exact, err := strconv.Unquote(rest); err == nil && utf8.ValidString(exact) {
 			row.Text = exact
 		}
@@ -170,6 +223,14 @@ func cutMark(text, mark string) (rest string, ok bool) {
 // Format writes rows so that Parse returns the same ones. A row that would read
 // differently, such as one that holds a separator, is quoted.
 func Format(rows []client.PlanRow) string {
+	file := format(rows, false)
+	if isDocument(file) {
+		return format(rows, true) // a quoted row shows that the lines separate rows
+	}
+	return file
+}
+
+func format(rows []client.PlanRow, quoteFirst bool) string {
 	var file strings.Builder
 	for _, row := range rows {
 		mark := steerMark + " "
@@ -178,7 +239,7 @@ func Format(rows []client.PlanRow) string {
 		}
 		part := mark + row.Text + "\n\n---\n"
 		// A row after it shows an open fence, and a heading that became the title.
-		if read, err := Parse(part + "next"); err != nil || len(read.Rows) != 2 || read.Rows[0] != row {
+		if read, err := Parse(part + "next"); err != nil || len(read.Rows) != 2 || read.Rows[0] != row || quoteFirst && file.Len() == 0 {
 			part = mark + quotedMark + " " + strconv.Quote(row.Text) + "\n\n---\n"
 		}
 		if file.Len() > 0 {

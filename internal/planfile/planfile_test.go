@@ -155,6 +155,9 @@ func FuzzParse(f *testing.F) {
 	for _, e := range examples {
 		f.Add(e.file)
 	}
+	for _, d := range documents {
+		f.Add(d.file)
+	}
 	f.Fuzz(func(t *testing.T, file string) {
 		plan, err := Parse(file)
 		if err != nil || len(plan.Rows) == 0 {

@@ -3,6 +3,7 @@ package planfile
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/queue"
@@ -11,6 +12,9 @@ import (
 // Read returns the rows of a plan, with those that its options add, for a new session.
 func Read(plan client.Plan) (client.PlanPreview, error) { return read(plan, false) }
 
+// ReadAfterConversation is Read for a session that has one, which a fresh first task must leave.
+func ReadAfterConversation(plan client.Plan) (client.PlanPreview, error) { return read(plan, true) }
+
 func read(plan client.Plan, talked bool) (client.PlanPreview, error) {
 	if (plan.Plan == "") == (len(plan.Rows) == 0) {
 		return client.PlanPreview{}, errors.New("give either plan or rows")
@@ -18,16 +22,20 @@ func read(plan client.Plan, talked bool) (client.PlanPreview, error) {
 	if err := checkOptions(plan.PlanOptions); err != nil {
 		return client.PlanPreview{}, err
 	}
-	var p Plan
+	p := Plan{Rule: byRows}
 	for _, row := range plan.Rows {
 		p.Rows = append(p.Rows, client.PlanRow{Lane: cmp.Or(row.Lane, queue.FollowUp), Text: row.Text})
 	}
 	if plan.Plan != "" {
 		var err error
-		if p, err = Parse(plan.Plan); err != nil {
+		if p, err = parse(plan.Plan, plan.PlanOptions); err != nil {
 			return client.PlanPreview{}, err
 		}
 	}
+	given := len(p.Rows)
 	p.Rows = expand(p.Rows, plan.PlanOptions, talked)
-	return client.PlanPreview{Title: p.Title, Rows: p.Rows, Skipped: p.Skipped}, p.check()
+	if len(p.Rows) > max(given, queue.MaxRows) {
+		return client.PlanPreview{}, fmt.Errorf("%w, with those that its options add", errTooMany)
+	}
+	return client.PlanPreview{Title: p.Title, Rule: p.Rule, Rows: p.Rows, Skipped: p.Skipped}, nil
 }

@@ -71,6 +71,13 @@ func (s *Session) binding() *binding {
 	return s.bound
 }
 
+// followTrust ends a pi that stays bound, if it started before its folder was trusted or distrusted.
+func (s *Session) followTrust() {
+	if b := s.binding(); b != nil && b.worker.TrustMoved() {
+		s.renew()
+	}
+}
+
 // bind returns the present binding, or makes one. The caller holds borrowing.
 func (s *Session) bind(ctx context.Context) (*binding, error) {
 	if b := s.binding(); b != nil {

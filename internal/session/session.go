@@ -104,6 +104,7 @@ func (s *Session) writable() error {
 // accepts is writable for a request to the queue. A repeat changes nothing, so
 // it gets its first reply from an archived session too.
 func (s *Session) accepts(ctx context.Context, requestID string) error {
+	s.followTrust()
 	refusal := s.writable()
 	if !errors.Is(refusal, ErrArchived) {
 		return refusal

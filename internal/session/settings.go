@@ -238,6 +238,7 @@ func (s *Session) Catalog(ctx context.Context) (catalog client.Catalog, err erro
 	if err := s.writable(); err != nil {
 		return catalog, err
 	}
+	s.followTrust()
 	err = s.askPi(ctx, func(ctx context.Context, p *pi.Process) (err error) {
 		catalog, err = command.Offered(ctx, p)
 		return err

@@ -91,7 +91,7 @@ func (proc *process) works() bool { return proc.reserved && proc.Busy() }
 // it ends the process; a fresh start will then say what is wrong.
 func (p *Pool) reuse(ctx context.Context, proc *process, file string) bool {
 	switch {
-	case proc.Err() != nil:
+	case proc.Err() != nil, proc.trustMoved():
 	case file == proc.file && proc.seen == fingerprint(file):
 		return true
 	case file == "" && proc.isSpare() && proc.seen == p.resources(proc.cwd) && proc.reveal() == nil:

@@ -45,6 +45,8 @@ type process struct {
 	*pi.Process
 	place
 	mark family.Mark
+	// trustMoved reports whether pi's list has changed its word on the folder. A pi asks it only once.
+	trustMoved func() bool
 
 	file string
 	// seen is the fingerprint of the file as pi left it, or for a spare that of
@@ -160,6 +162,8 @@ func (p *Pool) launch(ctx context.Context, r *trial.Choice, at place, file strin
 	if at.environ != "" {
 		variables = strings.Split(at.environ, "\x00")
 	}
+	listed := transcript.Trusts(variables, at.cwd)
+	proc.trustMoved = func() bool { return !at.trusted && transcript.Trusts(variables, at.cwd) != listed }
 	cmd := r.Command(environ.Unattended(variables))
 	cmd.Dir, cmd.Env = at.cwd, append(cmd.Env, "PWD="+at.cwd, proc.mark.Variable())
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl+C is for pier, which then stops in order

@@ -98,3 +98,6 @@ func (w *Worker) Mark() family.Mark { return w.proc.mark }
 
 // EndJobs ends everything that pi has started, however it detached itself.
 func (w *Worker) EndJobs() { w.pool.endFamilies(w.proc.mark.Is) }
+
+// TrustMoved reports whether pi's list of trusted folders has changed for this one since pi started.
+func (w *Worker) TrustMoved() bool { return w.proc.trustMoved() }
