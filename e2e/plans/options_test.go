@@ -17,9 +17,10 @@ func TestOptionsAndNames(t *testing.T) {
 	t.Parallel()
 	s, ctx := servertest.New(t), pitest.Context(t)
 	pitest.WriteFile(t, filepath.Join(s.Cwd, ".pi", "prompts", "fix.md"), "Mend $1")
+	command := []string{"run", "-"}
 	run := func(plan string, status int, want string, flags ...string) {
 		t.Helper()
-		cmd := exec.CommandContext(ctx, pitest.Binary(t), append([]string{"run", "-", "--url", s.URL, "--token", servertest.Token}, flags...)...)
+		cmd := exec.CommandContext(ctx, pitest.Binary(t), slices.Concat(command, flags, []string{"--url", s.URL, "--token", servertest.Token})...)
 		cmd.Dir, cmd.Env, cmd.Stdin = s.Cwd, s.Environ, strings.NewReader(plan)
 		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != status || !strings.Contains(string(out), want) {
 			t.Fatalf("%q %q: exit %d, want %d and %q in:\n%s", plan, flags, cmd.ProcessState.ExitCode(), status, want, out)
@@ -61,8 +62,20 @@ func TestOptionsAndNames(t *testing.T) {
 		t.Errorf("allow rules: %q, %v", got.Grants, err)
 	}
 
+	// A repeat gets the first answer, although the session has rows by then.
+	other := s.NewSession(t)
+	for range 2 {
+		staged, err := s.Stage(client.WithKey(ctx, "once"), other, client.Plan{Plan: "- a\n- b", Paused: true, PlanOptions: client.PlanOptions{Fresh: true}})
+		if err != nil || len(staged.RowIDs) != 3 {
+			t.Fatalf("staged %v, %v", staged, err)
+		}
+	}
+
 	pitest.WriteFile(t, trust, "{}")
 	run("- /fix gate", 1, "--trust", "--session", id)
 	run("- /fix wall\n- !bash touch allowed\n- `/verify test ! -e allowed`", 3, `"/verify test ! -e allowed" failed`, "--trust", "--mode", "ask", "--allow", "touch *")
 	s.Request(t, "Mend wall")
+	command = []string{"queue", "add", "--wait", "--file", "-"}
+	run("- /fix gate", 0, "[2/2]", "--trust", "--fresh", "--session", id)
+	s.Request(t, "Mend gate")
 }

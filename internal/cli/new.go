@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,8 +27,22 @@ type choiceFlags struct {
 	Base     string        `placeholder:"BRANCH" help:"With --worktree, the branch or commit to begin from, if not the present one."`
 	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
 	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
-	Allow    []string      `env:"-" sep:"none" placeholder:"RULE" help:"Let calls that match run without asking, in this session."`
-	Trust    bool          `env:"-" help:"Load the folder's pi settings, templates and extensions, in this session."`
+	leaveFlags
+}
+
+// leaveFlags widen what one session may do.
+type leaveFlags struct {
+	Allow []string `env:"-" sep:"none" placeholder:"RULE" help:"Let calls that match run without asking, in this session."`
+	Trust bool     `env:"-" help:"Load the folder's pi settings, templates and extensions, in this session."`
+}
+
+// widen returns the patch for a session that exists. The allow rules that it has stay.
+func (f leaveFlags) widen(s client.Session) client.SessionPatch {
+	p := client.SessionPatch{Trusted: unlessZero(f.Trust)}
+	if added := slices.DeleteFunc(slices.Clone(f.Allow), func(rule string) bool { return slices.Contains(s.Grants, rule) }); len(added) > 0 {
+		p.Grants = new(slices.Concat(s.Grants, added))
+	}
+	return p
 }
 
 // dollars is a budget as people type it.

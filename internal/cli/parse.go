@@ -66,8 +66,8 @@ func choose(parser *kong.Kong, args []string) (runner, error) {
 			return nil, err
 		}
 	}
-	if flags, ok := chosen.(interface{ Validate() error }); ok {
-		return chosen, flags.Validate()
+	if flags, ok := chosen.(interface{ validate() error }); ok {
+		return chosen, flags.validate()
 	}
 	return chosen, nil
 }

@@ -26,8 +26,8 @@ func (f planFlags) options() client.PlanOptions {
 	return client.PlanOptions{Verify: f.Verify, Tries: f.Tries, Commit: f.Commit, Fresh: f.Fresh, KeepGoing: f.KeepGoing}
 }
 
-// Validate is called by the parser, for every command that has these flags.
-func (f planFlags) Validate() error {
+// validate is called by the parser, for every command that has these flags.
+func (f planFlags) validate() error {
 	switch {
 	case f.Tries == nil:
 		return nil

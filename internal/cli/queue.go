@@ -95,6 +95,7 @@ func rowState(q queue.Snapshot, row queue.Row) string {
 type queueAdd struct {
 	File string `short:"f" placeholder:"PLAN" help:"Add the rows of a plan file, or of - for standard input."`
 	planFlags
+	leaveFlags
 	messageFlags
 }
 
@@ -107,8 +108,8 @@ func (*queueAdd) Help() string {
 }
 
 func (c *queueAdd) Run(ctx context.Context, con *console) error {
-	if c.File == "" && c.planFlags != (planFlags{}) {
-		return usagef("--verify, --commit, --fresh and --keep-going need --file")
+	if c.File == "" && (c.planFlags != planFlags{} || c.Trust || len(c.Allow) > 0) {
+		return usagef("--verify, --commit, --fresh, --keep-going, --allow and --trust need --file")
 	} else if c.File == "" {
 		return c.deliver(ctx, con, (*client.Client).FollowUp)
 	}
@@ -120,6 +121,9 @@ func (c *queueAdd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	return c.with(ctx, func(t target) error {
+		if err := c.prepare(ctx, t); err != nil {
+			return err
+		}
 		if err := t.checkNames(ctx, plan.Rows); err != nil {
 			return err
 		}
@@ -137,6 +141,15 @@ func (c *queueAdd) Run(ctx context.Context, con *console) error {
 		}
 		return c.showStaged(con, client.Staged{OK: true, RowIDs: ids, Skipped: plan.Skipped})
 	})
+}
+
+// prepare applies --allow and --trust.
+func (c *queueAdd) prepare(ctx context.Context, t target) error {
+	s, err := t.Session(ctx, t.id)
+	if patch := c.widen(s); err == nil && patch != (client.SessionPatch{}) {
+		_, err = t.Update(ctx, t.id, patch)
+	}
+	return err
 }
 
 func (f jsonFlag) showStaged(con *console, staged client.Staged) error {

@@ -218,16 +218,13 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	return id, err
 }
 
-// patch holds what was given. Of the budget, a limit that was not stays as it is, and so do the allow rules that it has.
+// patch holds what was given. Of the budget, a limit that was not stays as it is.
 func (j *job) patch(s client.Session) client.SessionPatch {
-	p := client.SessionPatch{Title: unlessZero(j.Title), Mode: j.Mode, Model: unlessZero(j.Model), Thinking: unlessZero(j.Thinking)}
+	p := j.widen(s)
+	p.Title, p.Mode, p.Model, p.Thinking = unlessZero(j.Title), j.Mode, unlessZero(j.Model), unlessZero(j.Thinking)
 	if given := j.choices.Budget; given != (client.Budget{}) {
 		p.Budget = &client.Budget{Cost: cmp.Or(given.Cost, s.Budget.Cost), TimeMs: cmp.Or(given.TimeMs, s.Budget.TimeMs)}
 	}
-	if added := slices.DeleteFunc(slices.Clone(j.Allow), func(rule string) bool { return slices.Contains(s.Grants, rule) }); len(added) > 0 {
-		p.Grants = new(slices.Concat(s.Grants, added))
-	}
-	p.Trusted = unlessZero(j.Trust)
 	if j.Cwd != "" {
 		p.Cwd = &j.choices.Cwd
 	}

@@ -60,6 +60,7 @@ var documents = []struct {
 			{"title": "b", "criteria": ["x", "y"], "priority": 1, "status": "open"}]}`,
 		rows: rows{"b\n\ncriteria:\n- x\n- y\npriority: 1 + project: G", "/new", "c\n\npriority: 2 + project: G"},
 	},
+	{name: "stories in a fence", rule: byStories, file: "```json\n[{\"title\": \"a\", \"passes\": false}]\n```", rows: rows{"a"}},
 	{name: "prose that starts as JSON", rule: byFile, file: `{"a": 1} is refused`, rows: rows{`{"a": 1} is refused`}},
 	{
 		name: "every option", rule: byItems,

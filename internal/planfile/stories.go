@@ -13,7 +13,9 @@ import (
 )
 
 var (
-	jsonPattern       = regexp.MustCompile(`^(?:\{\s*["/]|\[\s*[{"])`)
+	jsonPattern = regexp.MustCompile(`^(?:\{\s*["/]|\[\s*[{"])`)
+	// JSON that was copied from a chat has a fence around it, and some exports begin with a comment.
+	wrappingPattern   = regexp.MustCompile("^(?:```(?i:json)?[ \t]*\n|(?://.*\n)+)")
 	storyKeyPattern   = regexp.MustCompile(`(?i)"(?:user_?stories|stories|tasks|features|passes)"\s*:`)
 	doneStatusPattern = regexp.MustCompile(`(?i)^(?:true|yes|1|done|completed?|passed|passing|closed|cancell?ed|skipped)$`)
 )
@@ -109,7 +111,10 @@ func storyOf(value json.RawMessage) (s story) {
 
 // stories reads a JSON list of stories, alone or in an object whose other fields are context. Any other text is left alone.
 func (p *Plan) stories(text string, fresh bool) (found bool, err error) {
-	if !jsonPattern.MatchString(text) {
+	if wrapping := wrappingPattern.FindString(text); wrapping != "" && storyKeyPattern.MatchString(text) {
+		text = strings.Repeat("\n", strings.Count(wrapping, "\n")) + strings.TrimSuffix(text[len(wrapping):], "```") // lines keep their numbers
+	}
+	if !jsonPattern.MatchString(tidy(text)) {
 		return false, nil
 	}
 	var value json.RawMessage
