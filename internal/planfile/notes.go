@@ -76,3 +76,9 @@ func (p *Plan) reportUntold(n *notes) {
 		p.Skipped = append(p.Skipped, strings.Join(n.texts, "\n\n"))
 	}
 }
+
+// WithoutContext returns a task's own text, of a row or its start.
+func WithoutContext(text string) string {
+	own, _, _ := strings.Cut(text, notesIntro)
+	return own
+}

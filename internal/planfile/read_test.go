@@ -137,3 +137,10 @@ func TestCheckNames(t *testing.T) {
 		}
 	}
 }
+
+func TestContextComesOffAgain(t *testing.T) {
+	plan, err := Parse("- [ ] a\n  b\n# G\n## Notes\nc")
+	if err != nil || !strings.HasSuffix(plan.Rows[0].Text, "c") || WithoutContext(plan.Rows[0].Text) != "a\nb" {
+		t.Errorf("got %q, %v", plan.Rows, err)
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/commit"
@@ -39,7 +40,7 @@ func (s *Session) commitRows(ctx context.Context, message string, shell func(con
 	result, err := commit.Run(ctx, commit.Job{
 		Place: s.place(), SessionID: s.id, RowID: s.review.CommandID(), Runs: withoutRoundTrips(runs), Shell: shell,
 		Message: func(rowIDs map[string]bool) string {
-			return cmp.Or(message, commit.Message(taskOf(runs, rowIDs)), "Commit the changes of command rows")
+			return cmp.Or(message, commit.Message(planfile.WithoutContext(taskOf(runs, rowIDs))), "Commit the changes of command rows")
 		},
 	})
 	s.review.Committed(result.Commit)
