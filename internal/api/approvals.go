@@ -10,11 +10,19 @@ import (
 )
 
 func (a *API) getInbox(x exchange, _ *nothing) (client.Inbox, error) {
-	return stored(a.Store.Inbox(x.Context()))
+	inbox, err := stored(a.Store.Inbox(x.Context()))
+	if err != nil {
+		return inbox, err
+	}
+	inbox.Sessions, err = a.Sessions.Unfinished(x.Context())
+	for _, s := range inbox.Sessions {
+		inbox.Titles[s.SessionID] = s.Title
+	}
+	return inbox, err
 }
 
-func (a *API) listDialogs(x exchange, in *nothing) (client.DialogList, error) {
-	inbox, err := a.getInbox(x, in)
+func (a *API) listDialogs(x exchange, _ *nothing) (client.DialogList, error) {
+	inbox, err := stored(a.Store.Inbox(x.Context()))
 	return client.DialogList{Dialogs: inbox.Dialogs}, err
 }
 

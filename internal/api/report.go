@@ -1,11 +1,7 @@
 package api
 
-import (
-	"errors"
+import "github.com/pier/pier/client"
 
-	"github.com/pier/pier/client"
-)
-
-func (a *API) getReport(exchange, *nothing) (out client.Report, err error) {
-	return out, errors.ErrUnsupported
+func (a *API) getReport(x exchange, _ *nothing) (client.Report, error) {
+	return a.Sessions.Report(x.Context(), x.PathValue("id"))
 }

@@ -58,6 +58,7 @@ type commands struct {
 	Gate    gateCommand    `cmd:"" group:"Approvals" help:"Try the gate on a command."`
 	Trace   traceCommand   `cmd:"" group:"Approvals" help:"Show the gate's verdicts."`
 
+	Report   reportCommand   `cmd:"" group:"Results" help:"Show what became of each task, and what needs you."`
 	Review   reviewCommand   `cmd:"" group:"Results" help:"Show each row's outcome, cost and changed files."`
 	Diff     diffCommand     `cmd:"" group:"Results" help:"Show the uncommitted work in a session's folder, or all that its worktree has."`
 	Repair   repairCommand   `cmd:"" group:"Results" help:"Hand the check that parked the queue to the agent, and go on."`
@@ -92,7 +93,7 @@ func Main(args []string) int {
 	if err == nil {
 		err = chosen.Run(context.Background(), con)
 	}
-	return report(con, err)
+	return conclude(con, err)
 }
 
 // unsetEmptyVariables lets NAME= stand for the default, as in unit and compose
@@ -105,7 +106,7 @@ func unsetEmptyVariables() {
 	}
 }
 
-func report(con *console, err error) int {
+func conclude(con *console, err error) int {
 	if err == nil {
 		return 0
 	}

@@ -6,27 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/report"
+	"github.com/pier/pier/queue"
 )
 
 // inboxFlags belong to the commands that act on the inbox, which spans sessions.
 type inboxFlags struct {
 	Session string `short:"s" placeholder:"SESSION" help:"Only this session's part of the inbox."`
 	clientFlags
-}
-
-func (f inboxFlags) read(ctx context.Context) (*client.Client, client.Inbox, error) {
-	c, err := f.connect()
-	if err != nil {
-		return nil, client.Inbox{}, err
-	}
-	inbox, err := f.readFrom(ctx, c)
-	return c, inbox, err
 }
 
 func (f inboxFlags) readFrom(ctx context.Context, c *client.Client) (client.Inbox, error) {
@@ -37,6 +31,7 @@ func (f inboxFlags) readFrom(ctx context.Context, c *client.Client) (client.Inbo
 	id, err := findSession(ctx, c, f.Session)
 	inbox.Dialogs = slices.DeleteFunc(inbox.Dialogs, func(d client.Dialog) bool { return d.SessionID != id })
 	inbox.Denials = slices.DeleteFunc(inbox.Denials, func(d client.Denial) bool { return d.SessionID != id })
+	inbox.Sessions = slices.DeleteFunc(inbox.Sessions, func(s client.Session) bool { return s.SessionID != id })
 	return inbox, err
 }
 
@@ -87,6 +82,7 @@ type inboxCommand struct {
 func (*inboxCommand) Help() string {
 	return `Open questions take approve, deny or answer. So do plans and questions that expired.
 Commands that were denied because nobody answered take retry or dismiss.
+Parked sessions and tasks set aside are listed with their commands.
 
     pier inbox
     pier inbox K4TQ`
@@ -118,7 +114,22 @@ func (i *inboxCommand) Run(ctx context.Context, con *console) error {
 	for _, d := range inbox.Denials {
 		rows = append(rows, []string{follow.ShortID(d.ID), cmp.Or(d.Question, "denied"), age(d.At) + " ago", session(d.SessionID), d.Preview})
 	}
-	return table(con, i.jsonFlag, rows, "Nothing needs you.", "ID KIND TIME SESSION SUBJECT", slices.Clone)
+	screen := terminal.NewScreen(con.out)
+	if len(rows) > 0 {
+		screen.Table(strings.Fields("ID KIND TIME SESSION SUBJECT"), rows)
+	} else if len(inbox.Sessions) == 0 {
+		con.note("Nothing needs you.")
+	}
+	for n, s := range inbox.Sessions {
+		if n+len(rows) > 0 {
+			screen.Print(terminal.Plain, "")
+		}
+		screen.Printf(terminal.Yellow, "%s (%s, %s ago)", session(s.SessionID), s.Status, age(s.UpdatedAt))
+		for _, need := range report.Unfinished(s) {
+			screen.Print(terminal.Plain, "  "+need.Text+"\n    "+i.offerNeed(s.SessionID, need.Command))
+		}
+	}
+	return nil
 }
 
 func (i *inboxCommand) showEntry(ctx context.Context, con *console, c *client.Client, inbox client.Inbox) error {
@@ -150,45 +161,88 @@ func (i *inboxCommand) showEntry(ctx context.Context, con *console, c *client.Cl
 	})
 }
 
-// entryFlags belong to the commands that settle one entry of the inbox.
+// settleFlags belong to the commands that settle one entry of the inbox.
+type settleFlags struct {
+	inboxFlags
+	storeFlags
+	piFlag
+}
+
 type entryFlags struct {
 	ID string `arg:"" optional:"" help:"The start of its id. Not needed if there is only one."`
-	inboxFlags
+	settleFlags
+}
+
+// settlement is what to do about an entry.
+type settlement struct {
+	session, subject string
+	apply            func(context.Context, *client.Client) error
+	// works means that the agent may go on because of it.
+	works bool
+}
+
+// settle hands the decision to a running server. Without one, the work that follows from it is hosted here.
+func (f settleFlags) settle(ctx context.Context, con *console, done string, decide func(client.Inbox) (settlement, error)) error {
+	var (
+		s    settlement
+		here bool
+	)
+	err := f.visit(ctx, con, f.clientFlags, func(ctx context.Context, h host) error {
+		inbox, err := f.readFrom(ctx, h.Client)
+		if err == nil {
+			s, err = decide(inbox)
+		}
+		if here = h.own != nil && s.works; err != nil || here {
+			return err
+		}
+		return s.apply(ctx, h.Client)
+	})
+	if err != nil {
+		return err
+	}
+	confirm := func() { terminal.NewScreen(con.out).Brief(terminal.Plain, done+": ", s.subject) }
+	if !here {
+		confirm()
+		return nil
+	}
+	hosting := workFlags{aloneFlags: aloneFlags{sessionFlags{s.session, f.clientFlags}, f.storeFlags}, piFlag: f.piFlag}
+	return hosting.work(ctx, con, s.session, func(ctx context.Context, t target) ([]queue.Row, error) {
+		err := s.apply(ctx, t.Client)
+		if err == nil {
+			confirm()
+		}
+		return nil, err
+	})
 }
 
 func (f entryFlags) reply(ctx context.Context, con *console, done string, choose func(client.Dialog) (client.Answer, error)) error {
-	c, inbox, err := f.read(ctx)
-	if err != nil {
-		return err
-	}
-	d, err := pickDialog(inbox, f.ID)
-	denial, missing := pickDenial(inbox, f.ID)
-	late := err != nil && missing == nil && (f.ID != "" || len(inbox.Dialogs) == 0)
-	switch {
-	case late && denial.Question != "":
-		d = asDialog(denial)
-	case late && f.ID != "":
-		return fmt.Errorf("that call was denied when its time ran out: `pier retry %s` allows it once", follow.ShortID(denial.ID))
-	case err != nil:
-		return err
-	}
-	answer, err := choose(d)
-	if err != nil {
-		return usageError{err}
-	}
-	switch answer.ID = d.ID; {
-	case !late:
-		err = c.Answer(ctx, d.SessionID, answer)
-	case answer.Value == nil:
-		err = c.Dismiss(ctx, d.SessionID, d.ID)
-	default:
-		err = c.AnswerLate(ctx, d.SessionID, d.ID, *answer.Value)
-	}
-	if err != nil {
-		return err
-	}
-	terminal.NewScreen(con.out).Brief(terminal.Plain, done+": ", subjectOf(d))
-	return nil
+	return f.settle(ctx, con, done, func(inbox client.Inbox) (settlement, error) {
+		d, err := pickDialog(inbox, f.ID)
+		denial, missing := pickDenial(inbox, f.ID)
+		late := err != nil && missing == nil && (f.ID != "" || len(inbox.Dialogs) == 0)
+		switch {
+		case late && denial.Question != "":
+			d = asDialog(denial)
+		case late && f.ID != "":
+			return settlement{}, fmt.Errorf("that call was denied when its time ran out: `pier retry %s` allows it once", follow.ShortID(denial.ID))
+		case err != nil:
+			return settlement{}, err
+		}
+		answer, err := choose(d)
+		if err != nil {
+			return settlement{}, usageError{err}
+		}
+		answer.ID = d.ID
+		return settlement{session: d.SessionID, subject: subjectOf(d), works: late, apply: func(ctx context.Context, c *client.Client) error {
+			switch {
+			case !late:
+				return c.Answer(ctx, d.SessionID, answer)
+			case answer.Value == nil:
+				return c.Dismiss(ctx, d.SessionID, d.ID)
+			}
+			return c.AnswerLate(ctx, d.SessionID, d.ID, *answer.Value)
+		}}, nil
+	})
 }
 
 type approveCommand struct {
@@ -229,7 +283,7 @@ func (c *denyCommand) Run(ctx context.Context, con *console) error {
 type answerCommand struct {
 	ID     string   `arg:"" help:"The start of the question's id."`
 	Answer []string `arg:"" help:"The text, an option's number, or - for standard input."`
-	inboxFlags
+	settleFlags
 }
 
 func (*answerCommand) Help() string {
@@ -242,25 +296,18 @@ func (c *answerCommand) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	return entryFlags{c.ID, c.inboxFlags}.reply(ctx, con, "Answered", func(d client.Dialog) (client.Answer, error) {
+	return entryFlags{c.ID, c.settleFlags}.reply(ctx, con, "Answered", func(d client.Dialog) (client.Answer, error) {
 		return follow.Interpret(d, text)
 	})
 }
 
 func (f entryFlags) settleDenial(ctx context.Context, con *console, done string, settle func(*client.Client, context.Context, string, string) error) error {
-	c, inbox, err := f.read(ctx)
-	if err != nil {
-		return err
-	}
-	d, err := pickDenial(inbox, f.ID)
-	if err != nil {
-		return err
-	}
-	if err := settle(c, ctx, d.SessionID, d.ID); err != nil {
-		return err
-	}
-	terminal.NewScreen(con.out).Brief(terminal.Plain, done+": ", d.Preview)
-	return nil
+	return f.settle(ctx, con, done, func(inbox client.Inbox) (settlement, error) {
+		d, err := pickDenial(inbox, f.ID)
+		return settlement{session: d.SessionID, subject: d.Preview, works: true, apply: func(ctx context.Context, c *client.Client) error {
+			return settle(c, ctx, d.SessionID, d.ID)
+		}}, err
+	})
 }
 
 type (

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -25,15 +26,17 @@ type summary struct {
 	Skipped     []string      `json:"skipped,omitempty"`
 
 	Worktree *client.Worktree `json:"worktree,omitempty"`
+	Aside    []client.Aside   `json:"aside,omitempty"`
 }
 
 func (j *job) summarize(s client.Session, runs []client.Run) error {
 	elapsed, exit := time.Since(j.since), exitOf(s)
 	sum := summary{
 		Type: "summary", SessionID: s.SessionID, Status: s.Status, Queued: s.Queued, DurationMs: elapsed.Milliseconds(),
-		Cost: s.Stats.Cost - j.spent, SessionCost: s.Stats.Cost, Runs: runs, Skipped: j.plan.Skipped, Worktree: s.Worktree,
+		Cost: s.Stats.Cost - j.spent, SessionCost: s.Stats.Cost, Runs: runs, Skipped: j.plan.Skipped, Worktree: s.Worktree, Aside: s.Aside,
 	}
-	if exit != nil {
+	unfinished := exit != nil && s.Status != client.StatusDone
+	if unfinished {
 		sum.Reason, sum.Code = whyNotRunning(s), orZero(s.Pause).Code
 	}
 	cells := make([][]string, len(runs))
@@ -47,18 +50,28 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Print(terminal.Plain, "")
 			noteUntracked(j.con, runs)
 		}
-		if exit == nil {
-			screen.Printf(terminal.Green, "Done: %s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
-		} else {
+		figures := fmt.Sprintf("%s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
+		switch {
+		case unfinished:
 			screen.Print(terminal.Yellow, whyUnfinished(s))
+		case len(s.Aside) > 0:
+			screen.Printf(terminal.Yellow, "Done, but for %s set aside: %s", terminal.Count(len(s.Aside), "task"), figures)
+		default:
+			screen.Print(terminal.Green, "Done: "+figures)
 		}
-		if j.spent > 0 || exit != nil && sum.SessionCost > 0 {
+		for _, aside := range s.Aside {
+			screen.Brief(terminal.Yellow, "Set aside: "+aside.Task+" ", aside.Text)
+		}
+		if j.spent > 0 || unfinished && sum.SessionCost > 0 {
 			screen.Printf(terminal.Plain, "The session has cost %s in all.", terminal.Dollars(sum.SessionCost))
 		}
 		if s.Denied > 0 {
-			screen.Printf(terminal.Yellow, "Nobody answered for %s. With `pier` running, `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
+			screen.Printf(terminal.Yellow, "Nobody answered for %s. `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
 		}
-		if exit != nil && s.Status != client.StatusArchived {
+		if j.begin == nil && len(runs)+len(s.Aside) > 0 {
+			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))
+		}
+		if unfinished && s.Status != client.StatusArchived {
 			screen.Print(terminal.Plain, j.continuation())
 		}
 		if hasTree(s) && j.begin == nil {

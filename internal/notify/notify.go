@@ -37,6 +37,8 @@ type Event struct {
 	SessionID string
 	// Title names the session, and Body says what happened.
 	Title, Body string
+	// More, if set, returns further lines of the body. It is called once at most, and only if the notice has a receiver.
+	More func(context.Context) string
 }
 
 // Store holds the signing key and the subscriptions.
@@ -63,7 +65,7 @@ const (
 	tryLimit    = 10 * time.Second
 	longestWait = 2 * time.Minute
 	titleLength = 100
-	bodyLength  = 300
+	bodyLength  = 1500
 )
 
 // Notifier sends notices. It is safe for concurrent use.
@@ -110,10 +112,16 @@ func (n *Notifier) Send(e Event) {
 		return
 	}
 	n.pending++
-	message := notice{
-		Kind: e.Kind, SessionID: e.SessionID, Title: clip.Characters(e.Title, titleLength), Body: clip.Characters(e.Body, bodyLength),
-		URL: strings.TrimSuffix(n.o.PageURL, "/") + "/?session=" + url.QueryEscape(e.SessionID), At: time.Now().UTC(),
-	}
+	at := time.Now().UTC()
+	message := sync.OnceValue(func() notice {
+		if e.More != nil {
+			e.Body = strings.TrimSpace(e.Body + "\n" + e.More(n.stopped))
+		}
+		return notice{
+			Kind: e.Kind, SessionID: e.SessionID, Title: clip.Characters(e.Title, titleLength), Body: clip.Characters(e.Body, bodyLength),
+			URL: strings.TrimSuffix(n.o.PageURL, "/") + "/?session=" + url.QueryEscape(e.SessionID), At: at,
+		}
+	})
 	n.sending.Go(func() {
 		var channels sync.WaitGroup
 		channels.Go(func() { n.report("the webhook", n.callWebhook(n.stopped, message)) })

@@ -30,7 +30,7 @@ import (
 
 var (
 	b64   = base64.RawURLEncoding
-	event = Event{NeedsYou, "s 1", "Night <!channel>", "git push"}
+	event = Event{NeedsYou, "s 1", "Night <!channel>", "git push", nil}
 )
 
 const link = "https://example.test/pi/?session=s+1"
@@ -130,7 +130,7 @@ func TestEachBrowserCanReadItsPush(t *testing.T) {
 		subscribe(t, n, "", b.at(service+"/id"))
 		// JSON spends six bytes on each of these, and the id is as long as a UUID.
 		id := strings.Repeat(name, 36)
-		sendAndWait(n, Event{NeedsYou, id, strings.Repeat("<", 5000), strings.Repeat("\x01", 5000)})
+		sendAndWait(n, Event{NeedsYou, id, strings.Repeat("<", 5000), strings.Repeat("\x01", 5000), nil})
 		if len(requests) != 1 {
 			t.Fatalf("%d pushes arrived", len(requests))
 		}

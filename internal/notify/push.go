@@ -20,6 +20,7 @@ import (
 	webpush "github.com/SherClockHolmes/webpush-go"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 const (
@@ -32,6 +33,8 @@ const (
 	// recordSize is what every push is padded to. RFC 8030 promises 4,096 bytes, but
 	// Firefox on Android refuses much over 2,800. The longest notice fits.
 	recordSize = 2800
+	// pushedBody is how many characters of a body that leaves room for.
+	pushedBody = 300
 	// contact is the sender's address in a VAPID token. Push services require one.
 	contact = "https://github.com/pier/pier"
 )
@@ -141,7 +144,7 @@ func topic(sessionID string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:24])
 }
 
-func (n *Notifier) push(ctx context.Context, message notice) error {
+func (n *Notifier) push(ctx context.Context, compose func() notice) error {
 	all, err := n.subscriptions(ctx)
 	if len(all) == 0 || err != nil {
 		return err
@@ -150,7 +153,8 @@ func (n *Notifier) push(ctx context.Context, message notice) error {
 	if err != nil {
 		return err
 	}
-	message.URL = "" // a browser knows the page's address
+	message := compose()
+	message.Body, message.URL = clip.Characters(message.Body, pushedBody), "" // a browser knows the page's address
 	payload, err := json.Marshal(message)
 	if err != nil {
 		return err

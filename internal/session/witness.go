@@ -7,6 +7,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/notify"
+	"github.com/pier/pier/internal/report"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
@@ -111,9 +112,9 @@ func (s *Session) announceRest() {
 	switch {
 	case cause == queue.CauseUser || cause == queue.CauseStop:
 	case info.Status == client.StatusDone:
-		s.notify(notify.Done, "Everything in the queue has run.")
+		s.announce(notify.Done, info, "Everything in the queue has run.")
 	case info.Status == client.StatusParked:
-		s.notify(notify.Parked, info.PauseReason)
+		s.announce(notify.Parked, info, report.WhyParked(info))
 	}
 }
 

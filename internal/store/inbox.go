@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/queue"
 )
 
 // maxDenials bounds the inbox. Older denials appear as newer ones are dismissed.
@@ -55,4 +56,32 @@ func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
 		})
 	slices.Reverse(inbox.Denials)
 	return inbox, err
+}
+
+// Dialogs returns a session's open dialogs, oldest first.
+func (s *Store) Dialogs(ctx context.Context, id string) (open []client.Dialog, err error) {
+	_, err = found(one(ctx, s.db, `SELECT document FROM dialogs WHERE session_id = $1`, []any{id}, asDocument(&open, toDialogs)))
+	return open, err
+}
+
+// Unfinished returns the sessions that are parked or may have tasks set aside,
+// newest first. The database searches the documents, so that only these are decoded.
+func (s *Store) Unfinished(ctx context.Context) ([]Session, error) {
+	place := `instr(document, $1)`
+	if s.Shared() {
+		place = `position($1::bytea IN document)`
+	}
+	return all(ctx, s.db, selectSessions+`NOT archived AND (status = 'parked' OR `+place+` > 0) ORDER BY updated_at DESC, id DESC`,
+		[]any{[]byte(`"aside":[{`)}, scanSession)
+}
+
+// QueuedRows returns a session's rows in order. Their images are there in number only.
+func (s *Store) QueuedRows(ctx context.Context, id string) ([]queue.Row, error) {
+	return all(ctx, s.db, `SELECT `+rowColumns+` FROM queue_rows WHERE session_id = $1 ORDER BY rank`, []any{id}, func(r row, queued *queue.Row) error {
+		var stored storedRow
+		err := r.Scan(stored.columns()...)
+		*queued = stored.Row
+		queued.Images = make([]queue.Image, len(stored.images))
+		return err
+	})
 }

@@ -51,6 +51,15 @@ func (s *Store) Trace(ctx context.Context, id, before string, limit int) (trace 
 	return trace, err
 }
 
+// Denied returns a session's denials, oldest first. They are the verdicts at which the running count rises.
+func (s *Store) Denied(ctx context.Context, id string) ([]client.TraceEntry, error) {
+	entries, err := all(ctx, s.db, `SELECT t.entry FROM trace t LEFT JOIN trace b ON b.session_id = t.session_id AND b.position = t.position - 1
+		WHERE t.session_id = $1 AND t.denials > COALESCE(b.denials, 0) ORDER BY t.position`, []any{id},
+		func(r row, entry *client.TraceEntry) error { return r.Scan(asDocument(entry, toTraceEntry)) })
+	// One whose forerunner was pruned may be none.
+	return slices.DeleteFunc(entries, func(e client.TraceEntry) bool { return e.Kind != "deny" }), err
+}
+
 const selectVerdicts = `SELECT entry, detail, call, inbox FROM trace WHERE session_id = $1 AND `
 
 // verdictColumns begins with the entry, which replaces the whole verdict.

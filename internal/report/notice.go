@@ -1,0 +1,102 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/approval/dialog"
+	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/queue"
+)
+
+// This file words what leaves the machine. That is made of pier's words and the
+// user's alone: a command may print a secret, and a model may repeat it.
+
+// tasksNamed is the most tasks that a notice lists.
+const tasksNamed = 12
+
+// Question says that a dialog is open, and not what it asks.
+func Question(d client.Dialog) string {
+	switch d.Kind {
+	case dialog.KindGate:
+		return "A call of " + d.Tool + " waits for your yes."
+	case dialog.KindPlan:
+		return "A plan waits for your approval."
+	}
+	return "A question waits for your answer."
+}
+
+// WhyParked is the session's PauseReason without any other program's words.
+func WhyParked(s client.Session) string {
+	p := pauseOf(s)
+	if p.Code == "" || p.Code == queue.CodeStated {
+		return "The queue is parked."
+	}
+	p.Args = maps.Clone(p.Args)
+	delete(p.Args, "error")
+	if isOwn(strings.TrimPrefix(p.Args["row"], `"`)) {
+		p.Args["row"] = ownMessage
+	}
+	return firstLine(run.Wording.Sentence(p))
+}
+
+// ownMessage stands for a row of pier's, which may quote a command's output.
+const ownMessage = "A message of pier's"
+
+// Notice is the summary, what needs a person, and the tasks. A reader may get
+// only its start, so those that are not plainly done come first.
+func Notice(r client.Report) string {
+	lines := []string{r.Summary}
+	if needs := needsInBrief(r.Needs); needs != "" {
+		lines = append(lines, "For you: "+needs+".")
+	}
+	var notable, rest []string
+	for _, t := range r.Tasks {
+		title, state := titleOf(t.Text), inWords(t.Outcome)
+		if isOwn(t.Text) {
+			title = ownMessage
+		} else if c, _ := queue.ParseCommand(queue.Row{Text: t.Text}); c.Name == "retry" { // it quotes the model's command
+			title = "A retried command"
+		}
+		if len(t.Denied) > 0 {
+			state += ", " + count(len(t.Denied), "call", "calls") + " denied"
+		}
+		if asks(t) {
+			state += ", with a question"
+		}
+		if line := "- " + state + ": " + title; state == done || state == queued {
+			rest = append(rest, line)
+		} else {
+			notable = append(notable, line)
+		}
+	}
+	tasks := slices.Concat(notable, rest)
+	if more := len(tasks) - tasksNamed; more > 0 {
+		tasks = append(tasks[:tasksNamed], fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(append(lines, tasks...), "\n")
+}
+
+func needsInBrief(needs []client.Need) string {
+	kinds := map[string]int{}
+	for _, need := range needs {
+		kinds[need.Kind]++
+	}
+	var parts []string
+	for _, k := range []struct{ kind, one, many string }{
+		{needQuestion, "open question", "open questions"},
+		{needDenial, "unanswered request", "unanswered requests"},
+		{needCheck, "check to repair", "checks to repair"},
+		{needParked, "queue to resume", "queues to resume"},
+		{setAside, "task to restore", "tasks to restore"},
+		{needMerge, "branch to merge", "branches to merge"},
+	} {
+		if n := kinds[k.kind]; n > 0 {
+			parts = append(parts, count(n, k.one, k.many))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/queue"
+)
+
+// This file sorts runs, denied calls and queued rows into tasks.
+
+// task is the material for one TaskReport.
+type task struct {
+	id, text string
+	runs     []client.Run
+	denied   []string
+	// aside is the latest time that it was set aside, when it had so many runs. kept means that it still is.
+	aside   *client.Aside
+	asideAt int
+	kept    bool
+	// pending means that rows of it are still in the queue.
+	pending bool
+}
+
+type sorter struct {
+	tasks       []*task
+	byID, byRow map[string]*task
+	// latest is the task that a check at the head of the queue belongs to.
+	latest *task
+	// retried has the verdicts whose commands have been run after all.
+	retried map[string]bool
+}
+
+func tasksOf(in Input) []client.TaskReport {
+	s := sorter{byID: map[string]*task{}, byRow: map[string]*task{}, retried: map[string]bool{}}
+	for _, run := range in.Runs {
+		s.addRun(in.Session, run)
+	}
+	for _, aside := range in.Session.Aside {
+		t := s.task(aside.Task, aside.Text) // its runs may have been pruned
+		t.aside, t.kept = &aside, true
+	}
+	for _, call := range in.Denied {
+		if t := s.byRow[call.RowID]; t != nil && !s.retried[call.ID] {
+			t.denied = append(t.denied, callOf(call))
+		}
+	}
+	for _, row := range in.Queued {
+		s.addRow(row)
+	}
+	reports := make([]client.TaskReport, len(s.tasks))
+	for i, t := range s.tasks {
+		reports[i] = t.report(record.IsActive(in.Session.Status))
+	}
+	return reports
+}
+
+func callOf(e client.TraceEntry) string {
+	return strings.TrimSuffix(e.Tool+": "+e.Preview, ": ")
+}
+
+func (s *sorter) task(id, text string) *task {
+	if s.byID[id] == nil {
+		s.byID[id] = &task{id: id, text: clip.Bytes(strings.TrimSpace(text), textKept)}
+		s.tasks = append(s.tasks, s.byID[id])
+	}
+	return s.byID[id]
+}
+
+func (s *sorter) addRun(session client.Session, run client.Run) {
+	c, isCommand := queue.ParseCommand(queue.Row{Text: run.Text})
+	id := run.Task
+	if IsSetup(session, run) {
+		id = ""
+	}
+	switch {
+	case run.Aside != nil:
+		t := s.task(run.Aside.Task, run.Aside.Text)
+		t.aside, t.asideAt, t.kept = run.Aside, len(t.runs), !run.Aside.Restored && run.UndoneBy == ""
+	case strings.HasPrefix(run.RowID, "undo-"): // what it did shows in the runs that it undid
+	case id == "" && isCommand && run.Outcome == done && (!c.Traits().OfTask || IsSetup(session, run)):
+		if verdict, _, _ := strings.Cut(c.Args, " "); c.Name == "retry" {
+			s.retried[verdict] = true
+		}
+	default:
+		t := s.task(cmp.Or(id, run.RowID), run.Text)
+		t.runs, s.byRow[run.RowID] = append(t.runs, run), t
+		if id != "" {
+			s.latest = t
+		}
+	}
+}
+
+// addRow foresees what record.Memory.Enter will make of a row.
+func (s *sorter) addRow(row queue.Row) {
+	c, isCommand := queue.ParseCommand(row)
+	joins := isCommand || row.Lane == queue.Steer || isOwn(row.Text)
+	switch {
+	case s.byRow[row.ID] != nil: // under way, or back for another try
+	case isCommand && (!c.Traits().OfTask || s.latest == nil):
+	case joins && s.latest != nil:
+		s.latest.pending = true
+	default:
+		s.latest = s.task(row.ID, row.Text)
+	}
+}
+
+func isOwn(text string) bool { return strings.HasPrefix(text, record.OwnPrefix) }
+
+// IsSetup reports whether a run is that of worktree.setup, which is no task's work and takes no checkpoint.
+func IsSetup(s client.Session, run client.Run) bool {
+	return s.Worktree != nil && run.Checkpoints == nil && strings.HasPrefix(run.RowID, "steer-") && strings.HasPrefix(run.Text, "/pier:verify ")
+}
