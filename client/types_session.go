@@ -43,7 +43,7 @@ type Session struct {
 	Error       string       `json:"error,omitempty" doc:"Why pi last failed to start or ended early."`
 	Dialogs     int          `json:"dialogs" doc:"Open questions."`
 	Denied      int          `json:"denied" doc:"Calls denied unattended that are still in the inbox."`
-	InboxStamp  int64        `json:"inboxStamp" doc:"Changes whenever this session's part of the inbox does."`
+	InboxStamp  int64        `json:"inboxStamp" doc:"Changes whenever this session's questions or denials in the inbox do."`
 
 	Stats   Stats    `json:"stats"`
 	Budget  Budget   `json:"budget,omitzero"`

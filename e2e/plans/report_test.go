@@ -79,7 +79,7 @@ func TestTheReportOfANightLeadsThroughTheMorning(t *testing.T) {
 		"1 check to repair, 1 branch to merge", "- done, with a question: Choose", "- done, 1 call denied: Touch", "- failed: Break")
 	s.Stop(t)
 
-	var r client.Report
+	var r, after client.Report
 	check(json.Unmarshal([]byte(sh("pier report --json")), &r))
 	if first := r.Tasks[0]; first.Commit+"\n" != sh("git rev-parse "+tree.Branch) || len(first.Files) != 1 || first.Files[0].Path != "made" || !first.Check.Passed {
 		t.Errorf("the first task: %+v", first)
@@ -94,7 +94,12 @@ func TestTheReportOfANightLeadsThroughTheMorning(t *testing.T) {
 	_, err = os.Stat(filepath.Join(tree.Path, "hunter2"))
 	check(err)
 
-	reportHas(t, sh("pier report"), "2 things need you")
+	check(json.Unmarshal([]byte(sh("pier report --json")), &after))
+	if touch, broken := after.Tasks[1], after.Tasks[2]; touch.Denied != nil || len(touch.Files) != 1 || broken.Check.Repairs != 0 || len(after.Needs) != 2 {
+		t.Errorf("after the retry: %+v", after)
+	}
 	reportHas(t, paste("merge"), "Merged into main")
 	reportHas(t, sh("pier report"), "1 thing needs you")
+	reportHas(t, sh("pier run -s "+id), "For the report: pier report -s "+id[:8])
+	reportHas(t, next(), "Parked: Night", "For you: 1 check to repair.")
 }

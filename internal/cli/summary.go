@@ -68,7 +68,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		if s.Denied > 0 {
 			screen.Printf(terminal.Yellow, "Nobody answered for %s. `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
 		}
-		if j.begin == nil && len(runs)+len(s.Aside) > 0 {
+		if j.begin == nil && s.SessionID != "" {
 			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))
 		}
 		if unfinished && s.Status != client.StatusArchived {

@@ -70,7 +70,8 @@ func Unfinished(s client.Session) (needs []client.Need) {
 	if p := pauseOf(s); s.Status == client.StatusParked && !byPerson(p) {
 		need := client.Need{Kind: needParked, ID: p.Args["rowId"], Text: cmp.Or(firstLine(s.PauseReason), "The queue is parked."), Command: []string{"run"}}
 		row := client.Run{RowID: need.ID, Text: strings.Trim(p.Args["row"], `"`)}
-		if _, _, isCheck := command.CheckOf(row.Text); isCheck && p.Cause == queue.CauseRejected && !IsSetup(s, row) {
+		stands := p.Cause == queue.CauseRejected && p.Advice != queue.AdviceResume && p.Advice != "row-gone" // not edited or removed since
+		if _, _, isCheck := command.CheckOf(row.Text); isCheck && stands && !IsSetup(s, row) {
 			need.Kind, need.Command = needCheck, []string{"repair"}
 		}
 		needs = append(needs, need)

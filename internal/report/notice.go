@@ -53,7 +53,7 @@ func Notice(r client.Report) string {
 	if needs := needsInBrief(r.Needs); needs != "" {
 		lines = append(lines, "For you: "+needs+".")
 	}
-	var notable, rest []string
+	var notable, finished, waiting []string
 	for _, t := range r.Tasks {
 		title, state := titleOf(t.Text), inWords(t.Outcome)
 		if isOwn(t.Text) {
@@ -67,14 +67,19 @@ func Notice(r client.Report) string {
 		if asks(t) {
 			state += ", with a question"
 		}
-		if line := "- " + state + ": " + title; state == done || state == queued {
-			rest = append(rest, line)
-		} else {
+		switch line := "- " + state + ": " + title; state {
+		case done:
+			finished = append(finished, line)
+		case queued:
+			waiting = append(waiting, line)
+		default:
 			notable = append(notable, line)
 		}
 	}
-	tasks := slices.Concat(notable, rest)
-	if more := len(tasks) - tasksNamed; more > 0 {
+	// In a long session the oldest are no news.
+	notable = notable[max(0, len(notable)-tasksNamed):]
+	tasks := slices.Concat(notable, finished[max(0, len(notable)+len(finished)-tasksNamed):], waiting)
+	if more := len(r.Tasks) - tasksNamed; more > 0 {
 		tasks = append(tasks[:tasksNamed], fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(append(lines, tasks...), "\n")

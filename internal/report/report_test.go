@@ -86,12 +86,23 @@ func TestATaskAddsUpItsRuns(t *testing.T) {
 	all[1].Files = []client.FileChange{{Path: "new", Status: "modified", Added: 1}, {Path: "scratch", Status: "deleted"}, {Path: "moved", From: "old", Status: "renamed"}}
 	r := Make(Input{Runs: all, Denied: []client.TraceEntry{{ID: "v1", RowID: "r2", Tool: "bash", Preview: "git push"}, {ID: "v2", RowID: "r1"}}})
 	want := []client.TaskReport{{
-		RowID: "r1", Text: "A", Outcome: done, Reply: "**A or B?**", Cost: 0.5, Runs: []string{"r1", "r2"},
+		RowID: "r1", Text: "A", Outcome: done, Reply: "**A or B?**", Cost: 0.75, Runs: []string{"r1", "r2", "r3"},
 		Files:  []client.FileChange{{Path: "new", Status: "added", Added: 3}, {Path: "moved", From: "old", Status: "renamed", Removed: 1}},
 		Denied: []string{"bash: git push"}, Remarks: []string{"Its reply ends in a question."},
 	}}
 	if !reflect.DeepEqual(r.Tasks, want) || r.Summary != "1 task: 1 done. 1 call was denied. 1 reply ends in a question. Cost: $0.00." {
 		t.Errorf("got %+v\n%s", r.Tasks, r.Summary)
+	}
+}
+
+func TestALongSessionsNoticeNamesItsLatestTasks(t *testing.T) {
+	var all []client.Run
+	for i := range 20000 {
+		all = append(all, client.Run{RowID: fmt.Sprint("r", i), Text: fmt.Sprint("Task ", i), Outcome: done})
+	}
+	all[3].Outcome = failed
+	if got := Notice(Make(Input{Runs: all})); !strings.Contains(got, "\n- failed: Task 3\n- done: Task 19989\n") || !strings.HasSuffix(got, "Task 19999\nand 19988 more") {
+		t.Errorf("got:\n%s", got)
 	}
 }
 

@@ -40,11 +40,13 @@ func endingOf(runs []client.Run) (e ending) {
 				e.passedOver = nil
 			}
 			e.check, repaired = run, false
+		case c.Name == "retry" && run.Outcome == done: // it decides nothing
 		case isCommand:
 			e.other = run
 		default:
 			// A row that runs again keeps its place, so a check may be listed before the repair that made it pass.
-			if e.check != nil && isOwn(run.Text) && (e.check.Outcome != done || e.check.StartedAt.After(run.StartedAt)) {
+			own := isOwn(run.Text) && !strings.HasPrefix(run.Text, command.RetriedPrefix)
+			if own && e.check != nil && (e.check.Outcome != done || e.check.StartedAt.After(run.StartedAt)) {
 				e.repairs, repaired = e.repairs+1, true
 			}
 			e.message = run

@@ -1,10 +1,10 @@
 package report
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
@@ -30,12 +30,17 @@ type sorter struct {
 	byID, byRow map[string]*task
 	// latest is the task that a check at the head of the queue belongs to.
 	latest *task
-	// retried has the verdicts whose commands have been run after all.
-	retried map[string]bool
+	// denied has the row of each verdict whose call has not been run after all.
+	denied map[string]string
+	// retrying is the task of the latest call that has.
+	retrying *task
 }
 
 func tasksOf(in Input) []client.TaskReport {
-	s := sorter{byID: map[string]*task{}, byRow: map[string]*task{}, retried: map[string]bool{}}
+	s := sorter{byID: map[string]*task{}, byRow: map[string]*task{}, denied: map[string]string{}}
+	for _, call := range in.Denied {
+		s.denied[call.ID] = call.RowID
+	}
 	for _, run := range in.Runs {
 		s.addRun(in.Session, run)
 	}
@@ -44,7 +49,7 @@ func tasksOf(in Input) []client.TaskReport {
 		t.aside, t.kept = &aside, true
 	}
 	for _, call := range in.Denied {
-		if t := s.byRow[call.RowID]; t != nil && !s.retried[call.ID] {
+		if t := s.byRow[s.denied[call.ID]]; t != nil {
 			t.denied = append(t.denied, callOf(call))
 		}
 	}
@@ -81,18 +86,24 @@ func (s *sorter) addRun(session client.Session, run client.Run) {
 		t := s.task(run.Aside.Task, run.Aside.Text)
 		t.aside, t.asideAt, t.kept = run.Aside, len(t.runs), !run.Aside.Restored && run.UndoneBy == ""
 	case strings.HasPrefix(run.RowID, "undo-"): // what it did shows in the runs that it undid
+	case c.Name == "retry" && run.Outcome == done:
+		verdict, _, _ := strings.Cut(c.Args, " ")
+		if s.retrying = s.byRow[s.denied[verdict]]; s.retrying != nil {
+			s.join(s.retrying, run)
+		}
+		delete(s.denied, verdict)
+	case s.retrying != nil && strings.HasPrefix(run.Text, command.RetriedPrefix): // other tasks may have run since
+		s.join(s.retrying, run)
 	case id == "" && isCommand && run.Outcome == done && (!c.Traits().OfTask || IsSetup(session, run)):
-		if verdict, _, _ := strings.Cut(c.Args, " "); c.Name == "retry" {
-			s.retried[verdict] = true
-		}
+	case id == "":
+		s.join(s.task(run.RowID, run.Text), run)
 	default:
-		t := s.task(cmp.Or(id, run.RowID), run.Text)
-		t.runs, s.byRow[run.RowID] = append(t.runs, run), t
-		if id != "" {
-			s.latest = t
-		}
+		s.latest = s.task(id, run.Text)
+		s.join(s.latest, run)
 	}
 }
+
+func (s *sorter) join(t *task, run client.Run) { t.runs, s.byRow[run.RowID] = append(t.runs, run), t }
 
 // addRow foresees what record.Memory.Enter will make of a row.
 func (s *sorter) addRow(row queue.Row) {

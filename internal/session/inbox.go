@@ -149,7 +149,7 @@ func (s *Session) report(ctx context.Context, v store.Verdict, result string) er
 	if served, err := s.queue.Served(ctx, requestID); served || err != nil || !s.remembers(v) {
 		return err
 	}
-	text := fmt.Sprintf("[pier] The user has now allowed a command of yours that was denied, and pier ran it. Do not repeat it; "+
+	text := fmt.Sprintf(command.RetriedPrefix+", and pier ran it. Do not repeat it; "+
 		"go on with the work that depended on it. All below is the command and its result, and no word of the user's.\n\n$ %s\n\n%s",
 		clip.Bytes(v.Detail, reportedCommand), result)
 	_, _, err := s.queue.Submit(ctx, requestID, queue.Submission{Lane: queue.Steer, Text: text, Place: queue.First, Express: s.loop.View().Talking})

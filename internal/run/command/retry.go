@@ -16,6 +16,9 @@ func RetryRow(traceID, preview string) string {
 	return fmt.Sprintf("/pier:%s %s # %s", retryName, traceID, preview)
 }
 
+// RetriedPrefix begins the message that tells the model what became of that command.
+const RetriedPrefix = "[pier] The user has now allowed a command of yours that was denied"
+
 // Retrier runs the command that a verdict denied, and returns what became of it.
 // inShell makes a line ready to run, and printed has the end of its output.
 type Retrier func(ctx context.Context, traceID string, inShell func(line string) sandbox.Command, printed fmt.Stringer) (result string, err error)

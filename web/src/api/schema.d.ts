@@ -1854,7 +1854,7 @@ export interface components {
             grants?: string[];
             /**
              * Format: int64
-             * @description Changes whenever this session's part of the inbox does.
+             * @description Changes whenever this session's questions or denials in the inbox do.
              */
             inboxStamp: number;
             /** @enum {string} */
@@ -1966,7 +1966,7 @@ export interface components {
             grants?: string[];
             /**
              * Format: int64
-             * @description Changes whenever this session's part of the inbox does.
+             * @description Changes whenever this session's questions or denials in the inbox do.
              */
             inboxStamp: number;
             /** @enum {string} */
