@@ -91,6 +91,7 @@ func TestTheReportOfANightLeadsThroughTheMorning(t *testing.T) {
 		return sh(regexp.MustCompile(`(?m)^    pier ` + command + `.*`).FindString(text))
 	}
 	reportHas(t, paste("retry"), "Allowed once: touch hunter2")
+	reportHas(t, next(), "- done: Touch")
 	_, err = os.Stat(filepath.Join(tree.Path, "hunter2"))
 	check(err)
 

@@ -35,8 +35,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		Type: "summary", SessionID: s.SessionID, Status: s.Status, Queued: s.Queued, DurationMs: elapsed.Milliseconds(),
 		Cost: s.Stats.Cost - j.spent, SessionCost: s.Stats.Cost, Runs: runs, Skipped: j.plan.Skipped, Worktree: s.Worktree, Aside: s.Aside,
 	}
-	unfinished := exit != nil && s.Status != client.StatusDone
-	if unfinished {
+	if exit != nil {
 		sum.Reason, sum.Code = whyNotRunning(s), orZero(s.Pause).Code
 	}
 	cells := make([][]string, len(runs))
@@ -52,7 +51,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		}
 		figures := fmt.Sprintf("%s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
 		switch {
-		case unfinished:
+		case exit != nil:
 			screen.Print(terminal.Yellow, whyUnfinished(s))
 		case len(s.Aside) > 0:
 			screen.Printf(terminal.Yellow, "Done, but for %s set aside: %s", terminal.Count(len(s.Aside), "task"), figures)
@@ -62,7 +61,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		for _, aside := range s.Aside {
 			screen.Brief(terminal.Yellow, "Set aside: "+aside.Task+" ", aside.Text)
 		}
-		if j.spent > 0 || unfinished && sum.SessionCost > 0 {
+		if j.spent > 0 || exit != nil && sum.SessionCost > 0 {
 			screen.Printf(terminal.Plain, "The session has cost %s in all.", terminal.Dollars(sum.SessionCost))
 		}
 		if s.Denied > 0 {
@@ -71,7 +70,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		if j.begin == nil && s.SessionID != "" {
 			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))
 		}
-		if unfinished && s.Status != client.StatusArchived {
+		if exit != nil && s.Status != client.StatusArchived {
 			screen.Print(terminal.Plain, j.continuation())
 		}
 		if hasTree(s) && j.begin == nil {

@@ -38,12 +38,16 @@ func needsOf(in Input) []client.Need {
 		text := clip.Line(d.Title+" "+d.Preview, textKept)
 		needs = append(needs, client.Need{Kind: needQuestion, ID: d.ID, Text: text, Command: reply(d.ID, d.Method == dialog.Confirm || d.Kind == dialog.KindPlan)})
 	}
+	asideOf := asideByRow(in)
 	for _, d := range in.Inbox {
 		need := client.Need{Kind: needDenial, ID: d.ID, Text: "Nobody answered for " + callOf(d.TraceEntry), Command: []string{"retry", d.ID}}
 		if d.Question != "" {
 			need.Text, need.Command = "Nobody answered: "+clip.Line(cmp.Or(d.Detail, d.Preview), textKept), reply(d.ID, d.Question == dialog.KindPlan)
 		} else if d.Tool != "bash" || d.Where == "extension" { // pier cannot make such a call itself
 			need.Command[0] = "dismiss"
+		}
+		if task := asideOf[d.RowID]; task != "" { // the folder lacks the work that it was part of
+			need.Text, need.Command = need.Text+" (its task is set aside)", []string{"restore", task}
 		}
 		needs = append(needs, need)
 	}
@@ -52,6 +56,20 @@ func needsOf(in Input) []client.Need {
 		needs = append(needs, client.Need{Kind: needMerge, Text: "The branch " + w.Branch + " has work that " + w.Base + " lacks.", Command: []string{"merge"}})
 	}
 	return needs
+}
+
+// asideByRow maps the rows of the tasks that are set aside to those tasks.
+func asideByRow(in Input) map[string]string {
+	tasks := map[string]string{}
+	for _, a := range in.Session.Aside {
+		tasks[a.Task] = a.Task
+	}
+	for _, run := range in.Runs {
+		if task := tasks[run.Task]; task != "" {
+			tasks[run.RowID] = task
+		}
+	}
+	return tasks
 }
 
 func reply(id string, yesOrNo bool) []string {

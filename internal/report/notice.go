@@ -37,11 +37,19 @@ func WhyParked(s client.Session) string {
 	}
 	p.Args = maps.Clone(p.Args)
 	delete(p.Args, "error")
+	for name := range p.Args {
+		if !slices.Contains(ownArgs, name) {
+			p.Args[name] = "see the report"
+		}
+	}
 	if isOwn(strings.TrimPrefix(p.Args["row"], `"`)) {
 		p.Args["row"] = ownMessage
 	}
 	return firstLine(run.Wording.Sentence(p))
 }
+
+// ownArgs are the arguments of a pause that are known to quote no other program.
+var ownArgs = []string{"row", "limit", "count", "variable", "names", "folder", "restart"}
 
 // ownMessage stands for a row of pier's, which may quote a command's output.
 const ownMessage = "A message of pier's"

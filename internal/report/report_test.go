@@ -59,7 +59,8 @@ func TestOutcomes(t *testing.T) {
 		{"parked before its check", Input{Runs: runs("r1 | done | A"), Queued: rows("/verify make")}, "r1 stopped"},
 		{"parked after it", Input{Runs: runs("r1 | done | A"), Queued: rows("/new", "B", "/verify make")}, "r1 done, q2 queued"},
 		{"undone", Input{Runs: with(runs("r1 | done | A", "r1 | done | /commit"), func(r []client.Run) { r[0].UndoneBy = "undo-1" })}, "r1 undone"},
-		{"set aside", Input{Runs: runs("r1 | done | A", "r1 | failed | /until make", "r1 | aside | Red", "r4 | done | B")}, "r1 set-aside [make false 0], r4 done"},
+		{"set aside", Input{Runs: runs("r1 | done | A", "r1 | failed | /until make", "r1 | aside | Red", " | done | /pier:commit Set aside: A", "r5 | done | B")},
+			"r1 set-aside [make false 0], r5 done"},
 		{"set aside, its runs pruned", Input{Session: client.Session{Aside: []client.Aside{{Task: "r1"}}}}, "r1 set-aside"},
 		{"restored", Input{Runs: runs("r1 | failed | A", "r1 | restored | Loop")}, "r1 restored"},
 		{"restored and finished", Input{Runs: runs("r1 | done | A", "r1 | failed | /until make", "r1 | restored | Red", "r1 | done | [pier] Go on", "r1 | done | /until make")},
@@ -119,6 +120,10 @@ func TestNeeds(t *testing.T) {
 	for want, in := range map[string]Input{
 		"approve a, answer b TEXT":                     {Dialogs: []client.Dialog{{ID: "a", Method: "confirm"}, {ID: "b", Method: "select"}}},
 		"retry a, dismiss b, approve c, answer d TEXT": {Inbox: []client.Denial{denial("a", "bash", ""), denial("b", "write", ""), denial("c", "", "plan"), denial("d", "", "ask")}},
+		"restore r1, retry b, restore r1": {
+			Session: client.Session{Aside: []client.Aside{{Task: "r1"}}}, Runs: runs("r1 | done | A", "r1 | done | [pier] Fix"),
+			Inbox: []client.Denial{{TraceEntry: client.TraceEntry{RowID: "r2"}}, denial("b", "bash", "")},
+		},
 		"repair":            {Session: parkedAt(queue.CauseRejected, "/until --tries 0 make")},
 		"run":               {Session: parkedAt(queue.CauseUncertain, "/verify make")},
 		"":                  {Session: parkedAt(queue.CauseStop, "")},
@@ -141,8 +146,9 @@ func TestANoticeHasNoForeignWords(t *testing.T) {
 		Inbox:   []client.Denial{{Detail: "hunter2", Question: "ask"}}, Denied: []client.TraceEntry{{RowID: "r2", Preview: "hunter2"}},
 		Queued: rows(strings.Fields(strings.Repeat("Later ", 20))...),
 	}
+	in.Session.Pause.Advice, in.Session.Pause.Args["other"] = "{other}", "hunter2"
 	got := WhyParked(in.Session) + "\n" + Notice(Make(in))
-	const want = `A message of pier's failed.
+	const want = `A message of pier's failed. see the report
 23 tasks: 1 done, 2 failed, 20 queued. 1 call was denied. Cost: $0.00. 2 things need you.
 For you: 1 unanswered request, 1 queue to resume.
 - failed, 1 call denied: A message of pier's

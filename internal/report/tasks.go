@@ -94,6 +94,7 @@ func (s *sorter) addRun(session client.Session, run client.Run) {
 		delete(s.denied, verdict)
 	case s.retrying != nil && strings.HasPrefix(run.Text, command.RetriedPrefix): // other tasks may have run since
 		s.join(s.retrying, run)
+	case id == "" && run.Outcome == done && strings.HasPrefix(run.Text, "/pier:commit Set aside: "): // it takes out what such a task had committed
 	case id == "" && isCommand && run.Outcome == done && (!c.Traits().OfTask || IsSetup(session, run)):
 	case id == "":
 		s.join(s.task(run.RowID, run.Text), run)
