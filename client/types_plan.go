@@ -124,6 +124,7 @@ type Schedule struct {
 	CreatedAt time.Time `json:"createdAt"`
 	Next      time.Time `json:"next,omitzero"`
 	Last      *Firing   `json:"last,omitempty"`
+	Dormant   bool      `json:"dormant,omitempty" doc:"The server that answers fires no schedules, as it is not pier serve."`
 }
 
 // Firing is one start of a schedule.

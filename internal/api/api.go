@@ -24,15 +24,17 @@ import (
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/worker"
+	"github.com/pier/pier/internal/schedule"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 )
 
 // Options are the parts that the API puts on the network.
 type Options struct {
-	Sessions *session.Manager
-	Store    *store.Store
-	Pool     *worker.Pool
+	Sessions  *session.Manager
+	Schedules *schedule.Scheduler
+	Store     *store.Store
+	Pool      *worker.Pool
 	// Node is nil unless the store is shared.
 	Node     *cluster.Node
 	Notifier *notify.Notifier

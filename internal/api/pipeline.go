@@ -38,18 +38,24 @@ func (a *API) pipeline(rt route, handle http.HandlerFunc) http.Handler {
 			local = func(w http.ResponseWriter, r *http.Request) { a.ledger.Serve(w, r, data, handle) }
 		}
 		if rt.is(atOwner) {
-			a.Node.Route(w, r, data, target(r, data), local)
+			a.Node.Route(w, r, data, a.target(r, data), local)
 		} else {
 			local(w, r)
 		}
 	})
 }
 
-func target(r *http.Request, data []byte) cluster.Target {
+func (a *API) target(r *http.Request, data []byte) cluster.Target {
 	if id := r.PathValue("id"); id != "" {
 		return cluster.Target{SessionID: id}
 	}
-	return cluster.Target{Cwd: gjson.GetBytes(data, "cwd").Str}
+	if id := r.PathValue("schedule"); id != "" {
+		return cluster.Target{Cwd: a.Schedules.Folder(r.Context(), id)}
+	}
+	if cwd := gjson.GetBytes(data, "cwd"); cwd.Exists() {
+		return cluster.Target{Cwd: cwd.Str}
+	}
+	return cluster.Target{Cwd: gjson.GetBytes(data, "session.cwd").Str}
 }
 
 // plausibleID keeps from the databases what they would not take as text.

@@ -24,6 +24,7 @@ type commands struct {
 	Serve      serveCommand      `cmd:"" default:"withargs" help:"Serve the page and the API. This is the default command."`
 	Demo       demoCommand       `cmd:"" help:"Serve a scratch project with a scripted model, so that no API key is needed."`
 	Run        runCommand        `cmd:"" help:"Run a plan file to its end. It needs no server."`
+	Schedule   scheduleCommand   `cmd:"" help:"Run plans at set times."`
 	Pi         piCommand         `cmd:"" passthrough:"" help:"Run pi itself, with the gate, plans and ask. Every argument goes to pi."`
 	Migrate    migrateCommand    `cmd:"" help:"Move the data folder into PostgreSQL, for several machines."`
 	Backup     backupCommand     `cmd:"" help:"Copy pier's database, even while it runs."`

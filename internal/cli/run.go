@@ -91,6 +91,8 @@ type job struct {
 	choices client.NewSession
 	key     string
 	since   time.Time
+	// create, if set, makes the session, which has its work already.
+	create func(context.Context, *client.Client) (string, error)
 	// begin, if set, gives the session its work in place of a plan, and resumes nothing.
 	begin func(context.Context, target) ([]queue.Row, error)
 
@@ -190,6 +192,9 @@ func (j *job) runs(ctx context.Context, t target) ([]client.Run, error) {
 
 // open creates the session, or finds it and applies the flags that were given.
 func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
+	if j.create != nil {
+		return j.create(ctx, c)
+	}
 	if j.Session == "" {
 		j.choices.Title = cmp.Or(j.Title, terminal.Line(j.plan.Title, 100))
 		if j.Worktree && j.choices.Title == "" {

@@ -52,7 +52,7 @@ func (c *serveCommand) options(con *console) server.Options {
 	}
 	return server.Options{
 		Listen: c.Listen, DataDir: c.DataDir, Config: c.Config, Pi: c.Pi, DB: c.DB, Advertise: c.Advertise, PublicURL: c.PublicURL,
-		Token: c.Token, Warm: true, Version: version(), Progress: con.err, Log: slog.New(logs),
+		Token: c.Token, Warm: true, Schedules: true, Version: version(), Progress: con.err, Log: slog.New(logs),
 	}
 }
 

@@ -30,9 +30,11 @@ import (
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/sandbox/confine"
+	"github.com/pier/pier/internal/schedule"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/internal/util/wallclock"
 	"github.com/pier/pier/web"
 )
 
@@ -57,6 +59,8 @@ type Options struct {
 	// Brief is a Passive server for one command. It starts no row, sends no notices and
 	// publishes no address: another pier waits until it has closed.
 	Brief bool
+	// Schedules fires them. Any server can manage them.
+	Schedules bool
 	// Demo labels the model as scripted.
 	Demo    bool
 	Version string
@@ -195,8 +199,9 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		Store: db, Pool: pool, Keeper: keeper, Config: settings, Node: node, Environ: o.Environ, DataDir: o.DataDir,
 		Gate: own.Env(o.Environ), Warm: o.Warm, Passive: o.Passive, Idle: o.Brief, Notify: notice, Log: o.Log,
 	})
+	schedules := schedule.New(schedule.Options{Store: db, Host: schedule.On(sessions), Now: wallclock.Now, Notify: notice, Dormant: !o.Schedules, Log: o.Log})
 	handler := api.New(api.Options{
-		Sessions: sessions, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,
+		Sessions: sessions, Schedules: schedules, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,
 		Page: web.Handler(), Info: func() client.Info { return describe(o, settings, probe) }, Log: o.Log,
 	})
 	httpServer := &http.Server{
@@ -219,6 +224,9 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		node.Orphans(sessions.Adopt)
 	}
 	s.onClose(startUpkeep(db, settings, o))
+	if o.Schedules {
+		s.onClose(startSchedules(schedules))
+	}
 
 	go func() { s.failed <- httpServer.Serve(listener) }()
 	if o.Brief {

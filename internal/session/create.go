@@ -36,33 +36,8 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 	if existing, err := m.Get(ctx, id); !errors.Is(err, ErrNotFound) {
 		return existing, cmp.Or(err, m.beginSetup(ctx, existing))
 	}
-	if n.Base != "" && !n.Worktree {
-		return client.Session{}, invalid("base", "only a worktree has a base")
-	}
-	if err := cmp.Or(CheckFolder(n.Cwd), checkEnviron(n.Env)); err != nil {
-		return client.Session{}, err
-	}
-	r := record.Record{Session: client.Session{
-		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
-		Model: n.Model, Thinking: n.Thinking, Grants: n.Allow, Trusted: n.Trust,
-	}}
-	if _, err := gate.Compile(gate.Rules{Allow: n.Allow}); err != nil {
-		return client.Session{}, invalid("allow", "%v", err)
-	}
-	r.Approval.Grants = n.Allow
-	settings, err := m.Config.For(r.Cwd)
+	r, err := m.newRecord(ctx, id, n)
 	if err != nil {
-		return client.Session{}, invalid("cwd", "%v", err)
-	}
-	r.Budget = client.Budget{Cost: cmp.Or(n.Budget.Cost, settings.Budget.Cost), TimeMs: cmp.Or(n.Budget.TimeMs, int64(settings.Budget.TimeMs))}
-	if r.Approval.Mode, err = gate.ParseMode(cmp.Or(n.Mode, string(settings.Mode))); err != nil {
-		return client.Session{}, invalid("mode", "%v", err)
-	}
-	if r.Counted, r.OwnEnv = true, len(n.Env) > 0; r.OwnEnv {
-		m.environs.set(id, n.Env)
-	}
-	if err := m.checkModel(ctx, &r); err != nil {
-		m.environs.byID.Delete(id)
 		return client.Session{}, err
 	}
 	if n.Worktree {
@@ -78,6 +53,54 @@ func (m *Manager) Create(ctx context.Context, id string, n client.NewSession) (c
 		m.Pool.Warm(r.Cwd)
 	}
 	return m.add(ctx, r)
+}
+
+// Check refuses what Create would, as things stand, and makes nothing.
+func (m *Manager) Check(ctx context.Context, n client.NewSession) error {
+	id := IDFor("")
+	defer m.environs.byID.Delete(id)
+	r, err := m.newRecord(ctx, id, n)
+	if err != nil || !n.Worktree {
+		return err
+	}
+	if err := m.treeOf(id, client.Worktree{Project: r.Cwd, Base: n.Base}).Check(ctx); err != nil {
+		return invalid("worktree", "%v", err)
+	}
+	return nil
+}
+
+// newRecord checks the choices for a session. If they hold, its environment is kept.
+func (m *Manager) newRecord(ctx context.Context, id string, n client.NewSession) (record.Record, error) {
+	if n.Base != "" && !n.Worktree {
+		return record.Record{}, invalid("base", "only a worktree has a base")
+	}
+	if err := cmp.Or(CheckFolder(n.Cwd), checkEnviron(n.Env)); err != nil {
+		return record.Record{}, err
+	}
+	r := record.Record{Session: client.Session{
+		SessionID: id, Cwd: filepath.Clean(n.Cwd), Title: strings.TrimSpace(n.Title), Status: client.StatusIdle,
+		Model: n.Model, Thinking: n.Thinking, Grants: n.Allow, Trusted: n.Trust,
+	}}
+	if _, err := gate.Compile(gate.Rules{Allow: n.Allow}); err != nil {
+		return record.Record{}, invalid("allow", "%v", err)
+	}
+	r.Approval.Grants = n.Allow
+	settings, err := m.Config.For(r.Cwd)
+	if err != nil {
+		return record.Record{}, invalid("cwd", "%v", err)
+	}
+	r.Budget = client.Budget{Cost: cmp.Or(n.Budget.Cost, settings.Budget.Cost), TimeMs: cmp.Or(n.Budget.TimeMs, int64(settings.Budget.TimeMs))}
+	if r.Approval.Mode, err = gate.ParseMode(cmp.Or(n.Mode, string(settings.Mode))); err != nil {
+		return record.Record{}, invalid("mode", "%v", err)
+	}
+	if r.Counted, r.OwnEnv = true, len(n.Env) > 0; r.OwnEnv {
+		m.environs.set(id, n.Env)
+	}
+	if err := m.checkModel(ctx, &r); err != nil {
+		m.environs.byID.Delete(id)
+		return record.Record{}, err
+	}
+	return r, nil
 }
 
 // creating lets one request at a time make the session of an id, so that a repeat finds it, and makes no second tree.

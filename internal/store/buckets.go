@@ -2,7 +2,7 @@ package store
 
 import "context"
 
-// Buckets hold small values by key: devices, pairing codes, secrets.
+// Buckets hold small values by key: devices, pairing codes, secrets, schedules.
 
 const insertValue = `INSERT INTO buckets (bucket, key, value) VALUES ($1, $2, $3) ON CONFLICT (bucket, key) DO `
 
@@ -21,6 +21,13 @@ func (s *Store) PutIfAbsent(ctx context.Context, bucket, key string, value []byt
 		return nil, err
 	}
 	return s.Get(ctx, bucket, key)
+}
+
+// Swap replaces a key's value if it is still old. Of callers that race, all but one get ErrChanged.
+func (s *Store) Swap(ctx context.Context, bucket, key string, old, value []byte) error {
+	var w script
+	w.require(ErrChanged, `UPDATE buckets SET value = $4 WHERE bucket = $1 AND key = $2 AND value = $3`, bucket, []byte(key), notNull(old), notNull(value))
+	return s.committer.run(ctx, &w)
 }
 
 // Get returns a key's value, or ErrNotFound.

@@ -5,8 +5,8 @@
 // then share one synced transaction, which is what makes syncing cheap.
 //
 // A write that returned nil is on disk. One that returned an error may or may
-// not be, unless the error is ErrNotFound, ErrExists or ErrFenced. So every
-// write can be repeated without harm.
+// not be, unless the error is ErrNotFound, ErrExists, ErrChanged or ErrFenced.
+// So every write can be repeated without harm.
 package store
 
 import (
@@ -24,6 +24,8 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")
+	// ErrChanged means that a value is no longer the one that the writer read.
+	ErrChanged = errors.New("changed meanwhile")
 	// ErrFenced means that the writer is no longer the session's owner.
 	ErrFenced = errors.New("the session has another owner")
 

@@ -86,7 +86,7 @@ func (t *Tree) Create(ctx context.Context, name, title string) (cwd string, note
 	}
 	top := git.Top(dir)
 	if top == "" {
-		return "", nil, errors.New("the folder is not in a git repository")
+		return "", nil, errNoRepository
 	}
 	t.Path = filepath.Join(sidetree.Holder(top), name)
 	repo := t.in(ctx, top)

@@ -1,0 +1,80 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/session"
+	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/queue"
+)
+
+// Host is where the sessions of schedules live.
+type Host interface {
+	// Check refuses what Start would, as things stand, and returns a title for the plan.
+	Check(ctx context.Context, choices client.NewSession, plan client.Plan) (title string, err error)
+	// Start creates a session and stages its plan. A repeat does only what is left.
+	Start(ctx context.Context, id string, choices client.NewSession, plan client.Plan) error
+	// Session returns one, or session.ErrNotFound.
+	Session(ctx context.Context, id string) (client.Session, error)
+	HasFolder(path string) bool
+}
+
+// On returns the Host that a server's sessions make.
+func On(sessions *session.Manager) Host { return manager{sessions} }
+
+type manager struct{ sessions *session.Manager }
+
+func (m manager) Check(ctx context.Context, choices client.NewSession, plan client.Plan) (string, error) {
+	title, _, err := rowsOf(plan)
+	if err != nil {
+		return "", err
+	}
+	return title, m.sessions.Check(ctx, choices)
+}
+
+func (m manager) Start(ctx context.Context, id string, choices client.NewSession, plan client.Plan) error {
+	_, rows, err := rowsOf(plan)
+	if err != nil {
+		return err
+	}
+	if _, err := m.sessions.Create(ctx, id, choices); err != nil {
+		return err
+	}
+	s, release, err := m.sessions.Open(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer release()
+	_, err = s.Stage(ctx, "schedule-"+id, rows, plan.Paused)
+	if e, ok := errors.AsType[*queue.Error](err); ok && (e.Code == queue.Storage || e.Code == queue.Closed) {
+		return fmt.Errorf("%w: %w", session.ErrStorage, err)
+	}
+	return err
+}
+
+func (m manager) Session(ctx context.Context, id string) (client.Session, error) {
+	return m.sessions.Get(ctx, id)
+}
+
+func (manager) HasFolder(path string) bool { return session.CheckFolder(path) == nil }
+
+func rowsOf(plan client.Plan) (title string, rows []queue.Submission, err error) {
+	read, err := planfile.Read(plan)
+	if err != nil {
+		return "", nil, invalid("plan", err)
+	}
+	if len(read.Rows) == 0 {
+		return "", nil, invalid("plan", errors.New("every item of the plan is ticked, so it would do nothing"))
+	}
+	var named record.Record
+	for _, row := range read.Rows {
+		rows = append(rows, queue.Submission{Lane: row.Lane, Text: row.Text})
+		named.TitleFrom(queue.Row{Text: row.Text})
+	}
+	return cmp.Or(read.Title, named.Title, read.Rows[0].Text), rows, nil
+}
