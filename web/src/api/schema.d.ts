@@ -1815,6 +1815,8 @@ export interface components {
             createdAt: string;
             /** @description Five fields, or a word such as @daily. */
             cron: string;
+            /** @description The server that answers fires no schedules, as it is not pier serve. */
+            dormant?: boolean;
             id: string;
             last?: components["schemas"]["Firing"];
             name?: string;
@@ -2767,7 +2769,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
         responses: {
             /** @description OK */
             200: {
