@@ -1,12 +1,10 @@
 package api
 
 import (
-	"errors"
-
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/session"
 )
 
-func restore(exchange, *session.Session, *optional[client.Restore]) (out client.Restored, err error) {
-	return out, errors.ErrUnsupported
+func restore(x exchange, s *session.Session, in *optional[client.Restore]) (client.Restored, error) {
+	return s.Restore(x.Context(), x.PathValue("row"), in.value())
 }

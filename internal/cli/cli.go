@@ -65,6 +65,7 @@ type commands struct {
 	Repair   repairCommand   `cmd:"" group:"Results" help:"Hand the check that parked the queue to the agent, and go on."`
 	Undo     undoCommand     `cmd:"" group:"Results" help:"Take one row's changes out of the folder, and keep all later work."`
 	Rewind   rewindCommand   `cmd:"" group:"Results" help:"Return the folder and the conversation to just before a row."`
+	Restore  restoreCommand  `cmd:"" group:"Results" help:"Take up a task that was set aside."`
 	Merge    mergeCommand    `cmd:"" group:"Results" help:"Bring a worktree's work into the branch that it began from."`
 	Messages messagesCommand `cmd:"" group:"Results" help:"List the messages of a transcript."`
 	Export   exportCommand   `cmd:"" group:"Results" help:"Print a whole transcript."`

@@ -102,6 +102,8 @@ type job struct {
 	started  bool
 	cutRow   string  // whose run was under way before this job
 	spent    float64 // by the session before this job
+
+	asideBefore []client.Aside
 }
 
 func (j *job) run(ctx context.Context) error {
@@ -168,7 +170,7 @@ func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err erro
 	if err != nil {
 		return err
 	}
-	return j.summarize(s, runs)
+	return cmp.Or(j.summarize(s, runs), j.exitForAside(s))
 }
 
 // checkNames leaves no session, and so no worktree, behind a plan that is refused.
@@ -210,7 +212,7 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	j.spent = s.Stats.Cost
+	j.spent, j.asideBefore = s.Stats.Cost, s.Aside
 	if patch := j.patch(s); patch != (client.SessionPatch{}) {
 		if _, err := c.Update(ctx, id, patch); err != nil {
 			return "", err

@@ -43,7 +43,7 @@ func (l *Loop) runCommand(dispatch context.Context, row queue.Row, c queue.Comma
 	place := l.host.Place()
 	runner := command.Runner{
 		Host: commandHost{l, Sleep{RowID: row.ID, Args: c.Args}}, SessionID: l.sessionID, Cwd: place.Cwd, Environ: environ.Unattended(place.Environ), WaitLimit: waitLimit,
-		Verify: place.Verify, Retry: place.Retry, Commit: place.Commit,
+		Verify: place.Verify, Retry: place.Retry, Commit: place.Commit, KeepGoing: place.KeepGoing,
 	}
 	if slept.RowID == row.ID && slept.Args == c.Args {
 		runner.Wakes = slept.Until

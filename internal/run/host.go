@@ -43,8 +43,9 @@ type Place struct {
 	Verify  command.Verifier
 	// Retry is nil where there is no inbox.
 	Retry command.Retrier
-	// Commit is nil where there are no checkpoints.
-	Commit command.Committer
+	// Commit and KeepGoing are nil where there are no checkpoints.
+	Commit    command.Committer
+	KeepGoing func(on bool)
 	// Shell is zero until a pi has told it.
 	Shell pi.Shell
 }

@@ -48,11 +48,11 @@ func (s *Session) commitRows(ctx context.Context, message string, shell func(con
 }
 
 // withoutRoundTrips leaves out each undo or rewind that was taken back, with what took it back.
-// That brings back the user's work too, which is no more the rows' for it.
+// That brings back the user's work too, which is no more the rows' for it. A task that was set aside is the rows' alone.
 func withoutRoundTrips(runs []client.Run) []client.Run {
 	backAgain := map[string]bool{}
 	for _, run := range runs {
-		if isReversal(run) && run.UndoneBy != "" && !backAgain[run.RowID] {
+		if isReversal(run) && run.Aside == nil && run.UndoneBy != "" && !backAgain[run.RowID] {
 			i := slices.IndexFunc(runs, func(by client.Run) bool { return by.RowID == run.UndoneBy })
 			if i >= 0 && slices.Equal(runs[i].Undoes, []string{run.RowID}) {
 				backAgain[run.RowID], backAgain[run.UndoneBy] = true, true

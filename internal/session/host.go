@@ -69,6 +69,7 @@ func (h host) Save(ctx context.Context) error { return h.save(ctx, store.Write{}
 func (h host) Rest(ctx context.Context) {
 	h.letGoIfUnused()
 	h.review.Rest()
+	h.judgeRest(ctx)
 	if err := h.flush(ctx); err != nil && ctx.Err() == nil {
 		h.log.Warn("the end of a run could not be stored", "err", err)
 	}
@@ -77,7 +78,10 @@ func (h host) Rest(ctx context.Context) {
 func (h host) Place() run.Place {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return run.Place{Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell, Verify: h.verify, Retry: h.runAgain, Commit: h.commitRows}
+	return run.Place{
+		Cwd: h.record.Cwd, Environ: environ.WithoutSecrets(h.environ()), Shell: h.record.Shell,
+		Verify: h.verifyTask, Retry: h.runAgain, Commit: h.commitTask, KeepGoing: h.keepGoing,
+	}
 }
 
 func (h host) Standing() run.Standing {

@@ -79,6 +79,9 @@ func (s *Session) Retry(ctx context.Context, traceID, value string) error {
 		return err
 	}
 	if !served {
+		if err := s.checkNotAside(ctx, v); err != nil {
+			return err
+		}
 		text, err := s.admitRetry(v, value)
 		if err != nil {
 			return err
@@ -124,6 +127,9 @@ func (s *Session) admitRetry(v store.Verdict, value string) (string, error) {
 // runAgain is a command.Retrier. However often its row runs, the command starts at most once.
 func (s *Session) runAgain(ctx context.Context, traceID string, inShell func(string) sandbox.Command, printed fmt.Stringer) (string, error) {
 	v, err := s.verdict(ctx, traceID)
+	if err == nil {
+		err = s.checkNotAside(ctx, v)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -43,6 +43,7 @@ type journal struct {
 
 // persist is the queue's Persist port.
 func (s *Session) persist(ctx context.Context, delta queue.Delta) error {
+	s.endSpentGoing()
 	return s.commit(ctx, store.Write{Queue: &delta})
 }
 

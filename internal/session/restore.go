@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"slices"
+	"time"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval"
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cluster"
@@ -182,9 +184,24 @@ func (s *Session) settleLeftovers(ctx context.Context, loaded store.Loaded) erro
 		err = s.flush(ctx)
 	}
 	if err == nil {
+		s.recordLastRow(ctx, runs)
 		s.inheritReversal()
+		s.judgeRest(s.life)
 	}
 	return err
+}
+
+// recordLastRow makes up for a kill between a row's delivery and its record. What follows would count as the task before it.
+func (s *Session) recordLastRow(ctx context.Context, runs []client.Run) {
+	id := s.loop.View().LastRow
+	if id == "" || slices.ContainsFunc(runs, func(r client.Run) bool { return r.RowID == id }) {
+		return
+	}
+	if row, err := s.manager.Store.PastRow(ctx, s.id, id); err == nil {
+		begun := witness{s}.runOf(row)
+		begun.Outcome, begun.StartedAt = run.Interrupted, time.Now()
+		s.saveRun(begun)
+	}
 }
 
 // afterRestart resumes a session that only a restart has parked, if the user

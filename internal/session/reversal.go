@@ -19,7 +19,7 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-// This file carries out an undo or a rewind. It is stored before the first file changes,
+// This file carries out an undo, a rewind, a set-aside or a restore. It is stored before the first file changes,
 // and the session counts as running until it is over, so the next owner finishes it after a kill.
 
 const (
@@ -36,11 +36,18 @@ func isReversal(run client.Run) bool { return strings.HasPrefix(run.RowID, rever
 type reversal struct {
 	client.Run
 	record.Reversal
+	// resumed means that it was cut short.
+	resumed bool
 }
 
 // holdBack keeps the session from starting any work. If a reversal is left unfinished, that lasts until it is over.
 func (s *Session) holdBack() (release func()) {
 	s.edits.Lock()
+	return s.heldBack()
+}
+
+// heldBack is holdBack for a caller who has locked edits.
+func (s *Session) heldBack() (release func()) {
 	s.occupied.Store(true)
 	return func() {
 		pending := s.pendingReversal() != nil
@@ -116,7 +123,7 @@ func (s *Session) reverse(ctx context.Context, rev reversal, from *client.Checkp
 			return nil, refused("nothing was changed: %v", err)
 		}
 	}
-	if len(rev.Files) == 0 && rev.Conversation == nil {
+	if len(rev.Files) == 0 && rev.Conversation == nil && rev.Move == nil {
 		return nil, nil
 	}
 	if s.loop.View().UsesPi { // an extension can start a run by itself, for as long as its pi lives
@@ -131,6 +138,9 @@ func (s *Session) reverse(ctx context.Context, rev reversal, from *client.Checkp
 			if rev.Conversations = s.record.Files; len(rev.Conversations) == 0 {
 				rev.Conversations = []string{""}
 			}
+		}
+		if rev.Aside != nil {
+			rev.Aside.Run = rev.RowID
 		}
 		s.record.Reversal, s.journal.runs = &rev.Reversal, append(s.journal.runs, rev.Run)
 	})
@@ -198,7 +208,7 @@ func (s *Session) finishReversal() (err error) {
 	}
 	ctx, cancel := context.WithTimeout(s.life, reversalLimit)
 	defer cancel()
-	rev := reversal{Reversal: *pending}
+	rev := reversal{Reversal: *pending, resumed: true}
 	if rev.Run, err = s.manager.storedRun(ctx, s.id, pending.RunID); err != nil {
 		return err
 	}
@@ -231,7 +241,7 @@ func (s *Session) carryOut(rev reversal, f *checkpoint.Folder, write writer) (*c
 	if failure == nil {
 		rev.Outcome, rev.DurationMs = run.Done, time.Since(rev.StartedAt).Milliseconds()
 		var err error
-		if failure, err = s.conclude(ctx, rev); err != nil {
+		if failure, err = s.conclude(ctx, &rev, f); err != nil {
 			return nil, fmt.Errorf("%s has changed the folder, and pier will finish it as soon as it can: %w", rev.RowID, err)
 		} else if failure == nil {
 			s.stream.Reset()
@@ -267,6 +277,10 @@ func (s *Session) failReversal(rev reversal, cause error) error {
 	if s.life.Err() != nil { // the next owner finishes it
 		return ErrClosing
 	}
+	if rev.Aside != nil {
+		s.declineAside(rev.Aside.Pause, cause)
+		rev.Aside = nil
+	}
 	rev.Outcome, rev.Detail, rev.Undoes, rev.Conversations, rev.Remarks = run.Failed, cause.Error(), nil, nil, nil
 	if rev.Checkpoints == nil {
 		rev.Files, rev.Omitted = nil, 0
@@ -276,15 +290,23 @@ func (s *Session) failReversal(rev reversal, cause error) error {
 }
 
 // conclude changes the conversation and the records. Each step can be repeated. A failure is one that no repeat would mend.
-func (s *Session) conclude(ctx context.Context, rev reversal) (failure, err error) {
+func (s *Session) conclude(ctx context.Context, rev *reversal, f *checkpoint.Folder) (failure, err error) {
+	noteMove := func() {}
+	if rev.Move != nil {
+		if noteMove, err = s.concludeMove(ctx, rev, f); err != nil {
+			return nil, err
+		}
+	}
 	marked, err := s.markUndone(ctx, rev.Run)
 	if err != nil {
 		return nil, err
 	}
 	err = s.withoutPi(ctx, func() error {
-		files, err := s.rewritten(ctx, rev)
+		files, err := s.rewritten(ctx, *rev)
 		if errors.Is(err, ErrStorage) {
 			return err
+		} else if err != nil && rev.Move != nil { // its rows have left the queue, so it stands
+			s.log.Warn("the model could not be told of a task that was set aside", "err", err)
 		} else if err != nil {
 			failure = fmt.Errorf("the conversation could not be written: %w", err)
 			return nil
@@ -296,6 +318,7 @@ func (s *Session) conclude(ctx context.Context, rev reversal) (failure, err erro
 			s.liftSpentPause()
 		}
 		s.update(func() {
+			noteMove()
 			s.record.Reversal, s.record.UpdatedAt, s.journal.runs = nil, time.Now(), slices.Concat(s.journal.runs, marked)
 		})
 		return s.flush(ctx)

@@ -46,6 +46,8 @@ type Session struct {
 	archived atomic.Bool
 	// occupied keeps the loop from starting work while pier itself changes the folder.
 	occupied atomic.Bool
+	// worked means that this owner has begun a job.
+	worked atomic.Bool
 
 	edits sync.Mutex // one change of settings or of the inbox at a time
 	// cards is held from reading what is in the inbox until some of that has left it.

@@ -23,7 +23,10 @@ type witness struct{ *Session }
 func (w witness) Changed() { w.changed() }
 
 func (w witness) JobBegan(head queue.Row) {
+	q := w.queue.Brief()
+	w.worked.Store(true)
 	w.update(func() {
+		w.record.Going.Unwatched = w.record.Going.On && (!q.Paused || q.ErrorHold)
 		w.record.TitleFrom(head)
 		w.record.UpdatedAt = time.Now()
 	})

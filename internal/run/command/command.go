@@ -46,6 +46,8 @@ type Runner struct {
 	Verify  Verifier
 	Retry   Retrier
 	Commit  Committer
+	// KeepGoing is nil where no task can be set aside.
+	KeepGoing func(on bool)
 	// WaitLimit is the longest /sleep.
 	WaitLimit time.Duration
 	// Wakes is the end of the /sleep to be run, if it has begun before.
@@ -79,6 +81,8 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 		return r.verify(ctx, c)
 	case c.Name == "commit":
 		output, err = r.commit(ctx, c.Args)
+	case c.Name == "keep-going":
+		return r.keepGoing(c.Args)
 	case c.Name == "sleep":
 		err = r.sleep(ctx, began, c.Args)
 	case c.Name == "await":

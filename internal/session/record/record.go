@@ -54,6 +54,9 @@ type Memory struct {
 	TreeNotes []string `json:"treeNotes,omitempty"`
 	// Task is the row that began the latest one.
 	Task string `json:"task,omitempty"`
+	// Going is for /keep-going, and Shelf has every task that was ever set aside, oldest first.
+	Going Going     `json:"going,omitzero"`
+	Shelf []Shelved `json:"shelf,omitempty"`
 	// Reversals counts the undos and rewinds, and Reversal is the one under way.
 	Reversals int       `json:"reversals,omitempty"`
 	Reversal  *Reversal `json:"reversal,omitempty"`
@@ -66,6 +69,7 @@ type Reversal struct {
 	Note string `json:"note,omitempty"`
 	// Conversation is set if that changes too.
 	Conversation *Conversation `json:"conversation,omitempty"`
+	Move         *Move         `json:"move,omitempty"`
 }
 
 // Conversation is a point in a session's past.
@@ -126,7 +130,7 @@ func (r Record) Encode() store.Session {
 // rest may follow a moment later.
 func (r Record) SameEssence(other Record) bool {
 	return r.Status == other.Status && r.Queue.PauseCause == other.Queue.PauseCause && r.Unfinished == other.Unfinished &&
-		r.Delegated == other.Delegated && r.SessionFile == other.SessionFile
+		r.Delegated == other.Delegated && r.SessionFile == other.SessionFile && r.Going == other.Going
 }
 
 // AddFile makes a file the present conversation. It may take the place of the one

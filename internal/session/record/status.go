@@ -11,7 +11,7 @@ import (
 
 // Derive fills in the fields that follow from the session's loop. inLine is set while it waits for a worker.
 func (r *Record) Derive(v run.View, inLine *client.Wait) {
-	q, busy, wait := v.Queue, v.Busy || r.Reversal != nil || r.Writing != "", cmp.Or(inLine, v.Wait)
+	q, busy, wait := v.Queue, v.Busy || r.Reversal != nil || r.Writing != "" || r.Hopeless(v), cmp.Or(inLine, v.Wait)
 	r.Saved, r.Queue, r.Stats.Cost, r.Stats.Tokens = v.Saved, q, v.Used.Cost, v.Used.Tokens
 	r.Busy, r.Queued, r.PauseReason, r.Pause, r.Wait = busy, q.Rows, q.PauseReason, q.Pause, nil
 	needsResume := q.Rows > 0 || r.Unfinished || slices.Contains([]queue.Cause{queue.CauseError, queue.CauseUnattended, queue.CauseStorage, queue.CauseConflict}, q.PauseCause)

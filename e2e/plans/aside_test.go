@@ -1,0 +1,163 @@
+package plans
+
+import (
+	"errors"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/servertest"
+	"github.com/pier/pier/queue"
+)
+
+const asideCheck = "/verify test ! -e bad || { echo it is bad; false; }"
+
+// asideDesk is a session in a repository, in whose a.txt the user has changed the last line.
+type asideDesk struct {
+	*servertest.Server
+	t  *testing.T
+	id string
+}
+
+func newAsideDesk(t *testing.T) *asideDesk {
+	t.Parallel()
+	w := pitest.New(t)
+	servertest.Configure(t, w, `{"workers": {"max": 1}, "unattended": {"dialogTimeoutMs": 1000}}`)
+	d := &asideDesk{Server: servertest.Start(t, w), t: t}
+	d.want("git init -q; git config user.name U; git config user.email u@example.com; seq 20 >a.txt; git add .; git commit -qm first; echo mine >>a.txt", "")
+	d.id = d.NewSession(t)
+	return d
+}
+
+func (d *asideDesk) check(err error) {
+	d.t.Helper()
+	if err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+func (d *asideDesk) want(script, printed string) {
+	d.t.Helper()
+	cmd := exec.Command("bash", "-ec", script)
+	cmd.Dir, cmd.Env = d.Cwd, d.Environ
+	if out, err := cmd.CombinedOutput(); err != nil || strings.Join(strings.Fields(string(out)), " ") != printed {
+		d.t.Fatalf("%s: %v, and printed\n%s\nand not\n%s", script, err, out, printed)
+	}
+}
+
+// rest returns the session as it is when a watcher first sees it at rest.
+func (d *asideDesk) rest(status client.Status, aside int) client.Session {
+	d.t.Helper()
+	s := d.Await(d.t, d.id, func(s client.Session) bool { return s.Status == client.StatusDone || s.Status == client.StatusParked })
+	if s.Status != status || len(s.Aside) != aside {
+		d.t.Fatalf("the session is %+v", s)
+	}
+	return s
+}
+
+func (d *asideDesk) stage(texts ...string) []string {
+	d.t.Helper()
+	var plan client.Plan
+	for _, text := range texts {
+		plan.Rows = append(plan.Rows, client.PlanRow{Text: text})
+	}
+	staged, err := d.Stage(d.t.Context(), d.id, plan)
+	d.check(err)
+	return staged.RowIDs
+}
+
+func TestTasksAreSetAsideAndRestored(t *testing.T) {
+	d, ctx := newAsideDesk(t), t.Context()
+	const good = "Good\n!bash echo good >shared; sed -i 9s/.*/good/ a.txt"
+	ids := d.stage("/keep-going",
+		"Red\n!bash sed -i 1s/.*/red/ a.txt; echo red >red; touch bad; git add bad; sleep 600 >/dev/null 2>&1 &", asideCheck, "/commit",
+		"Loop\n!bash echo loop >shared; git add shared; git commit -qm own shared\n!again", asideCheck, "/commit",
+		good, asideCheck, "/commit",
+		"Push\n!bash git push --force origin main", asideCheck, "/commit")
+	s := d.rest(client.StatusDone, 3)
+	d.want("git log --format=%s --name-only; git status --porcelain; git diff -U0 | tail -n +6",
+		"Good a.txt shared Set aside: Loop shared own shared first a.txt M a.txt +mine")
+	for i, code := range []string{"command-failed", "looping", "unanswered"} {
+		if a := s.Aside[i]; a.Pause.Code != code || strings.Contains(a.Reason, "\n") {
+			t.Errorf("set aside for %+v, not %s", a, code)
+		}
+	}
+	if jobs, err := d.Jobs(ctx, d.id); err != nil || len(jobs) > 0 {
+		t.Errorf("jobs: %v, %v", jobs, err)
+	}
+	if told := strings.Join(d.Request(t, good).Texts("user"), "\n"); !strings.Contains(told, `The task "Red" could not be finished`) {
+		t.Errorf("the model was told %s", told)
+	}
+	inbox, err := d.Inbox(ctx)
+	d.check(err)
+	if err := d.Retry(ctx, d.id, inbox.Denials[0].ID); err == nil || !strings.Contains(err.Error(), "pier restore "+ids[10]) {
+		t.Errorf("a retry without the task's changes: %v", err)
+	}
+
+	first, err := d.Restore(ctx, d.id, ids[1], client.Restore{Message: "!bash rm bad"})
+	d.check(err)
+	d.rest(client.StatusDone, 2)
+	if again, err := d.Restore(ctx, d.id, s.Aside[0].Run, client.Restore{}); err != nil || len(again.RowIDs) != 3 || !slices.Equal(again.RowIDs, first.RowIDs) {
+		t.Errorf("restored as %+v, and again as %+v, %v", first, again, err)
+	}
+	d.want("git log -1 --format=%s --name-only; git status --porcelain; git diff -U0 | tail -n +6", "Red a.txt red M a.txt +mine")
+	if row, err := d.Row(ctx, d.id, first.RowIDs[0]); err != nil || !strings.Contains(row.Text, "> it is bad") {
+		t.Errorf("continued with %q, %v", row.Text, err)
+	}
+
+	// The plan is over, so the loop parks.
+	clash, err := d.Restore(ctx, d.id, ids[4], client.Restore{})
+	d.check(err)
+	if row, err := d.Row(ctx, d.id, clash.RowIDs[0]); err != nil || !strings.Contains(row.Text, "+loop") || !slices.Equal(clash.Conflicts, []string{"shared"}) {
+		t.Errorf("%+v continued with %q, %v", clash, row.Text, err)
+	}
+	d.rest(client.StatusParked, 1)
+	if _, err := d.Restore(ctx, d.id, ids[10], client.Restore{}); err == nil {
+		t.Error("a task was restored into the middle of another")
+	}
+}
+
+func TestKeepGoingParksWhenItMust(t *testing.T) {
+	d, ctx := newAsideDesk(t), t.Context()
+	ids := d.stage("/keep-going", "One", "/verify false", "Two", "/verify false", "Three", "/verify false",
+		"Four\n!bash echo four >four", "/model none-such", "/verify false", "/keep-going off")
+	if s := d.rest(client.StatusParked, 3); s.Pause.Code != "set-aside-in-a-row" || s.Queued != 4 {
+		t.Fatalf("the session is %+v", s)
+	}
+	_, err := d.Operate(ctx, d.id, queue.Operation{Type: queue.OpResume})
+	d.check(err)
+	d.rest(client.StatusParked, 3) // no task is to blame for an unknown model
+
+	d.want("echo mine >four", "")
+	for _, op := range []queue.Operation{{Type: queue.OpRemove, ID: ids[8]}, {Type: queue.OpResume}} {
+		_, err = d.Operate(ctx, d.id, op)
+		d.check(err)
+	}
+	if s := d.rest(client.StatusParked, 3); s.Pause.Code != "command-failed" || !strings.Contains(s.PauseReason, "(later changes conflict in four)") {
+		t.Fatalf("the session is %+v", s)
+	}
+	d.want("cat four; echo four >four", "mine")
+
+	// With no server, the shell resumes it.
+	d.Stop(t)
+	pier := func(args ...string) (status int) {
+		cmd := exec.CommandContext(pitest.Context(t), pitest.Binary(t), append(args, "--session", d.id)...)
+		cmd.Dir, cmd.Env = d.Cwd, d.Environ
+		out, err := cmd.CombinedOutput()
+		t.Logf("%s", out)
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			return exit.ExitCode()
+		}
+		d.check(err)
+		return 0
+	}
+	if status := pier("run"); status != 3 {
+		t.Errorf("run ended with %d", status)
+	}
+	d.want("ls", "a.txt")
+	pier("restore", ids[7])
+	d.want("cat four", "four")
+}

@@ -1,0 +1,35 @@
+package run
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/pier/pier/queue"
+)
+
+// This file serves a host that sets tasks aside.
+
+// MostAside tasks set aside in a row park the queue, as the fault may lie in none of them.
+const MostAside = 3
+
+var (
+	// PauseAside follows the last of those.
+	PauseAside = queue.Pause{Cause: queue.CauseRunaway, Code: "set-aside-in-a-row", Advice: "see-report"}.With("count", strconv.Itoa(MostAside))
+	// PauseInherited follows what a new owner has finished for the last one.
+	PauseInherited = pauseClosed
+)
+
+// NotSetAside returns a pause that also says why its task is still there.
+func NotSetAside(p queue.Pause, obstacle string) queue.Pause {
+	p.Advice = "not-set-aside"
+	return p.With("obstacle", obstacle)
+}
+
+// BlamesRun reports whether a pause is for what the model did, so that another task may well succeed.
+func BlamesRun(p queue.Pause) bool {
+	return slices.ContainsFunc([]queue.Pause{pauseLooping, pauseRequests, PauseUnanswered, pauseSilences, pauseIncomplete},
+		func(known queue.Pause) bool { return p.Cause == known.Cause && p.Code == known.Code })
+}
+
+// LeaveRun gives up the run that was cut, and leaves the queue as it is.
+func (l *Loop) LeaveRun() { l.step(Event{Kind: Skip}) }
