@@ -25,7 +25,7 @@ type asideDesk struct {
 func newAsideDesk(t *testing.T) *asideDesk {
 	t.Parallel()
 	w := pitest.New(t)
-	servertest.Configure(t, w, `{"workers": {"max": 1}, "unattended": {"dialogTimeoutMs": 1000}}`)
+	servertest.Configure(t, w, `{"workers": {"max": 1}, "unattended": {"gateTimeoutMs": 100}}`)
 	d := &asideDesk{Server: servertest.Start(t, w), t: t}
 	d.want("git init -q; git config user.name U; git config user.email u@example.com; seq 20 >a.txt; git add .; git commit -qm first; echo mine >>a.txt", "")
 	d.id = d.NewSession(t)
@@ -97,7 +97,7 @@ func TestTasksAreSetAsideAndRestored(t *testing.T) {
 		t.Errorf("a retry without the task's changes: %v", err)
 	}
 
-	first, err := d.Restore(ctx, d.id, ids[1], client.Restore{Message: "!bash rm bad"})
+	first, err := d.Restore(ctx, d.id, ids[1], client.Restore{Message: "!bash rm bad; git add bad"})
 	d.check(err)
 	d.rest(client.StatusDone, 2)
 	if again, err := d.Restore(ctx, d.id, s.Aside[0].Run, client.Restore{}); err != nil || len(again.RowIDs) != 3 || !slices.Equal(again.RowIDs, first.RowIDs) {
@@ -122,14 +122,20 @@ func TestTasksAreSetAsideAndRestored(t *testing.T) {
 
 func TestKeepGoingParksWhenItMust(t *testing.T) {
 	d, ctx := newAsideDesk(t), t.Context()
-	ids := d.stage("/keep-going", "One", "/verify false", "Two", "/verify false", "Three", "/verify false",
+	ids := d.stage("/keep-going", "One\n!bash echo one >>one", "/verify false", "Two", "/verify false", "Three", "/verify false",
 		"Four\n!bash echo four >four", "/model none-such", "/verify false", "/keep-going off")
 	if s := d.rest(client.StatusParked, 3); s.Pause.Code != "set-aside-in-a-row" || s.Queued != 4 {
 		t.Fatalf("the session is %+v", s)
 	}
-	_, err := d.Operate(ctx, d.id, queue.Operation{Type: queue.OpResume})
+	// A restored task passes the pause. If it is set aside again, what was restored goes with it.
+	_, err := d.Restore(ctx, d.id, ids[1], client.Restore{})
+	d.check(err)
+	d.rest(client.StatusParked, 2)
+	d.want("ls; cat one", "a.txt one one one")
+	_, err = d.Operate(ctx, d.id, queue.Operation{Type: queue.OpResume})
 	d.check(err)
 	d.rest(client.StatusParked, 3) // no task is to blame for an unknown model
+	d.want("ls", "a.txt four")
 
 	d.want("echo mine >four", "")
 	for _, op := range []queue.Operation{{Type: queue.OpRemove, ID: ids[8]}, {Type: queue.OpResume}} {
