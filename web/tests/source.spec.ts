@@ -23,9 +23,9 @@ const layers = [
   ["api"],
   ["state"],
   ["model", "ui"],
-  ["text"],
+  ["plan", "text"],
   ["composer", "inbox", "queue", "review", "settings", "transcript"],
-  ["session"],
+  ["schedules", "session"],
   ["shell"],
 ];
 
@@ -70,7 +70,7 @@ test("the page words exactly the server's codes for pauses and advice, with thei
     });
   });
   // The module needs a browser to load, so it is read as text too.
-  const tables = page.get("queue/pauses.ts")?.match(/(?<=^const .* = \{\n)[\s\S]*?(?=^\};)/gm) ?? [];
+  const tables = page.get("model/pauses.ts")?.match(/(?<=^const .* = \{\n)[\s\S]*?(?=^\};)/gm) ?? [];
   const worded = tables
     .flatMap((table) => table.split(/^(?= {2}["\w])/m))
     .map((entry) => [/[\w-]+/.exec(entry)?.[0], ...(entry.match(/(?<=\ba\.)\w+/g) ?? []).sort()].join(" "));

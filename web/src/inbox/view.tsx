@@ -1,10 +1,13 @@
 import { t } from "../i18n";
 import { titleOf } from "../state/names";
 import { inbox, inboxCount } from "../state/server";
+import { lazy } from "../ui/lazy";
 import { Link } from "../ui/link";
 import { PageHeader } from "../ui/page-header";
 import { DenialCard } from "./denial";
 import { DialogCard } from "./dialog";
+
+const Stopped = lazy(async () => (await import("./stopped")).Stopped);
 
 /** An answered card gives its place to the next, which the second half of a double click must not answer. */
 function dropRepeatedClick(event: MouseEvent) {
@@ -13,7 +16,7 @@ function dropRepeatedClick(event: MouseEvent) {
 
 /** What needs a person: in one session, or in all, each with a link to its own. */
 export function Cards({ sessionId }: { sessionId?: string }) {
-  const { dialogs, denials, titles } = inbox.value;
+  const { dialogs, denials, sessions, titles } = inbox.value;
   const wanted = (item: { sessionId: string }) => !sessionId || item.sessionId === sessionId;
   const origin = (id: string) =>
     !sessionId && (
@@ -29,6 +32,7 @@ export function Cards({ sessionId }: { sessionId?: string }) {
       {denials.filter(wanted).map((denial) => (
         <DenialCard key={denial.id} denial={denial} origin={origin(denial.sessionId)} />
       ))}
+      {!sessionId && sessions.length > 0 && <Stopped sessions={sessions} />}
     </div>
   );
 }

@@ -99,7 +99,7 @@ function Flags({ row }: { row: QueueRow }) {
   return row.paused ? <span class="tag">{t("Held")}</span> : null;
 }
 
-const cancellable = /^\s*\/(pier:)?(sleep|await|verify|fabric\s+await)\b/i;
+const cancellable = /^\s*\/(pier:)?(sleep|await|verify|until|fabric\s+await)\b/i;
 
 function CancelWait({ session, row }: RowProps) {
   if (!row.command || !cancellable.test(row.text)) return null;

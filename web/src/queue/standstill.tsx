@@ -6,14 +6,15 @@ import { fromServer, t } from "../i18n";
 import { clockTime, timeLeft } from "../i18n/format";
 import { update } from "../model/actions";
 import { changesTo } from "../model/changes";
+import { explain, isFailedCheck } from "../model/pauses";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
 import { lazy } from "../ui/lazy";
-import { explain } from "./pauses";
 
 const FolderPicker = lazy(async () => (await import("../ui/folders")).FolderPicker);
+const CheckSteps = lazy(async () => (await import("../plan/steps")).CheckSteps);
 
 export function Standstill({ session }: { session: OpenSession }) {
   const view = session.queue.view.value;
@@ -39,6 +40,13 @@ export function Standstill({ session }: { session: OpenSession }) {
   }
   if (view.paused) {
     const { title, tone, detail } = explain(view.pause, view.pauseReason);
+    if (isFailedCheck(view.pause)) {
+      return (
+        <Banner tone={tone} title={title} detail={detail}>
+          <CheckSteps sessionId={session.id} />
+        </Banner>
+      );
+    }
     const gone = view.pause?.code === "folder-gone" ? view.pause.args?.folder : undefined;
     const uncertain = rows.find((row) => row.uncertain);
     return (

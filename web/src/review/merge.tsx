@@ -14,25 +14,24 @@ import { Conflict, Outcome, Remarks } from "./outcome";
 interface Props {
   session: OpenSession;
   worktree: Worktree;
+  onClose(): void;
 }
 
-export function MergeBar({ session, worktree }: Props) {
-  const [merging, setMerging] = useState(false);
+export function MergeBar({ worktree, onMerge }: { worktree: Worktree; onMerge(): void }) {
   return (
     <div class="merge-bar">
       <Icon name="fork" />
       <code>
         {worktree.branch} → {worktree.base}
       </code>
-      <Button kind="primary" onClick={() => setMerging(true)}>
+      <Button kind="primary" onClick={onMerge}>
         {t("Merge…")}
       </Button>
-      {merging && <Merging session={session} worktree={worktree} onClose={() => setMerging(false)} />}
     </div>
   );
 }
 
-function Merging({ session, worktree, onClose }: Props & { onClose(): void }) {
+export function Merging({ session, worktree, onClose }: Props) {
   const [conflict, setConflict] = useState<FilesConflict & { how: Merge }>();
   const [merged, setMerged] = useState<Merged>();
 

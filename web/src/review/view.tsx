@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { get } from "../api/http";
 import type { FolderDiff, RunPage } from "../api/types";
 import { t } from "../i18n";
@@ -5,8 +6,9 @@ import type { OpenSession } from "../model/session";
 import { Await, useLoad } from "../ui/load";
 import { Pages } from "../ui/pages";
 import { Files } from "./files";
-import { MergeBar } from "./merge";
+import { MergeBar, Merging } from "./merge";
 import { Remarks } from "./outcome";
+import { TaskReport } from "./report";
 import { Runs } from "./runs";
 
 let beganOnButton = false;
@@ -24,13 +26,17 @@ function ignoreRepeat(event: MouseEvent) {
 export function Review({ session }: { session: OpenSession }) {
   const version = session.workVersion.value;
   const worktree = session.info.value?.worktree;
+  const [merging, setMerging] = useState(false);
+  const merge = () => setMerging(true);
   const folder = useLoad((signal) => get<FolderDiff>(session.path("diff"), {}, signal), [version]);
   const { base, branch } = folder.value ?? {};
   const unchanged = base ? t("Nothing differs from {0}.", base) : t("Everything is committed.");
   return (
     <section class="scroller review" tabIndex={0} aria-label={t("Review")} onClickCapture={ignoreRepeat}>
       <div class="column sections">
-        {worktree && session.status.value !== "archived" && <MergeBar session={session} worktree={worktree} />}
+        {worktree && session.status.value !== "archived" && <MergeBar worktree={worktree} onMerge={merge} />}
+        {worktree && merging && <Merging session={session} worktree={worktree} onClose={() => setMerging(false)} />}
+        <TaskReport session={session} onMerge={merge} />
         <h2>{t("Runs")}</h2>
         <Pages read={(before, signal) => get<RunPage>(session.path("runs"), { before }, signal)} version={version}>
           {(pages) => <Runs session={session} pages={pages} />}

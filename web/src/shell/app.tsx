@@ -13,6 +13,7 @@ import { Sidebar } from "./sidebar";
 import { SignIn } from "./sign-in";
 
 const Settings = lazy(async () => (await import("../settings/view")).Settings);
+const Schedules = lazy(async () => (await import("../schedules/view")).Schedules);
 
 export function App() {
   useEffect(() => {
@@ -38,5 +39,6 @@ function Page() {
   const session = openSession.value;
   if (session) return <SessionView key={session.id} session={session} />;
   if (route.value.view === "inbox") return <InboxView />;
+  if (route.value.view === "schedules") return <Schedules />;
   return route.value.view === "settings" ? <Settings /> : <Home />;
 }

@@ -7,16 +7,17 @@ import { t } from "../i18n";
 import { stored } from "../lib/stored";
 import { type Deliver, draftFor } from "../model/draft";
 import { folderOffers } from "../model/offers";
-import { shortPath } from "../state/names";
+import { titleFrom } from "../state/names";
 import { navigate } from "../state/route";
 import { info } from "../state/server";
 import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
-import { Icon } from "../ui/icon";
+import { FolderButton } from "../ui/folder-button";
 import { lazy } from "../ui/lazy";
 import { PageHeader } from "../ui/page-header";
 
 const FolderPicker = lazy(async () => (await import("../ui/folders")).FolderPicker);
+const StartPlan = lazy(async () => (await import("../plan/start")).StartPlan);
 
 export function Home() {
   const cwd = info.value?.cwd;
@@ -34,9 +35,6 @@ export function Home() {
   );
 }
 
-/** A command does not name a session. */
-const titleFrom = (message: string) => /^[^/].{0,79}/u.exec(message.trim())?.[0].trim();
-
 function Start({ startedIn }: { startedIn: string }) {
   // Kept as the draft is, or a task would come back without the folder and the mode that it was written for.
   const choices = useMemo(() => stored<NewSession>(`start:${startedIn}`, { cwd: startedIn }), []);
@@ -45,6 +43,7 @@ function Start({ startedIn }: { startedIn: string }) {
   };
   const { cwd, mode, model, thinking, worktree, base } = choices.value;
   const [picking, setPicking] = useState(false);
+  const [planning, setPlanning] = useState(false);
   const [busy, run] = useAction();
   const draft = draftFor("new");
   const offers = folderOffers(cwd, model);
@@ -73,12 +72,7 @@ function Start({ startedIn }: { startedIn: string }) {
   return (
     <>
       <div class="where">
-        <button type="button" class="button" title={t("Choose a folder")} onClick={() => setPicking(true)}>
-          <Icon name="folder" />
-          <span class="unseen">{t("Choose a folder")}</span>
-          <span class="clip">{shortPath(cwd)}</span>
-          <Icon name="chevron" />
-        </button>
+        <FolderButton cwd={cwd} onClick={() => setPicking(true)} />
         <label class="check">
           <input type="checkbox" checked={worktree} onChange={() => choose({ worktree: !worktree })} />
           {t("In a new git worktree")}
@@ -109,6 +103,12 @@ function Start({ startedIn }: { startedIn: string }) {
           {t("Start empty")}
         </Button>
       </Composer>
+      <div class="where">
+        <Button icon="file" onClick={() => setPlanning(true)}>
+          {t("Run a plan…")}
+        </Button>
+      </div>
+      {planning && <StartPlan choices={choices.value} onStart={enter} onClose={() => setPlanning(false)} />}
       {picking && (
         <FolderPicker
           start={cwd}

@@ -61,6 +61,7 @@ export function Sidebar() {
         <div class="sessions">
           {search.trim() || archived ? <Found search={search.trim()} archived={archived} /> : <Latest />}
         </div>
+        {place("clock", t("Schedules"), "schedules")}
         {place("settings", t("Settings"), "settings")}
       </nav>
     </>

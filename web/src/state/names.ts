@@ -16,3 +16,6 @@ export function shortPath(path: string): string {
   const home = info.value?.home;
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
+
+/** A command does not name a session. */
+export const titleFrom = (message: string) => /^[^/].{0,79}/u.exec(message.trim())?.[0].trim();

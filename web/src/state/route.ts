@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 
 export interface Route {
   session?: string;
-  /** review, with a session; inbox or settings, without. */
+  /** review, with a session; inbox, schedules or settings, without. */
   view?: string;
   /** What a search found in the session. It is no part of the address, which proxies log. */
   snippet?: string;

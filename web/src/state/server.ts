@@ -6,8 +6,12 @@ import type { Inbox, Info, Session, SessionPage } from "../api/types";
 import { refresher } from "../lib/refresher";
 
 export const info = signal<Info>();
-export const inbox = signal<Inbox>({ dialogs: [], denials: [], titles: {} });
-export const inboxCount = computed(() => inbox.value.dialogs.length + inbox.value.denials.length);
+export const inbox = signal<Inbox>({ dialogs: [], denials: [], sessions: [], titles: {} });
+export const inboxCount = computed(() => {
+  const { dialogs, denials, sessions } = inbox.value;
+  const stopped = sessions.reduce((n, { status, aside = [] }) => n + Number(status === "parked") + aside.length, 0);
+  return dialogs.length + denials.length + stopped;
+});
 
 const known = signal<ReadonlyMap<string, Session>>(new Map());
 export const olderCursor = signal<string>();
@@ -38,9 +42,16 @@ const refreshInfo = refresher(async () => {
 /** Entries that arrived while a page was being read, and are newer than it. */
 const overtaking = new Set<Session[]>();
 
+/** Changes whenever what the inbox holds of a session does. */
+function inboxVersion({ inboxStamp = 0, status, pauseReason, aside = [] }: Partial<Session> = {}) {
+  return `${inboxStamp} ${status === "parked" && pauseReason} ${status === "archived" ? "" : aside.map(({ run }) => run)}`;
+}
+
 function remember(session: Session) {
-  if (session.inboxStamp !== (known.value.get(session.sessionId)?.inboxStamp ?? 0)) refreshInbox();
-  known.value = new Map(known.value).set(session.sessionId, session);
+  const { sessionId } = session;
+  const before = known.value.get(sessionId) ?? inbox.value.sessions.find((other) => other.sessionId === sessionId);
+  if (inboxVersion(session) !== inboxVersion(before)) refreshInbox();
+  known.value = new Map(known.value).set(sessionId, session);
   for (const entries of overtaking) entries.push(session);
 }
 

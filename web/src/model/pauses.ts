@@ -1,6 +1,6 @@
 // Puts the server's codes for a pause into the reader's language.
 
-import type { Pause } from "../api/types";
+import type { Aside, Pause } from "../api/types";
 import { fromServer, type Phrase, t } from "../i18n";
 import { withoutEnvelope } from "../lib/plain";
 
@@ -140,3 +140,12 @@ export function explain(pause: Pause | undefined, reason = ""): { title: string;
   const lines = [particulars?.(pause.args as Args), error, step && t(step), output.join("\n")];
   return { title: t(title), tone, detail: lines.filter(Boolean).join("\n") };
 }
+
+/** Why a task was set aside. The pause's advice no longer holds. */
+export function whyAside({ pause, reason }: Aside): string {
+  const [title, , particulars] = meanings[pause.code] ?? [];
+  return particulars?.((pause.args ?? {}) as Args) ?? (title ? t(title) : fromServer(reason));
+}
+
+export const isFailedCheck = (pause?: Pause) =>
+  pause?.code === "command-failed" && /^\W*\/(pier:)?(until|verify)\b/i.test(pause.args?.row ?? "");

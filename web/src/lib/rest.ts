@@ -1,0 +1,1 @@
+export const rest = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
