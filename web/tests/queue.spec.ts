@@ -231,7 +231,7 @@ test.describe("in Chinese", () => {
     await session.park("/verify echo only reads; exit 1");
     await expect(banner).toHaveText("条目已就绪。 点“继续”开始运行。");
     await button(page, "继续").click();
-    await expect(banner).toHaveText(/^"\/verify echo only reads; exit 1" 执行失败。.*或继续以重试。\sonly reads$/s);
+    await expect(banner).toHaveText(/^"\/verify echo only reads; exit 1" 执行失败。.*或重新检查。\sonly reads$/s);
     await session.send("!bash git push");
     await expect(page.locator(".why")).toContainText("推送到远程仓库（内置规则：git push）");
     await composer(page).fill("/sleep");

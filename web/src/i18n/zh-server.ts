@@ -62,6 +62,36 @@ export const sentences = {
   "Other work has been done in this folder, which this conversation does not show. Read files anew before you edit them.":
     "此文件夹中还做过本对话未显示的工作。编辑前请重新读取文件。",
 
+  // The report
+  "Its check failed.": "检查未通过。",
+  "It was stopped.": "它被停止了。",
+  "It was interrupted.": "它被中断了。",
+  "It failed.": "它失败了。",
+  "The rest of it waits in the queue.": "其余部分仍在队列中。",
+  "Its reply ends in a question.": "它的回复以提问结尾。",
+  "{0} took its changes out.": "{0} 撤回了它的更改。",
+  "{0} took out the changes of {1}.": "{0} 撤回了 {1} 的更改。",
+  "Not all changes were recorded: {0}": "更改未能全部记录：{0}",
+  "Nobody answered for {0}": "无人应答：{0}",
+  "Nobody answered: {0}": "无人应答：{0}",
+  "there is nothing to repair: the queue is not parked on a check that ran and failed":
+    "没有可修复的内容：队列并非因检查未通过而暂停",
+  "an edit is open: save or cancel it before the repair": "有未完成的编辑，请先保存或取消，再修复",
+
+  // Schedules
+  "Its last session, {0}, is still at work.": "上一个会话 {0} 仍在运行。",
+  "Its last session, {0}, is parked in the same folder: finish it, or archive it.":
+    "上一个会话 {0} 暂停在同一文件夹中，请先完成或归档它。",
+  "No running node has the folder {0}.": "没有运行中的节点拥有文件夹 {0}。",
+  "It is being started already.": "它已经在启动了。",
+  "It is tried again: {0}": "将会重试：{0}",
+  "{0} is not a cron line: {1}": "{0} 不是有效的 cron 表达式：{1}",
+  "expected five fields (minute, hour, day, month, weekday) such as {0}, or a word such as @daily":
+    "应为五个字段（分、时、日、月、星期），例如 {0}，或 @daily 等",
+  "{0} never fires": "{0} 永远不会触发",
+  "{0} is not the name of a time zone, such as Europe/Paris or UTC": "{0} 不是时区名称，应形如 Europe/Paris 或 UTC",
+  "every item of the plan is ticked, so it would do nothing": "计划的每一项都已勾选，没有可做的事",
+
   // Worktrees
   "Setting up the worktree{0}": "正在准备工作树{0}",
   "the repository has no such branch or commit{0}": "仓库中没有这个分支或提交{0}",
@@ -88,12 +118,15 @@ export const sentences = {
   "an extension": "某个扩展",
   "Every worker is busy. This session is number {0} in line.": "所有工作进程都在忙，此会话排在第 {0} 位。",
   "Sleeping for {0}.": "休眠 {0}。",
+  "Sleeping.": "休眠中。",
   "Waiting for Fabric peers to settle.": "正在等待 Fabric 同伴结束。",
   "Waiting for {0} and {1} more.": "正在等待 {0} 和另外 {1} 个会话。",
   "Waiting for {0}.": "正在等待 {0}。",
 
   // Command rows
   "Run a shell command, and park the queue unless it succeeds": "运行 shell 命令，失败则暂停队列",
+  "Run a check, and have the agent repair until it passes": "运行检查，未通过则让 pi 修复，直到通过",
+  "Set failed tasks aside from here on, or with off, no longer": "从这里起暂存失败的任务；加上 off 则不再暂存",
   "Summarise the conversation to free context": "总结对话以释放上下文",
   "Start a fresh conversation and keep the queue": "开始新对话并保留队列",
   "Switch to another model": "切换模型",

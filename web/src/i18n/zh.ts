@@ -311,6 +311,7 @@ export const phrases = {
   "Check them, then resume.": "请检查后继续。",
   "Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.":
     "收到此错误的条目仍在队列中，请勿重发。请修复存储后继续。",
+  "Have the agent repair it, go on without it, or check again.": "可以交给 pi 修复、跳过，或重新检查。",
   "Edit or remove the row, or resume to try it again.": "可以编辑或移除该条目，或继续以重试。",
   "Remove the row if it ran, or resume to run it again.": "若已执行请移除该条目，否则继续以再次执行。",
   "Remove the row if it arrived, or resume to send it again.": "若已送达请移除该条目，否则继续以再次发送。",

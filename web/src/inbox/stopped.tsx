@@ -5,6 +5,7 @@ import { ago } from "../i18n/format";
 import { explain, isFailedCheck, whyAside } from "../model/pauses";
 import { CheckSteps, Restore, Resume } from "../plan/steps";
 import { titleOf } from "../state/names";
+import { isStuck } from "../state/server";
 import { More } from "../ui/button";
 import { Icon, type IconName } from "../ui/icon";
 import { Link } from "../ui/link";
@@ -15,7 +16,7 @@ const cardsAtOnce = 30;
 /** The sessions that are parked, and the tasks that are set aside. */
 export function Stopped({ sessions }: { sessions: Session[] }) {
   const cards = sessions.flatMap((session) => [
-    ...(session.status === "parked" ? [<Parked key={session.sessionId} session={session} />] : []),
+    ...(isStuck(session) ? [<Parked key={session.sessionId} session={session} />] : []),
     ...(session.aside ?? []).map((aside) => (
       <SetAside key={`${session.sessionId} ${aside.run}`} session={session} aside={aside} />
     )),

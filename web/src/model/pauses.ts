@@ -104,6 +104,7 @@ const advice: Record<string, Phrase> = {
   "check-rows": "Check them, then resume.",
   "repair-store":
     "Rows that were answered with this error are still in it, so do not send them anew. Repair the store, then resume.",
+  "repair-check": "Have the agent repair it, go on without it, or check again.",
   "edit-row": "Edit or remove the row, or resume to try it again.",
   "remove-if-ran": "Remove the row if it ran, or resume to run it again.",
   "remove-if-delivered": "Remove the row if it arrived, or resume to send it again.",
@@ -147,5 +148,5 @@ export function whyAside({ pause, reason }: Aside): string {
   return particulars?.((pause.args ?? {}) as Args) ?? (title ? t(title) : fromServer(reason));
 }
 
-export const isFailedCheck = (pause?: Pause) =>
-  pause?.code === "command-failed" && /^\W*\/(pier:)?(until|verify)\b/i.test(pause.args?.row ?? "");
+/** Whether a check that ran and failed has parked the queue. */
+export const isFailedCheck = (pause?: Pause) => pause?.advice === "repair-check";

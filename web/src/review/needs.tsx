@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Need, Report, Session } from "../api/types";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import { revealed } from "../lib/plain";
-import { explain, whyAside } from "../model/pauses";
+import { explain, isFailedCheck, whyAside } from "../model/pauses";
 import { CheckSteps, Restore, Resume } from "../plan/steps";
 import { navigate } from "../state/route";
 import { Button, More } from "../ui/button";
@@ -62,7 +62,7 @@ function present(
       return [
         title,
         detail,
-        kind === "check" ? <CheckSteps sessionId={sessionId} /> : <Resume sessionId={sessionId} />,
+        isFailedCheck(session.pause) ? <CheckSteps sessionId={sessionId} /> : <Resume sessionId={sessionId} />,
       ];
     }
     case "merge":
@@ -73,8 +73,8 @@ function present(
       ];
     default:
       return [
-        kind === "question" ? t("This question still waits for an answer") : t("Nobody answered"),
-        revealed(text),
+        kind === "question" ? t("This question still waits for an answer") : t("Denied"),
+        revealed(fromServer(text)),
         <Button onClick={() => navigate({ view: "inbox" })}>{t("Open the inbox")}</Button>,
       ];
   }

@@ -7,9 +7,14 @@ import { refresher } from "../lib/refresher";
 
 export const info = signal<Info>();
 export const inbox = signal<Inbox>({ dialogs: [], denials: [], sessions: [], titles: {} });
+
+/** A queue that a person has paused or stopped is not in the inbox. */
+export const isStuck = ({ status, pause }: Partial<Session>) =>
+  status === "parked" && pause?.cause !== "user" && pause?.cause !== "stop";
+
 export const inboxCount = computed(() => {
   const { dialogs, denials, sessions } = inbox.value;
-  const stopped = sessions.reduce((n, { status, aside = [] }) => n + Number(status === "parked") + aside.length, 0);
+  const stopped = sessions.reduce((n, session) => n + Number(isStuck(session)) + (session.aside?.length ?? 0), 0);
   return dialogs.length + denials.length + stopped;
 });
 
@@ -43,8 +48,9 @@ const refreshInfo = refresher(async () => {
 const overtaking = new Set<Session[]>();
 
 /** Changes whenever what the inbox holds of a session does. */
-function inboxVersion({ inboxStamp = 0, status, pauseReason, aside = [] }: Partial<Session> = {}) {
-  return `${inboxStamp} ${status === "parked" && pauseReason} ${status === "archived" ? "" : aside.map(({ run }) => run)}`;
+function inboxVersion(session: Partial<Session> = {}) {
+  const { inboxStamp = 0, status, pauseReason, aside = [] } = session;
+  return `${inboxStamp} ${isStuck(session) && pauseReason} ${status === "archived" ? "" : aside.map(({ run }) => run)}`;
 }
 
 function remember(session: Session) {
