@@ -62,6 +62,24 @@ export const sentences = {
   "Other work has been done in this folder, which this conversation does not show. Read files anew before you edit them.":
     "此文件夹中还做过本对话未显示的工作。编辑前请重新读取文件。",
 
+  // How a plan is split
+  "JSON stories": "JSON 用户故事",
+  "--- lines": "--- 分隔线",
+  "task headings": "任务标题",
+  "check boxes": "复选框",
+  "list items": "列表项",
+  "whole file": "整个文件",
+  "given rows": "给定的条目",
+
+  // Tasks that are set aside
+  "Set aside {0}: {1}": "暂存 {0}：{1}",
+  "Restore {0}: {1}": "恢复 {0}：{1}",
+  "Its background job was ended: {0}": "它的后台进程已被结束：{0}",
+  "The agent was given the diff, as later changes conflict in: {0}.": "与之后的更改冲突，已改为把差异交给 pi：{0}。",
+  "{0} is no task that was set aside": "{0} 不是已暂存的任务",
+  "another task is half done, and the two would be committed as one: finish that first, or remove its rows":
+    "另一个任务只完成了一半，两者会被合成一个提交。请先完成它，或移除它的条目",
+
   // The report
   "Its check failed.": "检查未通过。",
   "It was stopped.": "它被停止了。",

@@ -6,7 +6,7 @@ import { withoutEnvelope } from "../lib/plain";
 
 type Tone = "warn" | "bad";
 /** Each code has only its own. */
-type Args = Record<"row" | "restart" | "limit" | "count" | "variable" | "names" | "folder", string>;
+type Args = Record<"row" | "restart" | "limit" | "count" | "variable" | "names" | "folder" | "obstacle", string>;
 type Meaning = [title: Phrase, tone?: Tone, particulars?: (args: Args) => string];
 
 const meanings: Record<string, Meaning> = {
@@ -52,6 +52,7 @@ const meanings: Record<string, Meaning> = {
   ],
   unanswered: ["Nobody answered", "warn", () => t("A question went unanswered, so part of the work may be undone.")],
   "unanswered-in-a-row": ["Nobody answered", "warn", (a) => t("{0} questions in a row went unanswered.", a.count)],
+  "set-aside-in-a-row": ["Task after task fails", "warn", (a) => t("{0} tasks in a row were set aside.", a.count)],
   "run-failed": ["The run failed", "bad"],
   overflow: ["The conversation is too long", "bad", () => t("It does not fit the model, and could not be compacted.")],
   "incomplete-reply": [
@@ -92,7 +93,7 @@ const meanings: Record<string, Meaning> = {
   ],
 };
 
-const advice: Record<string, Phrase> = {
+const advice: Record<string, Phrase | ((args: Args) => string)> = {
   resume: "Resume to go on.",
   "next-row": "Resume to go on with the next row.",
   "continue-run": "Resume to continue it, or skip to the next row.",
@@ -114,6 +115,12 @@ const advice: Record<string, Phrase> = {
   redirect: "Send it a message, resume to let it go on, or skip to the next row.",
   "more-requests": "Resume to allow as many again, or skip to the next row.",
   "see-questions": "Look at the inbox, then resume.",
+  "see-report": "Look at the report for what they have in common, then resume.",
+  "not-set-aside": (a) =>
+    t(
+      "The task could not be set aside ({0}). Resume to try it again, or skip to the next row.",
+      fromServer(a.obstacle),
+    ),
   "bypass-proxy": "Add the model's host to NO_PROXY, start pier again, and resume.",
   "free-space": "Free some disk space, then resume.",
   "try-again": "Resume to try again.",
@@ -138,7 +145,9 @@ export function explain(pause: Pause | undefined, reason = ""): { title: string;
   const [headline = "", ...output] = (pause.args?.error ?? "").trim().split("\n");
   // Why a row was rejected is pier's own to say. Any other error is another program's text.
   const error = pause.cause === "rejected" ? fromServer(headline) : withoutEnvelope(headline);
-  const lines = [particulars?.(pause.args as Args), error, step && t(step), output.join("\n")];
+  const args = pause.args as Args;
+  const next = typeof step === "string" ? t(step) : step?.(args);
+  const lines = [particulars?.(args), error, next, output.join("\n")];
   return { title: t(title), tone, detail: lines.filter(Boolean).join("\n") };
 }
 

@@ -24,7 +24,7 @@ export function Preview({ plan, version }: { plan: Plan; version: unknown[] }) {
         {({ rule, rows, skipped }) => (
           <>
             <p role="status">
-              <b>{t("{0} row|rows", rows.length)}</b> <small>{fromServer(rule)}</small>
+              <b>{t("{0} row|rows", rows.length)}</b> <small>{t("Split by: {0}", fromServer(rule))}</small>
             </p>
             <Rows rows={rows} />
             {!!skipped?.length && (

@@ -54,7 +54,7 @@ export function Schedules() {
 }
 
 function Card({ schedule, onChange }: { schedule: Schedule; onChange(): void }) {
-  const { id, cron, zone, session, next, last } = schedule;
+  const { id, cron, zone, session, next, last, dormant } = schedule;
   const [removing, setRemoving] = useState(false);
   const name = schedule.name || session.title || baseName(session.cwd);
   const path = `schedules/${encodeURIComponent(id)}`;
@@ -88,6 +88,7 @@ function Card({ schedule, onChange }: { schedule: Schedule; onChange(): void }) 
         <dt>{t("Last")}</dt>
         <dd>{last ? <Last {...last} /> : t("Not yet")}</dd>
       </dl>
+      {dormant && <p class="remark">{t("Schedules fire only while “pier serve” runs.")}</p>}
       <div class="actions">
         <Button onClick={() => setRemoving(true)}>{t("Remove")}</Button>
         <Step label={t("Run now")} act={fire} />
