@@ -79,7 +79,7 @@ test("a call that was denied unattended waits in the inbox to be allowed and ret
   await session.send("!bash touch unattended");
   await expect(replies(page).last()).toHaveText("done");
   await page.getByRole("link", { name: /^Inbox/ }).click();
-  await expect(page.locator(".card")).toContainText(/Nobody answered.*touch unattended/);
+  await expect(page.locator(".card")).toContainText([/Nobody answered.*touch unattended/, /went unanswered.*Resume/s]);
   await button(page, "Allow and retry").click();
   await expect(page.getByText("Nothing needs you")).toBeVisible();
   await expect.poll(async () => (await session.delivered()).at(1)).toMatch(/touch unattended.*exit status 0/s);

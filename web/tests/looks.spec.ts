@@ -294,7 +294,7 @@ test("with jobs, and questions that expired", async ({ page, pier, session }) =>
   await inspect(page, "jobs");
   await page.keyboard.press("Escape");
   await page.getByRole("link", { name: /^Inbox/ }).click();
-  await expect(page.locator(".card")).toHaveCount(2);
+  await expect(page.locator(".card")).toHaveCount(3);
   await inspect(page, "expired");
 });
 

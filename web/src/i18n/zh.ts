@@ -409,6 +409,7 @@ export const phrases = {
   "Start each in a new conversation": "每个任务使用新的对话",
   "Set a failed task aside, and keep going": "暂存失败的任务，继续执行后面的",
   "Split by: {0}": "拆分依据：{0}",
+  "Its rows are shown here before anything runs.": "运行之前，这里会先显示它的条目。",
   Preview: "预览",
   "{0} row|rows": "{0} 条",
   "{0} more row|rows": "还有 {0} 条",

@@ -60,33 +60,41 @@ export function PlanDialog({ title, action, keptAs, whole, above, children, besi
   return (
     <Modal title={title} onClose={onClose}>
       <Form submit={send}>
-        {above}
-        <label class="field">
-          {whole ? t("Message") : t("The plan: a list, check boxes, a heading for each task, or stories in JSON")}
-          <textarea
-            class="plan"
-            autofocus={!above}
-            required
-            placeholder={whole ? "" : "- Fix the failing test\n- Update the changelog"}
-            value={text.value}
-            onInput={(event) => {
-              text.value = event.currentTarget.value;
-            }}
-          />
-        </label>
-        {unreadable && (
-          <p class="failure" role="alert">
-            {t("{0} is not UTF-8 text. Save it as UTF-8, and open it again.", unreadable)}
-          </p>
-        )}
-        <TaskOptions
-          options={options.value}
-          onChange={(change) => {
-            options.value = { ...options.value, ...change };
-          }}
-        />
-        {children}
-        {text.value.trim() && <Preview plan={plan} version={[text.value, options.value, whole]} />}
+        <div class="beside">
+          <div class="form">
+            {above}
+            <label class="field">
+              {whole ? t("Message") : t("The plan: a list, check boxes, a heading for each task, or stories in JSON")}
+              <textarea
+                class="plan"
+                autofocus={!above}
+                required
+                placeholder={whole ? "" : "- Fix the failing test\n- Update the changelog"}
+                value={text.value}
+                onInput={(event) => {
+                  text.value = event.currentTarget.value;
+                }}
+              />
+            </label>
+            {unreadable && (
+              <p class="failure" role="alert">
+                {t("{0} is not UTF-8 text. Save it as UTF-8, and open it again.", unreadable)}
+              </p>
+            )}
+            <TaskOptions
+              options={options.value}
+              onChange={(change) => {
+                options.value = { ...options.value, ...change };
+              }}
+            />
+            {children}
+          </div>
+          {text.value.trim() ? (
+            <Preview plan={plan} version={[text.value, options.value, whole]} />
+          ) : (
+            <p class="quiet-text">{t("Its rows are shown here before anything runs.")}</p>
+          )}
+        </div>
         <div class="actions pinned">
           <FileButton
             icon="file"

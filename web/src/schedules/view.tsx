@@ -74,7 +74,6 @@ function Card({ schedule, onChange }: { schedule: Schedule; onChange(): void }) 
     <article class="card schedule">
       <header>
         <h2 dir="auto">{name}</h2>
-        <code class="tag">{id.slice(0, 8)}</code>
       </header>
       <dl>
         <dt>{t("When")}</dt>
