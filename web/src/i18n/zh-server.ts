@@ -149,7 +149,7 @@ export const sentences = {
   "Start a fresh conversation and keep the queue": "开始新对话并保留队列",
   "Switch to another model": "切换模型",
   "Set the thinking level": "设置思考强度",
-  "Wait for a time, such as 30m": "等待一段时间，例如 30m",
+  "Wait for a time, such as 30m, or until 02:00": "等待一段时间，例如 30m，或用 until 02:00 等到某个时刻",
   "Wait for another session, or all others in this folder": "等待另一个会话，或此文件夹中的其他所有会话",
   "Reload pi's extensions, skills and templates": "重新加载 pi 的扩展、技能和模板",
   "Wait for Fabric peers to settle": "等待 Fabric 同伴结束",
