@@ -9,6 +9,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/queue"
 )
 
 // summary is the last line of --json.
@@ -69,6 +70,9 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		}
 		if j.begin == nil && s.SessionID != "" {
 			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))
+		}
+		if exit != nil && orZero(s.Pause).Advice == queue.AdviceRepair {
+			screen.Printf(terminal.Plain, "To have the agent repair it: %s\nTo pass over the check: %s --skip", j.client().offer(s.SessionID, "repair"), strings.TrimPrefix(j.continuation(), "Continue with: "))
 		}
 		if exit != nil && s.Status != client.StatusArchived {
 			screen.Print(terminal.Plain, j.continuation())

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/queue"
 )
@@ -17,17 +16,6 @@ import (
 
 // tasksNamed is the most tasks that a notice lists.
 const tasksNamed = 12
-
-// Question says that a dialog is open, and not what it asks.
-func Question(d client.Dialog) string {
-	switch d.Kind {
-	case dialog.KindGate:
-		return "A call of " + d.Tool + " waits for your yes."
-	case dialog.KindPlan:
-		return "A plan waits for your approval."
-	}
-	return "A question waits for your answer."
-}
 
 // WhyParked is the session's PauseReason without any other program's words.
 func WhyParked(s client.Session) string {

@@ -1,8 +1,10 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pier/pier/queue"
 )
@@ -21,6 +23,10 @@ var (
 
 // NotSetAside returns a pause that also says why its task is still there.
 func NotSetAside(p queue.Pause, obstacle string) queue.Pause {
+	if p.Advice == queue.AdviceRepair { // by which the queue knows that it can be repaired or skipped
+		cause, output, _ := strings.Cut(p.Args["error"], "\n")
+		return p.With("error", strings.TrimSpace(fmt.Sprintf("%s, and the task could not be set aside (%s)\n%s", cause, obstacle, output)))
+	}
 	p.Advice = "not-set-aside"
 	return p.With("obstacle", obstacle)
 }

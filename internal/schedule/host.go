@@ -38,10 +38,6 @@ func (m manager) Check(ctx context.Context, choices client.NewSession, plan clie
 }
 
 func (m manager) Start(ctx context.Context, id string, choices client.NewSession, plan client.Plan) error {
-	_, rows, err := rowsOf(plan)
-	if err != nil {
-		return err
-	}
 	if _, err := m.sessions.Create(ctx, id, choices); err != nil {
 		return err
 	}
@@ -50,7 +46,7 @@ func (m manager) Start(ctx context.Context, id string, choices client.NewSession
 		return err
 	}
 	defer release()
-	_, err = s.Stage(ctx, "schedule-"+id, rows, plan.Paused)
+	_, err = s.StagePlan(ctx, "schedule-"+id, plan)
 	if e, ok := errors.AsType[*queue.Error](err); ok && (e.Code == queue.Storage || e.Code == queue.Closed) {
 		return fmt.Errorf("%w: %w", session.ErrStorage, err)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
-	"github.com/pier/pier/internal/report"
 	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/store"
 )
@@ -140,7 +139,7 @@ func (s *Session) dialogsChanged(opened *client.Dialog, closedID string) {
 		return
 	}
 	s.stream.ShowDialog(*opened)
-	s.notify(notify.NeedsYou, report.Question(*opened))
+	s.notify(notify.NeedsYou, opened.Title+"\n"+opened.Preview)
 }
 
 // Dialogs returns the open dialogs, oldest first.

@@ -71,8 +71,10 @@ func (s *Session) verifyTask(ctx context.Context, line string, c sandbox.Command
 }
 
 func (s *Session) commitTask(ctx context.Context, message string, shell func(context.Context, string) error) (string, error) {
-	s.noteCheck()
-	output, err := s.commitRows(ctx, message, shell)
+	output, err := s.commitRows(ctx, message, func(ctx context.Context, line string) error {
+		s.noteCheck() // what fails before git and its hooks run, such as a missing identity, is not the task's fault
+		return shell(ctx, line)
+	})
 	if err == nil {
 		s.update(func() { s.record.Going.Task = "" })
 	}

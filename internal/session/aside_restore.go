@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/clip"
@@ -140,7 +141,7 @@ func (s *Session) continuation(ctx context.Context, shelved record.Shelved, asid
 		text, _, _ := strings.Cut(row.Text, restoreLead)
 		said, message.Images = append(said, text), append(message.Images, row.Images...)
 	}
-	subject := commit.Message(clip.Bytes(said[0], runText))
+	subject := commit.Message(planfile.WithoutContext(clip.Bytes(said[0], runText)))
 	message.Text = strings.TrimSpace(strings.Join(append(said, more), "\n\n")) + restoreLead + aside.Reason
 	if id := aside.Pause.Args["rowId"]; id != "" {
 		check, err := s.manager.storedRun(ctx, s.id, id)

@@ -1,12 +1,12 @@
 package record
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/queue"
 )
 
@@ -91,8 +91,6 @@ func SequelOf(rows []queue.Row) (s Sequel) {
 	return s
 }
 
-var triesFlag = regexp.MustCompile(`^--tries[=\s]\s*\d+\s+`)
-
 // Shelve sorts a task's rows, oldest first. Of a check that was tried again it keeps the first, which has all the tries.
 func Shelve(task string, rows []queue.Row) Shelved {
 	s, seen := Shelved{Task: task}, map[string]bool{}
@@ -105,8 +103,8 @@ func Shelve(task string, rows []queue.Row) Shelved {
 			continue
 		}
 		key := c.Name
-		if c.Traits().Checks {
-			key = "$ " + triesFlag.ReplaceAllString(c.Args, "")
+		if line, _, isCheck := command.CheckOf(row.Text); isCheck {
+			key = "$ " + line
 		}
 		if !seen[key] {
 			s.Checks, seen[key] = append(s.Checks, row.Text), true

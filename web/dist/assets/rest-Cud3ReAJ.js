@@ -1,0 +1,1 @@
+var e=e=>new Promise(t=>setTimeout(t,e));export{e as t};
