@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// CheckError, from the Command port, says that a check ran and did not pass.
+// CheckError from the Command port says that a check ran and did not pass.
 type CheckError struct {
 	Err error
 	// Repair is a message for the agent, and Again the check that follows it. If they are

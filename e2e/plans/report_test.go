@@ -56,7 +56,7 @@ func TestTheReportOfANightLeadsThroughTheMorning(t *testing.T) {
 	var plan client.Plan
 	for _, text := range []string{
 		"Choose\n!say I could not do this. A or B?", "/verify echo one > made", "/commit", "/new",
-		"Touch\n!bash touch hunter2", "Break", "/verify cat words; false", "Last",
+		"Touch\n!bash touch asked", "Break", "/verify cat words; false", "Last",
 	} {
 		plan.Rows = append(plan.Rows, client.PlanRow{Text: text})
 	}
@@ -84,13 +84,13 @@ func TestTheReportOfANightLeadsThroughTheMorning(t *testing.T) {
 	if first := r.Tasks[0]; first.Commit+"\n" != sh("git rev-parse "+tree.Branch) || len(first.Files) != 1 || first.Files[0].Path != "made" || !first.Check.Passed {
 		t.Errorf("the first task: %+v", first)
 	}
-	reportHas(t, sh("pier inbox"), "touch hunter2", "Night (parked", "pier repair -s "+id[:8])
+	reportHas(t, sh("pier inbox"), "touch asked", "Night (parked", "pier repair -s "+id[:8])
 	text := sh("pier report")
-	reportHas(t, text, "A or B?", "Denied: `bash: touch hunter2`", "exit status 1\nhunter2", "pier repair -s", "--skip")
+	reportHas(t, text, "A or B?", "Denied: `bash: touch asked`", "exit status 1\nhunter2", "pier repair -s", "--skip")
 	paste := func(command string) string {
 		return sh(regexp.MustCompile(`(?m)^    pier ` + command + `.*`).FindString(text))
 	}
-	reportHas(t, paste("retry"), "Allowed once: touch hunter2")
+	reportHas(t, paste("retry"), "Allowed once: touch asked")
 	reportHas(t, next(), "- done: Touch")
 	_, err = os.Stat(filepath.Join(tree.Path, "hunter2"))
 	check(err)

@@ -30,7 +30,7 @@ func On(sessions *session.Manager) Host { return manager{sessions} }
 type manager struct{ sessions *session.Manager }
 
 func (m manager) Check(ctx context.Context, choices client.NewSession, plan client.Plan) (string, error) {
-	title, _, err := rowsOf(plan)
+	title, err := titleOf(plan)
 	if err != nil {
 		return "", err
 	}
@@ -59,18 +59,18 @@ func (m manager) Session(ctx context.Context, id string) (client.Session, error)
 
 func (manager) HasFolder(path string) bool { return session.CheckFolder(path) == nil }
 
-func rowsOf(plan client.Plan) (title string, rows []queue.Submission, err error) {
+// titleOf refuses a plan that has no work.
+func titleOf(plan client.Plan) (string, error) {
 	read, err := planfile.Read(plan)
 	if err != nil {
-		return "", nil, invalid("plan", err)
+		return "", invalid("plan", err)
 	}
 	if len(read.Rows) == 0 {
-		return "", nil, invalid("plan", errors.New("every item of the plan is ticked, so it would do nothing"))
+		return "", invalid("plan", errors.New("every item of the plan is ticked, so it would do nothing"))
 	}
 	var named record.Record
 	for _, row := range read.Rows {
-		rows = append(rows, queue.Submission{Lane: row.Lane, Text: row.Text})
 		named.TitleFrom(queue.Row{Text: row.Text})
 	}
-	return cmp.Or(read.Title, named.Title, read.Rows[0].Text), rows, nil
+	return cmp.Or(read.Title, named.Title, read.Rows[0].Text), nil
 }

@@ -303,11 +303,12 @@ func (s *Session) conclude(ctx context.Context, rev *reversal, f *checkpoint.Fol
 	}
 	err = s.withoutPi(ctx, func() error {
 		files, err := s.rewritten(ctx, *rev)
-		if errors.Is(err, ErrStorage) {
+		switch {
+		case errors.Is(err, ErrStorage):
 			return err
-		} else if err != nil && rev.Move != nil { // its rows have left the queue, so it stands
+		case err != nil && rev.Move != nil: // its rows have left the queue, so it stands
 			s.log.Warn("the model could not be told of a task that was set aside", "err", err)
-		} else if err != nil {
+		case err != nil:
 			failure = fmt.Errorf("the conversation could not be written: %w", err)
 			return nil
 		}
