@@ -92,7 +92,7 @@ func TestTheReportOfANightLeadsThroughTheMorning(t *testing.T) {
 	}
 	reportHas(t, paste("retry"), "Allowed once: touch asked")
 	reportHas(t, next(), "- done: Touch")
-	_, err = os.Stat(filepath.Join(tree.Path, "hunter2"))
+	_, err = os.Stat(filepath.Join(tree.Path, "asked"))
 	check(err)
 
 	check(json.Unmarshal([]byte(sh("pier report --json")), &after))

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"time"
 
@@ -63,8 +64,12 @@ func (w witness) RowResumed(rowID string) {
 	}
 	if stored, err := w.manager.Store.Run(w.life, w.id, resumed.RowID); err == nil {
 		resumed = stored
-	} else if rowID != "" {
-		return
+	} else if rowID != "" { // pier was killed as the row entered
+		row, unread := w.wholeRow(w.life, rowID)
+		if !errors.Is(err, store.ErrNotFound) || unread != nil {
+			return
+		}
+		resumed = w.runOf(row)
 	}
 	w.review.Begin(resumed)
 }

@@ -29,12 +29,14 @@ type Driver struct {
 
 	mu       sync.Mutex
 	expected map[string]handedRow // by stamp
+	// overtaken holds the rows that were retired before pi's word of them was read.
+	overtaken map[string]queue.Row
 }
 
 // New returns a driver that follows no file yet. It calls read, one call at a
 // time, with what each stretch of the file has cost and where that stretch ends.
 func New(sessionID string, q *queue.Controller, read func(transcript.Usage, transcript.Bookmark)) *Driver {
-	return &Driver{sessionID: sessionID, queue: q, read: read, expected: map[string]handedRow{}}
+	return &Driver{sessionID: sessionID, queue: q, read: read, expected: map[string]handedRow{}, overtaken: map[string]queue.Row{}}
 }
 
 // Deliver is pi.Process.Deliver or pi.Hook.Deliver.
@@ -56,7 +58,7 @@ func (d *Driver) Send(ctx context.Context, deliver Deliver, batch queue.Batch, p
 	for i, row := range prepared {
 		messages[i] = pi.Message{Stamp: transcript.Stamp(d.sessionID, row.ID), Text: row.Text, Images: row.Images}
 		acks[i].Outcome = queue.Pending
-		d.expect(messages[i].Stamp, handedRow{batch.AttemptID, batch.Rows[i]})
+		d.expect(messages[i].Stamp, handedRow{attemptID: batch.AttemptID, row: batch.Rows[i]})
 	}
 	dispositions, err := deliver(context.WithoutCancel(ctx), how, messages)
 	// Only a row that pi says it will not store is settled here.

@@ -164,3 +164,16 @@ func TestCostAndTroubleAreReportedOnce(t *testing.T) {
 	}
 	collect(Trouble{Lost: true})
 }
+
+func TestARowIsAnnouncedOnceEvenIfItsReceiptCameFirst(t *testing.T) {
+	b := taken(t)
+	b.store("1", "", stamped(b.stamp))
+	b.Collect()
+	var entered []string
+	for range 2 {
+		b.Announce(b.stamp, func(row queue.Row) { entered = append(entered, row.Text) })
+	}
+	if len(entered) != 1 || entered[0] != "a" {
+		t.Errorf("%q entered", entered)
+	}
+}

@@ -11,6 +11,7 @@ import (
 type handedRow struct {
 	attemptID string
 	row       queue.Row
+	announced bool
 }
 
 func (h handedRow) ack(outcome queue.Outcome, reason string) queue.Ack {
@@ -21,14 +22,13 @@ func (d *Driver) expect(stamp string, handed handedRow) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.expected[stamp] = handed
+	delete(d.overtaken, stamp)
 }
 
-func (d *Driver) forget(stamp string) (handedRow, bool) {
+func (d *Driver) forget(stamp string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	handed, ok := d.expected[stamp]
 	delete(d.expected, stamp)
-	return handed, ok
 }
 
 func (d *Driver) lookup(stamp string) (handedRow, bool) {
@@ -69,16 +69,30 @@ func (d *Driver) Close() {
 // with its row. pi says nothing once it has, so the file is watched for a moment,
 // off the delivery path. The next Collect catches what this misses.
 func (d *Driver) Announce(stamp string, entered func(queue.Row)) {
-	handed, ok := d.lookup(stamp)
+	row, ok := d.announce(stamp)
 	if !ok {
 		return
 	}
-	entered(handed.row)
+	entered(row)
 	go func() {
 		for delay := time.Millisecond; delay < 5*time.Second && d.lookFor(stamp); delay *= 2 {
 			time.Sleep(delay)
 		}
 	}()
+}
+
+// announce finds a row even if it has been retired: pi may write it before its event is read.
+func (d *Driver) announce(stamp string) (queue.Row, bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if handed, ok := d.expected[stamp]; ok {
+		handed.announced = true
+		d.expected[stamp] = handed
+		return handed.row, true
+	}
+	row, ok := d.overtaken[stamp]
+	delete(d.overtaken, stamp)
+	return row, ok
 }
 
 func (d *Driver) lookFor(stamp string) (again bool) {
@@ -143,11 +157,17 @@ func (d *Driver) readOn() error {
 
 func (d *Driver) retire(stamps ...string) {
 	var acks []queue.Ack
+	d.mu.Lock()
 	for _, stamp := range stamps {
-		if handed, ok := d.forget(stamp); ok {
-			acks = append(acks, handed.ack(queue.Accepted, ""))
+		handed, ok := d.expected[stamp]
+		if delete(d.expected, stamp); !ok {
+			continue
+		}
+		if acks = append(acks, handed.ack(queue.Accepted, "")); !handed.announced {
+			d.overtaken[stamp] = handed.row
 		}
 	}
+	d.mu.Unlock()
 	d.queue.Acknowledge(acks...)
 }
 
