@@ -10,6 +10,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/queue"
 )
 
@@ -33,8 +34,8 @@ func (f planFlags) validate() error {
 		return nil
 	case f.Verify == "":
 		return errors.New("--tries needs --verify")
-	case *f.Tries < 0 || *f.Tries > 100:
-		return errors.New("--tries must be from 0 to 100")
+	case *f.Tries < 0 || *f.Tries > command.MostTries:
+		return fmt.Errorf("--tries must be from 0 to %d", command.MostTries)
 	}
 	return nil
 }

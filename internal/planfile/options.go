@@ -3,24 +3,16 @@ package planfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/queue"
 )
 
-// ownPrefix begins a message of pier's own, which belongs to the task before it.
-const ownPrefix = "[pier] "
-
-const (
-	maxTries = 100
-	// maxCheck is small, as every task gets a copy.
-	maxCheck = 8 << 10
-)
-
-var triesPattern = regexp.MustCompile(`^--tries[=\s]+\d+\s+`)
+// maxCheck is small, as every task gets a copy.
+const maxCheck = 8 << 10
 
 func checkOptions(o client.PlanOptions) error {
 	switch blank := tidy(o.Verify) == ""; {
@@ -32,8 +24,8 @@ func checkOptions(o client.PlanOptions) error {
 		return nil
 	case blank:
 		return errors.New("tries needs verify, the check to try again")
-	case *o.Tries < 0 || *o.Tries > maxTries:
-		return fmt.Errorf("tries must be from 0 to %d", maxTries)
+	case *o.Tries < 0 || *o.Tries > command.MostTries:
+		return fmt.Errorf("tries must be from 0 to %d", command.MostTries)
 	}
 	return nil
 }
@@ -52,7 +44,7 @@ func tasks(rows []client.PlanRow) (all []span) {
 	for i, row := range rows {
 		c, isCommand := commandOf(row)
 		joins := inRun && queue.Row{Lane: row.Lane, Text: row.Text}.Steers()
-		if belongs := joins || c.Traits().OfTask || strings.HasPrefix(row.Text, ownPrefix); belongs && len(all) > 0 {
+		if belongs := joins || c.Traits().OfTask || strings.HasPrefix(row.Text, command.OwnPrefix); belongs && len(all) > 0 {
 			all[len(all)-1].end = i + 1
 		} else if !isCommand {
 			all = append(all, span{i, i + 1})
@@ -98,14 +90,15 @@ func finish(task []client.PlanRow, o client.PlanOptions) []client.PlanRow {
 	}
 	check := tidy(o.Verify)
 	isSame := func(row client.PlanRow) bool {
-		c, _ := commandOf(row)
-		return c.Traits().Checks && triesPattern.ReplaceAllLiteralString(c.Args, "") == check
+		line, _, isCheck := command.CheckOf(row.Text)
+		return isCheck && line == check
 	}
 	if check == "" || slices.ContainsFunc(task, isSame) {
 		return task
 	}
+	until := "/until " + check
 	if o.Tries != nil {
-		check = fmt.Sprintf("--tries %d %s", *o.Tries, check)
+		until = command.UntilRow(check, *o.Tries)
 	}
-	return slices.Insert(task, commit, followUp("/until "+check))
+	return slices.Insert(task, commit, followUp(until))
 }

@@ -94,7 +94,7 @@ func (s *sorter) addRun(session client.Session, run client.Run) {
 		delete(s.denied, verdict)
 	case s.retrying != nil && strings.HasPrefix(run.Text, command.RetriedPrefix): // other tasks may have run since
 		s.join(s.retrying, run)
-	case id == "" && run.Outcome == done && strings.HasPrefix(run.Text, "/pier:commit Set aside: "): // it takes out what such a task had committed
+	case id == "" && run.Outcome == done && strings.HasPrefix(run.Text, command.AsideCommit):
 	case id == "" && isCommand && run.Outcome == done && (!c.Traits().OfTask || IsSetup(session, run)):
 	case id == "":
 		s.join(s.task(run.RowID, run.Text), run)
@@ -120,7 +120,7 @@ func (s *sorter) addRow(row queue.Row) {
 	}
 }
 
-func isOwn(text string) bool { return strings.HasPrefix(text, record.OwnPrefix) }
+func isOwn(text string) bool { return strings.HasPrefix(text, command.OwnPrefix) }
 
 // IsSetup reports whether a run is that of worktree.setup, which is no task's work and takes no checkpoint.
 func IsSetup(s client.Session, run client.Run) bool {

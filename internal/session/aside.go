@@ -12,6 +12,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
@@ -169,7 +170,7 @@ func (s *Session) setAside(ctx context.Context, task string, why queue.Pause) er
 		if !slices.ContainsFunc(rev.Move.Checks, isCommit) {
 			to.remarks = append(to.remarks, review.StillCommitted(ctx, f, first.At, now.Tree, to.tree)...)
 		} else if review.LeavesUncommitted(ctx, f, first.At, now.Tree, to.tree) { // or the next task's commit would hold the revert
-			rev.Move.Add = []queue.Submission{{Lane: queue.FollowUp, Text: "/pier:commit Set aside: " + firstLine(rev.Aside.Text)}}
+			rev.Move.Add = []queue.Submission{{Lane: queue.FollowUp, Text: command.AsideCommit + firstLine(rev.Aside.Text)}}
 			to.remarks = append(to.remarks, "What the task had committed itself stays in the log, and a commit of its own takes it out.")
 		}
 		return to, nil
@@ -230,7 +231,7 @@ func (s *Session) planAside(ctx context.Context, task string, why queue.Pause, r
 	rev.Text, rev.StartedAt, rev.Move = "Set aside "+task+": "+clip.Line(text, runText), runs[i].StartedAt, move
 	rev.Aside = &client.Aside{Task: task, Text: text, At: time.Now(), Reason: run.Wording.Sentence(why), Pause: why}
 	if !sequel.Renews {
-		rev.Note = fmt.Sprintf(record.OwnPrefix+"The task %q could not be finished, and is set aside. %s All that it changed has been taken out of the folder. "+
+		rev.Note = fmt.Sprintf(command.OwnPrefix+"The task %q could not be finished, and is set aside. %s All that it changed has been taken out of the folder. "+
 			"Do not go on with it unless you are asked, and read files anew before you edit them.", firstLine(text), rev.Aside.Reason)
 	}
 	return rev, nil

@@ -18,3 +18,6 @@ func (r Runner) commit(ctx context.Context, message string) (string, error) {
 		return err
 	})
 }
+
+// AsideCommit begins the row that takes out what a task had committed before it was set aside.
+const AsideCommit = "/pier:commit Set aside: "

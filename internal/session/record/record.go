@@ -16,6 +16,7 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
@@ -146,7 +147,7 @@ func (r *Record) AddFile(file string, replaces bool) {
 
 // TitleFrom names an untitled session after its first message.
 func (r *Record) TitleFrom(row queue.Row) {
-	if _, command := queue.ParseCommand(row); r.Title == "" && !command && !strings.HasPrefix(row.Text, OwnPrefix) {
+	if _, isCommand := queue.ParseCommand(row); r.Title == "" && !isCommand && !strings.HasPrefix(row.Text, command.OwnPrefix) {
 		line, _, _ := strings.Cut(strings.TrimSpace(row.Text), "\n")
 		r.Title = clip.Bytes(strings.TrimSpace(line), 80)
 	}

@@ -3,11 +3,9 @@ package record
 import (
 	"strings"
 
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/queue"
 )
-
-// OwnPrefix begins what pier itself tells the model.
-const OwnPrefix = "[pier] "
 
 // Enter returns the task that a row is part of, or "". inRun says that it joins a run under way.
 // A task is a person's message, with the steers, repairs, checks and commit that follow it.
@@ -17,7 +15,7 @@ func (m *Memory) Enter(row queue.Row, inRun bool) (task string) {
 		if !c.Traits().OfTask {
 			return ""
 		}
-	} else if joins := row.Lane == queue.Steer && inRun || strings.HasPrefix(row.Text, OwnPrefix); !joins || m.Task == "" {
+	} else if joins := row.Lane == queue.Steer && inRun || strings.HasPrefix(row.Text, command.OwnPrefix); !joins || m.Task == "" {
 		if m.Task != "" { // a task that is set aside leaves none
 			m.Going.InARow = 0
 		}
