@@ -80,5 +80,8 @@ func (p *Plan) reportUntold(n *notes) {
 // WithoutContext returns a task's own text, of a row or its start.
 func WithoutContext(text string) string {
 	own, _, _ := strings.Cut(text, notesIntro)
+	if last := strings.LastIndex(own, "\n\n"); own == text && last >= 0 && strings.HasPrefix(notesIntro, own[last:]) {
+		return own[:last] // the start ends within the introduction
+	}
 	return own
 }

@@ -141,6 +141,9 @@ func TestCheckNames(t *testing.T) {
 func TestContextComesOffAgain(t *testing.T) {
 	plan, err := Parse("- [ ] a\n  b\n# G\n## Notes\nc")
 	if err != nil || !strings.HasSuffix(plan.Rows[0].Text, "c") || WithoutContext(plan.Rows[0].Text) != "a\nb" {
-		t.Errorf("got %q, %v", plan.Rows, err)
+		t.Fatalf("got %q, %v", plan.Rows, err)
+	}
+	if got := WithoutContext(plan.Rows[0].Text[:20]); got != "a\nb" {
+		t.Errorf("of a row's start, got %q", got)
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/commit"
@@ -65,7 +67,14 @@ func withoutRoundTrips(runs []client.Run) []client.Run {
 // taskOf returns the first message since the last commit that has a part in the next. Failing that, any will do that is near.
 func taskOf(runs []client.Run, rowIDs map[string]bool) string {
 	var first, firstWithPart, earlierWithPart string
+	said := map[string]string{}
 	for _, run := range runs {
+		// A repair quotes a check's output, and so does the end of a restored task.
+		if strings.HasPrefix(run.Text, command.OwnPrefix) && run.Task != "" {
+			run.Text = said[run.Task]
+		}
+		run.Text, _, _ = strings.Cut(run.Text, restoreLead)
+		said[run.RowID] = run.Text
 		_, isCommand := queue.ParseCommand(queue.Row{Text: run.Text})
 		switch {
 		case run.Commit != "":
