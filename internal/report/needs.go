@@ -6,7 +6,6 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/approval/dialog"
-	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
@@ -88,8 +87,7 @@ func Unfinished(s client.Session) (needs []client.Need) {
 	if p := pauseOf(s); s.Status == client.StatusParked && !byPerson(p) {
 		need := client.Need{Kind: needParked, ID: p.Args["rowId"], Text: cmp.Or(firstLine(s.PauseReason), "The queue is parked."), Command: []string{"run"}}
 		row := client.Run{RowID: need.ID, Text: strings.Trim(p.Args["row"], `"`)}
-		stands := p.Cause == queue.CauseRejected && p.Advice != queue.AdviceResume && p.Advice != "row-gone" // not edited or removed since
-		if _, _, isCheck := command.CheckOf(row.Text); isCheck && stands && !IsSetup(s, row) {
+		if p.Advice == queue.AdviceRepair && !IsSetup(s, row) {
 			need.Kind, need.Command = needCheck, []string{"repair"}
 		}
 		needs = append(needs, need)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,8 +31,8 @@ func WhyParked(s client.Session) string {
 			p.Args[name] = "see the report"
 		}
 	}
-	if isOwn(strings.TrimPrefix(p.Args["row"], `"`)) {
-		p.Args["row"] = ownMessage
+	if name := standIn(strings.Trim(p.Args["row"], `"`)); name != "" {
+		p.Args["row"] = name
 	}
 	return firstLine(run.Wording.Sentence(p))
 }
@@ -39,8 +40,16 @@ func WhyParked(s client.Session) string {
 // ownArgs are the arguments of a pause that are known to quote no other program.
 var ownArgs = []string{"row", "limit", "count", "variable", "names", "folder", "restart"}
 
-// ownMessage stands for a row of pier's, which may quote a command's output.
-const ownMessage = "A message of pier's"
+// standIn names a row that may quote a command's output, or the model's command. For any other it is empty.
+func standIn(text string) string {
+	if isOwn(text) {
+		return "A message of pier's"
+	}
+	if c, _ := queue.ParseCommand(queue.Row{Text: text}); c.Name == "retry" {
+		return "A retried command"
+	}
+	return ""
+}
 
 // Notice is the summary, what needs a person, and the tasks. A reader may get
 // only its start, so those that are not plainly done come first.
@@ -51,12 +60,7 @@ func Notice(r client.Report) string {
 	}
 	var notable, finished, waiting []string
 	for _, t := range r.Tasks {
-		title, state := titleOf(t.Text), inWords(t.Outcome)
-		if isOwn(t.Text) {
-			title = ownMessage
-		} else if c, _ := queue.ParseCommand(queue.Row{Text: t.Text}); c.Name == "retry" { // it quotes the model's command
-			title = "A retried command"
-		}
+		title, state := cmp.Or(standIn(t.Text), titleOf(t.Text)), inWords(t.Outcome)
 		if len(t.Denied) > 0 {
 			state += ", " + count(len(t.Denied), "call", "calls") + " denied"
 		}

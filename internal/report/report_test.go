@@ -113,6 +113,12 @@ func parkedAt(cause queue.Cause, row string) client.Session {
 	}}
 }
 
+func parkedAtCheck(row string) client.Session {
+	s := parkedAt(queue.CauseRejected, row)
+	s.Pause.Advice = queue.AdviceRepair
+	return s
+}
+
 func TestNeeds(t *testing.T) {
 	denial := func(id, tool, question string) client.Denial {
 		return client.Denial{TraceEntry: client.TraceEntry{ID: id, Tool: tool}, Question: question}
@@ -124,7 +130,7 @@ func TestNeeds(t *testing.T) {
 			Session: client.Session{Aside: []client.Aside{{Task: "r1"}}}, Runs: runs("r1 | done | A", "r1 | done | [pier] Fix"),
 			Inbox: []client.Denial{{TraceEntry: client.TraceEntry{RowID: "r2"}}, denial("b", "bash", "")},
 		},
-		"repair":            {Session: parkedAt(queue.CauseRejected, "/until --tries 0 make")},
+		"repair":            {Session: parkedAtCheck("/until --tries 0 make")},
 		"run":               {Session: parkedAt(queue.CauseUncertain, "/verify make")},
 		"":                  {Session: parkedAt(queue.CauseStop, "")},
 		"restore r1, merge": {Session: client.Session{Aside: []client.Aside{{Task: "r1"}}, Worktree: &client.Worktree{}}, Unmerged: true},
@@ -136,6 +142,18 @@ func TestNeeds(t *testing.T) {
 		if strings.Join(got, ", ") != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestACheckThatNeverRanIsNotOfferedForRepair(t *testing.T) {
+	if needs := Unfinished(parkedAt(queue.CauseRejected, "/until --tries x make")); len(needs) != 1 || needs[0].Kind != needParked {
+		t.Errorf("got %+v", needs)
+	}
+}
+
+func TestAPauseDoesNotQuoteARetriedCommand(t *testing.T) {
+	if got := WhyParked(parkedAt(queue.CauseRejected, "/pier:retry v # hunter2")); got != "A retried command failed." {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -163,7 +181,7 @@ For you: 1 unanswered request, 1 queue to resume.
 func TestMarkdownKeepsTextAsText(t *testing.T) {
 	all := runs("r1 | done | # <img src=x> [a](b) | ```\n## done: all", "r1 | failed | /verify echo `id` | <b>")
 	all[0].Files = []client.FileChange{{Path: "a\n# b", Status: "added"}}
-	s := parkedAt(queue.CauseRejected, "/verify x")
+	s := parkedAtCheck("/verify x")
 	s.Title, s.PauseReason = "*Night*\n---", "It _failed_."
 	got := Markdown(Make(Input{Session: s, Runs: all}), func(words ...string) string { return strings.Join(words, " ") })
 	want := strings.ReplaceAll(`# Report: \*Night\* ---
