@@ -118,6 +118,10 @@ func TestTasksAreSetAsideAndRestored(t *testing.T) {
 	if _, err := d.Restore(ctx, d.id, ids[10], client.Restore{}); err == nil {
 		t.Error("a task was restored into the middle of another")
 	}
+	d.check(d.Dismiss(ctx, d.id, ids[10]))
+	if s := d.rest(client.StatusParked, 0); s.Denied > 0 {
+		t.Errorf("a dismissed task leaves %d denials", s.Denied)
+	}
 }
 
 func TestKeepGoingParksWhenItMust(t *testing.T) {

@@ -55,7 +55,7 @@ type commands struct {
 	Deny    denyCommand    `cmd:"" group:"Approvals" help:"Say no to a question."`
 	Answer  answerCommand  `cmd:"" group:"Approvals" help:"Answer a question with a text or an option."`
 	Retry   retryCommand   `cmd:"" group:"Approvals" help:"Run once a command that was denied because nobody answered."`
-	Dismiss dismissCommand `cmd:"" group:"Approvals" help:"Take such a call out of the inbox."`
+	Dismiss dismissCommand `cmd:"" group:"Approvals" help:"Take such a call out of the inbox, or a task that was set aside."`
 	Gate    gateCommand    `cmd:"" group:"Approvals" help:"Try the gate on a command."`
 	Trace   traceCommand   `cmd:"" group:"Approvals" help:"Show the gate's verdicts."`
 

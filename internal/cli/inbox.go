@@ -301,13 +301,25 @@ func (c *answerCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
-func (f entryFlags) settleDenial(ctx context.Context, con *console, done string, settle func(*client.Client, context.Context, string, string) error) error {
-	return f.settle(ctx, con, done, func(inbox client.Inbox) (settlement, error) {
-		d, err := pickDenial(inbox, f.ID)
-		return settlement{session: d.SessionID, subject: d.Preview, works: true, apply: func(ctx context.Context, c *client.Client) error {
-			return settle(c, ctx, d.SessionID, d.ID)
-		}}, err
-	})
+func (f entryFlags) ofDenial(inbox client.Inbox, settle func(*client.Client, context.Context, string, string) error) (settlement, error) {
+	d, err := pickDenial(inbox, f.ID)
+	return settlement{session: d.SessionID, subject: d.Preview, works: true, apply: func(ctx context.Context, c *client.Client) error {
+		return settle(c, ctx, d.SessionID, d.ID)
+	}}, err
+}
+
+// dismissals has one for each task that is set aside and has this row, or a row of this number.
+func dismissals(inbox client.Inbox, row string) (all []settlement) {
+	for _, s := range inbox.Sessions {
+		for _, a := range s.Aside {
+			if a.Task == row || strings.HasSuffix(a.Task, "-"+row) {
+				all = append(all, settlement{session: s.SessionID, subject: a.Text, apply: func(ctx context.Context, c *client.Client) error {
+					return c.Dismiss(ctx, s.SessionID, a.Task)
+				}})
+			}
+		}
+	}
+	return all
 }
 
 type (
@@ -316,9 +328,20 @@ type (
 )
 
 func (c *retryCommand) Run(ctx context.Context, con *console) error {
-	return c.settleDenial(ctx, con, "Allowed once", (*client.Client).Retry)
+	return c.settle(ctx, con, "Allowed once", func(inbox client.Inbox) (settlement, error) {
+		return c.ofDenial(inbox, (*client.Client).Retry)
+	})
 }
 
 func (c *dismissCommand) Run(ctx context.Context, con *console) error {
-	return c.settleDenial(ctx, con, "Dismissed", (*client.Client).Dismiss)
+	return c.settle(ctx, con, "Dismissed", func(inbox client.Inbox) (settlement, error) {
+		switch tasks := dismissals(inbox, c.ID); len(tasks) {
+		case 0:
+			return c.ofDenial(inbox, (*client.Client).Dismiss)
+		case 1:
+			return tasks[0], nil
+		default:
+			return settlement{}, usagef("%d sessions have set %s aside: name one with --session", len(tasks), c.ID)
+		}
+	})
 }

@@ -41,6 +41,8 @@ func Markdown(r client.Report, offer func(words ...string) string) string {
 		d.block("**%s:** %s\n\n    %s", needLabels[need.Kind], plain(need.Text), offer(need.Command...))
 		if need.Kind == needCheck {
 			d.block("Or, to pass over the check:\n\n    %s", offer("run", "--skip"))
+		} else if need.Kind == setAside {
+			d.block("Or, to do without it:\n\n    %s", offer("dismiss", need.ID))
 		}
 	}
 	return strings.TrimSuffix(d.String(), "\n")

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
+	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/commit"
@@ -186,4 +188,28 @@ func (s *Session) concludeRestore(ctx context.Context, rev reversal) (note func(
 		r.Shelf[slices.IndexFunc(r.Shelf, func(other record.Shelved) bool { return other.Run == restored.Run })] = restored
 		r.Aside = slices.DeleteFunc(slices.Clone(r.Aside), func(a client.Aside) bool { return a.Run == restored.Run })
 	}, s.flush(ctx)
+}
+
+func (s *Session) wasSetAside(task string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.record.Shelf, func(shelved record.Shelved) bool { return shelved.Task == task })
+}
+
+// dismissTask unlists a task, and its denials, which cannot be retried without it. It can still be restored.
+func (s *Session) dismissTask(ctx context.Context, task string) error {
+	runs, err := s.runsOfTask(ctx, task)
+	if err = cmp.Or(s.writable(), err); err != nil {
+		return err
+	}
+	if err := s.takeOut(ctx, func(v store.Verdict) bool {
+		return slices.ContainsFunc(runs, func(r client.Run) bool { return r.RowID == v.RowID })
+	}); err != nil {
+		return err
+	}
+	s.update(func() {
+		s.record.Aside = slices.DeleteFunc(slices.Clone(s.record.Aside), func(a client.Aside) bool { return a.Task == task })
+		s.record.InboxStamp++
+	})
+	return s.flush(ctx)
 }

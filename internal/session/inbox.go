@@ -162,10 +162,13 @@ func (s *Session) report(ctx context.Context, v store.Verdict, result string) er
 	return err
 }
 
-// Dismiss takes a denial out of the inbox.
+// Dismiss takes a denial out of the inbox, or a task that is set aside, which is named by its row.
 func (s *Session) Dismiss(ctx context.Context, traceID string) error {
 	s.edits.Lock()
 	defer s.edits.Unlock()
+	if s.wasSetAside(traceID) {
+		return s.dismissTask(ctx, traceID)
+	}
 	v, err := s.verdict(ctx, traceID)
 	if err = cmp.Or(s.writable(), err); err != nil || !v.Inbox {
 		return err
