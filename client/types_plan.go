@@ -6,6 +6,9 @@ import (
 	"github.com/pier/pier/queue"
 )
 
+// OwnPrefix begins what pier itself tells the model. Such a row belongs to the task before it.
+const OwnPrefix = "[pier] "
+
 // Plan is a set of rows to add at once: those of a plan file, or a list.
 type Plan struct {
 	Plan   string    `json:"plan,omitempty" doc:"The text of a plan file."`

@@ -44,7 +44,7 @@ func tasks(rows []client.PlanRow) (all []span) {
 	for i, row := range rows {
 		c, isCommand := commandOf(row)
 		joins := inRun && queue.Row{Lane: row.Lane, Text: row.Text}.Steers()
-		if belongs := joins || c.Traits().OfTask || strings.HasPrefix(row.Text, command.OwnPrefix); belongs && len(all) > 0 {
+		if belongs := joins || c.Traits().OfTask || strings.HasPrefix(row.Text, client.OwnPrefix); belongs && len(all) > 0 {
 			all[len(all)-1].end = i + 1
 		} else if !isCommand {
 			all = append(all, span{i, i + 1})

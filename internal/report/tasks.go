@@ -120,7 +120,7 @@ func (s *sorter) addRow(row queue.Row) {
 	}
 }
 
-func isOwn(text string) bool { return strings.HasPrefix(text, command.OwnPrefix) }
+func isOwn(text string) bool { return strings.HasPrefix(text, client.OwnPrefix) }
 
 // IsSetup reports whether a run is that of worktree.setup, which is no task's work and takes no checkpoint.
 func IsSetup(s client.Session, run client.Run) bool {

@@ -231,7 +231,7 @@ func (s *Session) planAside(ctx context.Context, task string, why queue.Pause, r
 	rev.Text, rev.StartedAt, rev.Move = "Set aside "+task+": "+clip.Line(text, runText), runs[i].StartedAt, move
 	rev.Aside = &client.Aside{Task: task, Text: text, At: time.Now(), Reason: run.Wording.Sentence(why), Pause: why}
 	if !sequel.Renews {
-		rev.Note = fmt.Sprintf(command.OwnPrefix+"The task %q could not be finished, and is set aside. %s All that it changed has been taken out of the folder. "+
+		rev.Note = fmt.Sprintf(client.OwnPrefix+"The task %q could not be finished, and is set aside. %s All that it changed has been taken out of the folder. "+
 			"Do not go on with it unless you are asked, and read files anew before you edit them.", firstLine(text), rev.Aside.Reason)
 	}
 	return rev, nil

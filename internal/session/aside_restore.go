@@ -10,7 +10,6 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/run"
-	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
@@ -22,7 +21,7 @@ import (
 // This file takes up a task that was set aside.
 
 // restoreLead parts a person's words from pier's in the message that continues a task.
-const restoreLead = "\n\n" + command.OwnPrefix + "You began this task before, and it was set aside. "
+const restoreLead = "\n\n" + client.OwnPrefix + "You began this task before, and it was set aside. "
 
 // Restore brings back a task's changes, and queues its continuation first. rowID may be any of its runs. A repeat adds nothing.
 func (s *Session) Restore(ctx context.Context, rowID string, how client.Restore) (done client.Restored, err error) {

@@ -10,7 +10,6 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/commit"
@@ -70,7 +69,7 @@ func taskOf(runs []client.Run, rowIDs map[string]bool) string {
 	said := map[string]string{}
 	for _, run := range runs {
 		// A repair quotes a check's output, and so does the end of a restored task.
-		if strings.HasPrefix(run.Text, command.OwnPrefix) && run.Task != "" {
+		if strings.HasPrefix(run.Text, client.OwnPrefix) && run.Task != "" {
 			run.Text = said[run.Task]
 		}
 		run.Text, _, _ = strings.Cut(run.Text, restoreLead)

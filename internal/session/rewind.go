@@ -10,7 +10,6 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
-	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
@@ -100,7 +99,7 @@ func (s *Session) runsFrom(ctx context.Context, rowID string) ([]client.Run, err
 
 // mayRunAgain reports whether a run's row is one of the user's, and in the history. A check that failed is still in the queue.
 func (s *Session) mayRunAgain(ctx context.Context, run client.Run) (bool, error) {
-	if strings.HasPrefix(run.Text, "/pier:retry ") || strings.HasPrefix(run.Text, command.OwnPrefix) {
+	if strings.HasPrefix(run.Text, "/pier:retry ") || strings.HasPrefix(run.Text, client.OwnPrefix) {
 		return false, nil
 	}
 	_, err := s.manager.Store.PastRow(ctx, s.id, run.RowID)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
-	"github.com/pier/pier/internal/run/command"
 )
 
 func (f *Follower) show(ctx context.Context, c *client.Client, id string, e event) {
@@ -42,7 +41,7 @@ func (f *Follower) print(e event) {
 	case typeReply:
 		f.endLine()
 	case typeRow:
-		if strings.HasPrefix(e.Text, command.OwnPrefix) { // its first line says what it is for
+		if strings.HasPrefix(e.Text, client.OwnPrefix) { // its first line says what it is for
 			e.Text, _, _ = strings.Cut(e.Text, "\n")
 		}
 		f.out.Brief(terminal.Bold, fmt.Sprintf("[%d/%d] ", e.N, e.Of), e.Text)

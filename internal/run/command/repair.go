@@ -4,15 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
 )
 
-// OwnPrefix begins what pier itself tells the model. Such a row belongs to the task before it.
-const OwnPrefix = "[pier] "
-
 // RepairPrefix begins the row that hands a failed check to the agent. As it comes first, no output can make that row a command.
-const RepairPrefix = OwnPrefix + "Repair what makes this check fail: "
+const RepairPrefix = client.OwnPrefix + "Repair what makes this check fail: "
 
 // Repair is the text of that row. It relies on no earlier turn, as the conversation may be new.
 func Repair(check queue.Row, failure string) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/sandbox"
 )
 
@@ -17,7 +18,7 @@ func RetryRow(traceID, preview string) string {
 }
 
 // RetriedPrefix begins the message that tells the model what became of that command.
-const RetriedPrefix = OwnPrefix + "The user has now allowed a command of yours that was denied"
+const RetriedPrefix = client.OwnPrefix + "The user has now allowed a command of yours that was denied"
 
 // Retrier runs the command that a verdict denied, and returns what became of it.
 // inShell makes a line ready to run, and printed has the end of its output.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/run"
 	"github.com/pier/pier/internal/run/command"
@@ -81,7 +82,7 @@ func SequelOf(rows []queue.Row) (s Sequel) {
 		switch {
 		case isCommand && !c.Traits().OfTask:
 			s.Renews = s.Renews || c.Name == "new"
-		case !isCommand && (ended || row.Lane == queue.FollowUp && !strings.HasPrefix(row.Text, command.OwnPrefix)):
+		case !isCommand && (ended || row.Lane == queue.FollowUp && !strings.HasPrefix(row.Text, client.OwnPrefix)):
 			s.More = true
 			return s
 		case !ended:
@@ -97,7 +98,7 @@ func Shelve(task string, rows []queue.Row) Shelved {
 	for _, row := range rows {
 		c, isCommand := queue.ParseCommand(row)
 		if !isCommand {
-			if (row.ID == task || !strings.HasPrefix(row.Text, command.OwnPrefix)) && !slices.Contains(s.Said, row.ID) {
+			if (row.ID == task || !strings.HasPrefix(row.Text, client.OwnPrefix)) && !slices.Contains(s.Said, row.ID) {
 				s.Said = append(s.Said, row.ID)
 			}
 			continue

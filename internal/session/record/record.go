@@ -16,7 +16,6 @@ import (
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run"
-	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
@@ -147,7 +146,7 @@ func (r *Record) AddFile(file string, replaces bool) {
 
 // TitleFrom names an untitled session after its first message.
 func (r *Record) TitleFrom(row queue.Row) {
-	if _, isCommand := queue.ParseCommand(row); r.Title == "" && !isCommand && !strings.HasPrefix(row.Text, command.OwnPrefix) {
+	if _, isCommand := queue.ParseCommand(row); r.Title == "" && !isCommand && !strings.HasPrefix(row.Text, client.OwnPrefix) {
 		line, _, _ := strings.Cut(strings.TrimSpace(row.Text), "\n")
 		r.Title = clip.Bytes(strings.TrimSpace(line), 80)
 	}

@@ -3,7 +3,7 @@ package record
 import (
 	"strings"
 
-	"github.com/pier/pier/internal/run/command"
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/queue"
 )
 
@@ -15,7 +15,7 @@ func (m *Memory) Enter(row queue.Row, inRun bool) (task string) {
 		if !c.Traits().OfTask {
 			return ""
 		}
-	} else if joins := row.Lane == queue.Steer && inRun || strings.HasPrefix(row.Text, command.OwnPrefix); !joins || m.Task == "" {
+	} else if joins := row.Lane == queue.Steer && inRun || strings.HasPrefix(row.Text, client.OwnPrefix); !joins || m.Task == "" {
 		if m.Task != "" { // a task that is set aside leaves none
 			m.Going.InARow = 0
 		}
