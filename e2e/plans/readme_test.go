@@ -53,8 +53,18 @@ func TestTheReadmesNight(t *testing.T) {
 	}
 
 	sh(0, offered("restore", 1)+` -m '!bash rm bad'`)
+	reportHas(t, sh(0, "pier report"), "4 tasks: 3 done, 1 set aside.")
+	requests := w.Model.Requests()
+	if heard := requests[len(requests)-1].Texts("user"); len(heard) != 1 {
+		t.Errorf("the restored task ran after %q", heard)
+	}
 	sh(0, offered("dismiss", 2))
 	reportHas(t, sh(0, "pier inbox"), "Nothing needs you.")
 	sh(0, "pier merge")
 	git("git log --format=%s --name-only; git status --porcelain; cat one two three", "Two two Three three One one first tasks.md 1 2 3")
+
+	sh(0, "pier undo 2") // One, with the repair that removed its typo
+	sh(3, `echo '!bash touch bad' | pier run - --session One --verify 'test ! -e bad' --tries 0`)
+	reportHas(t, sh(1, "pier merge"), "have not passed")
+	git("ls ../*.worktrees/*", "bad tasks.md three two")
 }

@@ -94,12 +94,12 @@ func (t target) checkNames(ctx context.Context, rows []client.PlanRow) error {
 }
 
 // stage adds a plan's rows, and returns their ids and texts.
-// With fresh, the server adds a /new before the first task if the session has a conversation.
-func (t target) stage(ctx context.Context, rows []client.PlanRow, fresh bool) (added []queue.Row, err error) {
+// With fresh, the server adds a /new before the first task if the session has a conversation. With commit, it spells that row for its pi.
+func (t target) stage(ctx context.Context, rows []client.PlanRow, f planFlags) (added []queue.Row, err error) {
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	plan := client.Plan{Rows: rows, PlanOptions: client.PlanOptions{Fresh: fresh}}
+	plan := client.Plan{Rows: rows, PlanOptions: client.PlanOptions{Fresh: f.Fresh, Commit: f.Commit}}
 	staged, err := t.Stage(ctx, t.id, plan)
 	if err == nil && len(staged.RowIDs) > len(rows) {
 		var longer client.PlanPreview

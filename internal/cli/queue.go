@@ -127,7 +127,7 @@ func (c *queueAdd) Run(ctx context.Context, con *console) error {
 		if err := t.checkNames(ctx, plan.Rows); err != nil {
 			return err
 		}
-		start := func() ([]queue.Row, error) { return t.stage(ctx, plan.Rows, c.Fresh) }
+		start := func() ([]queue.Row, error) { return t.stage(ctx, plan.Rows, c.planFlags) }
 		if c.Wait {
 			return c.await(ctx, con, t, start)
 		}

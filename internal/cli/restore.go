@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
@@ -28,7 +29,7 @@ func (c *restoreCommand) Run(ctx context.Context, con *console) error {
 		run  client.Run
 		done client.Restored
 	)
-	how := client.Restore{Message: c.Message}
+	how, began := client.Restore{Message: c.Message}, time.Now()
 	t, err := c.change(ctx, con, func(ctx context.Context, t visited) (err error) {
 		if run, err = t.findRun(ctx, c.Row); err == nil && !t.brief {
 			done, err = t.Restore(ctx, t.id, run.RowID, how)
@@ -38,13 +39,16 @@ func (c *restoreCommand) Run(ctx context.Context, con *console) error {
 	if err == nil && t.brief {
 		err = c.work(ctx, con, t.id, func(ctx context.Context, t target) ([]queue.Row, error) {
 			done, err := t.Restore(ctx, t.id, run.RowID, how)
+			if err == nil && done.Run != nil && done.Run.StartedAt.Before(began) {
+				con.note("It was restored before, and went on as %s.", done.RowIDs[0])
+			}
 			return t.rows(ctx, done.RowIDs...), err
 		})
 	}
 	if conflict := asConflict(err); conflict != nil {
 		return c.showConflict(con, conflict, inTheWay, "Move it away, and try again.")
 	} else if err != nil || t.brief {
-		return err
+		return c.explain(t.id, err)
 	}
 	return c.show(con, done, func(s *terminal.Screen) {
 		if done.Run == nil {

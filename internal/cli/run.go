@@ -248,7 +248,7 @@ func (j *job) start(ctx context.Context, t target) (rows []queue.Row, err error)
 	}
 	if j.begin != nil {
 		rows, err = j.begin(client.WithKey(ctx, j.key+"-begin"), t)
-	} else if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows, j.Fresh); err == nil && j.Session != "" {
+	} else if rows, err = t.stage(client.WithKey(ctx, j.key+"-stage"), j.plan.Rows, j.planFlags); err == nil && j.Session != "" {
 		op := queue.Operation{Type: queue.OpResume}
 		if j.Skip {
 			op.Type = queue.OpSkip

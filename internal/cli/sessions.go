@@ -164,6 +164,9 @@ func (c *archiveCommand) Run(ctx context.Context, con *console) error {
 			return
 		}
 		con.note("Archived. `%s` reopens it.", c.offer(s.SessionID, "archive", "--undo"))
+		if len(s.Aside) > 0 {
+			con.note("It has %s set aside, which can be restored once it is reopened.", terminal.Count(len(s.Aside), "task"))
+		}
 		if tree := s.Worktree; hasTree(s) {
 			if i := slices.IndexFunc(s.Warnings, func(w string) bool { return strings.Contains(w, tree.Path) }); i >= 0 {
 				con.note("%s", s.Warnings[i]) // it says why

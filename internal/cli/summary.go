@@ -9,6 +9,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/queue"
 )
 
@@ -60,13 +61,13 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Print(terminal.Green, "Done: "+figures)
 		}
 		for _, aside := range s.Aside {
-			screen.Brief(terminal.Yellow, "Set aside: "+aside.Task+" ", aside.Text)
+			screen.Brief(terminal.Yellow, "Set aside: "+aside.Task+" ", planfile.WithoutContext(aside.Text))
 		}
 		if j.spent > 0 || exit != nil && sum.SessionCost > 0 {
 			screen.Printf(terminal.Plain, "The session has cost %s in all.", terminal.Dollars(sum.SessionCost))
 		}
 		if s.Denied > 0 {
-			screen.Printf(terminal.Yellow, "Nobody answered for %s. `pier inbox` lets you retry.", terminal.Count(s.Denied, "call"))
+			screen.Printf(terminal.Yellow, "Nobody answered for %s. `pier inbox` says what you can do.", terminal.Count(s.Denied, "call"))
 		}
 		if j.begin == nil && s.SessionID != "" {
 			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))
@@ -77,7 +78,7 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 		if exit != nil && s.Status != client.StatusArchived {
 			screen.Print(terminal.Plain, j.continuation())
 		}
-		if hasTree(s) && j.begin == nil {
+		if hasTree(s) && j.begin == nil && exit == nil {
 			screen.Printf(terminal.Plain, "The work on %s is in the branch %s. To merge it: %s", filepath.Base(s.Worktree.Project), s.Worktree.Branch, j.client().offer(s.SessionID, "merge"))
 		}
 	}), exit)

@@ -85,7 +85,7 @@ func finish(task []client.PlanRow, o client.PlanOptions) []client.PlanRow {
 	commit := slices.IndexFunc(task, isNamed("commit"))
 	if commit < 0 {
 		if commit = len(task); o.Commit {
-			task = append(task, followUp("/pier:commit")) // many a pi has a /commit, which makes the short form ambiguous
+			task = append(task, followUp("/commit"))
 		}
 	}
 	check := tidy(o.Verify)

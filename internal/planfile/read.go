@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/queue"
 )
 
@@ -30,6 +31,13 @@ func read(plan client.Plan, talked bool) (client.PlanPreview, error) {
 		var err error
 		if p, err = parse(plan.Plan, plan.PlanOptions); err != nil {
 			return client.PlanPreview{}, err
+		}
+	}
+	for i := 0; i < len(p.Rows) && plan.Plan != ""; i++ { // or the night would stop there
+		if c, isCommand := commandOf(p.Rows[i]); isCommand {
+			if err := command.CheckAhead(c); err != nil {
+				return client.PlanPreview{}, fmt.Errorf("row %d: %w", i+1, err)
+			}
 		}
 	}
 	given := len(p.Rows)

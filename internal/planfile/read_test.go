@@ -67,9 +67,9 @@ var documents = []struct {
 		options: client.PlanOptions{Verify: "make", Tries: new(2), Commit: true, Fresh: true, KeepGoing: true},
 		file:    "- /model x\n- a\n- [steer] s\n- /sleep 1s\n- b\n- /commit B\n- /new\n- c\n- /until --tries 9 make\n- d\n- /verify lint",
 		rows: rows{
-			"/keep-going", "/model x", "a", ">s", "/until --tries 2 make", "/pier:commit", "/sleep 1s",
-			"/new", "b", "/until --tries 2 make", "/commit B", "/new", "c", "/until --tries 9 make", "/pier:commit",
-			"/new", "d", "/verify lint", "/until --tries 2 make", "/pier:commit", "/keep-going off",
+			"/keep-going", "/model x", "a", ">s", "/until --tries 2 make", "/commit", "/sleep 1s",
+			"/new", "b", "/until --tries 2 make", "/commit B", "/new", "c", "/until --tries 9 make", "/commit",
+			"/new", "d", "/verify lint", "/until --tries 2 make", "/commit", "/keep-going off",
 		},
 	},
 	{name: "options with nothing to do", rule: byBoxes, options: client.PlanOptions{KeepGoing: true}, file: "- [x] a", skipped: rows{"a"}},
@@ -145,5 +145,13 @@ func TestContextComesOffAgain(t *testing.T) {
 	}
 	if got := WithoutContext(plan.Rows[0].Text[:20]); got != "a\nb" {
 		t.Errorf("of a row's start, got %q", got)
+	}
+}
+
+func TestACommandThatCannotWorkIsRefusedBeforeTheNight(t *testing.T) {
+	for _, row := range []string{"/sleep until 25:00", "/until", "/until --tries x make", "/keep-going of"} {
+		if _, err := Read(client.Plan{Plan: "- a\n- " + row}); err == nil || !strings.HasPrefix(err.Error(), "row 2: ") {
+			t.Errorf("%s: %v", row, err)
+		}
 	}
 }

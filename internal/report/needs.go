@@ -51,10 +51,19 @@ func needsOf(in Input) []client.Need {
 		needs = append(needs, need)
 	}
 	needs = append(needs, Unfinished(in.Session)...)
-	if w := in.Session.Worktree; w != nil && in.Unmerged && !record.IsActive(in.Session.Status) {
+	if w := in.Session.Worktree; w != nil && in.Unmerged && !record.IsActive(in.Session.Status) && !record.Unchecked(latestTask(in.Runs), in.Runs, in.Queued) {
 		needs = append(needs, client.Need{Kind: needMerge, Text: "The branch " + w.Branch + " has work that " + w.Base + " lacks.", Command: []string{"merge"}})
 	}
 	return needs
+}
+
+func latestTask(runs []client.Run) (task string) {
+	for _, run := range runs {
+		if task = cmp.Or(run.Task, task); run.Aside != nil {
+			task = ""
+		}
+	}
+	return task
 }
 
 // asideByRow maps the rows of the tasks that are set aside to those tasks.

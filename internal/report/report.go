@@ -55,14 +55,14 @@ func summary(r client.Report) string {
 		}
 	}
 	var tally []string
-	for _, outcome := range []string{done, setAside, failed, stopped, restored, undone, running, queued} {
+	for _, outcome := range []string{done, setAside, failed, stopped, undone, running, queued} {
 		if n := outcomes[outcome]; n > 0 {
 			tally = append(tally, fmt.Sprintf("%d %s", n, inWords(outcome)))
 		}
 	}
 	parts := []string{"No tasks."}
-	if len(r.Tasks) > 0 {
-		parts[0] = count(len(r.Tasks), "task", "tasks") + ": " + strings.Join(tally, ", ") + "."
+	if n := len(r.Tasks) - outcomes[restored]; n > 0 { // those count as the tasks that continue them
+		parts[0] = count(n, "task", "tasks") + ": " + strings.Join(tally, ", ") + "."
 	}
 	if denied > 0 {
 		parts = append(parts, count(denied, "call was", "calls were")+" denied.")

@@ -82,6 +82,9 @@ func (t *task) report(active bool) client.TaskReport {
 	if c := e.other; c != nil && c.Outcome == done && c.Detail != "" && (c.Commit == "" || strings.Contains(strings.TrimSpace(c.Detail), "\n")) {
 		r.Remarks = append(r.Remarks, clip.Line(c.Detail, textKept)) // why there is no commit, or what it leaves out
 	}
+	if c := e.other; c != nil && c.Outcome == failed && t.kept { // the reason is then the pause's, which has no output
+		r.Remarks = append(r.Remarks, clip.Line(endOf(c.Detail), endKept))
+	}
 	if asks(r) {
 		r.Remarks = append(r.Remarks, "Its reply ends in a question.")
 	}

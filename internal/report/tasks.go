@@ -85,7 +85,7 @@ func (s *sorter) addRun(session client.Session, run client.Run) {
 	case run.Aside != nil:
 		t := s.task(run.Aside.Task, run.Aside.Text)
 		t.aside, t.asideAt, t.kept = run.Aside, len(t.runs), !run.Aside.Restored && run.UndoneBy == ""
-	case strings.HasPrefix(run.RowID, "undo-"): // what it did shows in the runs that it undid
+	case strings.HasPrefix(run.RowID, "undo-") && id == "": // what it did shows in the runs that it undid
 	case c.Name == "retry" && run.Outcome == done:
 		verdict, _, _ := strings.Cut(c.Args, " ")
 		if s.retrying = s.byRow[s.denied[verdict]]; s.retrying != nil {
@@ -99,7 +99,9 @@ func (s *sorter) addRun(session client.Session, run client.Run) {
 	case id == "":
 		s.join(s.task(run.RowID, run.Text), run)
 	default:
-		s.latest = s.task(id, run.Text)
+		if s.latest = s.task(id, run.Text); run.RowID == id { // a restore may have come first
+			s.latest.text = clip.Bytes(strings.TrimSpace(run.Text), textKept)
+		}
 		s.join(s.latest, run)
 	}
 }
@@ -117,6 +119,7 @@ func (s *sorter) addRow(row queue.Row) {
 		s.latest.pending = true
 	default:
 		s.latest = s.task(row.ID, row.Text)
+		s.latest.pending = len(s.latest.runs) > 0
 	}
 }
 

@@ -191,15 +191,7 @@ func firstLine(text string) string {
 // runsOfTask returns them oldest first, with the restore that it continues, if it does.
 func (s *Session) runsOfTask(ctx context.Context, task string) ([]client.Run, error) {
 	runs, err := s.manager.Store.AllRuns(ctx, s.id)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	restore := ""
-	for _, shelved := range s.record.Shelf {
-		if len(shelved.RowIDs) > 0 && shelved.RowIDs[0] == task {
-			restore = shelved.RestoredBy
-		}
-	}
-	return slices.DeleteFunc(runs, func(r client.Run) bool { return r.Task != task && r.RowID != restore }), storageError(err)
+	return slices.DeleteFunc(runs, func(r client.Run) bool { return r.Task != task }), storageError(err)
 }
 
 // planAside returns all of the reversal that does not depend on the folder. Its StartedAt is the task's.
@@ -320,7 +312,7 @@ func (s *Session) addAtHead(ctx context.Context, rev reversal, express bool) (id
 // concludeMove does what a set-aside or a restore has to do beyond the folder. The record's part is for the write that ends the reversal.
 func (s *Session) concludeMove(ctx context.Context, rev *reversal, f *checkpoint.Folder) (note func(), err error) {
 	if rev.Aside == nil {
-		return s.concludeRestore(ctx, *rev)
+		return s.concludeRestore(ctx, rev)
 	}
 	if c := rev.Checkpoints; f != nil {
 		rev.Remarks = slices.Concat(rev.Remarks, review.Unstage(ctx, f, c.Before, c.After))

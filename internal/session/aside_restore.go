@@ -23,6 +23,8 @@ import (
 // restoreLead parts a person's words from pier's in the message that continues a task.
 const restoreLead = "\n\n" + client.OwnPrefix + "You began this task before, and it was set aside. "
 
+const renewal = "/new"
+
 // Restore brings back a task's changes, and queues its continuation first. rowID may be any of its runs. A repeat adds nothing.
 func (s *Session) Restore(ctx context.Context, rowID string, how client.Restore) (done client.Restored, err error) {
 	shelved, err := s.shelved(ctx, rowID)
@@ -82,14 +84,22 @@ func (s *Session) restoreTask(ctx context.Context, rowID string, how client.Rest
 	if err != nil {
 		return shelved, err
 	}
-	words := rows[0].Text
+	later, err := s.runsFrom(ctx, shelved.Run)
+	if err != nil {
+		return shelved, err
+	}
+	if slices.ContainsFunc(later, isRenewal) { // the conversation is another task's
+		rows = slices.Insert(rows, 0, queue.Submission{Lane: queue.FollowUp, Text: renewal})
+	}
+	message := &rows[len(rows)-len(shelved.Checks)-1]
+	words := message.Text
 	rev := reversal{Run: client.Run{Text: "Restore " + shelved.Task + ": " + clip.Line(aside.Aside.Text, runText)}}
 	if rev.Move = (&record.Move{Shelved: shelved, Add: rows}); aside.UndoneBy == "" {
 		rev.Undoes = []string{aside.RowID}
 	}
 	var diff strings.Builder
-	rows[0].Text = words + "\n\nWhat you had changed is in the folder again, beside later work. Read the files anew, and finish the task."
-	if err := checkFits(rows[0], len(s.Queue().Rows)+len(rows)); err != nil {
+	message.Text = words + "\n\nWhat you had changed is in the folder again, beside later work. Read the files anew, and finish the task."
+	if err := checkFits(*message, len(s.Queue().Rows)+len(rows)); err != nil {
 		return shelved, err
 	}
 	_, err = s.reverse(ctx, rev, aside.Checkpoints, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (to goal, err error) {
@@ -106,7 +116,7 @@ func (s *Session) restoreTask(ctx context.Context, rowID string, how client.Rest
 	if conflicts := conflicting(err); len(conflicts) > 0 {
 		rev.Undoes, rev.Move.Conflicts = nil, conflicts
 		rev.Remarks = []string{"The agent was given the diff, as later changes conflict in: " + checkpoint.Listed(conflicts) + "."}
-		rows[0].Text = fmt.Sprintf("%s\n\nWhat you had changed is not in the folder, as later work conflicts with it in: %s. "+
+		message.Text = fmt.Sprintf("%s\n\nWhat you had changed is not in the folder, as later work conflicts with it in: %s. "+
 			"Keep that work, use what you can of your changes below, and finish the task.\n\n%s", words, checkpoint.Listed(conflicts), clip.Bytes(diff.String(), handedDiff))
 		_, err = s.reverse(ctx, rev, nil, nil)
 	}
@@ -163,7 +173,7 @@ func (s *Session) continuation(ctx context.Context, shelved record.Shelved, asid
 }
 
 // concludeRestore queues the rows. They pass a pause, which stays for the older rows, unless a last owner left them.
-func (s *Session) concludeRestore(ctx context.Context, rev reversal) (note func(), err error) {
+func (s *Session) concludeRestore(ctx context.Context, rev *reversal) (note func(), err error) {
 	aside, err := s.manager.storedRun(ctx, s.id, rev.Move.Run)
 	if err != nil {
 		return nil, err
@@ -175,9 +185,13 @@ func (s *Session) concludeRestore(ctx context.Context, rev reversal) (note func(
 		s.queue.Unpark()
 	}
 	restored := rev.Move.Shelved
-	if restored.RowIDs, err = s.addAtHead(ctx, rev, !rev.resumed); err != nil {
+	if restored.RowIDs, err = s.addAtHead(ctx, *rev, !rev.resumed); err != nil {
 		return nil, err
 	}
+	if rev.Move.Add[0].Text == renewal {
+		restored.RowIDs = restored.RowIDs[1:]
+	}
+	rev.Task = restored.RowIDs[0]
 	s.approver.ResetSilence()
 	aside.Aside.Restored, restored.RestoredBy = true, rev.RunID
 	s.saveRun(aside)

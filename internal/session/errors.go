@@ -9,7 +9,7 @@ import (
 // package dialog and *cluster.Elsewhere.
 var (
 	ErrNotFound = errors.New("there is no such session")
-	ErrArchived = errors.New("the session is archived; restore it to go on")
+	ErrArchived = errors.New("the session is archived; reopen it to go on")
 	ErrClosing  = errors.New("pier is shutting down or handing this session over; try again")
 	ErrStorage  = errors.New("storage failed")
 	// ErrNoPi means that a request needed the session's pi, and could not have it.

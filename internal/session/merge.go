@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/worktree"
 )
@@ -22,7 +23,7 @@ func (s *Session) Merge(ctx context.Context, requestID string, how client.Merge)
 		return done, err
 	}
 	defer release()
-	if err := s.mendTree(ctx); err != nil {
+	if err := cmp.Or(s.checkNoTaskOpen(ctx), s.mendTree(ctx)); err != nil {
 		return done, err
 	}
 	t, title := s.worktree()
@@ -47,4 +48,16 @@ func (s *Session) Merge(ctx context.Context, requestID string, how client.Merge)
 			"Commit what is uncommitted here, merge %[1]s into this branch, resolve the conflicts so that the intent of both sides is kept, "+
 			"and commit the merge. Do not change %[1]s itself, or any folder but this one.", done.Into, checkpoint.Listed(conflict.Files))})
 	return done, err
+}
+
+// checkNoTaskOpen keeps work from being merged before it has passed.
+func (s *Session) checkNoTaskOpen(ctx context.Context) error {
+	s.mu.Lock()
+	task := s.record.Task
+	s.mu.Unlock()
+	runs, err := s.runsOfTask(ctx, task)
+	if err == nil && record.Unchecked(task, runs, s.Queue().Rows) {
+		err = refused("nothing was merged, as the task %s has changes that have not passed: finish it, skip its check, or undo it", task)
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/planfile"
@@ -44,12 +45,21 @@ func (s *Session) stagePlan(ctx context.Context, requestID string, plan client.P
 			return client.Staged{}, err
 		}
 	}
-	rows := make([]queue.Submission, len(preview.Rows))
+	rows, scoped := make([]queue.Submission, len(preview.Rows)), plan.Commit && s.mayHaveOwnCommit(ctx)
 	for i, row := range preview.Rows {
+		if scoped && row.Text == "/commit" {
+			row.Text = "/pier:commit"
+		}
 		rows[i] = queue.Submission{Lane: row.Lane, Text: row.Text}
 	}
 	staged.RowIDs, err = s.Stage(ctx, requestID, rows, plan.Paused)
 	return staged, err
+}
+
+// mayHaveOwnCommit reports whether the short form could be refused as ambiguous, as many a pi has a /commit.
+func (s *Session) mayHaveOwnCommit(ctx context.Context) bool {
+	catalog, err := s.Catalog(ctx)
+	return err != nil || slices.ContainsFunc(catalog.Commands, func(c client.Command) bool { return c.Name == "commit" && c.Source != "pier" })
 }
 
 // talked reports whether the session has a conversation, or will once its rows have run.

@@ -129,11 +129,11 @@ func (s *Session) conversationBefore(ctx context.Context, later []client.Run) (*
 		return nil, storageError(err)
 	}
 	// Until a message follows /new, no file shows that it has run.
-	renewal, isEmpty := lastRenewal(runs[:len(runs)-len(later)])
+	from, isEmpty := lastRenewal(runs[:len(runs)-len(later)])
 	if !isEmpty {
-		renewal = later[0]
+		from = later[0]
 	}
-	kept, entry, err := transcript.Before(files, transcript.Stamp(s.id, renewal.RowID), renewal.StartedAt)
+	kept, entry, err := transcript.Before(files, transcript.Stamp(s.id, from.RowID), from.StartedAt)
 	if isEmpty {
 		entry = ""
 	}
@@ -145,12 +145,16 @@ func (s *Session) conversationBefore(ctx context.Context, later []client.Run) (*
 }
 
 // lastRenewal returns the /new that only commands have followed among some runs, if there is one.
-func lastRenewal(runs []client.Run) (renewal client.Run, found bool) {
+func lastRenewal(runs []client.Run) (last client.Run, found bool) {
 	for _, r := range slices.Backward(runs) {
-		c, isCommand := queue.ParseCommand(queue.Row{Text: r.Text})
-		if !isCommand || c.Name == "new" && r.Outcome == run.Done {
+		if _, isCommand := queue.ParseCommand(queue.Row{Text: r.Text}); !isCommand || isRenewal(r) {
 			return r, isCommand
 		}
 	}
-	return renewal, false
+	return last, false
+}
+
+func isRenewal(r client.Run) bool {
+	c, _ := queue.ParseCommand(queue.Row{Text: r.Text})
+	return c.Name == "new" && r.Outcome == run.Done
 }

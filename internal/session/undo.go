@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/checkpoint"
@@ -39,37 +40,60 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 	case run.Commit != "" && len(run.Files) == 0:
 		return done, refused("%s made the commit %.12s, and pier takes no commit back: undo the rows that made its changes, or use git revert", rowID, run.Commit)
 	}
-	rev := reversal{
-		Run:      client.Run{Text: "Undo " + rowID + ": " + clip.Line(run.Text, runText), Undoes: []string{rowID}},
-		Reversal: record.Reversal{Note: undoNote(run, how.Path)},
+	parts := []client.Run{run}
+	if how.Path == "" {
+		if parts, err = s.partsOf(ctx, run); err != nil {
+			return done, err
+		}
+	}
+	rev := reversal{Run: client.Run{Text: "Undo " + rowID + ": " + clip.Line(run.Text, runText)}}
+	var paths []string
+	for _, part := range parts {
+		rev.Undoes = append(rev.Undoes, part.RowID)
+		for _, file := range part.Files {
+			paths = append(paths, file.Path)
+		}
 	}
 	if how.Path != "" {
-		rev.Text, rev.Undoes = "Undo "+how.Path+" in "+rowID, nil
-	} else if isRewind(run) {
+		rev.Text, rev.Undoes, paths = "Undo "+how.Path+" in "+rowID, nil, []string{how.Path}
+	}
+	if rev.Note = undoNote(run, slices.Compact(slices.Sorted(slices.Values(paths)))); how.Path == "" && isRewind(run) {
 		if err := s.returnFrom(ctx, run, &rev); err != nil {
 			return done, err
 		}
 	}
-	done.Run, err = s.reverse(ctx, rev, run.Checkpoints, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (to goal, err error) {
-		c, before := run.Checkpoints, run.Checkpoints.Before
-		if how.Path != "" {
-			if before, err = f.Overlay(ctx, c.After, c.Before, []string{f.Path(how.Path), f.Path(cmp.Or(run.Files[i].From, how.Path))}); err != nil {
+	var first *client.Checkpoints
+	if parts = slices.DeleteFunc(parts, func(r client.Run) bool { return r.Checkpoints == nil }); len(parts) > 0 {
+		first = parts[0].Checkpoints
+	}
+	done.Run, err = s.reverse(ctx, rev, first, func(f *checkpoint.Folder, now checkpoint.Checkpoint) (to goal, err error) {
+		if one := *first; how.Path != "" {
+			if one.Before, err = f.Overlay(ctx, one.After, one.Before, []string{f.Path(how.Path), f.Path(cmp.Or(run.Files[i].From, how.Path))}); err != nil {
 				return to, err
 			}
+			parts[0].Checkpoints = &one
 		}
-		if before, err = f.SparingSubmodules(ctx, c.After, before); err != nil {
-			return to, err
-		}
-		to.tree, to.conflicts, err = f.Merge(ctx, c.After, now.Tree, before)
-		if err == nil && len(to.conflicts) == 0 && !isReversal(run) {
-			to.remarks = slices.Concat(run.Remarks, review.StillCommitted(ctx, f, c.At, now.Tree, to.tree), review.StillStaged(ctx, f, now.Tree, to.tree))
+		var remarks []string
+		if to.tree, to.conflicts, remarks, err = review.Without(ctx, f, parts, now.Tree); err == nil && len(to.conflicts) == 0 && !isReversal(run) {
+			to.remarks = slices.Concat(remarks, review.StillCommitted(ctx, f, first.At, now.Tree, to.tree), review.StillStaged(ctx, f, now.Tree, to.tree))
 		}
 		return to, err
 	})
 	if files := conflicting(err); len(files) > 0 && how.Agent {
-		done.HandedTo, err = s.handUndo(ctx, requestID, rowID, how.Path, files)
+		done.HandedTo, err = s.handUndo(ctx, requestID, run.Text, parts, how.Path, files)
 	}
 	return done, err
+}
+
+// partsOf returns a run and, for the message of a task, its repairs and the restore that it continues.
+func (s *Session) partsOf(ctx context.Context, run client.Run) ([]client.Run, error) {
+	if run.Task != run.RowID {
+		return []client.Run{run}, nil
+	}
+	runs, err := s.runsOfTask(ctx, run.Task)
+	return slices.DeleteFunc(runs, func(r client.Run) bool {
+		return r.RowID != run.RowID && (r.UndoneBy != "" || len(r.Files) == 0 || !isReversal(r) && !strings.HasPrefix(r.Text, command.RepairPrefix))
+	}), err
 }
 
 // returnFrom has the undo of a rewind bring back the conversation too. Rows that have run since keep their files, but not their words.
@@ -86,14 +110,7 @@ func (s *Session) returnFrom(ctx context.Context, rewind client.Run, rev *revers
 	return nil
 }
 
-func undoNote(run client.Run, path string) string {
-	paths := []string{path}
-	if path == "" {
-		paths = nil
-		for _, file := range run.Files {
-			paths = append(paths, file.Path)
-		}
-	}
+func undoNote(run client.Run, paths []string) string {
 	if isReversal(run) {
 		return fmt.Sprintf("[pier] The user has taken back an undo (%s), so those changes are in the folder again. Read these files anew before you edit them: %s",
 			run.Text, checkpoint.Listed(paths))
@@ -103,19 +120,21 @@ func undoNote(run client.Run, path string) string {
 }
 
 // handUndo asks the agent to do what a merge could not.
-func (s *Session) handUndo(ctx context.Context, requestID, rowID, path string, conflicts []string) (string, error) {
-	run, err := s.manager.Run(ctx, s.id, rowID)
-	if err != nil {
-		return "", err
-	}
+func (s *Session) handUndo(ctx context.Context, requestID, task string, parts []client.Run, path string, conflicts []string) (string, error) {
 	var diff strings.Builder
-	for _, file := range run.Files {
-		if path == "" || path == file.Path {
-			diff.WriteString(file.Diff)
+	for _, part := range parts {
+		run, err := s.manager.Run(ctx, s.id, part.RowID)
+		if err != nil {
+			return "", err
+		}
+		for _, file := range run.Files {
+			if path == "" || path == file.Path {
+				diff.WriteString(file.Diff)
+			}
 		}
 	}
 	text := fmt.Sprintf("Undo the changes below, which the task %q made, and keep all later work. "+
 		"pier could not do it, because of later changes in: %s. It has changed nothing.\n\n%s",
-		clip.Line(run.Text, runText), checkpoint.Listed(conflicts), clip.Bytes(diff.String(), handedDiff))
+		clip.Line(task, runText), checkpoint.Listed(conflicts), clip.Bytes(diff.String(), handedDiff))
 	return s.Send(ctx, Message, requestID, client.Prompt{Message: text})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"time"
 
@@ -99,6 +100,19 @@ func (r Runner) Run(ctx context.Context, c queue.Command) (output string, err er
 		err = context.Cause(ctx)
 	}
 	return output, err
+}
+
+// CheckAhead refuses a row that is sure to be rejected, however things stand when it is reached.
+func CheckAhead(c queue.Command) (err error) {
+	switch {
+	case c.Traits().Checks:
+		_, _, err = readCheck(c)
+	case c.Name == "sleep":
+		_, err = wakeTime(wallclock.Now(), c.Args, math.MaxInt64)
+	case c.Name == "keep-going":
+		_, err = Runner{KeepGoing: func(bool) {}}.keepGoing(c.Args)
+	}
+	return err
 }
 
 // checkForm refuses a row of which any part would be ignored.

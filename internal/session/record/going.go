@@ -123,3 +123,12 @@ func (m Memory) Shelved(id string) (found Shelved, ok bool) {
 	}
 	return found, ok
 }
+
+// Unchecked reports whether a task has changed files, and the queue still holds its check or its commit.
+func Unchecked(task string, runs []client.Run, queued []queue.Row) bool {
+	return task != "" && slices.ContainsFunc(runs, func(r client.Run) bool { return r.Task == task && len(r.Files) > 0 && r.UndoneBy == "" }) &&
+		slices.ContainsFunc(SequelOf(queued).Own, func(row queue.Row) bool {
+			_, isCommand := queue.ParseCommand(row)
+			return isCommand
+		})
+}
