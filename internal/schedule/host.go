@@ -30,11 +30,25 @@ func On(sessions *session.Manager) Host { return manager{sessions} }
 type manager struct{ sessions *session.Manager }
 
 func (m manager) Check(ctx context.Context, choices client.NewSession, plan client.Plan) (string, error) {
-	title, err := titleOf(plan)
-	if err != nil {
+	read, err := planfile.Read(plan)
+	switch {
+	case err != nil:
+		return "", invalid("plan", err)
+	case len(read.Rows) == 0:
+		return "", invalid("plan", errors.New("every item of the plan is ticked, so it would do nothing"))
+	}
+	if err := m.sessions.Check(ctx, choices); err != nil {
 		return "", err
 	}
-	return title, m.sessions.Check(ctx, choices)
+	// What only a trusted folder offers, or a busy pi cannot tell now, is checked at each firing.
+	err = planfile.CheckNames(read.Rows, func() ([]client.Command, bool, error) {
+		catalog, err := m.sessions.Catalog(ctx, choices.Cwd, "")
+		return catalog.Commands, false, err
+	})
+	if _, unknown := errors.AsType[*planfile.NameError](err); unknown && plan.Plan != "" && !choices.Trust {
+		return "", invalid("plan", err)
+	}
+	return titleOf(read), nil
 }
 
 func (m manager) Start(ctx context.Context, id string, choices client.NewSession, plan client.Plan) error {
@@ -59,18 +73,10 @@ func (m manager) Session(ctx context.Context, id string) (client.Session, error)
 
 func (manager) HasFolder(path string) bool { return session.CheckFolder(path) == nil }
 
-// titleOf refuses a plan that has no work.
-func titleOf(plan client.Plan) (string, error) {
-	read, err := planfile.Read(plan)
-	if err != nil {
-		return "", invalid("plan", err)
-	}
-	if len(read.Rows) == 0 {
-		return "", invalid("plan", errors.New("every item of the plan is ticked, so it would do nothing"))
-	}
+func titleOf(read client.PlanPreview) string {
 	var named record.Record
 	for _, row := range read.Rows {
 		named.TitleFrom(queue.Row{Text: row.Text})
 	}
-	return cmp.Or(read.Title, named.Title, read.Rows[0].Text), nil
+	return cmp.Or(read.Title, named.Title, read.Rows[0].Text)
 }
