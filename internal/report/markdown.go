@@ -39,9 +39,10 @@ func Markdown(r client.Report, offer func(words ...string) string) string {
 	}
 	for _, need := range r.Needs {
 		d.block("**%s:** %s\n\n    %s", needLabels[need.Kind], plain(need.Text), offer(need.Command...))
-		if need.Kind == needCheck {
+		switch need.Kind {
+		case needCheck:
 			d.block("Or, to pass over the check:\n\n    %s", offer("run", "--skip"))
-		} else if need.Kind == setAside {
+		case setAside:
 			d.block("Or, to do without it:\n\n    %s", offer("dismiss", need.ID))
 		}
 	}

@@ -62,6 +62,24 @@ test("a night goes from the start page to the report, and a task that was set as
   expect(existsSync(join(cwd, "moon.txt"))).toBe(true);
 });
 
+test("a task that was set aside is dismissed from the inbox, and stays out of the folder", async ({ page, pier }) => {
+  const cwd = project(pier.world, "dismissed", { "tides.txt": "low\n" });
+  const { sessionId } = await pier.api("POST", "sessions", { cwd });
+  const session = new Session(pier, sessionId);
+  await session.post("/stage", {
+    plan: "- Move the moon\n  !bash touch moon.txt",
+    verify: "false",
+    tries: 0,
+    keepGoing: true,
+  });
+  await page.goto(`${pier.url}/?token=${pier.token}&view=inbox`);
+  const card = page.locator(".card", { hasText: "Set aside: Move the moon" });
+  await button(card, "Dismiss").dblclick();
+  await expect(card).toBeHidden();
+  await expect(page.locator(".notice.bad")).toHaveCount(0);
+  expect(existsSync(join(cwd, "moon.txt"))).toBe(false);
+});
+
 test.describe("in Chinese", () => {
   test.use({ locale: "zh-CN", timezoneId: "Asia/Tokyo" });
 

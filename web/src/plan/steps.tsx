@@ -31,5 +31,10 @@ export function Restore({ sessionId, task }: { sessionId: string; task: string }
       : t("The task is restored, and queued to go on.");
     notify({ text });
   }
-  return <Step kind="primary" label={t("Restore")} act={restore} />;
+  return (
+    <>
+      <Step label={t("Dismiss")} act={(key) => post(sessionPath(sessionId, "dismiss"), { traceId: task }, key)} />
+      <Step kind="primary" label={t("Restore")} act={restore} />
+    </>
+  );
 }
