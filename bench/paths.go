@@ -16,7 +16,7 @@ import (
 
 // paths are timed on small and large inputs, through each interface.
 func paths() []scenario {
-	return []scenario{searching(), copying(), diffing(), recalling(), showing(), checkpointing(), merging(), outsized()}
+	return []scenario{searching(), copying(), diffing(), recalling(), showing(), checkpointing(), merging(), outsized(), reporting()}
 }
 
 // job is one piece of work, with a row for each interface.
