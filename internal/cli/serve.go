@@ -10,15 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"syscall"
 	"time"
 
 	"golang.org/x/term"
 
-	"github.com/pier/pier/internal/config/datadir"
-	"github.com/pier/pier/internal/scripted"
 	"github.com/pier/pier/internal/server"
 )
 
@@ -41,7 +38,7 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, con *console) error {
-	return c.serve(ctx, con, c.options(con))
+	return c.serve(ctx, con, c.options(con), nil)
 }
 
 func (c *serveCommand) options(con *console) server.Options {
@@ -64,7 +61,8 @@ func endingSignals() []os.Signal {
 }
 
 // serve runs a server until a signal comes. A second signal ends pier at once.
-func (c *serveCommand) serve(ctx context.Context, con *console, o server.Options) error {
+// prepare, if there is one, is called before anybody is invited.
+func (c *serveCommand) serve(ctx context.Context, con *console, o server.Options, prepare func(context.Context, *server.Server)) error {
 	signalled, restore := signal.NotifyContext(ctx, endingSignals()...)
 	defer restore()
 	// A log whose reader has gone must not end the work. Ignoring the signal would reach pi too.
@@ -76,6 +74,9 @@ func (c *serveCommand) serve(ctx context.Context, con *console, o server.Options
 	}
 	if _, err := os.Stat(c.Config); c.Config != "" && err != nil { // it may be a typo, or a file yet to be written
 		o.Log.Warn("the settings file does not exist, so the defaults apply until it does", "config", c.Config)
+	}
+	if prepare != nil {
+		prepare(signalled, s)
 	}
 	fmt.Fprintln(con.out, s.URL())
 	c.invite(signalled, con, s, o.Log)
@@ -125,40 +126,4 @@ func (c *serveCommand) invite(ctx context.Context, con *console, s *server.Serve
 			log.Debug("no browser was opened", "err", err)
 		}
 	}()
-}
-
-type demoCommand struct{ serveCommand }
-
-// Run keeps off the user's own sessions, settings and logins. The scratch
-// folder goes when the demo ends, unless a chosen data folder refers to it.
-func (c *demoCommand) Run(ctx context.Context, con *console) error {
-	scratch, err := os.MkdirTemp("", "pier-demo-")
-	if err != nil {
-		return err
-	}
-	o := c.options(con)
-	o.Demo, o.Cwd, o.Config = true, filepath.Join(scratch, "tides"), cmp.Or(o.Config, filepath.Join(scratch, "config.json"))
-	if o.DataDir == datadir.Default() {
-		o.DataDir = filepath.Join(scratch, "data")
-		defer os.RemoveAll(scratch)
-	}
-	model, err := scripted.Start(scripted.Options{Demo: true})
-	if err != nil {
-		return err
-	}
-	defer model.Close()
-	agentDir := filepath.Join(scratch, "pi")
-	if err := errors.Join(model.WriteAgentDir(agentDir), scripted.WriteProject(o.Cwd)); err != nil {
-		return err
-	}
-	o.Environ = append(os.Environ(), "PI_CODING_AGENT_DIR="+agentDir, "PI_CODING_AGENT_SESSION_DIR=", "PI_OFFLINE=1")
-	fmt.Fprintf(con.err, "This is a demo. The model is scripted; pi and its tools are real, and work in %s.\n"+
-		"Other pier commands reach it with --data-dir %s\n", o.Cwd, o.DataDir)
-
-	err = c.serve(ctx, con, o)
-	if errors.Is(err, syscall.EADDRINUSE) && o.Listen == defaultListen { // most likely by the pier that suggested the demo
-		o.Listen = "127.0.0.1:0"
-		err = c.serve(ctx, con, o)
-	}
-	return err
 }

@@ -43,6 +43,9 @@ func parseScript(text string) (turns [][]step) {
 // turnFor returns the steps that answer a request. The conversation itself
 // says how far a script has come, so a restarted pi finds its place.
 func turnFor(r Request, demo bool) []step {
+	if demo {
+		r = withNightScripts(r)
+	}
 	prompt, replies := r.position()
 	if r.IsCompaction() {
 		_, instructions, _ := strings.Cut(prompt, "Additional focus: ")
