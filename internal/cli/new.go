@@ -13,7 +13,6 @@ import (
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/session/record"
-	"github.com/pier/pier/queue"
 )
 
 // choiceFlags are what may be chosen for a new session.
@@ -95,7 +94,7 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	if n.Worktree && session.Title == "" {
-		session.Title = titleOf(client.PlanRow{Text: message})
+		session.Title = record.TitleOf(client.PlanRow{Text: message}) // it names the branch
 	}
 	c, err := n.connect()
 	if err != nil {
@@ -113,15 +112,6 @@ func (n *newCommand) Run(ctx context.Context, con *console) error {
 		con.note("Warning: %s", warning)
 	}
 	return n.showCreated(con, id)
-}
-
-// titleOf returns the title that a session would take from its rows. A worktree needs it sooner, to name its branch.
-func titleOf(rows ...client.PlanRow) string {
-	var r record.Record
-	for _, row := range rows {
-		r.TitleFrom(queue.Row{Text: row.Text})
-	}
-	return r.Title
 }
 
 // create starts a session, and says where it works if that is a new folder.

@@ -34,7 +34,7 @@ func (c *reportCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
-// offerNeed is offer for the command of a client.Need. `run` is spelled as its own ending spells it.
+// offerNeed is offer for the command of a client.Need. `run` names its session first, and with the long flag.
 func (f clientFlags) offerNeed(id string, words []string) string {
 	if words[0] != "run" {
 		return f.offer(id, words...)

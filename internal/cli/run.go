@@ -16,6 +16,7 @@ import (
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/planfile"
 	"github.com/pier/pier/internal/server"
+	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
@@ -121,7 +122,7 @@ func (j *job) run(ctx context.Context) error {
 		}
 		err = j.runOn(ctx, h.Client, again)
 		if errors.Is(err, follow.ErrLeft) {
-			j.con.note("%s", j.continuation())
+			j.con.note("Continue with: %s", j.continuation())
 			err, j.signals = exitParked, nil
 		} else if j.client().lost(h, err) {
 			continue
@@ -130,9 +131,8 @@ func (j *job) run(ctx context.Context) error {
 	}
 }
 
-func (j *job) continuation() string {
-	return "Continue with: " + shellLine(append([]string{"pier", "run", "--session", follow.ShortID(j.id)}, j.client().given()...))
-}
+// continuation is the command that takes the session up again.
+func (j *job) continuation() string { return j.client().offerNeed(j.id, []string{"run"}) }
 
 // noteIdleFlags keeps anyone from relying on rules that are not in force.
 func (j *job) noteIdleFlags(h host) {
@@ -200,7 +200,7 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	if j.Session == "" {
 		j.choices.Title = cmp.Or(j.Title, terminal.Line(j.plan.Title, 100))
 		if j.Worktree && j.choices.Title == "" {
-			j.choices.Title = titleOf(j.plan.Rows...)
+			j.choices.Title = record.TitleOf(j.plan.Rows...) // it names the branch
 		}
 		return j.con.create(ctx, c, j.choices)
 	}

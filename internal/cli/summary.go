@@ -73,10 +73,10 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))
 		}
 		if exit != nil && orZero(s.Pause).Advice == queue.AdviceRepair {
-			screen.Printf(terminal.Plain, "To have the agent repair it: %s\nTo pass over the check: %s --skip", j.client().offer(s.SessionID, "repair"), strings.TrimPrefix(j.continuation(), "Continue with: "))
+			screen.Printf(terminal.Plain, "To have the agent repair it: %s\nTo pass over the check: %s --skip", j.client().offer(s.SessionID, "repair"), j.continuation())
 		}
 		if exit != nil && s.Status != client.StatusArchived {
-			screen.Print(terminal.Plain, j.continuation())
+			screen.Print(terminal.Plain, "Continue with: "+j.continuation())
 		}
 		if hasTree(s) && j.begin == nil && exit == nil {
 			screen.Printf(terminal.Plain, "The work on %s is in the branch %s. To merge it: %s", filepath.Base(s.Worktree.Project), s.Worktree.Branch, j.client().offer(s.SessionID, "merge"))

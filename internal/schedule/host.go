@@ -41,14 +41,16 @@ func (m manager) Check(ctx context.Context, choices client.NewSession, plan clie
 		return "", err
 	}
 	// What only a trusted folder offers, or a busy pi cannot tell now, is checked at each firing.
-	err = planfile.CheckNames(read.Rows, func() ([]client.Command, bool, error) {
-		catalog, err := m.sessions.Catalog(ctx, choices.Cwd, "")
-		return catalog.Commands, false, err
-	})
-	if _, unknown := errors.AsType[*planfile.NameError](err); unknown && plan.Plan != "" && !choices.Trust {
-		return "", invalid("plan", err)
+	if plan.Plan != "" && !choices.Trust {
+		err = planfile.CheckNames(read.Rows, func() ([]client.Command, bool, error) {
+			catalog, err := m.sessions.Catalog(ctx, choices.Cwd, "")
+			return catalog.Commands, false, err
+		})
+		if _, unknown := errors.AsType[*planfile.NameError](err); unknown {
+			return "", invalid("plan", err)
+		}
 	}
-	return titleOf(read), nil
+	return cmp.Or(read.Title, record.TitleOf(read.Rows...), read.Rows[0].Text), nil
 }
 
 func (m manager) Start(ctx context.Context, id string, choices client.NewSession, plan client.Plan) error {
@@ -72,11 +74,3 @@ func (m manager) Session(ctx context.Context, id string) (client.Session, error)
 }
 
 func (manager) HasFolder(path string) bool { return session.CheckFolder(path) == nil }
-
-func titleOf(read client.PlanPreview) string {
-	var named record.Record
-	for _, row := range read.Rows {
-		named.TitleFrom(queue.Row{Text: row.Text})
-	}
-	return cmp.Or(read.Title, named.Title, read.Rows[0].Text)
-}

@@ -158,3 +158,12 @@ func (r *Record) SetModel(state pi.State) {
 		r.Model, r.Thinking, r.Stats.ContextWindow = state.Model, state.Thinking, state.ContextWindow
 	}
 }
+
+// TitleOf returns the title that a session would take from its rows, for those who need it before they have run.
+func TitleOf(rows ...client.PlanRow) string {
+	var r Record
+	for _, row := range rows {
+		r.TitleFrom(queue.Row{Text: row.Text})
+	}
+	return r.Title
+}
