@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/session/record"
 )
 
 // This file holds the rules. It does no I/O, and reads no clock.
@@ -78,7 +79,7 @@ func obstacle(previous client.Session) string {
 	id := previous.SessionID[:min(8, len(previous.SessionID))]
 	aboutToBegin := previous.Status == client.StatusIdle && previous.Queued > 0
 	switch {
-	case aboutToBegin || previous.Busy || previous.Status == client.StatusRunning || previous.Status == client.StatusWaiting:
+	case aboutToBegin || previous.Busy || record.IsActive(previous.Status):
 		return fmt.Sprintf("Its last session, %s, is still at work.", id)
 	case previous.Status == client.StatusParked && previous.Worktree == nil:
 		return fmt.Sprintf("Its last session, %s, is parked in the same folder: finish it, or archive it.", id)

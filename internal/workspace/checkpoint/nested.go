@@ -123,10 +123,7 @@ func (f *Folder) NestedRemarks(c client.Checkpoints) []string {
 	if len(paths) == 0 {
 		return nil
 	}
-	for i, path := range paths {
-		paths[i] = f.Shown(path)
-	}
-	return []string{fmt.Sprintf("An undo leaves alone what changed in a submodule or nested repository: %s.", Listed(paths))}
+	return []string{fmt.Sprintf("An undo leaves alone what changed in a submodule or nested repository: %s.", Listed(f.AllShown(paths)))}
 }
 
 // withDirty adds what git shows of submodules that have uncommitted edits, or no longer have.

@@ -1,8 +1,8 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,14 +49,19 @@ func (f *Folder) Differences(ctx context.Context, from, to string) (all []Differ
 	return all, nil
 }
 
+// Entry is the record that has `update-index --index-info` give the path its new version.
+func (d Difference) Entry() string {
+	return cmp.Or(d.New.Mode, "0") + " " + cmp.Or(d.New.ID, d.Old.ID) + "\t" + d.Path
+}
+
 // indexInfo is the input of update-index that gives each path its new version. Removals go first, to make room.
 func indexInfo(differences []Difference) string {
 	var gone, present []string
 	for _, d := range differences {
 		if d.New == (Version{}) {
-			gone = append(gone, "0 "+d.Old.ID+"\t"+d.Path)
+			gone = append(gone, d.Entry())
 		} else {
-			present = append(present, d.New.Mode+" "+d.New.ID+"\t"+d.Path)
+			present = append(present, d.Entry())
 		}
 	}
 	return git.Joined(append(gone, present...))
@@ -109,9 +114,6 @@ func (f *Folder) SparingSubmodules(ctx context.Context, from, to string) (string
 
 func (d Difference) ofSubmodule() bool { return d.Old.Mode == gitlink || d.New.Mode == gitlink }
 
-// ErrOldGit says what merging needs.
-var ErrOldGit = errors.New("this needs git 2.38 or later")
-
 // Merge makes in ours the changes from base to theirs. The tree has markers in the files that conflict.
 func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
 	switch {
@@ -120,11 +122,11 @@ func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree str
 	case base == theirs, ours == theirs:
 		return ours, nil, nil
 	}
-	// Before 2.45, git merges only commits. Nothing ever refers to these.
-	repo := f.onTrees().With("GIT_AUTHOR_NAME=pier", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=pier", "GIT_COMMITTER_EMAIL=").Set("merge.directoryRenames=false")
+	// Before 2.45, git merges only commits.
+	repo := f.onTrees().Set("merge.directoryRenames=false")
 	commit := func(args ...string) (id string) {
 		if err == nil {
-			id, err = repo.Run(ctx, append([]string{"commit-tree", "--no-gpg-sign", "-m", "merge"}, args...)...)
+			id, err = repo.Throwaway(ctx, args...)
 		}
 		return id
 	}
@@ -133,12 +135,8 @@ func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree str
 	if err != nil {
 		return "", nil, err
 	}
-	out, err := repo.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", left, right)
-	records := git.Records(out)
-	switch {
-	case git.Exited(err, 129), git.Exited(err, 128) && strings.Contains(err.Error(), "--write-tree"):
-		return "", nil, ErrOldGit
-	case len(records) == 0 || err != nil && !git.Exited(err, 1):
+	records, err := repo.MergeTree(ctx, left, right)
+	if len(records) == 0 || err != nil && !git.Exited(err, 1) {
 		return "", nil, err
 	}
 	return records[0], slices.Compact(records[1:]), nil

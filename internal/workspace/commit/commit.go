@@ -182,10 +182,4 @@ func (c committer) finish(ctx context.Context, n note) (Result, error) {
 	return Result{id, strings.Join(append([]string{line}, n.Remarks...), "\n")}, err
 }
 
-func (c committer) listed(paths []string) string {
-	shown := make([]string, len(paths))
-	for i, path := range paths {
-		shown[i] = c.Shown(path)
-	}
-	return checkpoint.Listed(shown)
-}
+func (c committer) listed(paths []string) string { return checkpoint.Listed(c.AllShown(paths)) }

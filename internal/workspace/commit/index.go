@@ -91,7 +91,7 @@ func (c committer) stage(ctx context.Context, changes []checkpoint.Difference) e
 	}
 	var entries []string
 	for _, d := range changes {
-		entries = append(entries, cmp.Or(d.New.Mode, "0")+" "+cmp.Or(d.New.ID, d.Old.ID)+"\t"+d.Path)
+		entries = append(entries, d.Entry())
 	}
 	for began := time.Now(); ; time.Sleep(lockWait / 20) {
 		_, err := c.user.Anew(ctx).Feed(ctx, git.Joined(entries), "update-index", "--replace", "-z", "--index-info")

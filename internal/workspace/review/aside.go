@@ -29,10 +29,14 @@ func Writers(runs []client.Run) (writers []client.Run, err error) {
 			writers = append(writers, run)
 		}
 	}
-	// A row comes after the commands that ran between its requests.
-	end := func(run client.Run) int64 { return run.StartedAt.UnixMilli() + run.DurationMs }
-	slices.SortStableFunc(writers, func(a, b client.Run) int { return cmp.Compare(end(a), end(b)) })
+	SortByEnd(writers)
 	return writers, nil
+}
+
+// SortByEnd puts runs in the order in which they wrote: a row comes after the commands that ran between its requests.
+func SortByEnd(runs []client.Run) {
+	end := func(run client.Run) int64 { return run.StartedAt.UnixMilli() + run.DurationMs }
+	slices.SortStableFunc(runs, func(a, b client.Run) int { return cmp.Compare(end(a), end(b)) })
 }
 
 // Without returns a tree without the changes of some writers, and with all others. The remarks are theirs.
@@ -78,7 +82,7 @@ func Unstage(ctx context.Context, f *checkpoint.Folder, from, to string) []strin
 	var entries []string
 	for _, d := range moved {
 		if err == nil && staged[d.Path] && !unlike[d.Path] {
-			entries = append(entries, cmp.Or(d.New.Mode, "0")+" "+cmp.Or(d.New.ID, d.Old.ID)+"\t"+d.Path)
+			entries = append(entries, d.Entry())
 		}
 	}
 	if len(entries) > 0 {

@@ -64,9 +64,7 @@ func (s *Survey) readEdits(ctx context.Context, runs []client.Run) error {
 		c := run.Checkpoints
 		return c == nil || run.Commit == "" && (c.After == "" || c.After == c.Before)
 	})
-	// A row comes after the commands that ran between its requests.
-	end := func(run client.Run) int64 { return run.StartedAt.UnixMilli() + run.DurationMs }
-	slices.SortStableFunc(runs, func(a, b client.Run) int { return cmp.Compare(end(a), end(b)) })
+	review.SortByEnd(runs)
 	empty, err := s.Git().Run(ctx, "mktree")
 	if err != nil {
 		return err

@@ -43,12 +43,6 @@ func (t *Tree) setSquashes(ctx context.Context, repo git.Repo, all []squash) err
 	return err
 }
 
-// unsigned makes commits that nothing ever refers to.
-func unsigned(ctx context.Context, repo git.Repo, args ...string) (string, error) {
-	return repo.With("GIT_AUTHOR_NAME=pier", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=pier", "GIT_COMMITTER_EMAIL=").
-		Run(ctx, append([]string{"commit-tree", "--no-gpg-sign", "-m", "merge"}, args...)...)
-}
-
 // withSquashed returns a commit with the files of ours, whose history has the work that was squashed into it.
 func (t *Tree) withSquashed(ctx context.Context, repo git.Repo, ours, tip string) (string, error) {
 	for _, s := range slices.Backward(t.squashes(ctx, repo)) {
@@ -56,7 +50,7 @@ func (t *Tree) withSquashed(ctx context.Context, repo git.Repo, ours, tip string
 			if isAncestor(ctx, repo, s.commit, tip) {
 				break
 			}
-			return unsigned(ctx, repo, "-p", ours, "-p", s.tip, ours+"^{tree}")
+			return repo.Throwaway(ctx, "-p", ours, "-p", s.tip, ours+"^{tree}")
 		}
 	}
 	return ours, nil

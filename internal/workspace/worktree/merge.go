@@ -105,7 +105,7 @@ func (m *merge) prepare(ctx context.Context, files string) error {
 	m.head, m.tip = ids[0], ids[0]
 	uncommitted, oursTree := files != ids[1], ids[2]
 	if uncommitted { // nobody is asked to sign for a merge that then conflicts
-		if m.tip, err = unsigned(ctx, m.repo, "-p", m.head, files); err != nil {
+		if m.tip, err = m.repo.Throwaway(ctx, "-p", m.head, files); err != nil {
 			return err
 		}
 	}
@@ -144,10 +144,7 @@ func (m *merge) prepare(ctx context.Context, files string) error {
 }
 
 func mergeTree(ctx context.Context, repo git.Repo, ours, theirs string) (string, error) {
-	out, err := repo.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
-	switch records := git.Records(out); {
-	case git.Exited(err, 129), git.Exited(err, 128) && strings.Contains(err.Error(), "--write-tree"):
-		return "", checkpoint.ErrOldGit
+	switch records, err := repo.MergeTree(ctx, ours, theirs); {
 	case git.Exited(err, 1) && len(records) > 1:
 		return "", &ConflictError{Files: slices.Compact(records[1:])}
 	case err != nil:
