@@ -73,7 +73,8 @@ func TestSessionsEndOnlyTheirOwnJobs(t *testing.T) {
 
 func TestJobsCanSignalAsTheyShutDown(t *testing.T) {
 	inTerminals(t, func(t *testing.T, s terminal) {
-		s.run(`mkfifo ready; (trap 'sleep 0.1; sleep 60 & kill -9 $! && : > done; exit' TERM; echo > ready; while :; do sleep 60; done) >/dev/null 2>&1 & cat ready`)
+		// A child that is signalled before its exec misses it. In the foreground it would then keep the trap from running.
+		s.run(`mkfifo ready; (trap 'sleep 0.1; sleep 60 & kill -9 $! && : > done; exit' TERM; echo > ready; while :; do sleep 60 & wait; done) >/dev/null 2>&1 & cat ready`)
 		check(t, s.keeper.End(s.session))
 		must(os.Stat(s.dir + "/done"))
 	})
