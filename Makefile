@@ -11,7 +11,8 @@ LINTER = .cache/lint/bin/golangci-lint
 
 test: test-go test-web
 
-test-go: programs
+# The sandbox's tests drive Chromium with the page's Playwright.
+test-go: programs $(PACKAGES)
 	go run ./internal/testkit/pitest/testenv install >/dev/null
 	GORACE=atexit_sleep_ms=0 go test -race -count=1 -timeout 20m ./...
 

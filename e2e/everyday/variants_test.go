@@ -91,7 +91,7 @@ func playwright(t *testing.T) string {
 	top := filepath.Dir(must(pitest.CacheDir()))
 	dir := top + "/web/node_modules/playwright-core"
 	if _, err := os.Stat(dir); err != nil {
-		lender{t: t}.output("make", "-C", top, "web/node_modules")
+		lender{t: t}.output("make", "-C", top, "web/node_modules/.package-lock.json")
 	}
 	return dir
 }
