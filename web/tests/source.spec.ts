@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
-import { phrases } from "../src/i18n/zh";
+import { parts, phrases } from "../src/i18n/zh";
 import { sentences } from "../src/i18n/zh-server";
 import { repository } from "./support/programs";
 
@@ -14,7 +14,7 @@ function sources(folder: string, name: RegExp) {
 }
 
 const joined = (files: Map<string, string>) => [...files.values()].join("\n");
-const page = sources("web/src", /(?<!zh|zh-server|\.d)\.tsx?$/);
+const page = sources("web/src", /^(?!i18n\/zh).*(?<!\.d)\.tsx?$/);
 
 /** A folder may import only from the lines above its own, so state never depends on a view. */
 const layers = [
@@ -47,6 +47,11 @@ test("every translated phrase and every styled class is used", () => {
     (selector) => selector.match(/(?<=\.(?:icon-|token-)?)(?!icon-|token-)[a-z][\w-]*/g) ?? [],
   );
   expect(classes.filter((name) => !new RegExp(`\\b${name}\\b`).test(text))).toEqual([]);
+});
+
+test("no phrase is translated twice", () => {
+  const all = Object.values(parts).flatMap(Object.keys);
+  expect(all.filter((phrase, at) => all.indexOf(phrase) < at)).toEqual([]);
 });
 
 test("the server still says every sentence that is translated for it", () => {

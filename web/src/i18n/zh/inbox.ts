@@ -1,0 +1,23 @@
+export const inbox = {
+  "Nothing needs you. Approvals, plans and questions from every session appear here.":
+    "暂时没有待办。所有会话的审批、计划和提问都会显示在这里。",
+  "Allow {0}?": "允许 {0}？",
+  Allow: "允许",
+  Deny: "拒绝",
+  Yes: "是",
+  No: "否",
+  Remember: "记住",
+  "For later calls": "对以后的调用",
+  "Allow for this session": "在本会话中允许",
+  "Always allow": "始终允许",
+  "Approve this plan?": "批准此计划？",
+  "What should change in the plan?": "计划需要怎样修改？",
+  "Your answer": "你的回答",
+  Answer: "回答",
+  "Nobody answered, so {0} was denied": "无人应答，{0} 已被拒绝",
+  "Allow and retry": "允许并重试",
+  "This plan still waits for an answer": "此计划仍在等待答复",
+  "This question still waits for an answer": "此问题仍在等待回答",
+  "Only the agent can make this call. Ask it to try again.": "只有 pi 能发起此调用。请让它再试一次。",
+  "The whole line runs outside the sandbox, with your logins.": "整行命令将在沙箱之外运行，并使用你的登录凭据。",
+};

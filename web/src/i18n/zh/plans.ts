@@ -1,0 +1,45 @@
+export const plans = {
+  // Plans
+  "Run a plan…": "运行计划…",
+  "Run a plan in {0}": "在 {0} 中运行计划",
+  Start: "开始",
+  "The plan: a list, check boxes, a heading for each task, or stories in JSON":
+    "计划：列表、复选框、每个任务一个标题，或 JSON 格式的用户故事",
+  "Check each task with": "检查每个任务的命令",
+  "Repairs at most": "最多修复次数",
+  "Commit each task": "每个任务完成后提交",
+  "Start each in a new conversation": "每个任务使用新的对话",
+  "Set a failed task aside, and keep going": "暂存失败的任务，继续执行后面的",
+  "Split by: {0}": "拆分依据：{0}",
+  "Its rows are shown here before anything runs.": "运行之前，这里会先显示它的条目。",
+  Preview: "预览",
+  "{0} row|rows": "{0} 条",
+  "{0} more row|rows": "还有 {0} 条",
+  "This plan has nothing left to do.": "此计划已没有待办的任务。",
+  "Pass over": "跳过检查",
+  "Check again": "重新检查",
+  "Set aside: {0}": "已暂存：{0}",
+  "The task is restored, and queued to go on.": "任务已恢复，并已排入队列。",
+  "It conflicts with later work in {0} file|files, so the agent is given its diff.":
+    "它与之后的工作在 {0} 个文件中有冲突，因此改为把差异交给 pi。",
+
+  // Schedules
+  Schedules: "定时任务",
+  "Add a schedule": "添加定时任务",
+  "A schedule starts a plan or a message by itself, each time in a new session.":
+    "定时任务会自动运行一份计划或一条消息，每次都使用新的会话。",
+  "Cron line": "Cron 表达式",
+  "Time zone": "时区",
+  "Minute, hour, day, month and weekday, or a word such as @daily.": "依次为分、时、日、月、星期，也可以写 @daily 等。",
+  "A plan": "计划",
+  "One message": "单条消息",
+  "Schedules fire only while “pier serve” runs.": "只有在“pier serve”运行时，定时任务才会触发。",
+  When: "时间",
+  Next: "下次",
+  Last: "上次",
+  Never: "不再运行",
+  "Not yet": "尚未运行",
+  "Run now": "立即运行",
+  "Started.": "已启动。",
+  "Its plan is deleted with it. Its sessions stay.": "它的计划会一并删除，已有的会话会保留。",
+};
