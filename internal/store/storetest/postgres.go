@@ -139,7 +139,9 @@ func (s *Server) exec(sql string) error {
 func (s *Server) await(up bool) error {
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(25 * time.Millisecond) {
 		err := s.exec("SELECT")
-		if up == (err == nil) {
+		// A server that stops refuses new connections before it has ended the open ones. This file goes last.
+		_, gone := os.Stat(filepath.Join(s.dir, "data", "postmaster.pid"))
+		if up && err == nil || !up && gone != nil {
 			return nil
 		}
 		if time.Now().After(deadline) {
