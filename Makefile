@@ -11,10 +11,10 @@ LINTER = .cache/lint/bin/golangci-lint
 
 test: test-go test-web
 
-# The sandbox's tests drive Chromium with the page's Playwright.
+# The sandbox's tests drive Chromium with the page's Playwright. Vetting is left to the linter.
 test-go: programs $(PACKAGES)
 	go run ./internal/testkit/pitest/testenv install >/dev/null
-	GORACE=atexit_sleep_ms=0 go test -race -count=1 -timeout 20m ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -count=1 -timeout 20m ./...
 
 test-web: programs $(PACKAGES)
 	$(NODE) npm --prefix web test
