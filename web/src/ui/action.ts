@@ -1,14 +1,42 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { attempt } from "../state/notices";
 
 /** Runs one action at a time and reports its failure. */
 export function useAction(): [busy: boolean, run: (action: () => Promise<unknown>) => Promise<void>] {
+  const [busy, once] = useOneAtATime();
+  return [busy, async (action) => void (await once(() => attempt(action())))];
+}
+
+/** Whether the latest single click set an action going. */
+let clickActed = false;
+
+// The rest of such a double click is dropped. By then the action may be over, and another control under the pointer.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2) clickActed = false;
+    if (!clickActed) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+/** While the promise that one call returned is pending, further calls are dropped. */
+export function useOneAtATime(): [busy: boolean, once: (call: () => unknown) => unknown] {
+  const pending = useRef(false); // state would be stale for two calls within one frame
   const [busy, setBusy] = useState(false);
-  async function run(action: () => Promise<unknown>) {
-    if (busy) return;
-    setBusy(true);
-    await attempt(action());
-    setBusy(false);
+  function mark(now: boolean) {
+    pending.current = now;
+    setBusy(now);
   }
-  return [busy, run];
+  function once(call: () => unknown) {
+    if (pending.current) return;
+    const result = call();
+    if (!(result instanceof Promise)) return result;
+    clickActed = true;
+    mark(true);
+    return result.finally(() => mark(false));
+  }
+  return [busy, once];
 }

@@ -1,22 +1,36 @@
 import type { ComponentProps } from "preact";
+import { useOneAtATime } from "./action";
 import { Icon, type IconName } from "./icon";
 
 type ButtonProps = ComponentProps<"button"> & { icon?: IconName; kind?: "primary" | "danger" | "quiet" };
 
+/** If its onClick returns a promise, it takes no click until that has settled. */
+function Pressable({ onClick, ...rest }: ComponentProps<"button">) {
+  const [busy, once] = useOneAtATime();
+  return (
+    <button
+      type="button"
+      aria-disabled={busy || undefined}
+      onClick={(event) => once(() => onClick?.(event))}
+      {...rest}
+    />
+  );
+}
+
 export function Button({ icon, kind, children, ...rest }: ButtonProps) {
   return (
-    <button type="button" class={`button ${kind ?? ""}`} {...rest}>
+    <Pressable class={`button ${kind ?? ""}`} {...rest}>
       {icon && <Icon name={icon} />}
       {children}
-    </button>
+    </Pressable>
   );
 }
 
 export function IconButton({ icon, label, ...rest }: ComponentProps<"button"> & { icon: IconName; label: string }) {
   return (
-    <button type="button" class="icon-button" aria-label={label} title={label} {...rest}>
+    <Pressable class="icon-button" aria-label={label} title={label} {...rest}>
       <Icon name={icon} />
-    </button>
+    </Pressable>
   );
 }
 
