@@ -1,11 +1,23 @@
 import { defineConfig } from "@playwright/test";
+import type { Options } from "./tests/support/fixtures";
 import { program } from "./tests/support/programs";
 
-export default defineConfig({
+export default defineConfig<object, Options>({
   testDir: "tests",
   globalSetup: "./tests/support/build.ts",
   fullyParallel: true,
-  workers: 2,
+  workers: 4,
+  projects: [
+    // This pass mostly waits, so it runs beside the other. Tests of size gain nothing from it.
+    {
+      name: "far",
+      testMatch: /\/(composer|queue|inbox)\.spec/,
+      grepInvert: /@size/,
+      workers: 2,
+      use: { latencyMs: 200, secondTab: true },
+    },
+    { name: "near", workers: 2 },
+  ],
   forbidOnly: true,
   reporter: "list",
   // Only a failing test waits this long.

@@ -256,7 +256,7 @@ test("pasted, dropped and picked files are queued while busy, and come back with
   await expect(sent.locator("img").last()).toHaveJSProperty("naturalWidth", 1);
 });
 
-test("a 4832×2756 photo is scaled, and the session stays usable", async ({ page, session }) => {
+test("a 4832×2756 photo is scaled, and the session stays usable", { tag: "@size" }, async ({ page, session }) => {
   const photo = await page.evaluate(() => {
     const canvas = Object.assign(document.createElement("canvas"), { width: 4832, height: 2756 });
     canvas.getContext("2d")?.fillRect(0, 0, 100, 100);
@@ -274,7 +274,10 @@ test("a 4832×2756 photo is scaled, and the session stays usable", async ({ page
   await expect(replies(page).last()).toHaveText("echo: again");
 });
 
-test("what is over a limit is refused by name, and nothing typed is lost", async ({ page, session }) => {
+test("what is over a limit is refused by name, and nothing typed is lost", { tag: "@size" }, async ({
+  page,
+  session,
+}) => {
   const huge = join(session.pier.world.home, "huge.bin");
   write(huge, Buffer.alloc((20 << 20) + 1));
   await page.locator("input[type=file]").setInputFiles(huge);

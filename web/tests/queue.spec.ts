@@ -202,10 +202,9 @@ test("a plan file is imported paused, and a past row is queued again", async ({ 
   await expect.poll(session.delivered).toEqual(["one", "two 潮", "one"]);
 });
 
-test("with 5,000 rows few are drawn, all can be reached, and the composer and Stop stay in view", async ({
-  page,
-  session,
-}) => {
+test("with 5,000 rows few are drawn, all can be reached, and the composer and Stop stay in view", {
+  tag: "@size",
+}, async ({ page, session }) => {
   await session.hold();
   await session.post("/stage", { rows: Array.from({ length: 5000 }, (_, n) => ({ text: `row ${n}` })) });
   await expect(count(page)).toHaveText("5000");

@@ -4,6 +4,13 @@ import { Pier, type Session } from "./pier";
 
 export { expect };
 
+export interface Options {
+  /** The round trip between the browser and pier. */
+  latencyMs: number;
+  /** Whether another tab stays open on what the test opens first. */
+  secondTab: boolean;
+}
+
 interface Fixtures {
   pier: Pier;
   /** A new session on the shared server, open in the page. */
@@ -13,11 +20,25 @@ interface Fixtures {
   watchful: undefined;
 }
 
-export const test = base.extend<Fixtures, { shared: Pier }>({
+export const test = base.extend<Fixtures, Options & { shared: Pier }>({
+  latencyMs: [0, { scope: "worker", option: true }],
+  secondTab: [false, { scope: "worker", option: true }],
+
+  async page({ page, context, secondTab }, use) {
+    if (!secondTab) return use(page);
+    const other = await context.newPage();
+    let opened: Promise<unknown> | undefined;
+    page.once("request", (request) => {
+      opened = other.goto(request.url());
+    });
+    await page.bringToFront();
+    await use(page);
+    await opened;
+  },
+
   shared: [
-    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
-    async ({}, use) => {
-      const pier = await Pier.create();
+    async ({ latencyMs }, use) => {
+      const pier = await Pier.create(latencyMs);
       await pier.start();
       await use(pier);
       await pier.close();
@@ -39,9 +60,8 @@ export const test = base.extend<Fixtures, { shared: Pier }>({
     await use(session);
   },
 
-  // biome-ignore lint/correctness/noEmptyPattern: as above
-  async own({}, use) {
-    const pier = await Pier.create();
+  async own({ latencyMs }, use) {
+    const pier = await Pier.create(latencyMs);
     await use(pier);
     await pier.close();
   },

@@ -13,8 +13,11 @@ export async function freePort() {
   return port;
 }
 
-/** A link to a server that a test can cut. The browser's own offline switch does not reach a shared worker. */
-export async function relay(target: string) {
+/**
+ * A link to a server that a test can cut, and whose round trip takes latencyMs. The browser's own
+ * offline switch and throttling do not reach a shared worker.
+ */
+export async function relay(target: string, latencyMs = 0) {
   const sockets = new Set<Socket>();
   let up = true;
   const server = createServer((near) => {
@@ -25,7 +28,13 @@ export async function relay(target: string) {
       [far, near],
     ]) {
       sockets.add(from);
-      from.on("error", () => to.destroy()).pipe(to);
+      // Timers of one length fire in the order in which they were set.
+      const later = (pass: () => void) => setTimeout(pass, latencyMs / 2);
+      from.setNoDelay();
+      from.on("data", (data) => later(() => to.write(data)));
+      from.on("end", () => later(() => to.end()));
+      from.on("error", () => later(() => to.destroy()));
+      from.on("close", () => sockets.delete(from));
     }
   }).unref();
   return {

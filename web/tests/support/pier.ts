@@ -5,6 +5,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect } from "@playwright/test";
+import { relay } from "./network";
 import { built, repository } from "./programs";
 
 /** A user's machine in a folder, with real pi and the scripted model. */
@@ -45,20 +46,24 @@ export function write(path: string, content: string | Buffer) {
 /** The real binary, in a world of its own. */
 export class Pier {
   readonly token = randomUUID();
-  url = "http://127.0.0.1:0";
+  /** Where the browser reaches it. */
+  url = "";
+  /** Where it listens. A script's requests go straight there. */
+  private address = "http://127.0.0.1:0";
   private server?: ChildProcess;
 
   private constructor(
     readonly world: World,
     private readonly testenv: ChildProcess,
+    private readonly latencyMs: number,
   ) {
     this.configure();
   }
 
   /** Makes the world. Call start to serve it. */
-  static async create() {
+  static async create(latencyMs = 0) {
     const testenv = spawn(join(built, "testenv"), ["serve"], { cwd: repository });
-    return new Pier(JSON.parse(await printed(testenv, /^\{.*/)), testenv);
+    return new Pier(JSON.parse(await printed(testenv, /^\{.*/)), testenv, latencyMs);
   }
 
   get configFile() {
@@ -78,7 +83,7 @@ export class Pier {
   /** Serves, at the same address as before if this is a restart. */
   async start(...args: string[]) {
     const { cwd, env, dataDir } = this.world;
-    const listen = new URL(this.url).host;
+    const listen = new URL(this.address).host;
     this.server = spawn(
       join(built, "pier"),
       ["serve", "--no-open", "--listen", listen, "--data-dir", dataDir, "--config", this.configFile, ...args],
@@ -87,8 +92,9 @@ export class Pier {
         env: { ...env, PIER_TOKEN: this.token },
       },
     );
-    this.url = await printed(this.server, /http:\/\/127\.0\.0\.1:\d+/);
+    this.address = await printed(this.server, /http:\/\/127\.0\.0\.1:\d+/);
     this.server.stdout?.resume();
+    this.url ||= this.latencyMs ? (await relay(this.address, this.latencyMs)).url : this.address;
   }
 
   kill = () => end(this.server, "SIGKILL");
@@ -99,7 +105,7 @@ export class Pier {
   }
 
   async api(method: string, path: string, body?: unknown) {
-    const response = await fetch(`${this.url}/api/${path}`, {
+    const response = await fetch(`${this.address}/api/${path}`, {
       method,
       headers: { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" },
       body: JSON.stringify(body),
