@@ -15,7 +15,8 @@ import (
 const listPace = 50 * time.Millisecond
 
 // list is the feed of changes to the session list, on any node. It exists only
-// while it has readers: one who returns to a new feed gets a reset.
+// while it has readers: one who returns to a new feed gets a reset. Only then
+// does pier look for what happens in pi's terminal.
 type list struct {
 	store    *store.Store
 	sessions *session.Manager
@@ -48,6 +49,7 @@ func (l *list) start() {
 	unwatch := l.store.Watch(changed.add)
 	l.feed, l.stop = feed.New(""), func() { unwatch(); cancel() }
 	go l.publish(ctx, l.feed, changed)
+	go l.sessions.FollowFiles(ctx)
 }
 
 func (l *list) publish(ctx context.Context, to *feed.Feed, changed *changes) {

@@ -15,7 +15,7 @@ import (
 )
 
 type lsCommand struct {
-	Search   []string `arg:"" optional:"" help:"Words in the title or the transcript."`
+	Search   []string `arg:"" optional:"" help:"Words in the title, the project's name or the transcript."`
 	Here     bool     `help:"Only the sessions of this folder and its worktrees."`
 	Archived bool     `help:"Archived sessions instead."`
 	limitFlag

@@ -42,9 +42,18 @@ func (s *Store) Create(ctx context.Context, sessions ...Session) error {
 	return s.committer.run(ctx, &w)
 }
 
+// Replace changes the record of a session that has no owner. If that is no longer old, it returns ErrChanged.
+func (s *Store) Replace(ctx context.Context, old, next Session) error {
+	var w script
+	w.require(ErrChanged, updateSession+` AND document = $7`, append(w.sessionColumns(old.SessionID, &next), w.json(fromSession(old)))...)
+	s.announce(&w, old.SessionID)
+	return s.committer.run(ctx, &w)
+}
+
+const updateSession = `UPDATE sessions SET folder = $2, status = $3, archived = $4, updated_at = $5, document = $6 WHERE id = $1`
+
 func (w *script) updateSession(id string, session *Session) {
-	w.require(ErrNotFound, `UPDATE sessions SET folder = $2, status = $3, archived = $4, updated_at = $5, document = $6
-		WHERE id = $1`, w.sessionColumns(id, session)...)
+	w.require(ErrNotFound, updateSession, w.sessionColumns(id, session)...)
 	w.rememberFiles(session.Files)
 }
 

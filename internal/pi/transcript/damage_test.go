@@ -78,7 +78,7 @@ func BenchmarkHealthyFile(b *testing.B) {
 	})
 	b.Run("summary", func(b *testing.B) {
 		for b.Loop() {
-			summarize(path)
+			Summarize(path)
 		}
 	})
 	b.Run("no children", func(b *testing.B) {

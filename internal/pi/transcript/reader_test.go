@@ -169,7 +169,7 @@ func FuzzFile(f *testing.F) {
 			t.Error(err)
 		}
 		must(EndingOf(path))
-		summarize(path)
+		Summarize(path)
 		NewQuery("x").Search(t.Context(), path)
 		if err := Export(io.Discard, "", []string{path}, "md"); err != nil {
 			t.Error(err)
@@ -225,7 +225,7 @@ func BenchmarkWholeFile(b *testing.B) {
 	path := chain(b, 50_000, 2000)
 	for name, read := range map[string]func(){
 		"stamps":  func() { must(Stamps(path)) },
-		"summary": func() { summarize(path) },
+		"summary": func() { Summarize(path) },
 		"search":  func() { NewQuery("absent").Search(b.Context(), path) },
 		"export":  func() { _ = Export(io.Discard, "", []string{path}, "md") },
 		"fork":    func() { must(Fork(Folder{Dir: b.TempDir()}, "/work", []string{path}, "")) },

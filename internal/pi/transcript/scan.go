@@ -31,12 +31,8 @@ type Summary struct {
 // Files without a user message are left out, and so are unreadable ones: one
 // bad file must not hide the rest.
 func Scan(root Folder, known func(file string) bool) ([]Summary, error) {
-	depth := 1
-	if root.Flat {
-		depth = 0
-	}
-	paths, err := sessionFiles(root.Dir, depth)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	paths, err := root.files()
+	if err != nil {
 		return nil, err
 	}
 	paths = slices.DeleteFunc(paths, known)
@@ -45,12 +41,24 @@ func Scan(root Folder, known func(file string) bool) ([]Summary, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range paths {
 		group.Go(func() error {
-			summaries[i] = summarize(path)
+			summaries[i] = Summarize(path)
 			return nil
 		})
 	}
 	err = group.Wait()
 	return slices.DeleteFunc(summaries, func(s Summary) bool { return s.File == "" }), err
+}
+
+func (f Folder) files() ([]string, error) {
+	depth := 1
+	if f.Flat {
+		depth = 0
+	}
+	paths, err := sessionFiles(f.Dir, depth)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return paths, err
 }
 
 func sessionFiles(dir string, depth int) (paths []string, err error) {
@@ -67,8 +75,8 @@ func sessionFiles(dir string, depth int) (paths []string, err error) {
 	return paths, err
 }
 
-// summarize returns the zero Summary for a file that is not to be listed.
-func summarize(path string) Summary {
+// Summarize returns the zero Summary for a file that is not to be listed.
+func Summarize(path string) Summary {
 	f, err := open(path)
 	if err != nil {
 		return Summary{}

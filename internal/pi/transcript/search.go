@@ -37,10 +37,10 @@ func NewQuery(typed string) (q Query) {
 	return q
 }
 
-// Matches reports whether the text holds every word.
-func (q Query) Matches(text string) bool {
+// NotIn returns the words that a text lacks.
+func (q Query) NotIn(text string) Query {
 	text = strings.ToLower(text)
-	return !slices.ContainsFunc(q, func(w word) bool { return !strings.Contains(text, w.text) })
+	return slices.DeleteFunc(slices.Clone(q), func(w word) bool { return strings.Contains(text, w.text) })
 }
 
 // Search reports whether every word occurs in what the user and the model said.

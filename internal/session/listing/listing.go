@@ -40,6 +40,10 @@ type Listing struct {
 	// known is what the store last said. It is asked again only about a file that
 	// seems new, since its answer grows with the number of sessions.
 	known map[string]bool
+
+	// looking lets one CatchUp run at a time. looked is when the last that finished began.
+	looking sync.Mutex
+	looked  time.Time
 }
 
 // Claim runs a function that makes a session file and stores its owner.
@@ -115,14 +119,18 @@ func (d *Listing) discover(ctx context.Context) (err error) {
 	}
 	sessions := make([]store.Session, len(found))
 	for i, f := range found {
-		sessions[i] = store.Session{Files: []string{f.File}, Session: client.Session{
-			SessionID: f.ID, Cwd: f.Cwd, Title: f.Title, Status: client.StatusDone, Mode: d.Mode(),
-			SessionFile: f.File, CreatedAt: f.CreatedAt, UpdatedAt: f.UpdatedAt, Terminal: true,
-			Stats: client.Stats{Cost: f.Usage.Cost, Tokens: f.Usage.Tokens},
-		}}
+		sessions[i] = d.entryFor(f)
 	}
 	d.scanned = time.Now()
 	return d.enter(ctx, sessions)
+}
+
+func (d *Listing) entryFor(f transcript.Summary) store.Session {
+	return store.Session{Files: []string{f.File}, Session: client.Session{
+		SessionID: f.ID, Cwd: f.Cwd, Title: f.Title, Status: client.StatusDone, Mode: d.Mode(),
+		SessionFile: f.File, CreatedAt: f.CreatedAt, UpdatedAt: f.UpdatedAt, Terminal: true,
+		Stats: client.Stats{Cost: f.Usage.Cost, Tokens: f.Usage.Tokens},
+	}}
 }
 
 // enter adds sessions, except those whose id is taken: a copied file has the id

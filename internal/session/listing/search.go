@@ -2,6 +2,7 @@ package listing
 
 import (
 	"context"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -66,8 +67,13 @@ func (d *Listing) firstMatches(ctx context.Context, list []store.Session, query 
 	return matches
 }
 
+// match wants each word in the title, the project's name or the transcript.
 func (d *Listing) match(ctx context.Context, session store.Session, query transcript.Query) (snippet string, ok bool) {
-	if query.Matches(session.Title) {
+	project := session.Cwd
+	if session.Worktree != nil {
+		project = session.Worktree.Project
+	}
+	if query = query.NotIn(session.Title + " " + filepath.Base(project)); len(query) == 0 {
 		return "", true
 	}
 	files, _ := d.Files(ctx, session) // one unreadable session must not hide the rest
