@@ -13,6 +13,16 @@ func (c *Client) Folder(ctx context.Context, dir string) (Folder, error) {
 	return get[Folder](ctx, c, "folders"+query("path", dir))
 }
 
+// Defaults returns the mode and the budget that a new session in a folder would have.
+func (c *Client) Defaults(ctx context.Context, cwd string) (Defaults, error) {
+	return get[Defaults](ctx, c, "defaults"+query("cwd", cwd))
+}
+
+// Branches lists those from which a worktree of a folder can begin.
+func (c *Client) Branches(ctx context.Context, cwd string) (Branches, error) {
+	return get[Branches](ctx, c, "branches"+query("cwd", cwd))
+}
+
 // Attach uploads a file, for use in a Prompt's AttachmentIDs.
 func (c *Client) Attach(ctx context.Context, name string, data []byte) (Attachment, error) {
 	header := http.Header{"Content-Type": {"application/octet-stream"}}

@@ -109,6 +109,7 @@ type Credentials struct {
 
 // Pairing signs one device in, once.
 type Pairing struct {
+	ID        string    `json:"id" doc:"Names it in the list of devices. It signs nobody in."`
 	URL       string    `json:"url"`
 	Code      string    `json:"code"`
 	ExpiresAt time.Time `json:"expiresAt"`
@@ -124,7 +125,8 @@ type Device struct {
 
 // DeviceList holds the devices, oldest first.
 type DeviceList struct {
-	Devices []Device `json:"devices"`
+	Devices  []Device `json:"devices"`
+	Pairings []string `json:"pairings,omitempty" doc:"The ids of the pairings that are neither used nor expired."`
 }
 
 // PushKey is the server's key for PushManager.subscribe.

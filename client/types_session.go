@@ -45,11 +45,12 @@ type Session struct {
 	Denied      int          `json:"denied" doc:"Calls denied unattended that are still in the inbox."`
 	InboxStamp  int64        `json:"inboxStamp" doc:"Changes whenever this session's questions or denials in the inbox do."`
 
-	Stats   Stats    `json:"stats"`
-	Budget  Budget   `json:"budget,omitzero"`
-	Grants  []string `json:"grants,omitempty" doc:"Allow rules remembered for this session."`
-	Trusted bool     `json:"trusted,omitempty" doc:"The user trusted the folder's pi resources for this session."`
-	Sandbox Sandbox  `json:"sandbox,omitzero" doc:"What holds for its commands, on the machine that answers."`
+	Stats      Stats    `json:"stats"`
+	Budget     Budget   `json:"budget,omitzero"`
+	BudgetUsed Budget   `json:"budgetUsed,omitzero" doc:"How much of each limit of the budget is used."`
+	Grants     []string `json:"grants,omitempty" doc:"Allow rules remembered for this session."`
+	Trusted    bool     `json:"trusted,omitempty" doc:"The user trusted the folder's pi resources for this session."`
+	Sandbox    Sandbox  `json:"sandbox,omitzero" doc:"What holds for its commands, on the machine that answers."`
 
 	SkippedResources bool     `json:"skippedResources,omitempty" doc:"pi skipped the folder's resources because it is not trusted."`
 	UnknownTools     []string `json:"unknownTools,omitempty" doc:"Tools that will ask for approval until they are allowed."`
@@ -135,7 +136,7 @@ type SessionPatch struct {
 
 // SessionQuery selects a page of sessions, newest first.
 type SessionQuery struct {
-	Search   string `query:"q" doc:"Words in the title or the transcript."`
+	Search   string `query:"q" doc:"Words in the title, the project's name or the transcript."`
 	Cwd      string `query:"cwd"`
 	Archived bool   `query:"archived" doc:"List archived sessions instead."`
 	Limit    int    `query:"limit" minimum:"0" maximum:"1000" doc:"100 unless set."`
@@ -191,6 +192,20 @@ type Catalog struct {
 	Models         []Model   `json:"models"`
 	ThinkingLevels []string  `json:"thinkingLevels"`
 	Commands       []Command `json:"commands"`
+	Model          string    `json:"model,omitempty" doc:"The model that it uses unless told otherwise."`
+	Thinking       string    `json:"thinking,omitempty" doc:"Likewise."`
+}
+
+// Defaults are what the settings give a new session in a folder. A Catalog has pi's own.
+type Defaults struct {
+	Mode   string `json:"mode" enum:"plan,ask,auto,open"`
+	Budget Budget `json:"budget,omitzero"`
+}
+
+// Branches are those from which a folder's worktree can begin.
+type Branches struct {
+	Current string   `json:"current,omitempty" doc:"The one that is checked out."`
+	Names   []string `json:"names" doc:"The 100 local ones with the latest commits, then as many of remotes."`
 }
 
 // Model is a model that pi can use.

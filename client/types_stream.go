@@ -28,18 +28,20 @@ type Frame struct {
 // stream. Each assistant message has a start. It ends with finish-step if it
 // calls tools, and otherwise with finish.
 type Chunk struct {
-	Type         string          `json:"type" enum:"start,text-start,text-delta,text-end,reasoning-start,reasoning-delta,reasoning-end,tool-input-available,tool-output-available,tool-output-error,error,finish-step,finish,data-pi-queue,data-pier-dispatch,data-pier-message"`
-	MessageID    string          `json:"messageId,omitempty" doc:"On start: the key that the finished message will have."`
-	ID           string          `json:"id,omitempty"`
-	Delta        string          `json:"delta,omitempty"`
-	ToolCallID   string          `json:"toolCallId,omitempty"`
-	ToolName     string          `json:"toolName,omitempty"`
-	Input        json.RawMessage `json:"input,omitempty"`
-	Output       *string         `json:"output,omitempty"`
-	Preliminary  bool            `json:"preliminary,omitempty" doc:"The tool still runs. The output replaces the one before."`
-	ErrorText    string          `json:"errorText,omitempty"`
-	FinishReason string          `json:"finishReason,omitempty"`
-	Data         json.RawMessage `json:"data,omitempty" doc:"QueueLists for data-pi-queue, an Ack for data-pier-dispatch, a finished Message for data-pier-message."`
+	Type           string          `json:"type" enum:"start,text-start,text-delta,text-end,reasoning-start,reasoning-delta,reasoning-end,tool-input-start,tool-input-delta,tool-input-available,tool-output-available,tool-output-error,error,finish-step,finish,data-pi-queue,data-pier-dispatch,data-pier-message"`
+	MessageID      string          `json:"messageId,omitempty" doc:"On start: the key that the finished message will have."`
+	ID             string          `json:"id,omitempty"`
+	Delta          string          `json:"delta,omitempty"`
+	ToolCallID     string          `json:"toolCallId,omitempty"`
+	ToolName       string          `json:"toolName,omitempty"`
+	InputTextDelta *string         `json:"inputTextDelta,omitempty" doc:"More of the arguments as JSON text. It is empty after their first KiB."`
+	InputBytes     int             `json:"inputBytes,omitempty" doc:"How much of the arguments the model has written."`
+	Input          json.RawMessage `json:"input,omitempty"`
+	Output         *string         `json:"output,omitempty"`
+	Preliminary    bool            `json:"preliminary,omitempty" doc:"The tool still runs. The output replaces the one before."`
+	ErrorText      string          `json:"errorText,omitempty"`
+	FinishReason   string          `json:"finishReason,omitempty"`
+	Data           json.RawMessage `json:"data,omitempty" doc:"QueueLists for data-pi-queue, an Ack for data-pier-dispatch, a finished Message for data-pier-message."`
 }
 
 // The values of Control.Control.

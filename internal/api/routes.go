@@ -118,6 +118,8 @@ func (a *API) serverRoutes(t *table) {
 	typed(t, route{"GET /folders", "getFolder", "List a folder on the server", 0}, a.getFolder)
 	typed(t, route{"POST /warm", "warmFolder", "Get a pi ready for a new session in a folder", selfKeyed}, a.warmFolder)
 	typed(t, route{"GET /catalog", "getFolderCatalog", "List what pi would offer a new session in a folder", 0}, a.getFolderCatalog)
+	typed(t, route{"GET /defaults", "getDefaults", "Get the mode and budget that a new session in a folder would have", 0}, a.getDefaults)
+	typed(t, route{"GET /branches", "listBranches", "List the branches from which a folder's worktree can begin", 0}, a.listBranches)
 	typed(t, route{"GET /files", "findFolderFiles", "Find paths in a folder that has no session yet", 0}, findFolderFiles)
 	typed(t, route{"POST /signin", "signIn", "Trade the token or a pairing code for a cookie", anonymous | selfKeyed}, a.signIn)
 	typed(t, route{"POST /signout", "signOut", "Sign this device out", selfKeyed}, a.signOut)

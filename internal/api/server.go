@@ -49,12 +49,20 @@ func (a *API) getFolder(x exchange, in *folderQuery) (client.Folder, error) {
 	return stored(folder, err)
 }
 
-type warmQuery struct {
+type cwdQuery struct {
 	Cwd string `query:"cwd" doc:"An absolute path."`
 }
 
-func (a *API) warmFolder(_ exchange, in *warmQuery) (client.Done, error) {
+func (a *API) warmFolder(_ exchange, in *cwdQuery) (client.Done, error) {
 	return done, a.Sessions.WarmFolder(in.Cwd)
+}
+
+func (a *API) getDefaults(x exchange, in *cwdQuery) (client.Defaults, error) {
+	return a.Sessions.Defaults(x.Context(), in.Cwd)
+}
+
+func (a *API) listBranches(x exchange, in *cwdQuery) (client.Branches, error) {
+	return a.Sessions.Branches(x.Context(), in.Cwd)
 }
 
 type catalogQuery struct {
@@ -120,8 +128,10 @@ func (a *API) pair(x exchange, _ *optional[empty]) (client.Pairing, error) {
 }
 
 func (a *API) listDevices(x exchange, _ *nothing) (client.DeviceList, error) {
-	devices, err := stored(a.Guard.Devices(x.Context()))
-	return client.DeviceList{Devices: devices}, err
+	// In this order, so that a code which is spent meanwhile does not seem to have signed nobody in.
+	pairings, pairingsErr := a.Guard.Pairings(x.Context())
+	devices, err := a.Guard.Devices(x.Context())
+	return stored(client.DeviceList{Devices: devices, Pairings: pairings}, cmp.Or(pairingsErr, err))
 }
 
 func (a *API) getPushKey(x exchange, _ *nothing) (client.PushKey, error) {

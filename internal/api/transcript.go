@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/pi/transcript"
+	"github.com/pier/pier/internal/util/clip"
 )
 
 const messagesInPage = 100
@@ -65,8 +66,9 @@ func (a *API) export(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	name := cmp.Or(clip.Slug(s.Title), s.SessionID) + "." + format
 	w.Header().Set("Content-Type", exportTypes[format])
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.SessionID + "." + format}))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	if err := transcript.Export(w, s.Title, files, format); err != nil {
 		a.Log.Warn("export cut short", "session", s.SessionID, "err", err)
 		panic(http.ErrAbortHandler) // the only way left to tell the client that the file is not whole

@@ -35,6 +35,13 @@ func (s *State) timed() bool {
 	return s.pi.works() || s.command != nil && !s.command.waits && s.inLine == 0
 }
 
+func (s *State) timeSpent(now time.Time) time.Duration {
+	if s.timed() && now.After(s.stepped) {
+		return s.Spent.Time + now.Sub(s.stepped)
+	}
+	return s.Spent.Time
+}
+
 // spend counts a cost. A request or a call that is under way may finish, unless it is itself what spends.
 func (t *step) spend(cost float64, subagentReplies int) {
 	t.Spent.Cost += cost

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi"
@@ -108,6 +109,8 @@ type Saved struct {
 type View struct {
 	Saved
 	Queue queue.Brief
+	// TimeSpent is Spent.Time, and what has passed since the last step if that counts.
+	TimeSpent time.Duration
 	// Busy means that work is under way or about to start. Unsaved means that what it left may not be stored yet.
 	Busy, Unsaved bool
 	// Working means that a job or pi is at work, GettingPi that the job has no pi yet,

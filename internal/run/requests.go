@@ -24,6 +24,7 @@ func (l *Loop) View() View {
 		Working: !s.AtRest() || l.concluding, GettingPi: s.job != "" && s.job != RunCommand && l.process == nil, UsesPi: s.pi.busy(),
 		Talking: s.talking(w.Queue) || w.Queue.Paused && w.Head.Ready, Cut: s.run.cut != uncut && !s.run.answered(),
 	}
+	v.TimeSpent = s.timeSpent(w.Now)
 	v.Busy = v.Working || w.Queue.InFlight || !w.Closed && (w.Head.Ready || s.Unfinished && !w.Queue.Paused)
 	switch {
 	case v.Wait != nil || s.job != "" || !s.pi.takesWork():

@@ -215,9 +215,7 @@ func (s *State) Step(e Event, w World) Effects {
 
 // catchUp takes in what has happened without an event: time has passed, and the queue may have been resumed.
 func (t *step) catchUp() {
-	if t.timed() && t.Now.After(t.stepped) {
-		t.Spent.Time += t.Now.Sub(t.stepped)
-	}
+	t.Spent.Time = t.timeSpent(t.Now)
 	if t.asking || t.Asking {
 		t.alive = t.Now
 	}

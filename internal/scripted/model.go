@@ -11,6 +11,7 @@
 //	!hold KEY           stream a little, then wait for Release(KEY)
 //	!stream N [RATE]    send N deltas, RATE a second
 //	!fill N             send one delta of N bytes
+//	!pour KEY N         stream a write of N bytes to poured.txt, and wait halfway for Release(KEY)
 //	!usage TOKENS       report that many input tokens
 //	!fail STATUS [N]    answer with an HTTP error, always or the first N times
 //	!overflow [N]       report a full context, once or N times

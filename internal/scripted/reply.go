@@ -63,8 +63,10 @@ func (r *reply) perform(ctx context.Context, s step) bool {
 		r.call(name, input)
 	case "hold":
 		r.delta(object{"content": "holding "})
-		r.model.change(func() { r.model.held[s.args] = true })
-		return r.model.until(ctx, func() bool { return r.model.released[s.args] }) == nil
+		return r.hold(ctx, s.args)
+	case "pour":
+		key, _, _ := strings.Cut(s.args, " ")
+		return r.pour(ctx, key, s.number(1, 0))
 	case "stream":
 		return r.stream(ctx, s.number(0, 1), s.number(1, 0))
 	case "fill":
@@ -162,6 +164,27 @@ func (r *reply) stream(ctx context.Context, count, rate int) bool {
 		}
 		r.delta(object{"content": fmt.Sprint(i, " ")})
 	}
+	return true
+}
+
+func (r *reply) hold(ctx context.Context, key string) bool {
+	r.model.change(func() { r.model.held[key] = true })
+	return r.model.until(ctx, func() bool { return r.model.released[key] }) == nil
+}
+
+// pour calls write, with the content in pieces of 100 bytes.
+func (r *reply) pour(ctx context.Context, key string, size int) bool {
+	r.call("write", `{"path":"poured.txt","content":"`)
+	more := func(text string) {
+		r.delta(object{"tool_calls": []object{{"index": r.calls - 1, "function": object{"arguments": text}}}})
+	}
+	for i := range size / 100 {
+		if i == size/200 && !r.hold(ctx, key) {
+			return false
+		}
+		more(strings.Repeat("x", 100))
+	}
+	more(`"}`)
 	return true
 }
 

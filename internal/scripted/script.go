@@ -8,7 +8,7 @@ import (
 // step is one directive of a script.
 type step struct{ verb, args string }
 
-func (s step) isCall() bool { return s.verb == "bash" || s.verb == "tool" }
+func (s step) isCall() bool { return s.verb == "bash" || s.verb == "tool" || s.verb == "pour" }
 
 // number returns the step's nth argument, or otherwise if it is no number.
 func (s step) number(n, otherwise int) int {

@@ -144,6 +144,27 @@ func (m *Manager) Catalog(ctx context.Context, cwd, model string) (catalog clien
 	return catalog, err
 }
 
+// Defaults returns what a new session in a folder gets unless it is told otherwise.
+func (m *Manager) Defaults(ctx context.Context, cwd string) (client.Defaults, error) {
+	r, err := m.newRecord(ctx, "", client.NewSession{Cwd: cwd})
+	if err != nil {
+		return client.Defaults{}, err
+	}
+	return client.Defaults{Mode: string(m.modeIn(r.Cwd, r.Approval.Mode)), Budget: r.Budget}, nil
+}
+
+// Branches returns those from which a new session's worktree can begin.
+func (m *Manager) Branches(ctx context.Context, cwd string) (client.Branches, error) {
+	if err := CheckFolder(cwd); err != nil {
+		return client.Branches{}, err
+	}
+	branches, err := m.treeOf("", client.Worktree{Project: cwd}).Bases(ctx)
+	if err != nil {
+		return branches, invalid("cwd", "%v", err)
+	}
+	return branches, nil
+}
+
 // WarmFolder says that a person is about to start a session in the folder, so
 // that a pi can be ready for it.
 func (m *Manager) WarmFolder(cwd string) error {

@@ -29,6 +29,9 @@ func (m *Manager) Fork(ctx context.Context, newID, fromID, entryID string) (fork
 	if err != nil {
 		return fork, err
 	}
+	if len(files) == 0 {
+		return fork, refused("this session has no messages yet, so there is nothing to fork")
+	}
 	from, err := record.Decode(stored)
 	if err != nil {
 		return fork, storageError(err)

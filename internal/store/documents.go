@@ -40,10 +40,11 @@ type sessionDocument struct {
 	Denied      int            `json:"denied"`
 	InboxStamp  int64          `json:"inboxStamp"`
 
-	Stats   statsDocument  `json:"stats"`
-	Budget  budgetDocument `json:"budget,omitzero"`
-	Grants  []string       `json:"grants,omitempty"`
-	Trusted bool           `json:"trusted,omitempty"`
+	Stats      statsDocument  `json:"stats"`
+	Budget     budgetDocument `json:"budget,omitzero"`
+	BudgetUsed budgetDocument `json:"budgetUsed,omitzero"`
+	Grants     []string       `json:"grants,omitempty"`
+	Trusted    bool           `json:"trusted,omitempty"`
 
 	SkippedResources bool     `json:"skippedResources,omitempty"`
 	UnknownTools     []string `json:"unknownTools,omitempty"`
@@ -119,7 +120,7 @@ func fromSession(s Session) sessionDocument {
 		Model: s.Model, Thinking: s.Thinking, SessionFile: s.SessionFile, CreatedAt: s.CreatedAt, UpdatedAt: s.UpdatedAt,
 		Queued: s.Queued, PauseReason: s.PauseReason, Pause: (*pauseDocument)(s.Pause), Wait: (*waitDocument)(s.Wait), Error: s.Error,
 		Dialogs: s.Dialogs, Denied: s.Denied, InboxStamp: s.InboxStamp,
-		Stats: statsDocument(s.Stats), Budget: budgetDocument(s.Budget), Grants: s.Grants, Trusted: s.Trusted,
+		Stats: statsDocument(s.Stats), Budget: budgetDocument(s.Budget), BudgetUsed: budgetDocument(s.BudgetUsed), Grants: s.Grants, Trusted: s.Trusted,
 		SkippedResources: s.SkippedResources, UnknownTools: s.UnknownTools, Warnings: s.Warnings, Terminal: s.Terminal,
 		Worktree: (*worktreeDocument)(s.Worktree), Aside: convertAll(s.Aside, fromAside), Files: s.Files, Awaits: s.Awaits, State: s.State,
 	}
@@ -132,7 +133,7 @@ func toSession(d sessionDocument) Session {
 			Model: d.Model, Thinking: d.Thinking, SessionFile: d.SessionFile, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
 			Queued: d.Queued, PauseReason: d.PauseReason, Pause: (*queue.Pause)(d.Pause), Wait: (*client.Wait)(d.Wait), Error: d.Error,
 			Dialogs: d.Dialogs, Denied: d.Denied, InboxStamp: d.InboxStamp,
-			Stats: client.Stats(d.Stats), Budget: client.Budget(d.Budget), Grants: d.Grants, Trusted: d.Trusted,
+			Stats: client.Stats(d.Stats), Budget: client.Budget(d.Budget), BudgetUsed: client.Budget(d.BudgetUsed), Grants: d.Grants, Trusted: d.Trusted,
 			SkippedResources: d.SkippedResources, UnknownTools: d.UnknownTools, Warnings: d.Warnings, Terminal: d.Terminal,
 			Worktree: (*client.Worktree)(d.Worktree), Aside: convertAll(d.Aside, toAside),
 		},

@@ -168,7 +168,8 @@ func TestALinkSignsInAndDropsTheToken(t *testing.T) {
 	} {
 		h := answer(g.Links(echoPath), request(url)).Header()
 		value, got, _ := strings.Cut(h.Get("Set-Cookie"), "; ")
-		if got != want || strings.Contains(value, "secret") || h.Get("Location") != "./?session=s" {
+		location, refused := strings.CutSuffix(h.Get("Location"), "#link-refused")
+		if got != want || strings.Contains(value, "secret") || location != "./?session=s" || refused != (want == "") {
 			t.Errorf("%s: %v", url, h)
 		}
 	}
@@ -181,7 +182,10 @@ func TestAPairingCodeWorksOnceAndInTime(t *testing.T) {
 	if err != nil || pairing.URL != "https://pier.example/pi/?token="+pairing.Code {
 		t.Fatal(pairing, err)
 	}
-	typed := strings.ToLower(strings.ReplaceAll(pairing.Code, "-", " "))
+	if open, err := g.Pairings(t.Context()); err != nil || len(open) != 1 || open[0] != pairing.ID {
+		t.Errorf("open pairings: %v, %v", open, err)
+	}
+	typed := strings.ToLower(strings.NewReplacer("-", " ", "O", "0", "I", "1").Replace(pairing.Code))
 	phone := request(local, "Idempotency-Key", "k", "User-Agent", "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Version/18.0 Safari/604.1")
 	if first, repeat := signIn(t, g, phone, typed), signIn(t, g, phone, typed); first.Value != repeat.Value {
 		t.Error("a repeat got another cookie")
@@ -194,6 +198,9 @@ func TestAPairingCodeWorksOnceAndInTime(t *testing.T) {
 	}
 	if err := db.Put(t.Context(), codes, g.codeKey("OLD"), []byte(time.Now().Add(-time.Second).Format(time.RFC3339Nano))); err != nil {
 		t.Fatal(err)
+	}
+	if open, err := g.Pairings(t.Context()); err != nil || len(open) != 0 {
+		t.Errorf("open after use and expiry: %v, %v", open, err)
 	}
 	if _, err := g.SignIn(request(local), "OLD"); err == nil {
 		t.Error("an expired code worked")

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -40,12 +41,22 @@ func (g *Guard) Pair(ctx context.Context) (client.Pairing, error) {
 	}
 	letters := rand.Text() // 60 bits of it: short enough to type, too many to guess in time
 	code := letters[:4] + "-" + letters[4:8] + "-" + letters[8:12]
-	pairing := client.Pairing{URL: g.site.Public() + "/?token=" + code, Code: code, ExpiresAt: time.Now().Add(codeLife).UTC()}
-	return pairing, g.store.Put(ctx, codes, g.codeKey(code), []byte(pairing.ExpiresAt.Format(time.RFC3339Nano)))
+	pairing := client.Pairing{ID: g.codeKey(code), URL: g.site.Public() + "/?token=" + code, Code: code, ExpiresAt: time.Now().Add(codeLife).UTC()}
+	return pairing, g.store.Put(ctx, codes, pairing.ID, []byte(pairing.ExpiresAt.Format(time.RFC3339Nano)))
 }
 
+// Pairings returns the ids of those that can still sign a device in.
+func (g *Guard) Pairings(ctx context.Context) ([]string, error) {
+	issued, err := g.store.List(ctx, codes)
+	maps.DeleteFunc(issued, func(_ string, expiry []byte) bool { return expired(expiry) })
+	return slices.Sorted(maps.Keys(issued)), err
+}
+
+// asIssued forgives a person who types a code. No code has a 0, a 1 or an 8.
+var asIssued = strings.NewReplacer("-", "", " ", "", "0", "O", "1", "I", "8", "B")
+
 func (g *Guard) codeKey(code string) string {
-	return g.hash("code", strings.ToUpper(strings.NewReplacer("-", "", " ", "").Replace(code)))
+	return g.hash("code", strings.ToUpper(asIssued.Replace(code)))
 }
 
 func expired(expiry []byte) bool {
@@ -120,7 +131,7 @@ func (g *Guard) Devices(ctx context.Context) ([]client.Device, error) {
 }
 
 // Links answers /?token=X by signing in and sending the browser on without the
-// token. If that fails, the page offers to sign in by hand.
+// token. If that fails, the page offers to sign in by hand. A fragment tells it why.
 func (g *Guard) Links(page http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
@@ -128,12 +139,15 @@ func (g *Guard) Links(page http.Handler) http.Handler {
 			page.ServeHTTP(w, r)
 			return
 		}
+		fragment := ""
 		if cookie, err := g.SignIn(r, query.Get("token")); err == nil {
 			http.SetCookie(w, cookie)
+		} else if errors.Is(err, errWrongSecret) {
+			fragment = "#link-refused"
 		}
 		query.Del("token")
 		// Relative, as only the browser knows the path in front of a proxy.
-		w.Header().Set("Location", strings.TrimSuffix("./?"+query.Encode(), "?"))
+		w.Header().Set("Location", strings.TrimSuffix("./?"+query.Encode(), "?")+fragment)
 		w.Header().Set("Cache-Control", "no-store")
 		w.WriteHeader(http.StatusSeeOther)
 	})

@@ -141,6 +141,7 @@ func Offered(ctx context.Context, p *pi.Process) (client.Catalog, error) {
 	models, modelsErr := Models(ctx, p)
 	levels, levelsErr := thinkingLevels(ctx, p)
 	commands, commandsErr := piCommands(ctx, p)
-	offered := client.Catalog{Models: models, ThinkingLevels: levels, Commands: append(catalog(), commands...)}
-	return offered, cmp.Or(modelsErr, levelsErr, commandsErr)
+	state, stateErr := p.State(ctx)
+	offered := client.Catalog{Models: models, ThinkingLevels: levels, Commands: append(catalog(), commands...), Model: state.Model, Thinking: state.Thinking}
+	return offered, cmp.Or(modelsErr, levelsErr, commandsErr, stateErr)
 }

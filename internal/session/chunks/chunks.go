@@ -25,7 +25,8 @@ type Translator struct {
 	SessionID string
 	reply     string // key of the assistant message being streamed
 	// open means that the last reply has had no finish: it is under way, or failed and may yet be retried.
-	open bool
+	open   bool
+	drafts drafts
 }
 
 // Translate returns the chunks for one event of pi.
@@ -35,7 +36,7 @@ func (t *Translator) Translate(kind string, event []byte) []client.Chunk {
 	case "message_start":
 		if message := field("message"); message.Get("role").Str == "assistant" {
 			retried := t.close(client.Chunk{Type: "finish-step"})
-			t.reply, t.open = transcript.Key([]byte(message.Raw)), true
+			t.reply, t.open, t.drafts = transcript.Key([]byte(message.Raw)), true, nil
 			return append(retried, client.Chunk{Type: "start", MessageID: t.reply})
 		}
 	case "message_update":
@@ -66,6 +67,12 @@ var updateTypes = map[string]string{
 }
 
 func (t *Translator) update(e gjson.Result) []client.Chunk {
+	switch e.Get("type").Str {
+	case "toolcall_start":
+		return t.drafts.begin(e)
+	case "toolcall_delta":
+		return t.drafts.grow(e)
+	}
 	kind, ok := updateTypes[e.Get("type").Str]
 	if !ok {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/pier/pier/client"
 	"github.com/pier/pier/queue"
 )
 
@@ -38,5 +39,28 @@ func TestAFullQueueMakesASmallFrame(t *testing.T) {
 	}
 	if first := frames[1].Payload.Queue.Rows[0]; !first.Truncated || !strings.HasSuffix(first.Images[0].URL, "/follow-up-0/images/0") {
 		t.Errorf("first row: %+v", first)
+	}
+}
+
+func TestALargeCallReportsItsProgressInFewFrames(t *testing.T) {
+	var translator Translator
+	update := func(format string, args ...any) []client.Chunk {
+		return translator.Translate("message_update", fmt.Appendf(nil, `{"assistantMessageEvent":{"contentIndex":1,`+format+`}}`, args...))
+	}
+	if start := update(`"type":"toolcall_start","id":"c","toolName":"write"`)[0]; start.Type != "tool-input-start" || start.ToolName != "write" {
+		t.Errorf("began with %+v", start)
+	}
+	const piece, pieces = "潮汐潮汐潮汐潮汐潮汐", 35_000
+	var reports []client.Chunk
+	for range pieces {
+		reports = append(reports, update(`"type":"toolcall_delta","delta":%q`, piece)...)
+	}
+	text := ""
+	for _, report := range reports {
+		text += *report.InputTextDelta
+	}
+	last, size := reports[len(reports)-1], len(piece)*pieces
+	if len(reports) > 400 || last.ToolCallID != "c" || last.InputBytes < size*98/100 || text != strings.Repeat(piece, 34)+"潮" {
+		t.Errorf("%d reports with %d bytes of text, the last at %d of %d bytes", len(reports), len(text), last.InputBytes, size)
 	}
 }

@@ -134,7 +134,7 @@ func (f *Feed) track(frame client.Frame, e *event) {
 	}
 	input, output := "input "+chunk.ToolCallID, "output "+chunk.ToolCallID
 	switch {
-	case chunk.ToolCallID == "":
+	case chunk.ToolCallID == "", chunk.Type == "tool-input-start", chunk.Type == "tool-input-delta":
 		f.reply.add(chunk)
 	case chunk.Type == "tool-input-available":
 		f.tools = f.replace(f.tools, state{input, f.end(), []*event{e}})

@@ -19,6 +19,8 @@ func (r *reply) add(chunk *client.Chunk) {
 		*r = reply{parts: []part{{chunk: *chunk}}}
 	case "finish", "finish-step":
 		*r = reply{}
+	case "tool-input-start", "tool-input-delta": // these are few
+		r.parts, r.encoded = append(r.parts, part{chunk: *chunk}), nil
 	case "text-start", "text-delta", "text-end", "reasoning-start", "reasoning-delta", "reasoning-end":
 		if len(r.parts) == 0 {
 			return

@@ -7,27 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/workspace/git"
 )
-
-// slug makes a part of a branch's name from a title in any language.
-func slug(title string) (name string) {
-	const most = 48 // bytes
-	for word := range strings.FieldsFuncSeq(strings.ToLower(title), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) }) {
-		switch {
-		case name == "":
-			name = clip.Bytes(word, most)
-		case len(name)+len(word) < most:
-			name += "-" + word
-		default:
-			return name
-		}
-	}
-	return name
-}
 
 func isOurs(branch string) bool {
 	return strings.HasPrefix(branch, "pier/") || strings.HasPrefix(branch, "pier-")
@@ -57,7 +40,7 @@ func (t *Tree) takeName(ctx context.Context, repo git.Repo, title string, take f
 		if slices.Contains(all, "pier") {                                             // a branch cannot also be a folder of branches
 			prefix = "pier-"
 		}
-		stem := prefix + cmp.Or(slug(title), filepath.Base(t.Path))
+		stem := prefix + cmp.Or(clip.Slug(title), filepath.Base(t.Path))
 		name := stem
 		for n := 2; slices.ContainsFunc(all, func(other string) bool { return strings.HasPrefix(other+"/", name+"/") }); n++ {
 			name = fmt.Sprint(stem, "-", n)
@@ -87,7 +70,7 @@ func (t *Tree) claimBranch(ctx context.Context, title string) error {
 
 // Unnamed reports whether the branch still waits for a title that gives it a name.
 func (t *Tree) Unnamed(title string) bool {
-	return strings.HasSuffix(t.Branch, filepath.Base(t.Path)) && slug(title) != "" && !strings.HasSuffix(t.Branch, slug(title))
+	return strings.HasSuffix(t.Branch, filepath.Base(t.Path)) && clip.Slug(title) != "" && !strings.HasSuffix(t.Branch, clip.Slug(title))
 }
 
 // Name renames the branch after a title, unless it has been pushed.

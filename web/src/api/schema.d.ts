@@ -21,6 +21,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/branches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the branches from which a folder's worktree can begin */
+        get: operations["listBranches"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/catalog": {
         parameters: {
             query?: never;
@@ -30,6 +47,23 @@ export interface paths {
         };
         /** List what pi would offer a new session in a folder */
         get: operations["getFolderCatalog"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/defaults": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the mode and budget that a new session in a folder would have */
+        get: operations["getDefaults"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1072,6 +1106,12 @@ export interface components {
             mimeType: string;
             name: string;
         };
+        Branches: {
+            /** @description The one that is checked out. */
+            current?: string;
+            /** @description The 100 local ones with the latest commits, then as many of remotes. */
+            names: string[];
+        };
         Budget: {
             /**
              * Format: double
@@ -1086,7 +1126,11 @@ export interface components {
         };
         Catalog: {
             commands: components["schemas"]["Command"][];
+            /** @description The model that it uses unless told otherwise. */
+            model?: string;
             models: components["schemas"]["Model"][];
+            /** @description Likewise. */
+            thinking?: string;
             thinkingLevels: string[];
         };
         CheckReport: {
@@ -1131,6 +1175,13 @@ export interface components {
             finishReason?: string;
             id?: string;
             input?: unknown;
+            /**
+             * Format: int64
+             * @description How much of the arguments the model has written.
+             */
+            inputBytes?: number;
+            /** @description More of the arguments as JSON text. It is empty after their first KiB. */
+            inputTextDelta?: string;
             /** @description On start: the key that the finished message will have. */
             messageId?: string;
             output?: string;
@@ -1139,7 +1190,7 @@ export interface components {
             toolCallId?: string;
             toolName?: string;
             /** @enum {string} */
-            type: "start" | "text-start" | "text-delta" | "text-end" | "reasoning-start" | "reasoning-delta" | "reasoning-end" | "tool-input-available" | "tool-output-available" | "tool-output-error" | "error" | "finish-step" | "finish" | "data-pi-queue" | "data-pier-dispatch" | "data-pier-message";
+            type: "start" | "text-start" | "text-delta" | "text-end" | "reasoning-start" | "reasoning-delta" | "reasoning-end" | "tool-input-start" | "tool-input-delta" | "tool-input-available" | "tool-output-available" | "tool-output-error" | "error" | "finish-step" | "finish" | "data-pi-queue" | "data-pier-dispatch" | "data-pier-message";
         };
         Command: {
             description?: string;
@@ -1173,6 +1224,11 @@ export interface components {
         Credentials: {
             /** @description The server's token, or a pairing code. */
             token: string;
+        };
+        Defaults: {
+            budget?: components["schemas"]["Budget"];
+            /** @enum {string} */
+            mode: "plan" | "ask" | "auto" | "open";
         };
         Denial: {
             /** Format: date-time */
@@ -1212,6 +1268,8 @@ export interface components {
         };
         DeviceList: {
             devices: components["schemas"]["Device"][];
+            /** @description The ids of the pairings that are neither used nor expired. */
+            pairings?: string[];
         };
         Dialog: {
             /** @description Identifies the exact tool call that a gate dialog is about. */
@@ -1538,6 +1596,8 @@ export interface components {
             code: string;
             /** Format: date-time */
             expiresAt: string;
+            /** @description Names it in the list of devices. It signs nobody in. */
+            id: string;
             url: string;
         };
         Part: {
@@ -1835,6 +1895,8 @@ export interface components {
             /** @description The tasks that are set aside and not restored. */
             aside?: components["schemas"]["Aside"][];
             budget?: components["schemas"]["Budget"];
+            /** @description How much of each limit of the budget is used. */
+            budgetUsed?: components["schemas"]["Budget"];
             /** @description True from an accepted message until the run settles. */
             busy: boolean;
             /** Format: date-time */
@@ -1947,6 +2009,8 @@ export interface components {
             /** @description The tasks that are set aside and not restored. */
             aside?: components["schemas"]["Aside"][];
             budget?: components["schemas"]["Budget"];
+            /** @description How much of each limit of the budget is used. */
+            budgetUsed?: components["schemas"]["Budget"];
             /** @description True from an accepted message until the run settles. */
             busy: boolean;
             /** Format: date-time */
@@ -2154,6 +2218,38 @@ export interface operations {
             };
         };
     };
+    listBranches: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. */
+                cwd?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Branches"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getFolderCatalog: {
         parameters: {
             query?: {
@@ -2175,6 +2271,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Catalog"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getDefaults: {
+        parameters: {
+            query?: {
+                /** @description An absolute path. */
+                cwd?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Defaults"];
                 };
             };
             /** @description Error */
@@ -2798,7 +2926,7 @@ export interface operations {
     listSessions: {
         parameters: {
             query?: {
-                /** @description Words in the title or the transcript. */
+                /** @description Words in the title, the project's name or the transcript. */
                 q?: string;
                 cwd?: string;
                 /** @description List archived sessions instead. */
