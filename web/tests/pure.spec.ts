@@ -117,6 +117,17 @@ test("a diff's lines are numbered as in their files, and only its header names f
 test("a provider's error loses its JSON, and any other text nothing", () => {
   const wrapped = '529 {"type":"error","error":{"type":"overloaded","message":"Too \\"busy\\"."},"id":"7"}. Resume.';
   expect(withoutEnvelope(wrapped)).toBe('529 Too "busy". Resume.');
+  const inner = JSON.stringify({ error: { code: 429, message: "Quota exceeded.", status: "EXHAUSTED" } }, null, 2);
+  for (const body of [
+    inner,
+    `[${inner}]`,
+    JSON.stringify({ error: { message: inner } }),
+    JSON.stringify({ error: { message: "Provider returned error", metadata: { raw: inner } } }),
+    '{"error":"quota","error_description":"Quota exceeded"}',
+    '{"detail":[{"msg":"Quota exceeded"}]}',
+    "<html>\n<head><title>Quota exceeded</title></head><body>…</body></html>",
+  ])
+    expect(withoutEnvelope(`429 ${body}`)).toBe("429 Quota exceeded");
   for (const text of ["fetch failed", '400 {"code":1}', '{"message":"\\x"}', '{"message":""}', '{"message":"cut'])
     expect(withoutEnvelope(text)).toBe(text);
 });

@@ -1,19 +1,11 @@
 // Rules about the source itself. They need no browser.
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@playwright/test";
 import { parts, phrases } from "../src/i18n/zh";
-import { sentences } from "../src/i18n/zh-server";
 import { repository } from "./support/programs";
+import { joined, sources } from "./support/sources";
 
-/** The text of the files below a folder of the repository, by their path in it. */
-function sources(folder: string, name: RegExp) {
-  const root = join(repository, folder);
-  const paths = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) => name.test(path));
-  return new Map(paths.map((path) => [path, readFileSync(join(root, path), "utf8")]));
-}
-
-const joined = (files: Map<string, string>) => [...files.values()].join("\n");
 const page = sources("web/src", /^(?!i18n\/zh).*(?<!\.d)\.tsx?$/);
 
 /** A folder may import only from the lines above its own, so state never depends on a view. */
@@ -52,15 +44,6 @@ test("every translated phrase and every styled class is used", () => {
 test("no phrase is translated twice", () => {
   const all = Object.values(parts).flatMap(Object.keys);
   expect(all.filter((phrase, at) => all.indexOf(phrase) < at)).toEqual([]);
-});
-
-test("the server still says every sentence that is translated for it", () => {
-  const server = ["internal", "queue"]
-    .map((folder) => joined(sources(folder, /(?<!_test)\.go$/)))
-    .join("\n")
-    .replace(/" ?\+\s*"/g, "");
-  const pieces = Object.keys(sentences).flatMap((sentence) => sentence.split(/[ ".:(`]*\{\d\}[ ".:)`]*/));
-  expect(pieces.filter((piece) => !server.includes(piece))).toEqual([]);
 });
 
 test("the page words exactly the server's codes for pauses and advice, with their arguments", () => {

@@ -36,6 +36,20 @@ export const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join
 const answerDeadlineMs = 90_000;
 const uploadDeadlineMs = 600_000;
 
+function parsed(text: string) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** pier always says why, so an answer without a cause is a proxy's. */
+function strangersAnswer(status: number) {
+  if (status === 413) return t("This is too large for the proxy in front of pier.");
+  return status >= 500 ? t("pier cannot be reached.") : t("Something other than pier answered (HTTP {0}).", status);
+}
+
 async function call<T>(url: string, init: RequestInit, deadlineMs = answerDeadlineMs): Promise<T> {
   const over = AbortSignal.any([AbortSignal.timeout(deadlineMs), ...(init.signal ? [init.signal] : [])]);
   let response: Response;
@@ -46,12 +60,12 @@ async function call<T>(url: string, init: RequestInit, deadlineMs = answerDeadli
   } catch {
     throw new ApiError(0, t("pier cannot be reached."));
   }
-  // A proxy's error pages are not JSON.
-  const body = text && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : undefined;
-  if (response.ok) return body;
+  const body = parsed(text);
+  if (response.ok && (body !== undefined || !text)) return body;
   if (response.status === 401) signedIn.value = false;
   // The queue's wire gives its error as a string; every other route, as an object.
-  const message = body?.error?.message ?? body?.error ?? `HTTP ${response.status}`;
+  const message = body?.error?.message ?? body?.error;
+  if (typeof message !== "string") throw new ApiError(response.status, strangersAnswer(response.status));
   const conflicts = body?.error?.code === "FILES_CONFLICT" ? body.error.fields : undefined;
   throw new ApiError(response.status, refusal(response.status, message), conflicts);
 }

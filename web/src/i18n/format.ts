@@ -23,6 +23,9 @@ export function duration(ms: number): string {
 /** The time left until a moment. A component that calls this ticks. */
 export const timeLeft = (moment: string) => duration(Date.parse(moment) - Math.max(second.value, Date.now()));
 
+/** The milliseconds since a reading of this device's clock. A component that calls this ticks. */
+export const timeSince = (reading: number) => Math.max(second.value, Date.now()) - reading;
+
 export function ago(moment: string): string {
   const minutes = Math.floor((halfMinute.value - Date.parse(moment)) / 60_000);
   if (minutes < 1) return t("now");
@@ -44,3 +47,8 @@ export function clockTime(moment: string): string {
 }
 
 export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+
+export function bytes(count: number): string {
+  if (count < 1000) return `${count} B`;
+  return count < 1e6 ? `${(count / 1000).toFixed(1)} kB` : `${(count / 1e6).toFixed(2)} MB`;
+}

@@ -1,5 +1,7 @@
 import { signal } from "@preact/signals";
 import { stored } from "../lib/stored";
+import { reworded, rewordedForeign } from "./plain-server";
+import { capitalised, translator } from "./sentences";
 import type * as zh from "./zh";
 
 /** English is its own key, so a phrase without a translation does not compile. */
@@ -27,5 +29,8 @@ export function t(phrase: Phrase, ...values: (string | number)[]): string {
 /** Translates the first line of what the server said, if it is a known sentence. Further lines are a program's output. */
 export const fromServer = (text = "") => text.replace(/^.+/, (line) => translations.value?.sentence(line) ?? line);
 
-/** Puts a refusal by the server, or at least its kind, in the reader's language. */
-export const refusal = (status: number, message: string) => translations.value?.refusal(status, message) ?? message;
+const inPlainEnglish = translator({ ...reworded, ...rewordedForeign });
+
+/** Puts a refusal by the server, or at least its kind, in the reader's words. */
+export const refusal = (status: number, message: string) =>
+  translations.value?.refusal(status, message) ?? capitalised(inPlainEnglish(message));

@@ -1,5 +1,11 @@
+import { gate } from "./zh/server-gate";
+import { requests } from "./zh/server-requests";
+import { work } from "./zh/server-work";
+
 /** Simplified Chinese for what the server says, put together from the same pieces. A test finds each in its source. */
 export const sentences = {
+  ...gate,
+
   // What went wrong
   "The host restarted": "pier 重启了",
   "The session's node was lost": "会话所在的节点失联了",
@@ -94,7 +100,6 @@ export const sentences = {
   "Nobody answered: {0}": "无人应答：{0}",
   "there is nothing to repair: the queue is not parked on a check that ran and failed":
     "没有可修复的内容：队列并非因检查未通过而暂停",
-  "an edit is open: save or cancel it before the repair": "有未完成的编辑，请先保存或取消，再修复",
 
   // Schedules
   "Its last session, {0}, is still at work.": "上一个会话 {0} 仍在运行。",
@@ -238,13 +243,16 @@ export const sentences = {
 
   // Refusals that ordinary use can meet
   "that token or code is wrong, used or expired: run `pier pair` for a new one":
-    "令牌或配对码有误、已使用或已过期。请运行 `pier pair` 获取新的配对码",
+    "令牌或配对码有误、已使用或已过期，请获取新的配对码",
   "pier is shutting down": "pier 正在关闭",
   "this machine has no folder {0}": "本机没有文件夹 {0}",
   "the file is empty": "文件是空的",
   "there are no rows to add": "没有可添加的条目",
   "a queue holds at most {0} rows, and this one has {1}": "队列最多容纳 {0} 条，现有 {1} 条",
   "the run is still finishing its tools; resume once it has parked": "本轮的工具还在运行，请等它暂停后再继续",
+
+  ...requests,
+  ...work,
 };
 
 /** What any other refusal means, by its status. */

@@ -9,8 +9,37 @@ export const withoutColours = (text: string) => text.replace(terminalCodes, "");
 export const revealed = (text: string) =>
   text.replace(/\r(?!\n)|[^\P{Cc}\n\t\r]|\p{Cf}/gu, (c) => `‹U+${c.codePointAt(0)?.toString(16).toUpperCase()}›`);
 
-const envelope = /^([^{\n]*)\{.*?"message": ?("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})+").*\}/u;
+/** Where providers and their gateways put the words, the most exact first. */
+const envelopeKeys = [
+  "metadata",
+  "raw",
+  "error",
+  "errors",
+  "message",
+  "Message",
+  "error_description",
+  "detail",
+  "msg",
+  "0",
+];
 
-/** Providers wrap an error in JSON, and only its message is meant for a person. */
-export const withoutEnvelope = (error: string) =>
-  error.replace(envelope, (_, before, message) => before + JSON.parse(message).replace(/\.$/, ""));
+function wordsIn(value: unknown): string | undefined {
+  if (typeof value === "string") return withoutEnvelope(value.trim());
+  if (!value || typeof value !== "object") return undefined;
+  const found = envelopeKeys.map((key) => wordsIn((value as Record<string, unknown>)[key])).filter(Boolean);
+  return found.find((words) => words?.includes(" ")) ?? found[0]; // a single word is rather a code
+}
+
+/** Providers wrap an error in JSON, at times twice, and gateways in HTML. Only its message is meant for a person. */
+export function withoutEnvelope(error: string): string {
+  const page = /^([^<\n]*)<(?:!doctype|html).*?<title>\s*([^<]*[^<\s])/is.exec(error);
+  if (page) return `${page[1]}${page[2]}`;
+  return error.replace(/^([^{\n]*?)(\[\s*\{.*\}\s*\]|\{.*\})/s, (whole, before, json) => {
+    try {
+      const words = wordsIn(JSON.parse(json));
+      return words ? before + words.replace(/\.$/, "") : whole;
+    } catch {
+      return whole;
+    }
+  });
+}

@@ -142,9 +142,9 @@ export function explain(pause: Pause | undefined, reason = ""): { title: string;
   const [title, tone, particulars] = meaning;
   const step = advice[pause.advice ?? ""];
   // The advice comes before a command's output, which may be long.
-  const [headline = "", ...output] = (pause.args?.error ?? "").trim().split("\n");
-  // Why a row was rejected is pier's own to say. Any other error is another program's text.
-  const error = pause.cause === "rejected" ? fromServer(headline) : withoutEnvelope(headline);
+  const said = (pause.args?.error ?? "").trim();
+  // A rejected row's text is pier's own, and a command's. Any other may be a provider's.
+  const [error, ...output] = fromServer(pause.cause === "rejected" ? said : withoutEnvelope(said)).split("\n");
   const args = pause.args as Args;
   const next = typeof step === "string" ? t(step) : step?.(args);
   const lines = [particulars?.(args), error, next, output.join("\n")];

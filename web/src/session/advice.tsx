@@ -32,7 +32,12 @@ export function Advice({ session }: { session: OpenSession }) {
       {info.warnings
         ?.filter((warning) => !dismissed.value.includes(warning))
         .map((warning) => (
-          <Banner key={warning} tone="warn" title={t("Something is amiss")} detail={fromServer(warning)}>
+          <Banner
+            key={warning}
+            tone="warn"
+            title={t("Something is amiss")}
+            detail={warning.split("; ").map(fromServer).join("; ")}
+          >
             {dismiss(warning)}
           </Banner>
         ))}

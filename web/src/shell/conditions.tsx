@@ -1,5 +1,5 @@
 import { offline, reconnect } from "../api/link";
-import { t } from "../i18n";
+import { fromServer, t } from "../i18n";
 import { info } from "../state/server";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
@@ -14,7 +14,7 @@ export function Conditions() {
           <Button onClick={reconnect}>{t("Try again")}</Button>
         </Banner>
       )}
-      {setup && !offline.value && <Banner icon="clock" title={t("pi is not ready")} detail={setup} />}
+      {setup && !offline.value && <Banner icon="clock" title={t("pi is not ready")} detail={fromServer(setup)} />}
       {noModel && (
         <Banner
           tone="warn"
@@ -24,7 +24,9 @@ export function Conditions() {
           )}
         />
       )}
-      {configError && <Banner tone="bad" title={t("The settings file has an error")} detail={configError} />}
+      {configError && (
+        <Banner tone="bad" title={t("The settings file has an error")} detail={fromServer(configError)} />
+      )}
     </div>
   );
 }

@@ -20,6 +20,8 @@ export const shell = {
   "In a new git worktree": "使用新的 git 工作树",
   Base: "起点",
   "The folder's present branch": "文件夹当前的分支",
+  "Budget: {0}": "预算：{0}",
+  "No budget": "不限预算",
   "Start empty": "创建空会话",
   "Choose a folder": "选择文件夹",
   Folder: "文件夹",
@@ -27,6 +29,8 @@ export const shell = {
   "Use this folder": "使用此文件夹",
   "Connection lost. Reconnecting…": "连接已断开，正在重连…",
   "pier cannot be reached.": "无法连接到 pier。",
+  "This is too large for the proxy in front of pier.": "内容过大，被 pier 前面的代理拒绝了。",
+  "Something other than pier answered (HTTP {0}).": "作出响应的不是 pier（HTTP {0}）。",
   "pi is not ready": "pi 尚未就绪",
   "pi has no model": "pi 没有可用的模型",
   "Run “pier pi” in a terminal and type /login, or set a provider's API key. “pier demo” needs neither.":
@@ -34,8 +38,13 @@ export const shell = {
   "The settings file has an error": "配置文件有误",
   "Part of the page did not load. Reload it; your drafts are kept.": "页面有一部分未能加载。请刷新，草稿不会丢失。",
   "Sign in to pier": "登录 pier",
-  "Open the link that pier printed, or run “pier pair” and enter its code here.":
-    "打开 pier 输出的链接，或运行“pier pair”后在此输入配对码。",
+  "Open the link that pier printed, or enter a code: from Settings on a device that is signed in, or from “pier pair”.":
+    "打开 pier 输出的链接，或输入配对码。配对码可在已登录设备的“设置”中获取，也可运行“pier pair”获取。",
+  "This link no longer works": "此链接已失效",
+  "A pairing link works once, and for ten minutes.": "配对链接只能使用一次，十分钟内有效。",
+  "{0} is signed in.": "{0} 已登录。",
+  "This code was used, or has expired.": "此配对码已被使用或已过期。",
+  "Make a new code": "生成新的配对码",
   "Code or token": "配对码或令牌",
   "Sign in": "登录",
 
@@ -78,6 +87,12 @@ export const shell = {
   Export: "导出",
   Archive: "归档",
   Restore: "恢复",
+  "Stop this session and archive it?": "停止并归档此会话？",
+  "It is still at work. Its run and its background jobs will end. Its queue is kept.":
+    "它仍在工作。当前运行和后台进程都将结束，队列会保留。",
+  "Stop and archive": "停止并归档",
+  "Budget used": "预算用量",
+  "Changing a limit starts the count anew.": "修改上限后将重新计数。",
   "Session archived.": "会话已归档。",
   "This session is archived.": "此会话已归档。",
   Name: "名称",
