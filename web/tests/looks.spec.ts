@@ -301,7 +301,7 @@ test("with jobs, and questions that expired", async ({ page, pier, session }) =>
 test("on arrival", async ({ page, own }) => {
   rmSync(join(own.world.agentDir, "models.json"));
   await own.start();
-  await page.goto(own.url);
+  await page.goto(`${own.url}/?token=used`);
   await expect(button(page, "Sign in")).toBeVisible();
   await inspect(page, "sign-in");
   await page.goto(`${own.url}/?token=${own.token}`);
@@ -313,7 +313,7 @@ test("on arrival", async ({ page, own }) => {
   await inspect(page, "folders");
   await page.goto(`${own.url}/?view=settings`);
   await button(page, "Pair a device").click();
-  await expect(page.getByRole("dialog")).toBeVisible();
+  await expect(page.locator(".qr")).toBeVisible();
   await inspect(page, "pairing");
   await page.goto(`${own.url}/?session=unknown`);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("No such session");

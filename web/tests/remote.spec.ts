@@ -32,10 +32,18 @@ test("a link signs in and leaves the address clean; a code works once; a device 
   await phone.goto(pier.url);
   await signIn();
   await expect(composer(phone)).toBeVisible();
+  await expect(page.getByRole("dialog")).toContainText("Safari on iPhone is signed in.");
+  await expect(page.getByText(code)).toBeHidden();
+  await button(page, "Make a new code").click();
+  await expect(page.locator("dialog code")).not.toHaveText(code);
   await page.keyboard.press("Escape");
   await button(page.locator("li", { hasText: "Safari on iPhone" }), "Revoke").click();
   await signIn();
   await expect(phone.getByRole("alert")).toContainText("wrong, used or expired");
+  await expect(phone.getByLabel("Code or token")).toHaveJSProperty("type", "text");
+  await phone.goto(`${pier.url}/?token=${code}`);
+  await expect(phone.getByText("This link no longer works")).toBeVisible();
+  await expect(phone).toHaveURL(`${pier.url}/`);
   await phone.close();
 });
 

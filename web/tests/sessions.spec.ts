@@ -1,15 +1,18 @@
-import { existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
-import { commitAll } from "./support/git";
+import { commitAll, git } from "./support/git";
 import { writeHistory } from "./support/history";
-import { button, composer, done, pick, replies, type } from "./support/page";
+import { inspect } from "./support/looks";
+import { button, composer, done, open, pick, replies, type } from "./support/page";
 import { write } from "./support/pier";
 
 test("a session is started in a chosen folder's new worktree, and reviewed", async ({ page, pier }) => {
   const cwd = join(pier.world.home, "lighthouse");
   write(join(cwd, "lamp.txt"), "off\n");
   commitAll(pier.world, cwd);
+  git(pier.world, cwd, "branch", "storm");
+  pier.configure({ mode: "open", budget: { cost: 5, timeMs: 1_800_000 } });
   await page.goto(`${pier.url}/?token=${pier.token}`);
   await page.getByRole("button", { name: /^Choose a folder/ }).click();
   await page.getByLabel("Folder", { exact: true }).fill(join(pier.world.home, "missing"));
@@ -18,8 +21,17 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await button(page, "lighthouse").click();
   await button(page, "Use this folder").click();
   await page.getByLabel("In a new git worktree").check();
+  await expect(page.getByLabel("Base")).toHaveAttribute("placeholder", "main");
+  await expect(page.locator("datalist option[value=storm]")).toBeAttached();
+  await expect(page.getByText("Budget: $5.00 · 30m 0s")).toBeVisible();
+  const pickers = page.locator(".picker .clip");
+  await expect(pickers).toHaveText(["Open", "alpha", /^[a-z]+$/]);
+  const promised = await pickers.allTextContents();
+  await inspect(page, "defaults");
   await type(page, "!usage 100000\n!bash echo on > lamp.txt");
   await done(page);
+  await expect(pickers).toHaveText(promised);
+  await expect(page.locator(".budget")).toHaveText(/^\$0\.3\d \/ \$5\.00\d+s \/ 30m 0s$/);
   expect(readFileSync(join(cwd, "lamp.txt"), "utf8")).toBe("off\n");
 
   await page.getByRole("link", { name: "Review" }).click();
@@ -64,6 +76,7 @@ test("a session is renamed, found, tuned, forked, exported, archived and restore
 
   const download = page.waitForEvent("download");
   await pick(page, "Session actions", "Export");
+  expect((await download).suggestedFilename()).toBe("birds.md");
   expect(readFileSync(await (await download).path(), "utf8")).toContain("echo: about gulls");
 
   await button(replies(page).first(), "Fork from here").click();
@@ -122,4 +135,49 @@ test("pi starts in the chosen folder while the first message is typed", async ({
   await composer(page).fill("Half a");
   await expect.poll(() => existsSync(join(cwd, "started"))).toBe(true);
   expect((await own.api("GET", "sessions")).sessions).toEqual([]);
+});
+
+test("a long write shows its progress, a budget its use, and archiving a run asks first", async ({ page, pier }) => {
+  const session = await pier.session({ budget: { cost: 2, timeMs: 600_000 } });
+  await open(page, session);
+  await pick(page, "Session actions", "Fork");
+  await expect(page.getByText("This session has no messages yet")).toBeVisible();
+
+  await session.send(`!pour ${session.id} 40000`);
+  const progress = page.locator(".tool-progress");
+  await expect(progress).toHaveText(/^writepoured\.txt(19|20)\.\d kB$/);
+  await page.reload();
+  await expect(progress).toHaveText(/^writepoured\.txt(19|20)\.\d kB$/);
+  await expect(page.locator(".budget")).toContainText(/[1-9]\d*s \/ 10m/);
+  await inspect(page, "writing");
+  await pier.model("POST", `release/${session.id}`);
+  await done(page);
+  await expect(progress).toBeHidden();
+
+  await session.hold();
+  await expect(button(page, "Stop")).toBeVisible();
+  await pick(page, "Session actions", "Archive");
+  await expect(button(page, "Cancel")).toBeFocused();
+  await inspect(page, "archiving");
+  await page.keyboard.press("Enter");
+  expect(await session.get()).toMatchObject({ status: "running" });
+  await pick(page, "Session actions", "Archive");
+  await button(page, "Stop and archive").click();
+  await expect.poll(session.get).toMatchObject({ status: "archived" });
+});
+
+test("the list and an open transcript follow pi's terminal", async ({ page, pier, session }) => {
+  const id = writeHistory(pier.world, 2, "Begun at the desk");
+  await page.locator(".entry", { hasText: "Begun at the desk" }).click();
+  await expect(replies(page)).toHaveCount(1);
+  await session.work("in pier");
+  await expect(page.locator(".entry")).toHaveText([/^in pier/, /^Begun/]);
+
+  const { sessionFile } = await pier.api("GET", `sessions/${id}`);
+  const now = new Date();
+  const message = { role: "user", content: "And gone on there", timestamp: now.getTime() };
+  const entry = { type: "message", id: "00000002", parentId: "00000001", timestamp: now, message };
+  appendFileSync(sessionFile, `${JSON.stringify(entry)}\n`);
+  await expect(page.getByRole("region", { name: "Transcript" })).toContainText("And gone on there");
+  await expect(page.locator(".entry")).toHaveText([/^Begun/, /^in pier/]);
 });

@@ -4,10 +4,13 @@ type Schemas = components["schemas"];
 
 export type Answer = Schemas["Answer"];
 export type Aside = Schemas["Aside"];
+export type Branches = Schemas["Branches"];
+export type Budget = Schemas["Budget"];
 export type Catalog = Schemas["Catalog"];
 export type Chunk = Schemas["Chunk"];
 export type Control = Schemas["Control"];
 export type Created = Schemas["Created"];
+export type Defaults = Schemas["Defaults"];
 export type Denial = Schemas["Denial"];
 export type DeviceList = Schemas["DeviceList"];
 export type Dialog = Schemas["Dialog"];

@@ -4,6 +4,7 @@ import type { Chunk, Message, MessagePage, Part } from "../api/types";
 import { t } from "../i18n";
 import { refresher } from "../lib/refresher";
 import { throttled } from "../lib/throttled";
+import { ToolDraft } from "./tool-draft";
 
 /** What the stream has said of a tool call whose result is not yet a message. */
 interface Progress {
@@ -34,6 +35,7 @@ export class Transcript {
   readonly messages = signal<Message[]>([]);
   /** The assistant's message that is being written. */
   readonly reply = signal<Message>();
+  readonly toolDraft = new ToolDraft();
   readonly olderCursor = signal<string>();
   readonly loaded = signal(false);
   readonly error = signal<string>();
@@ -181,6 +183,7 @@ export class Transcript {
   }
 
   apply(chunk: Chunk) {
+    this.toolDraft.apply(chunk);
     switch (chunk.type) {
       case "start":
         this.writing = { key: chunk.messageId ?? "", parts: new Map() };
@@ -225,6 +228,7 @@ export class Transcript {
   private endReply() {
     this.writing = undefined;
     this.reply.value = undefined;
+    this.toolDraft.clear();
   }
 
   private add(message: Message) {

@@ -12,16 +12,19 @@ import { Menu, MenuItem, MenuLink } from "../ui/menu";
 import { PageHeader } from "../ui/page-header";
 import { Status } from "./status";
 
+const Archiving = lazy(async () => (await import("./archiving")).Archiving);
 const Options = lazy(async () => (await import("./options")).Options);
 const Processes = lazy(async () => (await import("./processes")).Processes);
 
 export function Header({ session }: { session: OpenSession }) {
   const [options, setOptions] = useState(false);
   const [processes, setProcesses] = useState(false);
+  const [archiving, setArchiving] = useState(false);
   const { id } = session;
   const info = session.info.value;
   const reviewing = route.value.view === "review";
   const archived = info?.status === "archived";
+  const atWork = info?.busy || info?.status === "waiting";
   const subtitle = info && (
     <>
       <Status session={info} />
@@ -46,10 +49,15 @@ export function Header({ session }: { session: OpenSession }) {
         <MenuItem label={t("Jobs and sandbox")} onPick={() => setProcesses(true)} />
         <MenuItem label={t("Fork")} onPick={() => attempt(fork(id))} />
         <MenuLink label={t("Export")} href={apiUrl(session.path("export"))} />
-        <MenuItem label={t("Archive")} disabled={archived} onPick={() => attempt(archive(id))} />
+        <MenuItem
+          label={t("Archive")}
+          disabled={!info || archived}
+          onPick={() => (atWork ? setArchiving(true) : attempt(archive(id)))}
+        />
       </Menu>
       {options && info && <Options info={info} onClose={() => setOptions(false)} />}
       {processes && info && <Processes info={info} onClose={() => setProcesses(false)} />}
+      {archiving && <Archiving id={id} onClose={() => setArchiving(false)} />}
     </PageHeader>
   );
 }

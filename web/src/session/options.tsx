@@ -51,6 +51,7 @@ export function Options({ info, onClose }: { info: Session; onClose(): void }) {
           {limit("cost", t("Pause after spending (US$)"))}
           {limit("minutes", t("Pause after running (minutes)"))}
         </div>
+        {info.budget && <small>{t("Changing a limit starts the count anew.")}</small>}
         <label class="field">
           {t("Allowed in this session, one rule a line")}
           <textarea

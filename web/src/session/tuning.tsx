@@ -5,6 +5,7 @@ import { dollars } from "../i18n/format";
 import { update } from "../model/actions";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
+import { BudgetUse } from "./budget";
 
 /** A session's mode, model and thinking level, and what it has used. */
 export function Tuning({ session }: { session: OpenSession }) {
@@ -17,6 +18,7 @@ export function Tuning({ session }: { session: OpenSession }) {
       <ModelPicker offers={session.offers} chosen={info.model} onPick={(model) => change({ model })} />
       <ThinkingPicker offers={session.offers} chosen={info.thinking} onPick={(thinking) => change({ thinking })} />
       <Usage stats={info.stats} />
+      <BudgetUse session={info} />
     </>
   );
 }

@@ -1,12 +1,13 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import { post, sessionPath } from "../api/http";
-import type { Created, NewSession } from "../api/types";
+import { get, post, sessionPath } from "../api/http";
+import type { Created, Defaults, NewSession } from "../api/types";
 import { Composer } from "../composer/composer";
 import { ModelPicker, ModePicker, ThinkingPicker } from "../composer/pickers";
 import { t } from "../i18n";
 import { stored } from "../lib/stored";
 import { type Deliver, draftFor } from "../model/draft";
 import { folderOffers } from "../model/offers";
+import { limitsOf } from "../session/budget";
 import { titleFrom } from "../state/names";
 import { navigate } from "../state/route";
 import { info } from "../state/server";
@@ -14,8 +15,11 @@ import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
 import { FolderButton } from "../ui/folder-button";
 import { lazy } from "../ui/lazy";
+import { Link } from "../ui/link";
+import { useLoad } from "../ui/load";
 import { PageHeader } from "../ui/page-header";
 
+const BaseField = lazy(async () => (await import("./base-field")).BaseField);
 const FolderPicker = lazy(async () => (await import("../ui/folders")).FolderPicker);
 const StartPlan = lazy(async () => (await import("../plan/start")).StartPlan);
 
@@ -47,6 +51,10 @@ function Start({ startedIn }: { startedIn: string }) {
   const [busy, run] = useAction();
   const draft = draftFor("new");
   const offers = folderOffers(cwd, model);
+  // These are shown and never sent, so the settings still decide. If they cannot be read, the first message says why.
+  const defaults = useLoad((signal) => get<Defaults>("defaults", { cwd }, signal), [cwd]).value;
+  const piReady = !info.value?.setup && !info.value?.noModel;
+  const piDefaults = useLoad(() => (piReady ? offers.catalog() : undefined), [cwd, model, piReady]).value;
   /** What is sent or typed while the first message is on its way belongs to the same session. */
   const started = useRef<string>(undefined);
 
@@ -77,28 +85,20 @@ function Start({ startedIn }: { startedIn: string }) {
           <input type="checkbox" checked={worktree} onChange={() => choose({ worktree: !worktree })} />
           {t("In a new git worktree")}
         </label>
-        {worktree && (
-          <label class="check base">
-            {t("Base")}
-            <input
-              value={base ?? ""}
-              placeholder={t("The folder's present branch")}
-              autocomplete="off"
-              autocapitalize="off"
-              spellcheck={false}
-              onInput={(event) => choose({ base: event.currentTarget.value })}
-            />
-          </label>
-        )}
+        {worktree && <BaseField cwd={cwd} base={base} onChange={(base) => choose({ base })} />}
       </div>
       <Composer draft={draft} deliver={deliver} offers={offers}>
-        <ModePicker mode={mode} onPick={(mode) => choose({ mode })} />
+        <ModePicker mode={mode ?? defaults?.mode} onPick={(mode) => choose({ mode })} />
         <ModelPicker
           offers={folderOffers(cwd)}
-          chosen={model}
+          chosen={model ?? piDefaults?.model}
           onPick={(model) => choose({ model, thinking: undefined })}
         />
-        <ThinkingPicker offers={offers} chosen={thinking} onPick={(thinking) => choose({ thinking })} />
+        <ThinkingPicker
+          offers={offers}
+          chosen={thinking ?? piDefaults?.thinking}
+          onPick={(thinking) => choose({ thinking })}
+        />
         <Button kind="quiet" disabled={busy} onClick={() => run(async () => enter(await create()))}>
           {t("Start empty")}
         </Button>
@@ -107,6 +107,11 @@ function Start({ startedIn }: { startedIn: string }) {
         <Button icon="file" onClick={() => setPlanning(true)}>
           {t("Run a plan…")}
         </Button>
+        {defaults && (
+          <Link class="quiet-text" to={{ view: "settings" }}>
+            {defaults.budget ? t("Budget: {0}", limitsOf(defaults.budget)) : t("No budget")}
+          </Link>
+        )}
       </div>
       {planning && <StartPlan choices={choices.value} onStart={enter} onClose={() => setPlanning(false)} />}
       {picking && (

@@ -1,7 +1,12 @@
 import { post } from "../api/http";
 import { t } from "../i18n";
+import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
+
+/** The server's note that the link which led here signed nobody in. It is read once. */
+const linkRefused = location.hash === "#link-refused";
+if (linkRefused) history.replaceState(null, "", location.pathname + location.search);
 
 export function SignIn() {
   async function signIn(field: (name: string) => string) {
@@ -12,11 +17,32 @@ export function SignIn() {
     <main class="sign-in">
       <img src="icon.svg" alt="" width={48} height={48} />
       <h1>{t("Sign in to pier")}</h1>
-      <p>{t("Open the link that pier printed, or run “pier pair” and enter its code here.")}</p>
+      {linkRefused && (
+        <Banner
+          tone="warn"
+          title={t("This link no longer works")}
+          detail={t("A pairing link works once, and for ten minutes.")}
+        />
+      )}
+      <p>
+        {t(
+          "Open the link that pier printed, or enter a code: from Settings on a device that is signed in, or from “pier pair”.",
+        )}
+      </p>
       <Form submit={signIn}>
         <label class="field">
           {t("Code or token")}
-          <input name="token" type="password" autocomplete="off" required autofocus />
+          <input
+            class="mono"
+            name="token"
+            placeholder="ABCD-EFGH-IJKL"
+            autocomplete="off"
+            autocapitalize="off"
+            autocorrect="off"
+            spellcheck={false}
+            required
+            autofocus
+          />
         </label>
         <Button kind="primary" type="submit">
           {t("Sign in")}

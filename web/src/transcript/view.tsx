@@ -8,6 +8,7 @@ import { ShowOlder } from "../ui/pages";
 import { conversation } from "./conversation";
 import { MessageView } from "./message";
 import { useScrolling } from "./scrolling";
+import { ToolProgress } from "./tool-progress";
 
 export function TranscriptView({ session }: { session: OpenSession }) {
   const { transcript } = session;
@@ -46,6 +47,7 @@ export function TranscriptView({ session }: { session: OpenSession }) {
           ))}
           <p class="working" role="status">
             {working && (session.queue.view.value?.compaction ? t("Compacting…") : t("Working…"))}
+            <ToolProgress draft={transcript.toolDraft} />
           </p>
         </div>
       </section>
