@@ -134,6 +134,7 @@ func (t *step) jobDone() {
 // fault bars the model. With a code, it is also a failure.
 func (t *step) fault(p queue.Pause, code string) {
 	t.bar(p)
+	t.lent = false // no work will be handed over, so the end of that pi is no news
 	if code != "" {
 		t.fail(p, code)
 	}
