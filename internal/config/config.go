@@ -1,5 +1,5 @@
-// Package config reads pier's settings: the user's file, and the .pier.json
-// files that tighten it for a folder.
+// Package config reads and changes pier's settings: the user's file, and the
+// .pier.json files that tighten it for a folder.
 //
 // The tags on Config are the one description of the format. The reader, its
 // messages and the JSON Schema all follow from them.
@@ -139,6 +139,7 @@ type Deadlines struct {
 	VerifyMs     Millis `json:"verifyMs" min:"1" doc:"The limit of a /verify or /compact row."`
 	WaitMs       Millis `json:"waitMs" min:"1" doc:"The limit of a /sleep or /await row."`
 	ReviewMs     Millis `json:"reviewMs" min:"1" doc:"The limit of a plan's review."`
+	LoginMs      Millis `json:"loginMs" min:"1" doc:"The limit of a login to a provider."`
 	PatienceMs   Millis `json:"patienceMs" min:"1" doc:"How long pi may take to start or to stop before it is ended."`
 	RetryForMs   Millis `json:"retryForMs" min:"0" doc:"How long a run is retried during a provider's outage. 0 never retries."`
 	RetryFirstMs Millis `json:"retryFirstMs" min:"1" doc:"The first delay of those retries. Later ones grow."`
@@ -170,7 +171,7 @@ func Default() *Config {
 		Cluster:    Cluster{LeaseMs: 10 * second},
 		Deadlines: Deadlines{
 			ShellMs: 30 * minute, ToolMs: 2 * hour, StallMs: 20 * minute, VerifyMs: 30 * minute, WaitMs: 8 * hour, ReviewMs: 2 * minute,
-			PatienceMs: 10 * second, RetryForMs: 8 * hour, RetryFirstMs: minute,
+			LoginMs: 15 * minute, PatienceMs: 10 * second, RetryForMs: 8 * hour, RetryFirstMs: minute,
 		},
 		Retention: Retention{HistoryRows: 10_000, TraceEntries: 10_000, AttachmentDays: 30, StandaloneDays: 90, CheckpointMB: 1000},
 	}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +32,36 @@ const (
 type document struct {
 	root hujson.Value
 	text []byte
+	// The file's own encoding and line ends, to write it back in.
+	encoder transform.Transformer
+	crlf    bool
 }
+
+func encoderOf(data []byte) transform.Transformer {
+	switch {
+	case bytes.HasPrefix(data, []byte("\ufeff")):
+		return encoding.UTF8BOM.NewEncoder()
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return encoding.UTF16(encoding.LittleEndian, encoding.UseBOM).NewEncoder()
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return encoding.UTF16(encoding.BigEndian, encoding.UseBOM).NewEncoder()
+	}
+	return transform.Nop
+}
+
+func (doc document) encode() ([]byte, error) {
+	text := doc.root.Pack()
+	if doc.crlf {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	data, _, err := transform.Bytes(doc.encoder, text)
+	return data, err
+}
+
+// webAddress is kept out of errors, as a webhook's is a secret.
+var webAddress = regexp.MustCompile(`://[^\s"]+`)
+
+func withoutAddresses(text string) string { return webAddress.ReplaceAllString(text, "://…") }
 
 func parseDocument(data []byte) (document, error) {
 	text, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
@@ -41,19 +71,21 @@ func parseDocument(data []byte) (document, error) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return document{}, errors.New("the text is not UTF-8: save it as UTF-8")
 	}
+	doc := document{encoder: encoderOf(data), crlf: bytes.Contains(text, []byte("\r\n"))}
 	// A comment ends only at LF, so with other line ends it would swallow settings.
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
-	root, err := hujson.Parse(text)
-	if err == nil {
-		return document{root: root, text: text}, nil
+	doc.text = text
+	if doc.root, err = hujson.Parse(text); err == nil {
+		return doc, nil
 	}
 	if root, blankErr := hujson.Parse(append(text, "{}\n"...)); blankErr == nil && root.StartOffset == len(text) {
-		return document{root: root, text: text}, nil
+		doc.root = root
+		return doc, nil
 	}
-	return document{}, fmt.Errorf("not JSON with comments: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+	return document{}, fmt.Errorf("not JSON with comments: %s", withoutAddresses(strings.TrimPrefix(err.Error(), "hujson: ")))
 }
 
 // settings returns the defaults with the document's values over them, and the
@@ -71,6 +103,14 @@ type decoder struct {
 	problems []error
 }
 
+// lineError is a value that the reader refuses.
+type lineError struct {
+	line  int
+	fault ValueError
+}
+
+func (e lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, &e.fault) }
+
 func (d *decoder) refuse(at hujson.Value, key, format string, args ...any) {
 	if len(d.problems) == maxProblems {
 		return
@@ -79,7 +119,7 @@ func (d *decoder) refuse(at hujson.Value, key, format string, args ...any) {
 		key = "the file"
 	}
 	line := 1 + bytes.Count(d.text[:at.StartOffset], []byte("\n"))
-	d.problems = append(d.problems, fmt.Errorf("line %d: %s %s", line, key, fmt.Sprintf(format, args...)))
+	d.problems = append(d.problems, lineError{line, ValueError{key, fmt.Sprintf(format, args...)}})
 }
 
 func (d *decoder) decode(key string, v hujson.Value, into reflect.Value, tag reflect.StructTag) {
@@ -116,7 +156,9 @@ func (d *decoder) decode(key string, v hujson.Value, into reflect.Value, tag ref
 		if enum(tag) != nil {
 			text = strings.ToLower(text)
 		}
-		if want := wantedText(text, literal.Kind(), tag); want != "" {
+		if want := wantedText(text, literal.Kind(), tag); want != "" && tag.Get("format") == "uri" {
+			d.refuse(v, key, "must be %s", want) // even mistyped, it is a secret
+		} else if want != "" {
 			mustBe(want)
 		}
 		into.SetString(text)
@@ -220,7 +262,7 @@ func wantedText(text string, kind hujson.Kind, tag reflect.StructTag) string {
 func describe(v hujson.Value) string {
 	switch value := v.Value.(type) {
 	case hujson.Literal:
-		return fmt.Sprintf("%.60s", []byte(value))
+		return fmt.Sprintf("%.60s", withoutAddresses(string(value)))
 	case *hujson.Array:
 		return "a list"
 	}

@@ -119,7 +119,7 @@ func FuzzAllowChangesOnlyTheAllowList(f *testing.F) {
 		if err != nil || want.Projects != nil {
 			return
 		}
-		data, err = withAllowed("f", data, "/app", []string{"make"})
+		data, err = Change{Add: []Rule{{List: "allow", Project: "/app", Text: "make"}}}.appliedTo("f", data)
 		must(t, err)
 		want.Projects = map[string]Project{"/app": {Allow: []string{"make"}}}
 		if _, got, _, _ := read("f", data); !reflect.DeepEqual(got, want) {

@@ -3,6 +3,7 @@ package config
 import (
 	"iter"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -22,7 +23,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 	return fields
 }
 
-// leaves yields every setting below t under its dotted key.
+// leaves yields every setting below t under its dotted key, with an Index that starts at t.
 func leaves(prefix string, t reflect.Type) iter.Seq2[string, field] {
 	return func(yield func(string, field) bool) {
 		for _, f := range fieldsOf(t) {
@@ -33,7 +34,7 @@ func leaves(prefix string, t reflect.Type) iter.Seq2[string, field] {
 				continue
 			}
 			for key, leaf := range leaves(join(prefix, f.name), f.Type) {
-				if !yield(key, leaf) {
+				if leaf.Index = slices.Concat(f.Index, leaf.Index); !yield(key, leaf) {
 					return
 				}
 			}

@@ -94,9 +94,9 @@ func TestLastGoodSettingsOutlastABadFile(t *testing.T) {
 func TestAllowKeepsCommentsAndLayout(t *testing.T) {
 	const added = `{"/app": {"allow": ["make", "say \"é\""]}}`
 	for before, want := range map[string]string{
-		"// mine": "// mine\n{\"projects\": " + added + "}\n",
+		"// mine": "// mine\n{\n  \"projects\": " + added + "\n}\n",
 		"{\r\n\t\"mode\": \"ask\" // for now\r\n}\r\n":                         "{\r\n\t\"mode\": \"ask\", // for now\r\n\t\"projects\": " + added + "\r\n}\r\n",
-		"{\"projects\": {\"/app\": {\"allow\": [\n  \"make\", // safe\n]}}}\n": "{\"projects\": {\"/app\": {\"allow\": [\n  \"make\", // safe\n  \"say \\\"é\\\"\"\n]}}}\n",
+		"{\"projects\": {\"/app\": {\"allow\": [\n  \"make\", // safe\n]}}}\n": "{\"projects\": {\"/app\": {\"allow\": [\n  \"make\", // safe\n  \"say \\\"é\\\"\",\n]}}}\n",
 	} {
 		s := open(t, before)
 		must(t, s.Allow("/app", []string{"make", `say "é"`, "make"}))
