@@ -47,6 +47,7 @@ type Info struct {
 	Home        string `json:"home"`
 	Setup       string `json:"setup,omitempty" doc:"How installing pi goes, or why pi cannot start."`
 	NoModel     bool   `json:"noModel,omitempty" doc:"pi has no model that it can use."`
+	Probing     bool   `json:"probing,omitempty" doc:"pi is being started, so setup and noModel may be about to change."`
 	ConfigError string `json:"configError,omitempty" doc:"Why the last edit of the configuration was not applied."`
 
 	Sandbox Sandbox `json:"sandbox" doc:"What holds on this machine, in every mode but open."`

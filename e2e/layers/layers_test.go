@@ -21,6 +21,7 @@ var bans = []struct {
 	{"gate/...", "/client /queue pi/... config/... store net/http", "a verdict depends on the call, the rules and the disk alone"},
 	{"pi/...", "store session/... approval/... run/...", "they know pi, and nothing of what pier keeps"},
 	{"run/... approval/...", "store session/... pi/worker", "the server and `pier pi` share them"},
+	{"login", "store session/...", "what a person types there is never stored"},
 	{"run/failure", "/client /queue ...", "it reads a provider's words, and nothing else"},
 	{"store cluster/... session/feed", "pi run session", "they hold data, and run nothing"},
 	{"session/record session/stream", "pi/worker", "they describe a session, and start no process"},

@@ -21,6 +21,7 @@ import (
 	"github.com/pier/pier/internal/api/idempotency"
 	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/cluster"
+	"github.com/pier/pier/internal/login"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/pi/worker"
@@ -35,6 +36,7 @@ type Options struct {
 	Schedules *schedule.Scheduler
 	Store     *store.Store
 	Pool      *worker.Pool
+	Logins    *login.Desk
 	// Node is nil unless the store is shared.
 	Node     *cluster.Node
 	Notifier *notify.Notifier

@@ -15,6 +15,7 @@ import (
 	"github.com/pier/pier/internal/api/problem"
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/cluster"
+	"github.com/pier/pier/internal/login"
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/session"
@@ -48,6 +49,10 @@ var sentinels = []struct {
 	{store.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{transcript.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{sandbox.ErrNoJob, verdict{http.StatusNotFound, client.CodeNotFound}},
+	{login.ErrUnknown, verdict{http.StatusNotFound, client.CodeNotFound}},
+	{login.ErrNotAsked, verdict{http.StatusConflict, client.CodeConflict}},
+	{login.ErrPi, unavailable},
+	{login.ErrClosed, unavailable},
 	{context.Canceled, unavailable},
 	{context.DeadlineExceeded, unavailable},
 }

@@ -37,9 +37,12 @@ func (a *API) pipeline(rt route, handle http.HandlerFunc) http.Handler {
 		if method == http.MethodPost && r.Header.Get(client.KeyHeader) != "" && !rt.is(selfKeyed) {
 			local = func(w http.ResponseWriter, r *http.Request) { a.ledger.Serve(w, r, data, handle) }
 		}
-		if rt.is(atOwner) {
+		switch {
+		case rt.is(atOwner):
 			a.Node.Route(w, r, data, a.target(r, data), local)
-		} else {
+		case rt.is(atNode) && r.URL.Query().Get("node") != "":
+			a.Node.Route(w, r, data, cluster.Target{Node: r.URL.Query().Get("node")}, local)
+		default:
 			local(w, r)
 		}
 	})

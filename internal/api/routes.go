@@ -18,6 +18,7 @@ func (a *API) routes() *table {
 	a.planRoutes(t)
 	a.approvalRoutes(t)
 	a.serverRoutes(t)
+	a.nodeRoutes(t)
 	t.seal()
 	return t
 }
@@ -111,6 +112,21 @@ func (a *API) approvalRoutes(t *table) {
 	owned(t, route{"POST /sessions/{id}/retry", "retry", "Run a denied command once, or answer an expired question, and continue", 0}, retry)
 	owned(t, route{"POST /sessions/{id}/dismiss", "dismiss", "Take a denied call out of the inbox", 0}, dismiss)
 	typed(t, route{"GET /sessions/{id}/trace", "getTrace", "Get the gate's verdicts, oldest first", 0}, a.getTrace)
+}
+
+// A login's routes are selfKeyed also so that no trace of an answer, not even a hash, reaches the ledger.
+func (a *API) nodeRoutes(t *table) {
+	typed(t, route{"GET /nodes", "listNodes", "List the nodes of the cluster", 0}, a.listNodes)
+	typed(t, route{"GET /settings", "getSettings", "Get the settings and rules", atNode}, a.getSettings)
+	typed(t, route{"PATCH /settings", "changeSettings", "Change the settings file", atNode}, a.changeSettings)
+	typed(t, route{"POST /gate/check", "checkCommand", "Judge a command without running it", atNode | selfKeyed}, a.checkCommand)
+	typed(t, route{"GET /providers", "listProviders", "List pi's providers and their state", atNode}, a.listProviders)
+	typed(t, route{"POST /logins", "logIn", "Begin a login to a provider", atNode | selfKeyed | creates}, a.logIn)
+	typed(t, route{"GET /logins", "listLogins", "Get the login that is under way", atNode}, a.listLogins)
+	typed(t, route{"GET /logins/{login}", "getLogin", "Get a login, or wait for it to change", atNode}, a.getLogin)
+	typed(t, route{"POST /logins/{login}/answer", "answerLogin", "Answer a login's prompt", atNode | selfKeyed}, a.answerLogin)
+	typed(t, route{"DELETE /logins/{login}", "cancelLogin", "Cancel a login", atNode}, a.cancelLogin)
+	typed(t, route{"POST /logout", "logOut", "Remove a provider's stored login", atNode | selfKeyed}, a.logOut)
 }
 
 func (a *API) serverRoutes(t *table) {

@@ -51,6 +51,8 @@ const (
 	anonymous
 	// upload routes take a file rather than JSON.
 	upload
+	// atNode routes concern one node's own files, and are served by the node that the query names.
+	atNode
 )
 
 func (r route) is(t trait) bool { return r.traits&t != 0 }
@@ -135,6 +137,11 @@ func (r route) operation() huma.Operation {
 	}
 	if method == http.MethodPost {
 		op.Parameters = append(op.Parameters, &huma.Param{Name: client.KeyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString}})
+	}
+	if r.is(atNode) {
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: "node", In: "query", Description: "In a cluster, the node that is meant, if not the one that answers.", Schema: &huma.Schema{Type: huma.TypeString},
+		})
 	}
 	if op.DefaultStatus = http.StatusOK; r.is(creates) {
 		op.DefaultStatus = http.StatusCreated

@@ -37,52 +37,31 @@ func (*gateCheck) Help() string {
     pier gate check --tool read -- ~/.ssh/config`
 }
 
-// checked is a verdict as scripts get it.
-type checked struct {
-	Kind    gate.Kind `json:"kind"`
-	Mode    gate.Mode `json:"mode"`
-	Source  string    `json:"source"`
-	Pattern string    `json:"pattern,omitempty"`
-	Reason  string    `json:"reason"`
-	Suggest []string  `json:"suggest,omitempty"`
-	// Confined says that a shell call runs in the sandbox, if it runs.
-	Confined bool `json:"confined"`
-}
-
 func (c *gateCheck) Run(_ context.Context, con *console) error {
 	source, err := config.Open(c.Config)
 	if err != nil {
 		return err
 	}
 	defer con.noteMissingConfig(c.Config) // the verdict stays the first word
-	settings, err := source.For(c.Cwd)
-	if err != nil {
-		return err
-	}
-	chosen := cmp.Or(orZero(c.Mode), settings.Mode)
-	policy, err := gate.Compile(settings.Rules(chosen))
-	if err != nil {
-		return err
-	}
 	call, err := c.call()
 	if err != nil {
 		return err
 	}
-	mode := settings.Limit(chosen)
-	env := approval.WithSandbox(c.env(source), settings, mode)
-	v := policy.Judge(env, mode, call)
-	runs := call.Tool == "bash" && v.Kind != gate.Deny
-	confined := runs && env.Sandboxed && !v.Outside
-	return c.show(con, checked{v.Kind, mode, v.Source, v.Pattern, v.Reason, v.Suggest, confined}, func(screen *terminal.Screen) {
+	v, sandboxed, err := approval.Try(source, c.env(source), orZero(c.Mode), call)
+	if err != nil {
+		return err
+	}
+	runs := call.Tool == "bash" && gate.Kind(v.Kind) != gate.Deny
+	return c.show(con, v, func(screen *terminal.Screen) {
 		screen.Printf(terminal.Plain, "%s  %s", v.Kind, v.Reason)
-		screen.Printf(terminal.Plain, "  mode     %s\n  source   %s", mode, v.Source)
+		screen.Printf(terminal.Plain, "  mode     %s\n  source   %s", v.Mode, v.Source)
 		if v.Pattern != "" {
 			screen.Printf(terminal.Plain, "  pattern  %s", v.Pattern)
 		}
 		switch {
-		case confined:
+		case v.Confined:
 			screen.Printf(terminal.Plain, "  runs     confined")
-		case runs && env.Sandboxed:
+		case runs && sandboxed:
 			screen.Printf(terminal.Plain, "  runs     outside the sandbox")
 		case runs:
 			screen.Printf(terminal.Plain, "  runs     without a sandbox")

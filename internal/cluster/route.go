@@ -20,9 +20,9 @@ const takeoverSlack = 2 * time.Second
 // errMoved means that a request met no owner, and that sending it again does no harm.
 var errMoved = errors.New("no node answers for this session")
 
-// Target is what a request is about: a session, or the folder of a new one.
+// Target is what a request is about: a session, the folder of a new one, or the node with that Address.
 type Target struct {
-	SessionID, Cwd string
+	SessionID, Cwd, Node string
 }
 
 // Route has the right node answer r, whose whole body is given. On this node that
@@ -105,6 +105,9 @@ func (n *Node) ask(r *http.Request, body []byte, target Target) (*http.Response,
 
 // destination returns the node that should serve the target, or nil for this one.
 func (n *Node) destination(ctx context.Context, target Target) (*peer, error) {
+	if target.Node != "" {
+		return n.named(ctx, target.Node)
+	}
 	if target.SessionID == "" {
 		return n.place(ctx, target.Cwd), nil
 	}

@@ -73,7 +73,7 @@ var Wording = queue.Wording{
 	"free-space":    "Free some disk space, then resume.",
 	"try-again":     "Resume to try again.",
 	"rows-kept":     "The rows are kept; resume to try again.",
-	"log-in":        "Log in with `pier pi` and /login, or set a provider's API key, then resume.",
+	"log-in":        "Log in on the page, under Settings, or with `pier pi` and /login, then resume.",
 	"move-session":  "Put it back, or name its new place with `pier set --cwd`, then resume.",
 	"restore-file":  "Resume to go on with what is there now, or in a new conversation if nothing is.",
 	"close-other":   "Close it there, then resume.",

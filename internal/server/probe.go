@@ -26,6 +26,7 @@ type probe struct {
 	running  bool
 	ended    time.Time
 	err      error
+	outdated bool   // a login has told more than the probe that runs can
 	progress string // the latest line, while a probe runs
 }
 
@@ -40,7 +41,7 @@ func (p *probe) Write(text []byte) (int, error) {
 
 // state says what stands in the way of a run. Asking repeats a probe that
 // failed, so that a login or a repair is noticed.
-func (p *probe) state() (setup string, noModel bool) {
+func (p *probe) state() (setup string, noModel, probing bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err != nil && !p.running && time.Since(p.ended) > probeAgain {
@@ -48,9 +49,18 @@ func (p *probe) state() (setup string, noModel bool) {
 		go p.run()
 	}
 	if noModel = errors.Is(p.err, worker.ErrNoModel); p.err != nil && !noModel && p.progress == "" {
-		return p.err.Error(), false
+		return p.err.Error(), false, p.running
 	}
-	return p.progress, noModel
+	return p.progress, noModel, p.running
+}
+
+// learn takes in what a login or a logout has shown.
+func (p *probe) learn(hasModel bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.outdated, p.ended, p.err = p.running, time.Now(), nil; !hasModel {
+		p.err = worker.ErrNoModel
+	}
 }
 
 func (p *probe) start() {
@@ -62,10 +72,13 @@ func (p *probe) run() {
 	err := p.pool.Probe(context.Background(), p.cwd) // it ends with the pool
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.outdated {
+		err, p.outdated = p.err, false
+	}
 	switch {
 	case err == nil || p.err != nil || errors.Is(err, worker.ErrClosed):
 	case errors.Is(err, worker.ErrNoModel):
-		fmt.Fprint(p.out, "pi has no model yet. Run `pier pi` and type /login, or set a key such as ANTHROPIC_API_KEY and start pier again.\n"+
+		fmt.Fprint(p.out, "pi has no model yet. Log in on the page, or run `pier pi` and type /login.\n"+
 			"To look around without one, run `pier demo`.\n")
 	default:
 		fmt.Fprintln(p.out, "pi cannot start:", err)

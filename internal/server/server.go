@@ -200,9 +200,10 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		Gate: own.Env(o.Environ), Warm: o.Warm, Passive: o.Passive, Idle: o.Brief, Notify: notice, Log: o.Log,
 	})
 	schedules := schedule.New(schedule.Options{Store: db, Host: schedule.On(sessions), Now: wallclock.Now, Notify: notice, Dormant: !o.Schedules, Log: o.Log})
+	logins := newLogins(o, settings, probe, node)
 	handler := api.New(api.Options{
 		Sessions: sessions, Schedules: schedules, Store: db, Pool: pool, Node: node, Notifier: notifier, Site: s.site, Guard: s.guard,
-		Page: web.Handler(), Info: func() client.Info { return describe(o, settings, probe) }, Log: o.Log,
+		Logins: logins, Page: web.Handler(), Info: func() client.Info { return describe(o, settings, probe) }, Log: o.Log,
 	})
 	httpServer := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
@@ -215,6 +216,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 		}
 	}), func(ctx context.Context) error {
 		handler.Drain()
+		logins.Close()
 		return sessions.Close(ctx)
 	})
 	if err := sessions.Recover(ctx); err != nil {
@@ -278,7 +280,7 @@ func (s *Server) Pair(ctx context.Context) (client.Pairing, error) { return s.gu
 func describe(o Options, settings *config.Source, p *probe) client.Info {
 	info := client.Info{Version: o.Version, Demo: o.Demo, Cwd: o.Cwd, Home: environ.Get(o.Environ, "HOME")}
 	info.Sandbox = session.Sandbox(settings.Get(), gate.Auto)
-	info.Setup, info.NoModel = p.state()
+	info.Setup, info.NoModel, info.Probing = p.state()
 	if err := settings.Problem(); err != nil {
 		info.ConfigError = err.Error()
 	}

@@ -3,6 +3,7 @@ import { Calls } from "./calls.mjs";
 import { Channel } from "./channel.mjs";
 import { Children } from "./children.mjs";
 import { guardTools, observeSessions } from "./internals.mjs";
+import { loginOperations } from "./logins.mjs";
 import { preload } from "./preload.mjs";
 import { Runs } from "./runs.mjs";
 import { shellOf } from "./shell.mjs";
@@ -178,6 +179,11 @@ export class Host {
   /** @returns {Record<string, import("./channel.mjs").Operation>} */
   #operations() {
     return {
+      ...loginOperations(
+        this.#sdk,
+        () => this.#ready().session,
+        () => this.channel,
+      ),
       deliver: ({ messages, lane, hook }) =>
         this.#hand(!hook, async () => {
           const dispositions = await this.#ready().session.deliver(messages, lane);

@@ -239,6 +239,32 @@ export class Session {
     return this.#inner.settingsManager;
   }
 
+  get models() {
+    return this.#inner.modelRuntime;
+  }
+
+  /** Without credentials, pi starts with a placeholder. */
+  get hasChosenModel() {
+    return (this.#inner.model?.provider ?? "unknown") !== "unknown";
+  }
+
+  /**
+   * Has each key pass a function between a provider's flow, which may try it out, and pi's file.
+   * @param {(key: string) => string} rewrite
+   */
+  beforeStoringKey(rewrite) {
+    const { credentials } = /** @type {any} */ (this.models);
+    const modify = credentials.modify.bind(credentials);
+    /** @type {(provider: string, make: (old: unknown) => Promise<any>, options: unknown) => unknown} */
+    credentials.modify = (provider, make, options) => {
+      const remake = async (/** @type {unknown} */ old) => {
+        const made = await make(old);
+        return made?.type === "api_key" && typeof made.key === "string" ? { ...made, key: rewrite(made.key) } : made;
+      };
+      return modify(provider, remake, options);
+    };
+  }
+
   reload() {
     return this.#inner.reload();
   }

@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/internal/config"
@@ -56,6 +57,8 @@ type Pool struct {
 	// untidy is a file that exists while processes may. Without it, a launch need not search.
 	untidy string
 	tidied sync.Once
+	// logins counts the changes to pi's credentials, on which a new session's model depends.
+	logins atomic.Uint64
 
 	life  context.Context
 	end   context.CancelCauseFunc

@@ -212,5 +212,5 @@ func (p *Pool) resources(cwd string) uint64 {
 	for dir, below := cwd, ""; dir != below; dir, below = filepath.Dir(dir), dir {
 		add(dir, "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".agents/skills")
 	}
-	return fingerprint(paths...)
+	return fingerprint(paths...) + p.logins.Load()
 }

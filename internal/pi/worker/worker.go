@@ -59,7 +59,7 @@ func (w *Worker) Release() {
 	w.returned.Do(func() {
 		w.Detach()
 		info := w.Info()
-		// A pi without a model would not notice a later login.
+		// A pi without a model would not choose one after a login.
 		if w.Err() != nil || w.Busy() || !info.HasModel || info.Extended && w.proc.served {
 			w.discard()
 			return

@@ -174,6 +174,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/gate/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Judge a command without running it */
+        post: operations["checkCommand"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/inbox": {
         parameters: {
             query?: never;
@@ -208,6 +225,76 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/logins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the login that is under way */
+        get: operations["listLogins"];
+        put?: never;
+        /** Begin a login to a provider */
+        post: operations["logIn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/logins/{login}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a login, or wait for it to change */
+        get: operations["getLogin"];
+        put?: never;
+        post?: never;
+        /** Cancel a login */
+        delete: operations["cancelLogin"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/logins/{login}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Answer a login's prompt */
+        post: operations["answerLogin"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/logout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove a provider's stored login */
+        post: operations["logOut"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/metrics": {
         parameters: {
             query?: never;
@@ -217,6 +304,23 @@ export interface paths {
         };
         /** Get metrics for Prometheus */
         get: operations["getMetrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/nodes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the nodes of the cluster */
+        get: operations["listNodes"];
         put?: never;
         post?: never;
         delete?: never;
@@ -270,6 +374,23 @@ export interface paths {
         put?: never;
         /** Get the rows that a plan would add */
         post: operations["previewPlan"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/providers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List pi's providers and their state */
+        get: operations["listProviders"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1014,6 +1135,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the settings and rules */
+        get: operations["getSettings"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change the settings file */
+        patch: operations["changeSettings"];
+        trace?: never;
+    };
     "/signin": {
         parameters: {
             query?: never;
@@ -1392,6 +1531,32 @@ export interface components {
             protocolVersion: string;
             sessionId?: string;
         };
+        GateQuestion: {
+            command: string;
+            /** @description An absolute path. */
+            cwd: string;
+            /**
+             * @description That of new sessions unless set.
+             * @enum {string}
+             */
+            mode?: "plan" | "ask" | "auto" | "open";
+        };
+        GateVerdict: {
+            /** @description A shell call runs in the sandbox, if it runs. */
+            confined: boolean;
+            /** @enum {string} */
+            kind: "allow" | "defer" | "deny";
+            /**
+             * @description The mode in force, which the folder may have tightened.
+             * @enum {string}
+             */
+            mode: "plan" | "ask" | "auto" | "open";
+            pattern?: string;
+            reason: string;
+            source: string;
+            /** @description The allow rules that would pass it. */
+            suggest?: string[];
+        };
         HistoryPage: {
             nextCursor?: string;
             rows: components["schemas"]["PastRow"][];
@@ -1436,6 +1601,8 @@ export interface components {
             home: string;
             /** @description pi has no model that it can use. */
             noModel?: boolean;
+            /** @description pi is being started, so setup and noModel may be about to change. */
+            probing?: boolean;
             /** @description What holds on this machine, in every mode but open. */
             sandbox: components["schemas"]["Sandbox"];
             /** @description How installing pi goes, or why pi cannot start. */
@@ -1460,6 +1627,64 @@ export interface components {
         };
         JobList: {
             jobs: components["schemas"]["Job"][];
+        };
+        Login: {
+            error?: string;
+            /** Format: date-time */
+            expiresAt: string;
+            id: string;
+            /** @description In a cluster, the node that logs in. */
+            node?: string;
+            notices?: components["schemas"]["LoginNotice"][];
+            /** @description What it waits to be told. It may withdraw this. */
+            prompt?: components["schemas"]["LoginPrompt"];
+            provider: string;
+            /**
+             * Format: int64
+             * @description Grows with each change.
+             */
+            revision: number;
+            /** @enum {string} */
+            state: "running" | "done" | "failed" | "cancelled";
+        };
+        LoginAnswer: {
+            promptId: string;
+            /** @description The text, or an option's id. */
+            value: string;
+        };
+        LoginLink: {
+            label?: string;
+            /** @description Always http or https. */
+            url: string;
+        };
+        LoginList: {
+            logins: components["schemas"]["Login"][];
+        };
+        LoginMethod: {
+            name: string;
+            /** @enum {string} */
+            type: "api_key" | "oauth";
+        };
+        LoginNotice: {
+            /** @description To be entered at the link. */
+            code?: string;
+            links?: components["schemas"]["LoginLink"][];
+            message?: string;
+            /** @enum {string} */
+            type: "info" | "auth_url" | "device_code" | "progress";
+        };
+        LoginOption: {
+            description?: string;
+            id: string;
+            label: string;
+        };
+        LoginPrompt: {
+            id: string;
+            message: string;
+            options?: components["schemas"]["LoginOption"][];
+            placeholder?: string;
+            /** @enum {string} */
+            type: "text" | "secret" | "select" | "manual_code";
         };
         Merge: {
             /** @description On a conflict, have the agent resolve it in the worktree instead of refusing. */
@@ -1541,6 +1766,11 @@ export interface components {
             kind: "question" | "denial" | "set-aside" | "check" | "parked" | "merge";
             text: string;
         };
+        NewLogin: {
+            /** @enum {string} */
+            method: "api_key" | "oauth";
+            provider: string;
+        };
         NewSchedule: {
             /** @description Five fields, or a word such as @daily. */
             cron: string;
@@ -1572,6 +1802,11 @@ export interface components {
             trust?: boolean;
             /** @description Work in a new git worktree of the folder. */
             worktree?: boolean;
+        };
+        Nodes: {
+            nodes: string[];
+            /** @description The node that answered. */
+            self?: string;
         };
         Operation: {
             /** Format: int64 */
@@ -1684,6 +1919,28 @@ export interface components {
             /** @enum {string} */
             streamingBehavior?: "steer" | "followUp";
         };
+        Provider: {
+            id: string;
+            methods: components["schemas"]["LoginMethod"][];
+            /**
+             * Format: int64
+             * @description How many of its models can be used now.
+             */
+            models: number;
+            name: string;
+            /** @description pi has credentials for it. The provider has not been asked whether they are good. */
+            ready: boolean;
+            /** @description Where they come from: stored, for a login, which logging out removes; or a variable's name, models.json and the like. */
+            source?: string;
+        };
+        ProviderList: {
+            /** @description What pi finds wrong with models.json or a provider. */
+            problem?: string;
+            providers: components["schemas"]["Provider"][];
+        };
+        ProviderRef: {
+            provider: string;
+        };
         PushEndpoint: {
             endpoint: string;
         };
@@ -1789,6 +2046,15 @@ export interface components {
             /** @description The preview is not the whole text. */
             truncated?: boolean;
             uncertain?: boolean;
+        };
+        Rule: {
+            /** @enum {string} */
+            list: "allow" | "highConsequence" | "deny";
+            /** @enum {string} */
+            mode?: "plan" | "ask" | "auto" | "open";
+            /** @description A folder's absolute path. It takes only allow rules. */
+            project?: string;
+            text: string;
         };
         Run: {
             /** Format: int64 */
@@ -1978,6 +2244,28 @@ export interface components {
             thinking?: string;
             title?: string;
             trusted?: boolean;
+        };
+        Settings: {
+            path: string;
+            /** @description Why the file is not in force, and cannot be changed. These are then its last good settings. */
+            problem?: string;
+            /** @description Changes when one of the values does. */
+            revision: string;
+            rules: components["schemas"]["Rule"][];
+            /** @description Every setting but the rules, by its dotted key. Of notify.webhook, only enough to recognise it. */
+            values: {
+                [key: string]: unknown;
+            };
+        };
+        SettingsPatch: {
+            add?: components["schemas"]["Rule"][];
+            remove?: components["schemas"]["Rule"][];
+            /** @description If the values no longer have this revision, the patch gets 409. */
+            revision?: string;
+            /** @description New values, by their dotted keys. */
+            set?: {
+                [key: string]: unknown;
+            };
         };
         Snapshot: {
             compaction?: string;
@@ -2506,6 +2794,44 @@ export interface operations {
             };
         };
     };
+    checkCommand: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GateQuestion"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GateVerdict"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getInbox: {
         parameters: {
             query?: never;
@@ -2564,6 +2890,224 @@ export interface operations {
             };
         };
     };
+    listLogins: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    logIn: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewLogin"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Login"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getLogin: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+                /** @description Wait up to 25 seconds for a revision after this one. */
+                after?: number;
+            };
+            header?: never;
+            path: {
+                login: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Login"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancelLogin: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: never;
+            path: {
+                login: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answerLogin: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                login: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LoginAnswer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Login"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    logOut: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderRef"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getMetrics: {
         parameters: {
             query?: never;
@@ -2580,6 +3124,35 @@ export interface operations {
                 };
                 content: {
                     "text/plain": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listNodes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Nodes"];
                 };
             };
             /** @description Error */
@@ -2679,6 +3252,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PlanPreview"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listProviders: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ProviderList"];
                 };
             };
             /** @description Error */
@@ -4432,6 +5037,74 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getSettings: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Settings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    changeSettings: {
+        parameters: {
+            query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SettingsPatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Settings"];
                 };
             };
             /** @description Error */
