@@ -22,6 +22,23 @@ export const sentences = {
   "On this machine the sandbox does not stop: {0}": "在这台机器上，沙箱无法阻止：{0}",
   "the session has no such job": "此会话没有这个后台进程",
 
+  // Settings and logins
+  "the settings were changed elsewhere meanwhile: look at them, and save again":
+    "设置已在别处被修改：请先查看，再重新保存",
+  "{0} must be the whole address": "{0} 必须是完整的地址",
+  "{0} is read-only": "{0} 是只读的",
+  "there is no such login: another has begun, or pier was restarted":
+    "此次登录已不存在：另一次登录已开始，或 pier 重启了",
+  "the login does not wait for this answer any more": "登录已不再等待这个回答",
+  "the login was not finished within {0} (deadlines.loginMs)": "登录未能在 {0} 内完成（deadlines.loginMs）",
+  "the answer is refused: {0}": "回答被拒绝：{0}",
+  "it holds a line break or an invisible character, so copy it again": "其中含有换行或不可见字符，请重新复制",
+  "pi cannot reach its logins: {0}": "pi 无法访问登录信息：{0}",
+  "the cluster has no node {0} now": "集群中目前没有节点 {0}",
+  "{0} is wrong: {1}": "{0} 有误：{1}",
+  "{0} must be {1}, not {2}": "{0} 必须是{1}，而不是 {2}",
+  "a whole number from {0} to {1}": "{0} 到 {1} 之间的整数",
+
   // What the model is told
   "{0}, so a part of the conversation is lost here.": "{0}，此处丢失了一部分对话。",
   "The entry before line {0} of `{1}` is missing": "`{1}` 第 {0} 行之前的记录缺失",

@@ -125,7 +125,7 @@ const advice: Record<string, Phrase | ((args: Args) => string)> = {
   "free-space": "Free some disk space, then resume.",
   "try-again": "Resume to try again.",
   "rows-kept": "The rows are kept; resume to try again.",
-  "log-in": "Run “pier pi” and type /login, or set a provider's API key, then resume.",
+  "log-in": "Log in under Settings, Providers, then resume.",
   "move-session": "Name its new place, or put it back and resume.",
   "restore-file": "Resume to go on with what is there now, or in a new conversation if nothing is.",
   "close-other": "Close it there, then resume.",

@@ -40,5 +40,5 @@ function Page() {
   if (session) return <SessionView key={session.id} session={session} />;
   if (route.value.view === "inbox") return <InboxView />;
   if (route.value.view === "schedules") return <Schedules />;
-  return route.value.view === "settings" ? <Settings /> : <Home />;
+  return ["settings", "providers", "rules"].includes(route.value.view ?? "") ? <Settings /> : <Home />;
 }

@@ -3,6 +3,7 @@ import { fromServer, t } from "../i18n";
 import { info } from "../state/server";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
+import { Link } from "../ui/link";
 
 /** What is amiss with the server or the link to it, whichever page is open. */
 export function Conditions() {
@@ -19,10 +20,10 @@ export function Conditions() {
         <Banner
           tone="warn"
           title={t("pi has no model")}
-          detail={t(
-            "Run “pier pi” in a terminal and type /login, or set a provider's API key. “pier demo” needs neither.",
-          )}
-        />
+          detail={t("Log in with a subscription or an API key. “pier demo” needs neither.")}
+        >
+          <Link to={{ view: "providers" }}>{t("Log in to a provider")}</Link>
+        </Banner>
       )}
       {configError && (
         <Banner tone="bad" title={t("The settings file has an error")} detail={fromServer(configError)} />

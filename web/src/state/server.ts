@@ -36,12 +36,12 @@ export const refreshInbox = refresher(async () => {
 
 let infoTimer: ReturnType<typeof setTimeout> | undefined;
 
-const refreshInfo = refresher(async () => {
+export const refreshInfo = refresher(async () => {
   info.value = await get<Info>("info");
   // The stream does not report when these pass.
-  const { setup, noModel, configError } = info.value;
+  const { setup, noModel, probing, configError } = info.value;
   clearTimeout(infoTimer);
-  if (setup || noModel || configError) infoTimer = setTimeout(refreshInfo, 2000);
+  if (setup || noModel || probing || configError) infoTimer = setTimeout(refreshInfo, 2000);
 });
 
 /** Entries that arrived while a page was being read, and are newer than it. */

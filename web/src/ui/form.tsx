@@ -7,6 +7,8 @@ interface FormProps {
   children: ComponentChildren;
 }
 
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
+
 /** Submits once at a time. It shows a failure itself, as a modal would hide a notice. */
 export function Form({ submit, children }: FormProps) {
   const [error, setError] = useState<string>();
@@ -28,7 +30,7 @@ export function Form({ submit, children }: FormProps) {
     <form class="form" onSubmit={onSubmit}>
       {children}
       {error && (
-        <p class="failure" role="alert">
+        <p ref={reveal} class="failure" role="alert">
           {error}
         </p>
       )}

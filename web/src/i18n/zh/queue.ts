@@ -184,8 +184,7 @@ export const queue = {
   "Free some disk space, then resume.": "请释放磁盘空间，再继续。",
   "Resume to try again.": "继续即可重试。",
   "The rows are kept; resume to try again.": "条目都已保留，继续即可重试。",
-  "Run “pier pi” and type /login, or set a provider's API key, then resume.":
-    "请运行“pier pi”并输入 /login，或设置服务商的 API 密钥，再继续。",
+  "Log in under Settings, Providers, then resume.": "请在“设置”的“服务商”中登录，再继续。",
   "Name its new place, or put it back and resume.": "请指定它的新位置，或放回原处后继续。",
   "Resume to go on with what is there now, or in a new conversation if nothing is.":
     "继续后将使用现有的文件；若文件不存在，则开始新对话。",

@@ -33,8 +33,8 @@ export const shell = {
   "Something other than pier answered (HTTP {0}).": "作出响应的不是 pier（HTTP {0}）。",
   "pi is not ready": "pi 尚未就绪",
   "pi has no model": "pi 没有可用的模型",
-  "Run “pier pi” in a terminal and type /login, or set a provider's API key. “pier demo” needs neither.":
-    "请在终端运行“pier pi”并输入 /login，或设置服务商的 API 密钥。“pier demo”两者都不需要。",
+  "Log in with a subscription or an API key. “pier demo” needs neither.":
+    "请用订阅账号或 API 密钥登录。“pier demo”两者都不需要。",
   "The settings file has an error": "配置文件有误",
   "Part of the page did not load. Reload it; your drafts are kept.": "页面有一部分未能加载。请刷新，草稿不会丢失。",
   "Sign in to pier": "登录 pier",
