@@ -44,8 +44,8 @@ test("without a model, the page leads to a login, which outlasts a reload and a 
   await expect(dialog.getByRole("alert")).toBeVisible();
   await expect(dialog.getByRole("link")).toHaveAttribute("href", "https://harbour.invalid/in");
   await inspect(page, "login");
-  await page.getByLabel("Paste the authorization code").fill("the-code");
-  await page.keyboard.press("Enter");
+  await expect(dialog.getByRole("alert")).toBeHidden();
+  await page.keyboard.type("the-code\n");
   await expect(page.getByLabel("PIN")).toBeFocused();
   await expect(page.getByLabel("PIN")).toHaveAttribute("type", "password");
   await page.keyboard.type("9876\n");

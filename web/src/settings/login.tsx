@@ -16,10 +16,12 @@ const pathOf = ({ id, node = "" }: Login, rest = "") => at(node, `logins/${id}${
 
 /** Follows a login to its end. A phone drops the connection while its owner is at the provider's page, so it keeps trying. */
 async function follow(login: Login, signal: AbortSignal, show: (login: Login, trouble?: string) => void) {
+  let trouble: string | undefined;
   while (login.state === "running") {
-    let trouble: string | undefined;
     try {
-      login = await get<Login>(pathOf(login), { after: login.revision }, signal);
+      // After trouble it does not wait for a change, so that the warning goes at once.
+      login = await get<Login>(pathOf(login), { after: trouble ? 0 : login.revision }, signal);
+      trouble = undefined;
     } catch (error) {
       if (outcomeUnknown(error)) trouble = messageOf(error);
       else login = { ...login, state: "failed", error: messageOf(error), notices: [], prompt: undefined };
@@ -49,10 +51,10 @@ export function LoginDialog({ begun, name, onOver, onClose }: Props) {
   }, []);
 
   const { state, prompt, notices = [] } = login;
-  // Between two prompts the focus must stay in the dialog, or what is typed would act as the page's shortcuts.
+  // Even between two prompts the focus must stay in the dialog, or what is typed would act as the page's shortcuts.
   const told = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    if (!prompt) told.current?.focus();
+    (told.current?.parentElement?.querySelector("input") ?? told.current)?.focus();
   }, [prompt?.id]);
 
   function close() {
@@ -115,8 +117,6 @@ function Notice({ type, message, code, links = [] }: LoginNotice) {
 
 function Question({ prompt, answer }: { prompt: LoginPrompt; answer(value: string): Promise<unknown> }) {
   const { type, message, placeholder, options = [] } = prompt;
-  const first = useRef<HTMLInputElement>(null);
-  useLayoutEffect(() => first.current?.focus(), []);
   return (
     <Form submit={(field) => answer(field("answer"))}>
       {type === "select" ? (
@@ -124,7 +124,7 @@ function Question({ prompt, answer }: { prompt: LoginPrompt; answer(value: strin
           <legend class="verbatim">{message}</legend>
           {options.map(({ id, label, description }, index) => (
             <label key={id} class="check">
-              <input ref={index ? null : first} type="radio" name="answer" value={id} defaultChecked={!index} />
+              <input type="radio" name="answer" value={id} defaultChecked={!index} />
               <span>
                 {label} <small>{description}</small>
               </span>
@@ -135,7 +135,6 @@ function Question({ prompt, answer }: { prompt: LoginPrompt; answer(value: strin
         <label class="field verbatim">
           {message}
           <input
-            ref={first}
             name="answer"
             type={(type === "secret" ? "password" : "text") as "text"}
             placeholder={placeholder}
