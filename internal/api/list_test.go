@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/store/storetest"
@@ -71,6 +73,12 @@ func TestWhatANewSessionWouldGet(t *testing.T) {
 	check(t, git.Run())
 	branches := must(f.Branches(f.ctx, f.Cwd))(t)
 	same(t, "branches", append(branches.Names, branches.Current), "main", "潮汐", "origin/tides", "main")
+
+	// One pi answers both, and must not take the first's choice for its default.
+	for _, c := range []struct{ given, want string }{{"beta", "scripted/beta"}, {"", "scripted/alpha"}} {
+		catalog := f.Raw(t, "GET /api/catalog?cwd="+f.Cwd+"&model="+c.given, "")
+		same(t, "the model", []string{gjson.Get(catalog.Body, "model").Str}, c.want)
+	}
 
 	check(t, os.WriteFile(filepath.Join(f.Cwd, ".pier.json"), []byte(`{"mode":"ask"}`), 0o600))
 	same(t, "the folder's mode", []string{must(f.Defaults(f.ctx, f.Cwd))(t).Mode}, "ask")

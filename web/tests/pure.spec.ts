@@ -124,6 +124,7 @@ test("a provider's error loses its JSON, and any other text nothing", () => {
     JSON.stringify({ error: { message: inner } }),
     JSON.stringify({ error: { message: "Provider returned error", metadata: { raw: inner } } }),
     '{"error":"quota","error_description":"Quota exceeded"}',
+    '{"error":{"message":"Quota exceeded","metadata":{},"type":"cu…',
     '{"detail":[{"msg":"Quota exceeded"}]}',
     "<html>\n<head><title>Quota exceeded</title></head><body>…</body></html>",
   ])

@@ -23,7 +23,7 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await page.getByLabel("In a new git worktree").check();
   await expect(page.getByLabel("Base")).toHaveAttribute("placeholder", "main");
   await expect(page.locator("datalist option[value=storm]")).toBeAttached();
-  await expect(page.getByText("Budget: $5.00 · 30m 0s")).toBeVisible();
+  await expect(page.getByText("Budget: $5.00 · 30m")).toBeVisible();
   const pickers = page.locator(".picker .clip");
   await expect(pickers).toHaveText(["Open", "alpha", /^[a-z]+$/]);
   const promised = await pickers.allTextContents();
@@ -31,7 +31,7 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await type(page, "!usage 100000\n!bash echo on > lamp.txt");
   await done(page);
   await expect(pickers).toHaveText(promised);
-  await expect(page.locator(".budget")).toHaveText(/^\$0\.3\d \/ \$5\.00\d+s \/ 30m 0s$/);
+  await expect(page.locator(".budget")).toHaveText(/^\$0\.3\d \/ \$5\.00\d+s \/ 30m$/);
   expect(readFileSync(join(cwd, "lamp.txt"), "utf8")).toBe("off\n");
 
   await page.getByRole("link", { name: "Review" }).click();
@@ -127,6 +127,7 @@ test("pi starts in the chosen folder while the first message is typed", async ({
     'import { writeFileSync } from "node:fs"; export default () => writeFileSync("started", "");',
   );
   await own.start();
+  await page.route(/\/catalog\?/, (route) => route.abort()); // asking for the defaults would start it too
   await page.goto(`${own.url}/?token=${own.token}`);
   await page.getByRole("button", { name: /^Choose a folder/ }).click();
   await page.getByLabel("Folder", { exact: true }).fill(cwd);
@@ -142,6 +143,11 @@ test("a long write shows its progress, a budget its use, and archiving a run ask
   await open(page, session);
   await pick(page, "Session actions", "Fork");
   await expect(page.getByText("This session has no messages yet")).toBeVisible();
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "void.txt", mimeType: "text/plain", buffer: Buffer.of() });
+  await expect(page.getByText("void.txt is empty, so it was not attached.")).toBeVisible();
+  await expect(page.getByRole("list", { name: "Attachments" })).toBeHidden();
 
   await session.send(`!pour ${session.id} 40000`);
   const progress = page.locator(".tool-progress");

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { refusal, t } from "../i18n";
+import { parsed } from "../lib/parsed";
 import type { Uploaded } from "./types";
 
 export const signedIn = signal(true);
@@ -35,14 +36,6 @@ export const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join
 
 const answerDeadlineMs = 90_000;
 const uploadDeadlineMs = 600_000;
-
-function parsed(text: string) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** pier always says why, so an answer without a cause is a proxy's. */
 function strangersAnswer(status: number) {

@@ -1,5 +1,7 @@
 // Makes text that was written for a terminal or a program, or to deceive, fit to be read.
 
+import { parsed } from "./parsed";
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const terminalCodes = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
 
@@ -34,12 +36,8 @@ function wordsIn(value: unknown): string | undefined {
 export function withoutEnvelope(error: string): string {
   const page = /^([^<\n]*)<(?:!doctype|html).*?<title>\s*([^<]*[^<\s])/is.exec(error);
   if (page) return `${page[1]}${page[2]}`;
-  return error.replace(/^([^{\n]*?)(\[\s*\{.*\}\s*\]|\{.*\})/s, (whole, before, json) => {
-    try {
-      const words = wordsIn(JSON.parse(json));
-      return words ? before + words.replace(/\.$/, "") : whole;
-    } catch {
-      return whole;
-    }
-  });
+  const [whole, before = "", json = ""] = /^([^{\n]*?)(\[\s*\{.*\}\s*\]|\{.*…$|\{.*\})/s.exec(error) ?? [];
+  // One that was cut short may still hold its message whole.
+  const words = wordsIn(parsed(json) ?? parsed(/"message": ?("(?:[^"\\]|\\.)*")/.exec(json)?.[1] ?? ""));
+  return whole && words ? before + words.replace(/\.$/, "") + error.slice(whole.length) : error;
 }

@@ -118,6 +118,10 @@ export class Draft {
 
   attach(files: File[]) {
     for (const file of files) {
+      if (file.size === 0) {
+        this.notice.value = t("{0} is empty, so it was not attached.", file.name);
+        continue;
+      }
       if (file.size > largestAttachment) {
         this.notice.value = t("{0} is larger than 20 MiB, the limit for an attachment.", file.name);
         continue;

@@ -7,7 +7,7 @@ import { attempt } from "../state/notices";
 import { Button } from "../ui/button";
 import { Await, useLoad } from "../ui/load";
 import { Modal } from "../ui/modal";
-import { Invitation } from "./invitation";
+import { deviceName, Invitation } from "./invitation";
 
 export function Devices() {
   const [pairing, setPairing] = useState<Pairing>();
@@ -24,7 +24,7 @@ export function Devices() {
               <li key={id}>
                 <div>
                   <p>
-                    {name} {current && <span class="tag">{t("This device")}</span>}
+                    {deviceName(name)} {current && <span class="tag">{t("This device")}</span>}
                   </p>
                   <small>{dateTime(createdAt)}</small>
                 </div>

@@ -11,6 +11,10 @@ import { Await, useLoad } from "../ui/load";
 
 const askEveryMs = 1000;
 
+/** The server names a device as "Safari on iPhone". */
+export const deviceName = (name: string) =>
+  name.replace(/(.+) on (.+)/, (_, browser, system) => t("{0} on {1}", browser, system));
+
 /** Shows a code for as long as the server says that it would work. */
 export function Invitation({ pairing, renew }: { pairing: Pairing; renew(): Promise<unknown> }) {
   const list = useLoad((signal) => get<DeviceList>("devices", {}, signal), []);
@@ -27,7 +31,9 @@ export function Invitation({ pairing, renew }: { pairing: Pairing; renew(): Prom
   if (!over) return <Await loaded={list}>{() => <Code {...pairing} />}</Await>;
   return (
     <Form submit={renew}>
-      <p role="status">{joined ? t("{0} is signed in.", joined.name) : t("This code was used, or has expired.")}</p>
+      <p role="status">
+        {joined ? t("{0} is signed in.", deviceName(joined.name)) : t("This code was used, or has expired.")}
+      </p>
       <div class="actions">
         <Button type="submit">{t("Make a new code")}</Button>
       </div>

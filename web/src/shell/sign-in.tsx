@@ -33,7 +33,6 @@ export function SignIn() {
         <label class="field">
           {t("Code or token")}
           <input
-            class="mono"
             name="token"
             placeholder="ABCD-EFGH-IJKL"
             autocomplete="off"

@@ -31,6 +31,7 @@ export const shell = {
   "pier cannot be reached.": "无法连接到 pier。",
   "This is too large for the proxy in front of pier.": "内容过大，被 pier 前面的代理拒绝了。",
   "Something other than pier answered (HTTP {0}).": "作出响应的不是 pier（HTTP {0}）。",
+  "{0} is empty, so it was not attached.": "{0} 是空文件，未添加为附件。",
   "pi is not ready": "pi 尚未就绪",
   "pi has no model": "pi 没有可用的模型",
   "Log in with a subscription or an API key. “pier demo” needs neither.":
@@ -42,6 +43,7 @@ export const shell = {
     "打开 pier 输出的链接，或输入配对码。配对码可在已登录设备的“设置”中获取，也可运行“pier pair”获取。",
   "This link no longer works": "此链接已失效",
   "A pairing link works once, and for ten minutes.": "配对链接只能使用一次，十分钟内有效。",
+  "{0} on {1}": "{1} 上的 {0}",
   "{0} is signed in.": "{0} 已登录。",
   "This code was used, or has expired.": "此配对码已被使用或已过期。",
   "Make a new code": "生成新的配对码",
