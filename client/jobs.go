@@ -13,11 +13,19 @@ type Job struct {
 	Command   string    `json:"command" doc:"That process's command line, which may be cut. The process chose it: show it only as text."`
 	StartedAt time.Time `json:"startedAt"`
 	Processes int       `json:"processes" doc:"How many it has in all."`
+	Ports     []Port    `json:"ports,omitempty" doc:"Where any of them listens for TCP, by port."`
+}
+
+// Port is an address on which a job listens.
+type Port struct {
+	Port    int    `json:"port"`
+	Address string `json:"address" doc:"An IP address. 0.0.0.0 and :: stand for all of the machine's."`
 }
 
 // JobList holds a session's jobs, oldest first.
 type JobList struct {
-	Jobs []Job `json:"jobs"`
+	Jobs []Job  `json:"jobs"`
+	Node string `json:"node,omitempty" doc:"In a cluster, the advertised address of the node that has them."`
 }
 
 // Jobs lists what a session has left running, oldest first.

@@ -20,6 +20,8 @@ import (
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/terminal"
+	"github.com/pier/pier/internal/workspace/browse"
 	"github.com/pier/pier/queue"
 )
 
@@ -53,6 +55,13 @@ var sentinels = []struct {
 	{login.ErrNotAsked, verdict{http.StatusConflict, client.CodeConflict}},
 	{login.ErrPi, unavailable},
 	{login.ErrClosed, unavailable},
+	{browse.ErrMissing, verdict{http.StatusNotFound, client.CodeNotFound}},
+	{browse.ErrOutside, invalid},
+	{browse.ErrUnreadable, invalid},
+	{terminal.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},
+	{terminal.ErrTooMany, verdict{http.StatusConflict, client.CodeConflict}},
+	{terminal.ErrStuck, verdict{http.StatusConflict, client.CodeConflict}},
+	{terminal.ErrNoShell, verdict{http.StatusConflict, client.CodeConflict}},
 	{context.Canceled, unavailable},
 	{context.DeadlineExceeded, unavailable},
 }

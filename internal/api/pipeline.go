@@ -33,6 +33,9 @@ func (a *API) pipeline(rt route, handle http.HandlerFunc) http.Handler {
 				return
 			}
 		}
+		if rt.is(personal) {
+			nameDevice(r)
+		}
 		local := handle
 		if method == http.MethodPost && r.Header.Get(client.KeyHeader) != "" && !rt.is(selfKeyed) {
 			local = func(w http.ResponseWriter, r *http.Request) { a.ledger.Serve(w, r, data, handle) }

@@ -170,6 +170,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 var validBodies = map[string]string{
 	"messages": `{"message":"x"}`, "steer": `{"message":"x"}`, "follow_up": `{"message":"x"}`,
 	"stage": `{"plan":"x"}`, "requeue": `{"rowIds":["steer-1"]}`, "ui-response": `{"id":"x","confirmed":true}`,
+	"terminals": `{"cols":80,"rows":24}`, "input": `{"data":""}`, "0": `{"cols":80,"rows":24}`,
 	"retry": `{"traceId":"x"}`, "dismiss": `{"traceId":"x"}`,
 	"queue": `{"version":1,"requestId":"r","operation":{"type":"enqueue","lane":"steer","text":"x"}}`,
 }

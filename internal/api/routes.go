@@ -15,6 +15,7 @@ func (a *API) routes() *table {
 	a.queueRoutes(t)
 	a.transcriptRoutes(t)
 	a.reviewRoutes(t)
+	a.workspaceRoutes(t)
 	a.planRoutes(t)
 	a.approvalRoutes(t)
 	a.serverRoutes(t)
@@ -91,6 +92,18 @@ func (a *API) reviewRoutes(t *table) {
 	owned(t, route{"POST /sessions/{id}/runs/{row}/rewind", "rewind", "Return the folder and the conversation to before a row", 0}, rewind)
 	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work, or a worktree's beyond its base", atOwner}, a.getDiff)
 	owned(t, route{"POST /sessions/{id}/merge", "merge", "Bring a worktree's work into the branch that it began from", 0}, merge)
+}
+
+func (a *API) workspaceRoutes(t *table) {
+	typed(t, route{"GET /sessions/{id}/file", "getFile", "Read a file of the session's folder, or list a folder in it", atOwner}, a.getFile)
+	t.raw(route{"GET /sessions/{id}/file/content", "getFileContent", "Download a file of the session's folder", atOwner},
+		shape{query: map[string]string{"path": filePath}, answers: content{"application/octet-stream": nil, "image/*": nil}}, a.getFileContent)
+	typed(t, route{"GET /sessions/{id}/terminals", "listTerminals", "List the session's terminals", atOwner}, a.listTerminals)
+	owned(t, route{"POST /sessions/{id}/terminals", "openTerminal", "Start your shell in the folder, outside the sandbox", personal | creates}, a.openTerminal)
+	typed(t, route{"GET /sessions/{id}/terminals/{terminal}/output", "readTerminal", "Wait for a terminal's output", atOwner}, atTerminal(a, readTerminal))
+	typed(t, route{"POST /sessions/{id}/terminals/{terminal}/input", "writeTerminal", "Type into a terminal", atOwner | personal | selfKeyed}, atTerminal(a, a.writeTerminal))
+	typed(t, route{"PATCH /sessions/{id}/terminals/{terminal}", "resizeTerminal", "Set a terminal's size", atOwner}, atTerminal(a, resizeTerminal))
+	typed(t, route{"DELETE /sessions/{id}/terminals/{terminal}", "endTerminal", "End a terminal with its processes", atOwner}, atTerminal(a, endTerminal))
 }
 
 func (a *API) planRoutes(t *table) {

@@ -53,6 +53,8 @@ const (
 	upload
 	// atNode routes concern one node's own files, and are served by the node that the query names.
 	atNode
+	// personal routes must know the device that asks, on whichever node serves them.
+	personal
 )
 
 func (r route) is(t trait) bool { return r.traits&t != 0 }

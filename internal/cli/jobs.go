@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pier/pier/client"
 )
@@ -33,9 +36,17 @@ func (l *jobsList) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	return table(con, l.jsonFlag, jobs, "The session has left nothing running.", "PID AGE PROCESSES COMMAND", func(j client.Job) []string {
-		return []string{strconv.Itoa(j.PID), age(j.StartedAt), strconv.Itoa(j.Processes), j.Command}
+	return table(con, l.jsonFlag, jobs, "The session has left nothing running.", "PID AGE PROCESSES PORTS COMMAND", func(j client.Job) []string {
+		return []string{strconv.Itoa(j.PID), age(j.StartedAt), strconv.Itoa(j.Processes), portsOf(j), j.Command}
 	})
+}
+
+func portsOf(j client.Job) string {
+	var ports []string
+	for _, p := range j.Ports {
+		ports = append(ports, strconv.Itoa(p.Port))
+	}
+	return cmp.Or(strings.Join(slices.Compact(ports), ","), "-")
 }
 
 type jobsEnd struct {

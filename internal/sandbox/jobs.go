@@ -20,8 +20,8 @@ type Job struct {
 	PID     int
 	Command string
 	Started time.Time
-	// Processes counts the whole tree.
-	Processes int
+	// Members are the processes of the whole tree.
+	Members []int
 }
 
 // ErrNoJob refuses to end a process that is not at the top of one of the session's jobs.
@@ -146,7 +146,7 @@ func (k *Keeper) trees(session string) (trees []tree) {
 func (k *Keeper) Jobs(session string) (jobs []Job) {
 	for _, t := range k.trees(session) {
 		if started := family.Started(t.top); t.isJob && !started.IsZero() {
-			jobs = append(jobs, Job{t.top, strings.Join(family.Arguments(t.top), " "), started.Round(clockTick), len(t.members)})
+			jobs = append(jobs, Job{t.top, strings.Join(family.Arguments(t.top), " "), started.Round(clockTick), t.members})
 		}
 	}
 	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Or(a.Started.Compare(b.Started), a.PID-b.PID) })

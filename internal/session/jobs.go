@@ -7,6 +7,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/internal/util/ports"
 )
 
 // Jobs belong to the Keeper, so a session need not be open to have them.
@@ -22,7 +23,14 @@ func (m *Manager) Jobs(ctx context.Context, id string) (client.JobList, error) {
 	}
 	for _, j := range m.Keeper.Jobs(id) {
 		command := clip.Bytes(strings.ToValidUTF8(j.Command, "\uFFFD"), jobCommand)
-		list.Jobs = append(list.Jobs, client.Job{PID: j.PID, Command: command, StartedAt: j.Started, Processes: j.Processes})
+		job := client.Job{PID: j.PID, Command: command, StartedAt: j.Started, Processes: len(j.Members)}
+		for _, at := range ports.Of(j.Members) {
+			job.Ports = append(job.Ports, client.Port{Port: int(at.Port()), Address: at.Addr().String()})
+		}
+		list.Jobs = append(list.Jobs, job)
+	}
+	if m.Node != nil {
+		list.Node = m.Node.Advertise
 	}
 	return list, nil
 }
@@ -50,8 +58,11 @@ func (s *Session) endCommands() {
 	}
 }
 
-// anchored reports whether a session must keep its lease for the sake of its jobs.
-// The lease brings later rows, and requests about the jobs, to the machine that has them.
+// anchored reports whether a session must stay open for the sake of its terminals or jobs.
+// Its lease brings later rows, and requests about those, to the machine that has them.
 func (s *Session) anchored() bool {
+	if len(s.manager.terminals.Of(s.id)) > 0 {
+		return true
+	}
 	return s.manager.Store.Shared() && (s.binding() != nil || len(s.manager.Keeper.Jobs(s.id)) > 0)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/pier/pier/internal/session/listing"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/terminal"
 	"github.com/pier/pier/queue"
 )
 
@@ -59,19 +60,21 @@ type Options struct {
 // Manager opens, owns and unloads sessions. It is safe for concurrent use.
 type Manager struct {
 	Options
-	boot     string // tells this run of pier from the one before
-	root     transcript.Folder
-	listing  *listing.Listing
-	mirror   *mirror.Mirror
-	environs environs
-	underWay sync.Map // the ids of sessions that are being made
-	open     *cache.Cache[*Session]
+	boot      string // tells this run of pier from the one before
+	root      transcript.Folder
+	listing   *listing.Listing
+	mirror    *mirror.Mirror
+	environs  environs
+	terminals *terminal.Host
+	underWay  sync.Map // the ids of sessions that are being made
+	open      *cache.Cache[*Session]
 }
 
 // NewManager returns a manager with no session open.
 func NewManager(o Options) *Manager {
 	m := &Manager{Options: o, boot: rand.Text(), root: transcript.Root(o.Environ)}
 	m.environs.server = o.Environ
+	m.terminals = terminal.NewHost(o.DataDir, o.Log)
 	m.open = cache.New(m.load, keep)
 	m.mirror = &mirror.Mirror{Store: o.Store, Root: m.root, CacheDir: filepath.Join(o.DataDir, "transcripts")}
 	m.listing = &listing.Listing{Store: o.Store, Root: m.root, Files: m.filesOf, Mode: func() string { return string(o.Config.Get().Mode) }}

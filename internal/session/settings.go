@@ -226,6 +226,7 @@ func (s *Session) patchRecord(ctx context.Context, patch client.SessionPatch) er
 		s.loop.Stop()
 		s.letGoIfUnused()
 		s.endCommands()
+		s.manager.terminals.End(s.id)
 		s.clearTree()
 		s.manager.environs.byID.Delete(s.id)
 	}

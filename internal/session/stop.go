@@ -58,6 +58,7 @@ func (s *Session) abandon() {
 
 func (s *Session) shutDown(ctx context.Context) {
 	s.end()
+	s.manager.terminals.End(s.id)
 	_ = s.loop.Shut(ctx) // whatever could be stored has been
 	s.review.Close()
 	s.journal.committing.Lock()

@@ -102,12 +102,13 @@ func (g *Guard) serveDevice(w http.ResponseWriter, r *http.Request, id string, n
 	defer cancel()
 	go func() {
 		defer cancel()
-		g.awaitRevoked(ctx, id)
+		g.AwaitRevoked(ctx, id)
 	}()
 	next.ServeHTTP(w, r.WithContext(ctx))
 }
 
-func (g *Guard) awaitRevoked(ctx context.Context, id string) {
+// AwaitRevoked returns once a device has been signed out, on whichever node, or ctx ends.
+func (g *Guard) AwaitRevoked(ctx context.Context, id string) {
 	for tick := time.Tick(recheck); ; {
 		select {
 		case <-ctx.Done():

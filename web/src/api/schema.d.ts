@@ -656,6 +656,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a file of the session's folder, or list a folder in it */
+        get: operations["getFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/file/content": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a file of the session's folder */
+        get: operations["getFileContent"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/files": {
         parameters: {
             query?: never;
@@ -1084,6 +1118,76 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/terminals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the session's terminals */
+        get: operations["listTerminals"];
+        put?: never;
+        /** Start your shell in the folder, outside the sandbox */
+        post: operations["openTerminal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/terminals/{terminal}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a terminal with its processes */
+        delete: operations["endTerminal"];
+        options?: never;
+        head?: never;
+        /** Set a terminal's size */
+        patch: operations["resizeTerminal"];
+        trace?: never;
+    };
+    "/sessions/{id}/terminals/{terminal}/input": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Type into a terminal */
+        post: operations["writeTerminal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/terminals/{terminal}/output": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Wait for a terminal's output */
+        get: operations["readTerminal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/trace": {
         parameters: {
             query?: never;
@@ -1473,6 +1577,22 @@ export interface components {
             fields?: string[];
             message: string;
         };
+        File: {
+            /** @description Folders first, then by name. */
+            entries?: components["schemas"]["FolderEntry"][];
+            /** @enum {string} */
+            kind: "folder" | "text" | "image" | "binary" | "large" | "pipe" | "socket" | "device";
+            /**
+             * Format: int64
+             * @description At least this many entries are left out.
+             */
+            omitted?: number;
+            /** @description Relative to the session's folder, which is itself ".". */
+            path: string;
+            /** Format: int64 */
+            size: number;
+            text?: string;
+        };
         FileChange: {
             /** Format: int64 */
             added: number;
@@ -1518,6 +1638,12 @@ export interface components {
              */
             omitted?: number;
             remarks?: string[];
+        };
+        FolderEntry: {
+            folder?: boolean;
+            link?: boolean;
+            /** @description A byte that is not UTF-8 is written as U+10FF00 plus its value, here and in paths. */
+            name: string;
         };
         ForkPoint: {
             /** @description The last message to keep. All of them unless set. */
@@ -1617,6 +1743,8 @@ export interface components {
              * @description The process at its top, on the machine that runs the session.
              */
             pid: number;
+            /** @description Where any of them listens for TCP, by port. */
+            ports?: components["schemas"]["Port"][];
             /**
              * Format: int64
              * @description How many it has in all.
@@ -1627,6 +1755,8 @@ export interface components {
         };
         JobList: {
             jobs: components["schemas"]["Job"][];
+            /** @description In a cluster, the advertised address of the node that has them. */
+            node?: string;
         };
         Login: {
             error?: string;
@@ -1908,6 +2038,12 @@ export interface components {
              */
             lane?: "steer" | "followUp";
             text: string;
+        };
+        Port: {
+            /** @description An IP address. 0.0.0.0 and :: stand for all of the machine's. */
+            address: string;
+            /** Format: int64 */
+            port: number;
         };
         Problem: {
             error: components["schemas"]["Error"];
@@ -2400,6 +2536,52 @@ export interface components {
             runs?: string[];
             /** @description The start of its message, or of a command that belongs to no task. */
             text: string;
+        };
+        Terminal: {
+            id: string;
+            shell: string;
+            /** Format: date-time */
+            startedAt: string;
+        };
+        TerminalInput: {
+            /** @description Set if this is no key, but the screen's answer to queries in that output. Of several screens, the first counts. */
+            answers?: components["schemas"]["TerminalSpan"];
+            /** @description At most 16 KiB. */
+            data: string;
+        };
+        TerminalList: {
+            terminals: components["schemas"]["Terminal"][];
+        };
+        TerminalOutput: {
+            /** @description Nothing follows. */
+            ended?: boolean;
+            /**
+             * Format: int64
+             * @description The position to read from next.
+             */
+            next: number;
+            pieces: components["schemas"]["TerminalPiece"][];
+            /** @description Older output is gone. Reset the screen before drawing this. */
+            skipped?: boolean;
+        };
+        TerminalPiece: {
+            /** Format: int64 */
+            cols: number;
+            data: string;
+            /** Format: int64 */
+            rows: number;
+        };
+        TerminalSize: {
+            /** Format: int64 */
+            cols: number;
+            /** Format: int64 */
+            rows: number;
+        };
+        TerminalSpan: {
+            /** Format: int64 */
+            from: number;
+            /** Format: int64 */
+            next: number;
         };
         Trace: {
             /** Format: int64 */
@@ -3938,6 +4120,75 @@ export interface operations {
             };
         };
     };
+    getFile: {
+        parameters: {
+            query?: {
+                /** @description Relative to the session's folder, or absolute and inside it. The folder itself unless set. */
+                path?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["File"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getFileContent: {
+        parameters: {
+            query?: {
+                /** @description Relative to the session's folder, or absolute and inside it. */
+                path?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": unknown;
+                    "image/*": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     findFiles: {
         parameters: {
             query?: {
@@ -4925,6 +5176,217 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["Frame"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listTerminals: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TerminalList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    openTerminal: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TerminalSize"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Terminal"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    endTerminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                terminal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resizeTerminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                terminal: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TerminalSize"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    writeTerminal: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+                terminal: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TerminalInput"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    readTerminal: {
+        parameters: {
+            query?: {
+                /** @description The next of the reply before. */
+                from?: number;
+                /** @description Do not wait for output. */
+                now?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+                terminal: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TerminalOutput"];
                 };
             };
             /** @description Error */

@@ -1,0 +1,185 @@
+// Package browse reads the files of a folder for display, and nothing outside it.
+//
+// The agent writes that folder, so any name may be a link or a pipe, and may
+// become one between two calls. Every path is resolved by an os.Root, and
+// nothing is read before the open file has said what it is.
+package browse
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/pi/picture"
+)
+
+// What a page can show without freezing.
+const (
+	maxText    = 1 << 20
+	maxLines   = 50_000
+	maxImage   = 20 << 20
+	maxEntries = 5000
+	// Of a larger folder, no more names than this are even read.
+	maxSorted = 100_000
+)
+
+// Why a path is refused. The folder's own absence is a *fs.PathError.
+var (
+	ErrMissing    = errors.New("there is no such file in the session's folder")
+	ErrOutside    = errors.New("that path leads outside the session's folder, or through an absolute link")
+	ErrUnreadable = errors.New("that file cannot be read")
+)
+
+// Read describes what a path leads to, with its text or entries. The path is relative to dir, or absolute and inside it.
+func Read(dir, path string) (client.File, error) {
+	root, name, err := enter(dir, path)
+	if err != nil {
+		return client.File{}, err
+	}
+	defer root.Close()
+	f, info, err := open(root, name)
+	if err != nil {
+		return client.File{}, err
+	}
+	file := client.File{Path: spell(name), Size: info.Size()}
+	if f == nil {
+		file.Kind = specialKind(info.Mode())
+		return file, nil
+	}
+	defer f.Close()
+	if info.IsDir() {
+		file.Kind = client.FileFolder
+		file.Entries, file.Omitted, err = list(root, name, f)
+		return file, refusal(err)
+	}
+	start, err := io.ReadAll(io.LimitReader(f, maxText+1))
+	if file.Kind = kindOf(start, file.Size); file.Kind == client.FileText {
+		file.Text = strings.ToValidUTF8(string(start), "\uFFFD")
+	}
+	return file, refusal(err)
+}
+
+// Open opens a regular file, which is named as for Read.
+func Open(dir, path string) (*os.File, error) {
+	root, name, err := enter(dir, path)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	f, info, err := open(root, name)
+	if err != nil || info.Mode().IsRegular() {
+		return f, err
+	}
+	if f != nil {
+		f.Close()
+	}
+	return nil, fmt.Errorf("%w: it is not a regular file", ErrUnreadable)
+}
+
+// enter opens the folder, and returns the path's name in it.
+func enter(dir, path string) (*os.Root, string, error) {
+	name := filepath.Clean(unspell(path))
+	resolved, _ := filepath.EvalSymlinks(dir) // pi names files by this; if it fails, so does OpenRoot
+	for _, base := range []string{dir, resolved} {
+		if inside, err := filepath.Rel(base, name); filepath.IsAbs(name) && err == nil && filepath.IsLocal(inside) {
+			name = inside
+		}
+	}
+	if !filepath.IsLocal(name) {
+		return nil, "", ErrOutside
+	}
+	root, err := os.OpenRoot(dir)
+	return root, name, err
+}
+
+// open returns no file for a pipe, socket or device, as merely opening one can have an effect.
+func open(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
+	info, err := root.Stat(name)
+	if err != nil || isSpecial(info) {
+		return nil, info, refusal(err)
+	}
+	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, refusal(err)
+	}
+	if info, err = f.Stat(); err != nil || isSpecial(info) {
+		f.Close()
+		return nil, info, refusal(err)
+	}
+	return f, info, nil
+}
+
+func isSpecial(info fs.FileInfo) bool { return !info.IsDir() && !info.Mode().IsRegular() }
+
+func refusal(err error) error {
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	switch {
+	case err == nil:
+		return nil
+	case !fromSystem: // os.Root's own refusal, which has no name
+		return ErrOutside
+	case errno == syscall.ENOENT || errno == syscall.ENOTDIR:
+		return ErrMissing
+	}
+	return fmt.Errorf("%w: %w", ErrUnreadable, errno)
+}
+
+func specialKind(mode fs.FileMode) string {
+	switch mode.Type() {
+	case fs.ModeNamedPipe:
+		return client.FilePipe
+	case fs.ModeSocket:
+		return client.FileSocket
+	}
+	return client.FileDevice
+}
+
+// kindOf judges a regular file by its start, and never by its name.
+func kindOf(start []byte, size int64) string {
+	isImage := picture.Sniff(start) != ""
+	switch {
+	case isImage && size <= maxImage:
+		return client.FileImage
+	case !isImage && bytes.IndexByte(start, 0) >= 0:
+		return client.FileBinary
+	case len(start) > maxText || bytes.Count(start, []byte{'\n'}) > maxLines:
+		return client.FileLarge
+	}
+	return client.FileText
+}
+
+func list(root *os.Root, name string, folder *os.File) (entries []client.FolderEntry, omitted int, err error) {
+	found, err := folder.ReadDir(maxSorted)
+	if err != nil && err != io.EOF {
+		return nil, 0, err
+	}
+	var folders, files []client.FolderEntry
+	for _, f := range found {
+		entry := client.FolderEntry{Name: spell(f.Name()), Folder: f.IsDir(), Link: f.Type() == fs.ModeSymlink}
+		if entry.Link {
+			target, err := root.Stat(filepath.Join(name, f.Name()))
+			entry.Folder = err == nil && target.IsDir()
+		}
+		if entry.Folder {
+			folders = append(folders, entry)
+		} else {
+			files = append(files, entry)
+		}
+	}
+	for _, group := range [][]client.FolderEntry{folders, files} {
+		slices.SortFunc(group, func(a, b client.FolderEntry) int {
+			return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), strings.Compare(a.Name, b.Name))
+		})
+		entries = append(entries, group[:min(len(group), maxEntries-len(entries))]...)
+	}
+	return entries, len(found) - len(entries), nil
+}
