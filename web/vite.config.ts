@@ -14,9 +14,25 @@ const precompress: Plugin = {
   },
 };
 
+/** Makes xterm style itself through the object model, so that the content security policy can forbid inline styles. */
+const strictXterm: Plugin = {
+  name: "strict-xterm",
+  transform(code, id) {
+    if (!id.endsWith("/@xterm/xterm/lib/xterm.mjs")) return;
+    const changes = [
+      [/createElement\("style"\)/g, 'createElement("adopted-style")'],
+      [/(?<=_addStyle\((\w+),(\w+)\)\{)\1\.setAttribute\("style",`.*?`\)/g, "$1.style.cssText+=$2"],
+    ] as const;
+    return changes.reduce((text, [from, to]) => {
+      if (text.search(from) < 0) this.error(`xterm no longer has ${from}`);
+      return text.replace(from, to);
+    }, code);
+  },
+};
+
 export default defineConfig({
   base: "./", // so that the page works under any sub-path
-  plugins: [precompress],
+  plugins: [strictXterm, precompress],
   build: { target: "es2022", assetsInlineLimit: 0, modulePreload: { polyfill: false } },
   worker: { format: "es" },
 });

@@ -290,9 +290,8 @@ test("with jobs, and questions that expired", async ({ page, pier, session }) =>
   );
   await expect(replies(page).last()).toHaveText("done");
   await pick(page, "Session actions", "Jobs and sandbox");
-  await expect(page.getByRole("dialog").getByRole("listitem")).toHaveCount(1);
+  await expect(page.locator(".workspace").getByRole("listitem")).toHaveCount(1);
   await inspect(page, "jobs");
-  await page.keyboard.press("Escape");
   await page.getByRole("link", { name: /^Inbox/ }).click();
   await expect(page.locator(".card")).toHaveCount(3);
   await inspect(page, "expired");

@@ -10,13 +10,13 @@ const page = sources("web/src", /^(?!i18n\/zh).*(?<!\.d)\.tsx?$/);
 
 /** A folder may import only from the lines above its own, so state never depends on a view. */
 const layers = [
-  ["lib"],
+  ["lib", "styles"],
   ["i18n"],
   ["api"],
   ["state"],
   ["model", "ui"],
   ["plan", "text"],
-  ["composer", "inbox", "queue", "review", "settings", "transcript"],
+  ["composer", "inbox", "queue", "review", "settings", "transcript", "workspace"],
   ["schedules", "session"],
   ["shell"],
 ];

@@ -21,6 +21,15 @@ export const sentences = {
     "沙箱在这台机器上无法工作，命令将以你的权限运行，需要确认的也会更多：{0}",
   "On this machine the sandbox does not stop: {0}": "在这台机器上，沙箱无法阻止：{0}",
   "the session has no such job": "此会话没有这个后台进程",
+  "there is no such file in the session's folder": "会话的文件夹中没有这个文件",
+  "that path leads outside the session's folder, or through an absolute link":
+    "该路径指向会话文件夹之外，或经过了指向绝对路径的链接",
+  "that file cannot be read{0}": "无法读取该文件{0}",
+  "that terminal has ended": "该终端已结束",
+  "a session can have {0} terminals, and a machine {1}: close one first":
+    "每个会话最多 {0} 个终端，每台机器最多 {1} 个，请先结束一个",
+  "the program in the terminal is not reading what was typed": "终端里的程序没有读取输入",
+  "the shell did not start{0}": "shell 未能启动{0}",
 
   // Settings and logins
   "the settings were changed elsewhere meanwhile: look at them, and save again":

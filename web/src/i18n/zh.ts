@@ -7,6 +7,7 @@ import { foreign } from "./zh/server-requests";
 import { settings } from "./zh/settings";
 import { shell } from "./zh/shell";
 import { transcript } from "./zh/transcript";
+import { workspace } from "./zh/workspace";
 import { refusals, sentences } from "./zh-server";
 
 export const sentence = translator({ ...sentences, ...foreign });
@@ -16,7 +17,7 @@ export function refusal(status: number, message: string) {
   return known === message && refusals[status] ? `${refusals[status]}：${message}` : known;
 }
 
-export const parts = { inbox, plans, queue, review, settings, shell, transcript };
+export const parts = { inbox, plans, queue, review, settings, shell, transcript, workspace };
 
 /** Simplified Chinese, by English phrase. */
-export const phrases = { ...inbox, ...plans, ...queue, ...review, ...settings, ...shell, ...transcript };
+export const phrases = { ...inbox, ...plans, ...queue, ...review, ...settings, ...shell, ...transcript, ...workspace };

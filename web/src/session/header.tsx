@@ -5,7 +5,8 @@ import { archive, fork } from "../model/actions";
 import type { OpenSession } from "../model/session";
 import { placeOf, shortPath, titleOf } from "../state/names";
 import { attempt } from "../state/notices";
-import { route } from "../state/route";
+import { inWorkspace, navigate, route } from "../state/route";
+import { Icon } from "../ui/icon";
 import { lazy } from "../ui/lazy";
 import { Link } from "../ui/link";
 import { Menu, MenuItem, MenuLink } from "../ui/menu";
@@ -14,11 +15,9 @@ import { Status } from "./status";
 
 const Archiving = lazy(async () => (await import("./archiving")).Archiving);
 const Options = lazy(async () => (await import("./options")).Options);
-const Processes = lazy(async () => (await import("./processes")).Processes);
 
 export function Header({ session }: { session: OpenSession }) {
   const [options, setOptions] = useState(false);
-  const [processes, setProcesses] = useState(false);
   const [archiving, setArchiving] = useState(false);
   const { id } = session;
   const info = session.info.value;
@@ -36,17 +35,21 @@ export function Header({ session }: { session: OpenSession }) {
   return (
     <PageHeader title={info ? titleOf(info.title) : t("Loading…")} subtitle={subtitle}>
       <nav class="tabs" aria-label={t("Views")}>
-        <Link to={{ session: id }} current={!reviewing}>
+        <Link to={{ session: id }} current={!reviewing && !inWorkspace(route.value)}>
           {t("Chat")}
         </Link>
         <Link to={{ session: id, view: "review" }} current={reviewing}>
           {t("Review")}
         </Link>
+        <Link class="workspace-tab" to={{ session: id, view: "files" }} current={inWorkspace(route.value)}>
+          <Icon name="folder" />
+          <span>{t("Workspace")}</span>
+        </Link>
       </nav>
       <Menu label={t("Session actions")}>
         <MenuItem label={t("Rename")} disabled={archived} onPick={() => setOptions(true)} />
         <MenuItem label={t("Budget and rules")} disabled={archived} onPick={() => setOptions(true)} />
-        <MenuItem label={t("Jobs and sandbox")} onPick={() => setProcesses(true)} />
+        <MenuItem label={t("Jobs and sandbox")} onPick={() => navigate({ session: id, view: "jobs" })} />
         <MenuItem label={t("Fork")} onPick={() => attempt(fork(id))} />
         <MenuLink label={t("Export")} href={apiUrl(session.path("export"))} />
         <MenuItem
@@ -56,7 +59,6 @@ export function Header({ session }: { session: OpenSession }) {
         />
       </Menu>
       {options && info && <Options info={info} onClose={() => setOptions(false)} />}
-      {processes && info && <Processes info={info} onClose={() => setProcesses(false)} />}
       {archiving && <Archiving id={id} onClose={() => setArchiving(false)} />}
     </PageHeader>
   );

@@ -7,7 +7,7 @@ import type { Deliver } from "../model/draft";
 import type { OpenSession } from "../model/session";
 import { QueuePanel } from "../queue/panel";
 import { attempt } from "../state/notices";
-import { route } from "../state/route";
+import { inWorkspace, route } from "../state/route";
 import { TranscriptView } from "../transcript/view";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
@@ -19,6 +19,7 @@ import { Header } from "./header";
 import { Tuning } from "./tuning";
 
 const Review = lazy(async () => (await import("../review/view")).Review);
+const Workspace = lazy(async () => (await import("../workspace/view")).Workspace);
 
 export function SessionView({ session }: { session: OpenSession }) {
   if (session.missing.value) {
@@ -37,10 +38,11 @@ export function SessionView({ session }: { session: OpenSession }) {
     return post(session.path(via), prompt, key);
   };
   const archived = session.status.value === "archived";
+  const Main = inWorkspace(route.value) ? Workspace : route.value.view === "review" ? Review : TranscriptView;
   return (
     <div class={`session ${archived ? "archived" : ""}`}>
       <Header session={session} />
-      {route.value.view === "review" ? <Review session={session} /> : <TranscriptView session={session} />}
+      <Main session={session} />
       <div class="attention column">
         <Cards sessionId={session.id} />
         <Advice session={session} />

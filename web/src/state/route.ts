@@ -2,24 +2,33 @@ import { signal } from "@preact/signals";
 
 export interface Route {
   session?: string;
-  /** review, with a session; inbox, schedules or settings, without. */
+  /** review, files, terminal or jobs, with a session; inbox, schedules or settings, without. */
   view?: string;
+  /** Among the files: what is open, and the line to show. */
+  path?: string;
+  line?: string;
+  /** Which of the session's terminals. */
+  terminal?: string;
   /** What a search found in the session. It is no part of the address, which proxies log. */
   snippet?: string;
 }
 
+const addressed = ["session", "view", "path", "line", "terminal"] as const;
+
 function current(): Route {
   const query = new URLSearchParams(location.search);
-  return { session: query.get("session") || undefined, view: query.get("view") || undefined };
+  return Object.fromEntries(addressed.map((name) => [name, query.get(name) || undefined]));
 }
 
 export const route = signal(current());
 
+export const inWorkspace = ({ view }: Route) => view === "files" || view === "terminal" || view === "jobs";
+
 /** On a narrow screen, whether the session list covers the page. */
 export const drawerOpen = signal(false);
 
-export function href({ session, view }: Route): string {
-  const query = String(new URLSearchParams({ ...(session && { session }), ...(view && { view }) }));
+export function href(to: Route): string {
+  const query = String(new URLSearchParams(addressed.flatMap((name) => (to[name] ? [[name, to[name]]] : []))));
   return query ? `./?${query}` : "./";
 }
 

@@ -3,10 +3,12 @@ import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { t } from "../i18n";
+import { placeAt, placeIn } from "../lib/places";
 import { onDemand } from "../ui/lazy";
 import { memo } from "../ui/memo";
 import { GrowingText, parse } from "./blocks";
-import { Code } from "./code";
+import { Fenced } from "./fenced";
+import { FileLink, Linked, withFileLinks } from "./file-link";
 
 const mender = onDemand(() => import("remend"));
 
@@ -58,9 +60,13 @@ function element(any: Token, open?: boolean): ComponentChildren {
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":
-      return <Code text={token.text} language={token.lang?.split(" ")[0]} growing={open} />;
+      return <Fenced token={token} growing={open} />;
     case "codespan":
-      return <code>{token.text}</code>;
+      return (
+        <FileLink place={placeIn(token.text)}>
+          <code>{token.text}</code>
+        </FileLink>
+      );
     case "table":
       return <Table {...token} />;
     case "link":
@@ -71,7 +77,7 @@ function element(any: Token, open?: boolean): ComponentChildren {
       if (/^<br ?\/?>$/i.test(token.raw)) return <br />;
       return token.block ? <p class="verbatim">{token.raw.trimEnd()}</p> : token.raw;
     case "text":
-      return token.tokens ? elements(token.tokens) : decode(token.text);
+      return token.tokens ? elements(token.tokens) : withFileLinks(decode(token.text));
     case "escape":
       return token.text;
     default:
@@ -80,10 +86,15 @@ function element(any: Token, open?: boolean): ComponentChildren {
 }
 
 function external(address: string, label: ComponentChildren) {
-  if (!/^(https?:\/\/|mailto:)/i.test(address)) return <span title={address}>{label}</span>;
+  if (!/^(https?:\/\/|mailto:)/i.test(address))
+    return (
+      <FileLink place={placeAt(address)}>
+        <span title={address}>{label}</span>
+      </FileLink>
+    );
   return (
     <a href={decode(address)} title={address} target="_blank" rel="noopener noreferrer">
-      {label}
+      <Linked.Provider value={true}>{label}</Linked.Provider>
     </a>
   );
 }

@@ -10,6 +10,7 @@ import { Fold } from "../ui/fold";
 import { Icon } from "../ui/icon";
 import { Images } from "../ui/images";
 import { memo } from "../ui/memo";
+import { OpenedFile } from "./opened-file";
 import { imagesOf, ShowAll, textOf } from "./parts";
 
 type Input = Record<string, unknown>;
@@ -48,6 +49,7 @@ export const ToolCall = memo(
     );
     return (
       <Fold class="tool" summary={summary} open={opened.current}>
+        <OpenedFile input={input} diff={result?.diff} />
         {result?.diff ? <Diff text={result.diff} /> : <Arguments name={call.name} input={input} />}
         {output &&
           !result?.diff &&
