@@ -58,6 +58,7 @@ var sentinels = []struct {
 	{browse.ErrMissing, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{browse.ErrOutside, invalid},
 	{browse.ErrUnreadable, invalid},
+	{browse.ErrIrregular, invalid},
 	{terminal.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{terminal.ErrTooMany, verdict{http.StatusConflict, client.CodeConflict}},
 	{terminal.ErrStuck, verdict{http.StatusConflict, client.CodeConflict}},

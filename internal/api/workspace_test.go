@@ -54,7 +54,7 @@ func TestATerminalIsTheUsersOwnShell(t *testing.T) {
 		check(t, f.WriteTerminal(client.WithKey(f.ctx, "once"), f.id, s.ID, client.TerminalInput{Data: []byte(typed)}))
 	}
 	for _, span := range []client.TerminalSpan{{From: 0, Next: 5}, {From: 0, Next: 9}, {From: 5, Next: 9}} {
-		check(t, f.WriteTerminal(f.ctx, f.id, s.ID, client.TerminalInput{Data: fmt.Appendf(nil, "n=$n%d\n", span.From), Answers: &span}))
+		check(t, f.WriteTerminal(f.ctx, f.id, s.ID, client.TerminalInput{Data: fmt.Appendf(nil, "n=${n}%d\n", span.From), Answers: &span}))
 	}
 	same(t, "after repeats", []string{s.Echo("", "$n")}, "x05")
 	for _, name := range must(filepath.Glob(filepath.Join(f.DataDir, "pier.db*")))(t) {

@@ -20,7 +20,7 @@ const (
 	perSession = 4
 	perHost    = 32
 	// What a shell printed last gets this long to arrive, if something else still has its terminal open.
-	lastWords = 100 * time.Millisecond
+	lastWords = time.Second
 	// Processes get this long to end by themselves.
 	grace = time.Second
 	// An ended terminal can be read for this long, by a reader who was between two requests.
@@ -79,18 +79,25 @@ func (h *Host) Open(session, dir string, environ []string, size client.TerminalS
 
 // keep lasts for as long as a terminal does.
 func (h *Host) keep(t *Terminal, shell *exec.Cmd, mark family.Mark) {
-	var copying sync.WaitGroup
-	copying.Go(t.copyInput)
-	copying.Go(t.copyOutput)
+	drained := make(chan struct{})
+	go t.copyInput()
 	go func() {
+		defer close(drained)
+		t.copyOutput()
+	}()
+	go func() {
+		defer t.stop()
 		_ = shell.Wait() // its status is that of its last command
-		time.AfterFunc(lastWords, t.stop)
+		select {
+		case <-drained:
+		case <-time.After(lastWords):
+		}
 	}()
 	<-t.life.Done()
 	_ = t.master.Close() // the hang-up, on which a shell saves its history and tells its jobs
 	h.endFamilies(mark.Is)
 	_ = shell.Process.Kill() // in case it has shed its mark
-	copying.Wait()
+	<-drained
 
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -18,6 +18,7 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
   const session = await pier.session();
   const link = await relay(pier.url);
   await page.goto(`${session.link.replace(pier.url, link.url)}&view=terminal`);
+  await button(page, "Open a terminal").press("n"); // a key that comes too early is no shortcut
   await button(page, "Open a terminal").click();
   await expect(field(page)).toBeFocused();
   await page.keyboard.type("n=$((6*7)); echo is-$n\n");
@@ -74,7 +75,7 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
     await field(page).press("Control+c");
   });
 
-  await enter(page, "clear; ls --color -a /; echo listed-$n");
+  await enter(page, "clear; ls --color -a; echo listed-$n");
   await expect(screen(page)).toContainText("listed-43");
   await inspect(page, "terminal");
   await button(phone, "End").click();

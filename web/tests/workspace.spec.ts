@@ -78,7 +78,6 @@ test("files open from the folder, a reply and a tool call, and stay inert", asyn
 
   await test.step("the first load is small, and has nothing of the workspace", async () => {
     const sent = (await Promise.all(loaded)).reduce((a, b) => a + b);
-    console.log("SENT", sent);
     expect(sent).toBeGreaterThan(20_000);
     expect(sent).toBeLessThan(100_000);
     const scripts = await Promise.all(names.map(async (url) => (await fetch(url)).text()));
@@ -139,12 +138,18 @@ test("a diagram is an inert picture, and code while it cannot be one", async ({ 
     'click A "https://a.example"',
     "style B fill:url(https://a.example/y)",
   ].join("\n");
-  const sources = [hostile, "sequenceDiagram\nPage->>pier: send\npier-->>Page: stored", "graph TD\nwrong[ -->"];
-  await session.work(say(`${sources.map(fenced).join("\n")}\n\`\`\`mermaid\ngraph TD\nunfinished --> B`).join("\n"));
+  const many = (letter: string) => Array.from({ length: 200 }, (_, i) => letter + i).join(" & ");
+  const endless = `graph TD\n${many("a")} --> ${many("b")} --> ${many("c")}`;
+  const sequence = "sequenceDiagram\nPage->>pier: send\npier-->>Page: stored";
+  const blocks = [hostile, endless, sequence, "graph TD\nwrong[ -->"].map(fenced);
+  await page.clock.install();
+  await session.work(say(`${blocks.join("\n")}\n\`\`\`mermaid\ngraph TD\nunfinished --> B`).join("\n"));
   const pictures = page.getByRole("img", { name: "Diagram" });
+  await expect(pictures).toHaveCount(1);
+  await page.clock.fastForward(10_000); // the page answers meanwhile, and then gives the endless one up
   await expect(pictures).toHaveCount(2);
   await expect(pictures.first()).not.toHaveJSProperty("naturalWidth", 0);
-  await expect(replies(page).locator("pre")).toHaveText([/wrong/, /unfinished/]);
+  await expect(replies(page).locator("pre")).toHaveText([/a199/, /wrong/, /unfinished/]);
   await expect(replies(page).locator("a, script")).toHaveCount(0);
 
   const light = await pictures.first().getAttribute("src");

@@ -37,6 +37,7 @@ var (
 	ErrMissing    = errors.New("there is no such file in the session's folder")
 	ErrOutside    = errors.New("that path leads outside the session's folder, or through an absolute link")
 	ErrUnreadable = errors.New("that file cannot be read")
+	ErrIrregular  = errors.New("only a regular file can be downloaded")
 )
 
 // Read describes what a path leads to, with its text or entries. The path is relative to dir, or absolute and inside it.
@@ -82,7 +83,7 @@ func Open(dir, path string) (*os.File, error) {
 	if f != nil {
 		f.Close()
 	}
-	return nil, fmt.Errorf("%w: it is not a regular file", ErrUnreadable)
+	return nil, ErrIrregular
 }
 
 // enter opens the folder, and returns the path's name in it.

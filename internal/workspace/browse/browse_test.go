@@ -51,7 +51,7 @@ func TestWhatAPathLeadsTo(t *testing.T) {
 		}
 	}
 	for _, path := range []string{"pipe", "src"} {
-		if _, err := Open(dir, path); !errors.Is(err, ErrUnreadable) {
+		if _, err := Open(dir, path); !errors.Is(err, ErrIrregular) {
 			t.Errorf("opening %s: %v", path, err)
 		}
 	}

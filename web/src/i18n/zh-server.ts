@@ -25,6 +25,7 @@ export const sentences = {
   "that path leads outside the session's folder, or through an absolute link":
     "该路径指向会话文件夹之外，或经过了指向绝对路径的链接",
   "that file cannot be read{0}": "无法读取该文件{0}",
+  "only a regular file can be downloaded": "只能下载普通文件",
   "that terminal has ended": "该终端已结束",
   "a session can have {0} terminals, and a machine {1}: close one first":
     "每个会话最多 {0} 个终端，每台机器最多 {1} 个，请先结束一个",

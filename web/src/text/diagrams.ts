@@ -3,12 +3,14 @@ import { svgAddress } from "../lib/svg";
 import type { Order } from "./diagram-worker";
 
 const longestSource = 20_000;
-const layoutMs = 5000;
+const layoutMs = 10_000;
 const loadMs = 120_000;
 const remembered = 50;
 
 const inTurn = serial();
 const pictures = new Map<string, Promise<string>>();
+/** Sources that are not tried again in other colours. */
+const undrawable = new Set<string>();
 let worker: Worker | undefined;
 
 /** Waits for a worker's next message. If none comes in time, the worker is ended, and the next diagram gets a new one. */
@@ -30,12 +32,14 @@ function reply(from: Worker, withinMs: number) {
 }
 
 async function layOut(order: Order) {
+  if (undrawable.has(order.source)) return "";
   if (!worker) {
     worker = new Worker(new URL("./diagram-worker.ts", import.meta.url), { type: "module" });
     await reply(worker, loadMs);
   }
   worker.postMessage(order);
-  const svg = await reply(worker, layoutMs);
+  const svg = await reply(worker, layoutMs).catch(() => "");
+  if (!svg) undrawable.add(order.source);
   return svg && svgAddress(svg);
 }
 

@@ -79,6 +79,7 @@ export const requests = {
   "an attachment": "一个附件",
   "an image": "一张图片",
   "a request": "一个请求",
+  "one input to a terminal": "终端的一次输入",
   "a row, or any other text,": "一个条目或一段文字",
   "the attachments of one message": "一条消息的附件",
 

@@ -2,7 +2,6 @@ export const workspace = {
   Workspace: "工作区",
   Files: "文件",
   Path: "路径",
-  "Open {0}": "打开 {0}",
   Download: "下载",
   "Read again": "重新读取",
   "Find a file": "查找文件",
