@@ -54,9 +54,11 @@ export function SessionView({ session }: { session: OpenSession }) {
             <Button onClick={() => attempt(update(session.id, { archived: false }))}>{t("Restore")}</Button>
           </Banner>
         ) : (
-          <Composer draft={session.draft} deliver={deliver} offers={session.offers} session={session}>
-            <Tuning session={session} />
-          </Composer>
+          route.value.view !== "terminal" && (
+            <Composer draft={session.draft} deliver={deliver} offers={session.offers} session={session}>
+              <Tuning session={session} />
+            </Composer>
+          )
         )}
       </div>
     </div>

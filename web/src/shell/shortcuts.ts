@@ -36,5 +36,7 @@ const outsideFields: Keymap = {
 export function onShortcut(event: KeyboardEvent) {
   const within = (selector: string) => event.target instanceof Element && event.target.closest(selector);
   if (within("dialog")) return;
-  press(event, within("input, textarea, select, [popover]") ? anywhere : { ...anywhere, ...outsideFields });
+  // What is typed before a terminal has the focus was still meant for it.
+  const typing = within("input, textarea, select, [popover]") || route.value.view === "terminal";
+  press(event, typing ? anywhere : { ...anywhere, ...outsideFields });
 }
