@@ -38,9 +38,10 @@ test("a diagram is drawn whole, or not at all", () => {
   expect(drawn('flowchart LR\nA & B ---> C\nC["f(x[0])"] -.->|a; b| D{开始}\nstyle A fill:#fff')).toBe(
     "3 A B a; b f（x［0］） 开始",
   );
+  expect(drawn("graph\nsubgraph s [S]\nA{a; b} -. c .-> B([d])\nend")).toBe("1 S a; b c d");
   expect(draw("sequenceDiagram\nA->>B: hello", {})).not.toMatch(/@import|https:/);
   const wrong = ["graph TD\nA[x --> B", "graph TD\nA -->", "graph TD\n甲 --> 乙", "graph TD", 'pie\n"a": 1'];
-  for (const source of [...wrong, "sequenceDiagram\nA->>B: hi\nA~~B: lost"]) {
+  for (const source of [...wrong, "graph TD\nA --o B --> C", "sequenceDiagram\nA->>B: hi\nA~~B: lost"]) {
     expect(() => draw(source, {}), source).toThrow();
   }
 });

@@ -20,12 +20,12 @@ export function draw(source: string, options: RenderOptions): string {
   return svg.replace(/@import url\(.*/g, ""); // the library's fonts are on another host
 }
 
-const statement = /(?:"[^"]*"|\[[^\]]*\]|\|[^|]*\||[^;])+/g;
+const statement = /(?:"[^"]*"|\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|\|[^|]*\||[^;])+/g;
 const structure = /^(?:subgraph\s|direction\s|end$)/;
 const node =
   /\s*(\w+(?:-\w+)*)\s*([[({>]+"[^"]*"[\])}]+|\[+[^\]]+\]+|\(+[^)]+\)+|\{+[^}]+\}+|>[^\]]+\])?(?::::[\w-]+)?\s*/y;
 const arrow =
-  /(<?)(?:(-{2,}>|-{3,}|-\.+->?|={2,}>|={3,})(?:\s*\|([^|]*)\|)?|(?:--|-\.|==)(.+?)(-->|---|\.->?|==[>=]))/y;
+  /(<?)(?:(-{2,}>|-{3,}|-\.+->?|={2,}>|={3,})(?:\s*\|([^|]*)\|)?|(?:--|-\.|==)(?![ox]\s)(.+?)(-->|---|\.->?|==[>=]))/y;
 
 function flowchart(lines: string[]): string {
   const [header = "", ...statements] = lines.flatMap((line) => line.match(statement) ?? []).map((text) => text.trim());
