@@ -30,6 +30,12 @@ func (c *Client) prompt(ctx context.Context, id, route string, p Prompt) (string
 	return accepted.RowID, err
 }
 
+// Arrived reports whether a prompt that was sent under this key, by any of the three ways, was stored.
+func (c *Client) Arrived(ctx context.Context, id, key string) (bool, error) {
+	arrival, err := get[Arrival](ctx, c, path("sessions", id, "arrival")+query("key", key))
+	return arrival.Arrived, err
+}
+
 // Stage adds the rows of a plan, all or none.
 func (c *Client) Stage(ctx context.Context, id string, plan Plan) (Staged, error) {
 	return post[Staged](ctx, c, path("sessions", id, "stage"), plan)
@@ -85,5 +91,11 @@ func (c *Client) History(ctx context.Context, id string, p Page) (HistoryPage, e
 // Requeue adds copies of past rows, and returns their new ids.
 func (c *Client) Requeue(ctx context.Context, id string, rowIDs ...string) ([]string, error) {
 	staged, err := post[Staged](ctx, c, path("sessions", id, "requeue"), RowList{RowIDs: rowIDs})
+	return staged.RowIDs, err
+}
+
+// PutBack is Requeue to the places that the rows have in order, which lists the queue as it was.
+func (c *Client) PutBack(ctx context.Context, id string, order []string, rowIDs ...string) ([]string, error) {
+	staged, err := post[Staged](ctx, c, path("sessions", id, "requeue"), RowList{RowIDs: rowIDs, Order: order})
 	return staged.RowIDs, err
 }

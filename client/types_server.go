@@ -71,6 +71,7 @@ type ForkPoint struct {
 // RowList names rows.
 type RowList struct {
 	RowIDs []string `json:"rowIds" minItems:"1" maxItems:"5000"`
+	Order  []string `json:"order,omitempty" doc:"The queue as it was, these rows included. Each copy then goes where its row stood, and not last."`
 }
 
 // TraceRef names an entry of a trace.

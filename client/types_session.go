@@ -165,10 +165,22 @@ type Accepted struct {
 
 // Retrieved holds the rows that were taken back out of the queue.
 type Retrieved struct {
-	Steering []string      `json:"steering"`
-	FollowUp []string      `json:"followUp"`
-	Images   []queue.Image `json:"images,omitempty"`
-	RowIDs   []string      `json:"rowIds,omitempty" doc:"In timeline order, for queueing them again."`
+	Steering []string       `json:"steering"`
+	FollowUp []string       `json:"followUp"`
+	Images   []queue.Image  `json:"images,omitempty"`
+	RowIDs   []string       `json:"rowIds,omitempty" doc:"In timeline order, for queueing them again."`
+	Rows     []RetrievedRow `json:"rows,omitempty" doc:"In timeline order. The nth row of a lane has the nth text of that lane's list."`
+}
+
+// RetrievedRow says which of the texts and images of a Retrieved were one row's.
+type RetrievedRow struct {
+	Lane   queue.Lane `json:"lane"`
+	Images int        `json:"images,omitempty" doc:"How many of the images are this row's."`
+}
+
+// Arrival says whether a prompt was stored.
+type Arrival struct {
+	Arrived bool `json:"arrived"`
 }
 
 // PastRow is a row that has left the queue.

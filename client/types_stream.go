@@ -98,6 +98,7 @@ type QueueView struct {
 	GracefulPausePending bool         `json:"gracefulPausePending,omitempty"`
 	Unfinished           bool         `json:"unfinished,omitempty" doc:"A run was cut. Resume finishes it first, and skip does not."`
 	Editing              string       `json:"editing,omitempty" doc:"The selected row of an open edit session."`
+	EditID               string       `json:"editId,omitempty" doc:"The name of that edit, if its client gave one."`
 	Compaction           string       `json:"compaction,omitempty"`
 	Modes                queue.Modes  `json:"modes"`
 }

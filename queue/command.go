@@ -105,6 +105,28 @@ func isCommand(row Row) bool {
 	return ok
 }
 
+// standsAlone reports whether a row begins with /NAME, unlike a path. It may be a command, or a template
+// or skill of the agent's: text joined to its end would be its argument, and behind other text it would be prose.
+func standsAlone(row Row) bool {
+	word, _ := firstWord(strings.TrimLeftFunc(row.Text, isBlank))
+	return strings.LastIndex(word, "/") == 0 || isCommand(row)
+}
+
+// CheckLines refuses a command that is followed by further lines. It is for text that a person
+// typed or a client joined, where those may be other rows, which a shell would then run. A line
+// that ends with a backslash goes on, and a commit's message may have a body after an empty line.
+func CheckLines(row Row) error {
+	c, ok := ParseCommand(row)
+	if !ok {
+		return nil
+	}
+	lines := strings.NewReplacer("\\\r\n", "", "\\\n", "", "\r", "").Replace(strings.TrimFunc(row.Text, isBlank))
+	if _, rest, more := strings.Cut(lines, "\n"); !more || c.Name == "commit" && strings.HasPrefix(rest, "\n") {
+		return nil
+	}
+	return refuse(Invalid, "/%.40s would take the lines after it as its own: send them separately, or end a line that goes on with a backslash", c.Name)
+}
+
 // firstWord splits text after its first word, which it returns in lower case.
 func firstWord(text string) (word, rest string) {
 	end := strings.IndexFunc(text, isBlank)

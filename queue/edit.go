@@ -11,6 +11,8 @@ import (
 // A row that was ever selected is touched. Touched rows are not dispatched, so
 // they stay in the timeline for as long as the session lasts.
 type editSession struct {
+	// id is empty unless the edit operation opened the session.
+	id       string
 	selected *item
 	touched  []*item
 	drafts   map[*item]*draft
@@ -52,31 +54,40 @@ func (q *core) selectRow(id string) error {
 	if q.edit == nil {
 		q.edit = &editSession{drafts: map[*item]*draft{}}
 	}
-	if !q.edit.touches(it) {
-		q.edit.drafts[it] = &draft{Draft: Draft{Row: it.Row}}
-		q.edit.touched = append(q.edit.touched, it)
-	}
-	q.edit.selected, q.changing = it, true
+	q.edit.touch(it)
+	q.changing = true
 	return nil
+}
+
+// touch selects a row, and returns its draft.
+func (e *editSession) touch(it *item) *draft {
+	if !e.touches(it) {
+		e.drafts[it] = &draft{Draft: Draft{Row: it.Row}}
+		e.touched = append(e.touched, it)
+	}
+	e.selected = it
+	return e.drafts[it]
 }
 
 func (q *core) patch(p Patch) error {
 	d := q.edit.drafts[q.edit.selected]
-	if p.Text != nil || p.Images != nil {
-		text, images := d.Text, d.Images
-		assign(&text, p.Text)
-		assign(&images, p.Images)
-		growth := q.edit.growth.plus(sizeOf(text, images)).minus(sizeOf(d.Text, d.Images))
-		if err := q.size.checkRoom(growth); err != nil {
-			return err
-		}
-		d.Text, d.Images, q.edit.growth = text, images, growth
+	next := *d
+	next.apply(p)
+	growth := q.edit.growth.plus(sizeOf(next.Text, next.Images)).minus(sizeOf(d.Text, d.Images))
+	if err := q.size.checkRoom(growth); err != nil && (p.Text != nil || p.Images != nil) {
+		return err
 	}
+	*d, q.edit.growth, q.changing = next, growth, true
+	return nil
+}
+
+func (d *draft) apply(p Patch) {
+	assign(&d.Text, p.Text)
+	assign(&d.Images, p.Images)
 	assign(&d.Lane, p.Lane)
 	assign(&d.Paused, p.Paused)
 	assign(&d.Removed, p.Removed)
-	d.Row, q.changing = d.clone(), true
-	return nil
+	d.Row = d.clone()
 }
 
 func assign[T any](field, value *T) {
@@ -108,13 +119,27 @@ func (q *core) saveEdit() error {
 			q.depart(it, FateRemoved)
 			continue
 		}
-		if d.Text != it.Text && it == q.parkedCheck(AdviceRepair, adviceEditRow) {
-			q.advise(AdviceResume) // what it says now has not failed
+		if d.Text != it.Text {
+			q.noteRewording(d.Row)
 		}
 		q.rewrite(it, d.Text, d.Images)
 		q.setFlags(it, d.Lane, d.Paused)
 	}
 	return nil
+}
+
+// noteRewording keeps a pause from quoting a text that its row no longer has. The pause
+// of an uncertain row stays, as it is the old text that may have run.
+func (q *core) noteRewording(row Row) {
+	p := q.plain
+	if p.Args["rowId"] != row.ID || !slices.Contains([]string{codeCommandFailed, codeNotDelivered, codeCancelled, codeReworded}, p.Code) {
+		return
+	}
+	advice := AdviceResume
+	if row.Paused {
+		advice = adviceRelease
+	}
+	q.set(&q.plain, Pause{Cause: p.Cause, Code: codeReworded, Advice: advice}.about(row))
 }
 
 func isEmpty(text string, images []Image) bool {
@@ -133,7 +158,10 @@ func (q *core) abandonEdit() {
 		return
 	}
 	for _, it := range q.edit.touched {
-		q.setFlags(it, it.Lane, true)
+		if !it.Paused {
+			q.setFlags(it, it.Lane, true)
+			it.heldBy = q.edit.id
+		}
 	}
 	q.endEdit()
 }
@@ -189,7 +217,7 @@ func (e *editSession) noteGone(gone *item) {
 }
 
 func (e *editSession) project(committed []*item) *Editing {
-	view := &Editing{SelectedID: e.selected.ID, Rows: make([]Draft, len(committed))}
+	view := &Editing{ID: e.id, SelectedID: e.selected.ID, Rows: make([]Draft, len(committed))}
 	for i, it := range e.arranged(committed) {
 		view.Rows[i].Row = it.clone()
 		if d := e.drafts[it]; d != nil {

@@ -197,7 +197,7 @@ func (q *core) cancelGate() error {
 		if c, ok := ParseCommand(it.Row); ok && c.Traits().Cancellable {
 			q.acknowledge(Ack{AttemptID: it.attempt, RowID: it.ID, Outcome: Returned, Error: "cancelled"})
 			q.setFlags(it, it.Lane, true)
-			q.park(Pause{Cause: CauseUser, Code: "cancelled", Advice: "release-row"}.about(it.Row))
+			q.park(Pause{Cause: CauseUser, Code: codeCancelled, Advice: adviceRelease}.about(it.Row))
 			return nil
 		}
 	}

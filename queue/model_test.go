@@ -184,11 +184,12 @@ func (m *model) drain() (ok bool) {
 	}
 	rows, first := slices.Clone(m.rows[:m.firstFree()]), -1
 	for _, r := range m.rows[len(rows):] {
-		if r.isCommand() || first < 0 {
-			if !r.isCommand() {
-				first = len(rows)
-			}
-			rows = append(rows, r)
+		if strings.HasPrefix(r.Text, "/") {
+			rows, first = append(rows, r), -1
+			continue
+		}
+		if first < 0 {
+			rows, first = append(rows, r), len(rows)
 			continue
 		}
 		kept := &rows[first]

@@ -19,6 +19,8 @@ func (q *core) apply(op Operation) (rowID string, err error) {
 		return ids[0], nil
 	case OpDrain:
 		return q.drain()
+	case OpEdit:
+		err = q.rework(op)
 	case OpEditBegin, OpEditSelect, OpEditPatch, OpEditSave, OpEditCancel:
 		err = q.applyEdit(op)
 	case OpRemove, OpLane, OpHold:
@@ -139,11 +141,15 @@ func (q *core) changeRow(op Operation) error {
 		q.setFlags(it, op.Lane, it.Paused)
 	case OpHold:
 		q.setFlags(it, it.Lane, *op.Paused)
+		it.heldBy = ""
 	}
 	return nil
 }
 
 func (q *core) setFlags(it *item, lane Lane, paused bool) {
+	if !paused {
+		it.heldBy = ""
+	}
 	if it.Lane != lane || it.Paused != paused {
 		it.Lane, it.Paused, q.changing = lane, paused, true
 		q.mark(it, placement)
@@ -194,7 +200,7 @@ func (q *core) move(op Operation) error {
 	return nil
 }
 
-// drain joins the waiting messages into the first of them. Commands stay.
+// drain joins each stretch of waiting messages into its first, so that nothing passes a command.
 func (q *core) drain() (rowID string, err error) {
 	switch {
 	case q.edit != nil:
@@ -202,31 +208,47 @@ func (q *core) drain() (rowID string, err error) {
 	case q.uncertain > 0:
 		return "", refuse(Conflict, "a row may already have been delivered: remove it or resume before you drain")
 	}
-	messages := slices.DeleteFunc(slices.Clone(q.items[q.locked():]), func(it *item) bool { return isCommand(it.Row) })
-	if len(messages) < 2 {
-		return "", nil
-	}
-	var texts []string
-	images, held, length := []Image{}, false, 0
-	for _, it := range messages {
-		if it.Text != "" {
-			texts = append(texts, it.Text)
+	stretches := joinable(q.items[q.locked():])
+	texts, growth := make([]string, len(stretches)), 0
+	for i, messages := range stretches {
+		var parts []string
+		for _, it := range messages {
+			if growth -= len(it.Text); it.Text != "" {
+				parts = append(parts, it.Text)
+			}
 		}
-		images, held, length = append(images, it.Images...), held || it.Paused, length+len(it.Text)
+		texts[i] = strings.Join(parts, "\n\n")
+		growth += len(texts[i])
+		if err := cmp.Or(checkTextSize("the joined row", len(texts[i])), q.size.checkRoom(size{text: growth})); err != nil {
+			return "", err
+		}
 	}
-	const separator = "\n\n"
-	growth := len(separator) * max(0, len(texts)-1)
-	if err := cmp.Or(checkTextSize("the joined row", length+growth), q.size.checkRoom(size{text: growth})); err != nil {
-		return "", err
+	for i, messages := range stretches {
+		kept := messages[0]
+		images, held := slices.Clone(kept.Images), kept.Paused
+		for _, it := range messages[1:] {
+			images, held = append(images, it.Images...), held || it.Paused
+			q.depart(it, FateMerged)
+		}
+		q.rewrite(kept, texts[i], images)
+		q.setFlags(kept, kept.Lane, held)
+		kept.expressIn = 0 // it may now hold text that was parked
+		rowID = cmp.Or(rowID, kept.ID)
 	}
-	kept := messages[0]
-	for _, it := range messages[1:] {
-		q.depart(it, FateMerged)
+	return rowID, nil
+}
+
+// joinable returns the stretches of two or more messages in a row.
+func joinable(items []*item) [][]*item {
+	stretches := [][]*item{nil}
+	for _, it := range items {
+		if last := len(stretches) - 1; standsAlone(it.Row) {
+			stretches = append(stretches, nil)
+		} else {
+			stretches[last] = append(stretches[last], it)
+		}
 	}
-	q.rewrite(kept, strings.Join(texts, separator), images)
-	q.setFlags(kept, kept.Lane, held)
-	kept.expressIn = 0 // it may now hold text that was parked
-	return kept.ID, nil
+	return slices.DeleteFunc(stretches, func(messages []*item) bool { return len(messages) < 2 })
 }
 
 // retrieve takes out every row that is not in flight, and ends any edit.

@@ -32,6 +32,9 @@ const (
 	codePaused           = "paused"
 	codePausedGracefully = "paused-gracefully"
 	codeCommandFailed    = "command-failed"
+	codeNotDelivered     = "not-delivered"
+	codeCancelled        = "cancelled"
+	codeReworded         = "reworded"
 )
 
 // Advice that a host may give too. The queue replaces the last two once another
@@ -51,6 +54,7 @@ const (
 	adviceShorten  = "shorten"
 	adviceReplaced = "run-replaced"
 	adviceRowGone  = "row-gone"
+	adviceRelease  = "release-row"
 )
 
 // Wording maps the codes of pauses and of advice to English. {NAME} stands for an argument.
@@ -72,11 +76,12 @@ var ownWording = Wording{
 	"overflow":                "The conversation is too long for the model and could not be compacted",
 	"not-saved":               "The queue could not be saved",
 	codeCommandFailed:         "{row} failed",
-	"not-delivered":           "{row} was not delivered",
+	codeNotDelivered:          "{row} was not delivered",
 	"maybe-ran":               "{row} may already have run",
 	"maybe-delivered":         "{row} may already have been delivered",
 	"went-through":            "{row} went through after all",
-	"cancelled":               "{row} was cancelled and is now held",
+	codeReworded:              "The row that held up the queue now reads {row}",
+	codeCancelled:             "{row} was cancelled and is now held",
 
 	AdviceResume:          "Resume to go on.",
 	AdviceNextRow:         "Resume to go on with the next row.",
@@ -92,7 +97,7 @@ var ownWording = Wording{
 	adviceEditRow:         "Edit or remove the row, or resume to try it again.",
 	"remove-if-ran":       "Remove the row if it did, or resume to run it again.",
 	"remove-if-delivered": "Remove the row if it was, or resume to send it again.",
-	"release-row":         "Remove or release the row, then resume.",
+	adviceRelease:         "Remove or release the row, then resume.",
 }
 
 // Sentence says what happened and then, still on the first line, what to do.
@@ -134,7 +139,7 @@ func (p Pause) With(name, value string) Pause {
 func (p Pause) about(row Row) Pause { return p.With("row", quote(row)).With("rowId", row.ID) }
 
 func rejectedPause(row Row, cause string) Pause {
-	p := Pause{Cause: CauseRejected, Code: "not-delivered", Advice: adviceEditRow}
+	p := Pause{Cause: CauseRejected, Code: codeNotDelivered, Advice: adviceEditRow}
 	if isCommand(row) {
 		p.Code = codeCommandFailed
 	}

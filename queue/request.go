@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -76,7 +77,7 @@ func (c *Controller) serveRequest(ctx context.Context, r Request, withSnapshot b
 }
 
 func (op Operation) continuesEdit() bool {
-	return strings.HasPrefix(op.Type, "edit-") || op.Type == OpReorder || op.Type == OpMove
+	return strings.HasPrefix(op.Type, OpEdit) || op.Type == OpReorder || op.Type == OpMove
 }
 
 func (c *Controller) checkRevision(r Request) error {
@@ -106,6 +107,7 @@ func (c *Controller) operate(r Request, editLimit time.Duration) (rowID string, 
 			failure := c.ports.GracefulPause(c.life)
 			_ = c.step(func() { c.core.endGracefulPause(failure) })
 		}()
+	case op.Type == OpEdit && len(op.Changes) == 0: // any edit that is still open is someone else's
 	case op.continuesEdit():
 		c.timeEdit(editLimit)
 	}
@@ -152,6 +154,28 @@ func (c *Controller) submit(ctx context.Context, requestID string, p *Pause, row
 	}
 	served, err := c.serve(ctx, call)
 	return slices.Clone(served.RowIDs), served.replayed, err
+}
+
+// PutBack adds copies of rows that have left the queue, all or none, and returns their ids.
+// order lists the queue as it was: each copy goes behind the nearest row that preceded its
+// original and is still there. It serves a requestID once, as Submit does, whatever the order.
+func (c *Controller) PutBack(ctx context.Context, requestID string, rows []Row, order []string) ([]string, error) {
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		if err := row.Copy().validate(); err != nil {
+			return nil, err
+		}
+		ids[i] = row.ID
+	}
+	_, err := distinct("rowIds", ids)
+	if err = cmp.Or(err, checkOrder(order, ids)); err != nil {
+		return nil, err
+	}
+	served, err := c.serve(ctx, call{requestID: requestID, fingerprint: fingerprint("put back", ids), apply: func() (result, error) {
+		added, err := c.core.putBack(rows, order)
+		return result{RowIDs: added}, err
+	}})
+	return slices.Clone(served.RowIDs), err
 }
 
 // Retrieve takes every row that is not in flight out of the queue and returns

@@ -66,6 +66,11 @@ func (r Row) clone() Row {
 	return r
 }
 
+// Copy returns what queues the row again, under a new id.
+func (r Row) Copy() Submission {
+	return Submission{Lane: r.Lane, Text: r.Text, Images: r.Images, Paused: r.Paused}
+}
+
 func cloneRows(rows []Row) []Row {
 	rows = slices.Clone(rows)
 	for i := range rows {

@@ -37,6 +37,8 @@ type Snapshot struct {
 
 // Editing is the timeline as it would be if the open edit session were saved.
 type Editing struct {
+	// ID is the EditID of the operation that opened it, if one did.
+	ID         string  `json:"id,omitempty"`
 	SelectedID string  `json:"selectedId"`
 	Rows       []Draft `json:"rows"`
 }
@@ -92,7 +94,7 @@ func (s Snapshot) clone() *Snapshot {
 		s.InFlight = &InFlight{AttemptID: s.InFlight.AttemptID, RowIDs: slices.Clone(s.InFlight.RowIDs)}
 	}
 	if s.Editing != nil {
-		s.Editing = &Editing{SelectedID: s.Editing.SelectedID, Rows: slices.Clone(s.Editing.Rows)}
+		s.Editing = &Editing{ID: s.Editing.ID, SelectedID: s.Editing.SelectedID, Rows: slices.Clone(s.Editing.Rows)}
 		for i := range s.Editing.Rows {
 			s.Editing.Rows[i].Row = s.Editing.Rows[i].clone()
 		}

@@ -16,7 +16,9 @@ type item struct {
 	attempt string
 	// expressIn is the pause epoch in which the row was marked Express.
 	expressIn int64
-	unsaved   damage
+	// heldBy names the edit whose abandonment holds the row. Saving that edit releases it.
+	heldBy  string
+	unsaved damage
 }
 
 // damage is how much of a row the store has yet to hear of.

@@ -75,6 +75,7 @@ func checkRequestID(id string) error {
 // shapes lists the fields of each type of operation.
 var shapes = map[string]struct{ required, optional []string }{
 	OpEnqueue:    {[]string{"lane"}, []string{"text", "images", "paused", "tail"}},
+	OpEdit:       {optional: []string{"changes", "order", "editId", "open"}},
 	OpEditBegin:  {required: []string{"id"}},
 	OpEditSelect: {required: []string{"id"}},
 	OpEditPatch:  {required: []string{"patch"}},
@@ -101,6 +102,7 @@ func (op Operation) checkShape() error {
 		{"id", op.ID != ""}, {"lane", op.Lane != ""}, {"text", op.Text != ""}, {"images", len(op.Images) > 0},
 		{"paused", op.Paused != nil}, {"patch", op.Patch != nil}, {"direction", op.Direction != 0},
 		{"tail", op.Tail}, {"index", op.Index != nil}, {"steer", op.Steer != ""}, {"followUp", op.FollowUp != ""},
+		{"changes", len(op.Changes) > 0}, {"order", len(op.Order) > 0}, {"editId", op.EditID != ""}, {"open", op.Open},
 	} {
 		switch required := slices.Contains(shape.required, field.name); {
 		case required && !field.given:
@@ -122,6 +124,8 @@ func (op Operation) validate() error {
 		return refuse(Invalid, "id %.40q is not a row's id, such as follow-up-3", op.ID)
 	case op.Type == OpEnqueue:
 		return op.submission().validate()
+	case op.Type == OpEdit:
+		return op.validateEdit()
 	case op.Type == OpEditPatch:
 		return op.Patch.validate()
 	case op.Type == OpLane:
@@ -134,6 +138,46 @@ func (op Operation) validate() error {
 		return refuse(Invalid, "modes needs operation.steer or operation.followUp")
 	}
 	return cmp.Or(checkMode("steer", op.Steer), checkMode("followUp", op.FollowUp))
+}
+
+func (op Operation) validateEdit() error {
+	switch {
+	case len(op.EditID) > MaxRequestID:
+		return refuse(Invalid, "editId is longer than %d bytes", MaxRequestID)
+	case op.EditID == "" && (op.Open || len(op.Changes) == 0):
+		return refuse(Invalid, "an edit that is open, or has no changes, needs operation.editId")
+	}
+	var ids, moved []string
+	for _, c := range op.Changes {
+		if err := c.validate(); err != nil {
+			return err
+		}
+		if ids = append(ids, c.ID); c.Moved {
+			moved = append(moved, c.ID)
+		}
+	}
+	_, err := distinct("changes", ids)
+	return cmp.Or(err, checkOrder(op.Order, moved))
+}
+
+// checkOrder refuses an order that does not give each of the rows one place.
+func checkOrder(order, rowIDs []string) error {
+	named, err := distinct("order", order)
+	if i := slices.IndexFunc(rowIDs, func(id string) bool { return !named[id] }); err == nil && i >= 0 {
+		return refuse(Invalid, "order must name row %.40q", rowIDs[i])
+	}
+	return err
+}
+
+func distinct(field string, ids []string) (map[string]bool, error) {
+	seen := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		if seen[id] {
+			return nil, refuse(Invalid, "%s names row %.40q twice", field, id)
+		}
+		seen[id] = true
+	}
+	return seen, nil
 }
 
 func (op Operation) submission() Submission {

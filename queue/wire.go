@@ -33,6 +33,14 @@ type Operation struct {
 	// Index is where the row will be after the move, counted from 0.
 	Index *int `json:"index,omitempty"`
 
+	// EditID is a name that a client gives its edit, by which the edit stays its own.
+	EditID  string   `json:"editId,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
+	// Order lists rows as they are to stand. It places the changes that are Moved.
+	Order []string `json:"order,omitempty"`
+	// Open keeps the changes as the drafts of an edit session, and does not save them.
+	Open bool `json:"open,omitempty"`
+
 	Steer    Mode `json:"steer,omitempty"`
 	FollowUp Mode `json:"followUp,omitempty"`
 }
@@ -41,6 +49,7 @@ type Operation struct {
 const (
 	OpSnapshot      = "snapshot"
 	OpEnqueue       = "enqueue"     // lane, text, images?, paused?, tail?
+	OpEdit          = "edit"        // changes?, order?, editId?, open?
 	OpEditBegin     = "edit-begin"  // id
 	OpEditSelect    = "edit-select" // id
 	OpEditPatch     = "edit-patch"  // patch
@@ -69,6 +78,16 @@ type Patch struct {
 	Removed *bool    `json:"removed,omitempty"`
 }
 
+// Change is what an edit operation does to one row.
+type Change struct {
+	ID string `json:"id"`
+	Patch
+	// Was, if set, refuses the edit unless the row has this text, or already the new one.
+	Was *string `json:"was,omitempty"`
+	// Moved puts the row behind the nearest one that precedes it in Order and is still queued.
+	Moved bool `json:"moved,omitempty"`
+}
+
 // Reply answers a Request.
 type Reply struct {
 	Version   int    `json:"version"`
@@ -76,7 +95,7 @@ type Reply struct {
 	OK        bool   `json:"ok"`
 	Error     string `json:"error,omitempty"`
 	Code      Code   `json:"code,omitempty"`
-	// RowID names the row that an enqueue added or a drain kept.
+	// RowID names the row that an enqueue added, or the first that a drain joined others to.
 	RowID    string    `json:"rowId,omitempty"`
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
 }

@@ -83,7 +83,7 @@ func TestReworkingAQueueWhileItRuns(t *testing.T) {
 		},
 		"drained rows go as one, and past rows can be queued again": func(s *session) {
 			run := s.startHeld()
-			ids := s.stage("A", "/thinking low", "B", "C")
+			ids := s.stage("A", "B", "/thinking low", "C")
 			s.on(ids[3], queue.OpRemove)
 			s.just(queue.OpDrain)
 			run.release()

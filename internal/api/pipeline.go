@@ -83,6 +83,10 @@ func requestID(r *http.Request) string {
 	if key == "" {
 		return ""
 	}
-	sum := sha256.Sum256([]byte(r.URL.Path + " " + key))
+	return requestIDAt(r.URL.Path, key)
+}
+
+func requestIDAt(path, key string) string {
+	sum := sha256.Sum256([]byte(path + " " + key))
 	return "key-" + hex.EncodeToString(sum[:16])
 }

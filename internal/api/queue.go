@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"path"
 	"strconv"
 
 	"github.com/pier/pier/client"
@@ -19,12 +20,26 @@ func requeue(x exchange, s *session.Session, in *body[client.RowList]) (client.S
 			return client.Staged{}, problem.Invalid("rowIds", "rowIds: expected ids such as follow-up-1")
 		}
 	}
-	ids, err := s.Requeue(x.Context(), requestID(x.Request), in.Body.RowIDs)
+	ids, err := s.Requeue(x.Context(), requestID(x.Request), in.Body)
 	return client.Staged{OK: true, RowIDs: ids}, err
 }
 
 func clearQueue(x exchange, s *session.Session, _ *optional[empty]) (client.Retrieved, error) {
 	return s.Clear(x.Context(), requestID(x.Request))
+}
+
+type arrivalQuery struct {
+	Key string `query:"key" required:"true" doc:"The Idempotency-Key of a POST to messages, steer or follow_up."`
+}
+
+// arrival is for a client that got no reply, and no longer wants to send the same again.
+func arrival(x exchange, s *session.Session, in *arrivalQuery) (client.Arrival, error) {
+	for _, route := range []string{"messages", "steer", "follow_up"} {
+		if served, err := s.Served(x.Context(), requestIDAt(path.Join(x.Request.URL.Path, "..", route), in.Key)); served || err != nil {
+			return client.Arrival{Arrived: served}, err
+		}
+	}
+	return client.Arrival{}, nil
 }
 
 func getQueue(_ exchange, s *session.Session, _ *nothing) (queue.Snapshot, error) {
@@ -68,9 +83,9 @@ func (a *API) operate(w http.ResponseWriter, r *http.Request) error {
 // apply answers a request, or else the refusal to parse it, in the wire format.
 func apply(r *http.Request, s *session.Session, request queue.Request, refusal error) (queue.Reply, error) {
 	withSnapshot := r.URL.Query().Get("snapshot") != "none"
-	if op := request.Operation; refusal == nil {
-		if refusal = fit(r.Context(), op.Images); refusal == nil && op.Patch != nil && op.Patch.Images != nil {
-			refusal = fit(r.Context(), *op.Patch.Images)
+	for _, images := range imagesOf(request.Operation) {
+		if refusal == nil {
+			refusal = fit(r.Context(), images)
 		}
 	}
 	if refusal == nil {
@@ -84,6 +99,20 @@ func apply(r *http.Request, s *session.Session, request queue.Request, refusal e
 		reply.Snapshot = new(s.Queue())
 	}
 	return reply, nil
+}
+
+// imagesOf returns the images that an operation gives to each row.
+func imagesOf(op queue.Operation) [][]queue.Image {
+	lists := [][]queue.Image{op.Images}
+	if op.Patch != nil && op.Patch.Images != nil {
+		lists = append(lists, *op.Patch.Images)
+	}
+	for _, change := range op.Changes {
+		if change.Images != nil {
+			lists = append(lists, *change.Images)
+		}
+	}
+	return lists
 }
 
 func (a *API) getRow(x exchange, _ *nothing) (queue.Row, error) { return a.row(x.Request) }

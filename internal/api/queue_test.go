@@ -197,3 +197,36 @@ func TestARepeatedMessageIsDeliveredOnce(t *testing.T) {
 	f.until(client.StatusDone)
 	same(t, "transcript", f.said(), "once")
 }
+
+func TestRowsGoBackToTheirPlacesOnceAndACommandAbsorbsNone(t *testing.T) {
+	f := start(t)
+	f.operate(queue.OpPause)
+	order := []string{f.followUp("/verify false"), f.followUp("old.txt -> new.txt"), f.followUp("last")}
+	taken := must(f.ClearQueue(f.ctx, f.id))(t)
+	_, err := f.Send(f.ctx, f.id, client.Prompt{Message: strings.Join(taken.FollowUp, "\n")})
+	refused(t, err, 400, client.CodeValidationFailed)
+
+	keyed := client.WithKey(f.ctx, "a key")
+	order[2] = must(f.PutBack(f.ctx, f.id, order, order[2]))(t)[0]
+	for range 2 {
+		must(f.PutBack(keyed, f.id, order, order[1], order[0]))(t)
+	}
+	same(t, "put back", f.queued(), "/verify false", "old.txt -> new.txt", "last")
+	_, err = f.PutBack(f.ctx, f.id, order[1:], order[0])
+	refused(t, err, 400, client.CodeValidationFailed)
+
+	before := must(f.Arrived(f.ctx, f.id, "a key"))(t)
+	must(f.Steer(keyed, f.id, client.Prompt{Message: "hello"}))(t)
+	same(t, "arrived", []bool{before, must(f.Arrived(f.ctx, f.id, "a key"))(t)}, false, true)
+}
+
+func TestASteerJoinsARunBesideWhichAPlanWasStaged(t *testing.T) {
+	f := start(t)
+	f.hold("run", "")
+	must(f.Stage(f.ctx, f.id, client.Plan{Plan: "- later", Paused: true}))(t)
+	f.steer("now")
+	f.Model.Release("run")
+	f.until(client.StatusParked)
+	same(t, "transcript", f.said(), "!hold run", "now")
+	same(t, "queue", f.queued(), "later")
+}

@@ -55,6 +55,7 @@ func (a *API) queueRoutes(t *table) {
 	owned(t, route{"POST /sessions/{id}/messages", "send", "Run a message now, or queue it if the session is busy", selfKeyed}, a.send(session.Message))
 	owned(t, route{"POST /sessions/{id}/steer", "steer", "Queue a message for the next model request", selfKeyed}, a.send(session.Steer))
 	owned(t, route{"POST /sessions/{id}/follow_up", "followUp", "Queue a message last", selfKeyed}, a.send(session.FollowUp))
+	owned(t, route{"GET /sessions/{id}/arrival", "getArrival", "Learn whether a message whose reply was lost was stored", 0}, arrival)
 	owned(t, route{"POST /sessions/{id}/stage", "stage", "Queue the rows of a plan, all or none", selfKeyed}, stage)
 	owned(t, route{"POST /sessions/{id}/requeue", "requeue", "Queue past rows again", selfKeyed}, requeue)
 	owned(t, route{"POST /sessions/{id}/clear_queue", "clearQueue", "Take back every row that is not in flight", selfKeyed}, clearQueue)

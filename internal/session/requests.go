@@ -37,6 +37,9 @@ func (s *Session) Send(ctx context.Context, via Via, requestID string, p client.
 	if strings.TrimSpace(row.Text) == "" && len(row.Images) == 0 {
 		return "", invalid("message", "the message is empty")
 	}
+	if err := queue.CheckLines(queue.Row{Text: row.Text, Images: row.Images}); err != nil {
+		return "", err
+	}
 	if err := s.readyTree(ctx); err != nil {
 		return "", err
 	}
@@ -57,7 +60,9 @@ func (s *Session) placed(via Via, row queue.Submission) queue.Submission {
 	case via == Message && !v.Busy && (!s.tree.setupWaits.Load() || v.Queue.Paused):
 		row.Place, row.Express = queue.First, true
 	case row.Lane == queue.Steer:
-		row.Place, row.Express = queue.BeforeFollowUps, v.Talking
+		// A plan that was staged beside a run waits for a person, but the run does not.
+		staged := v.Queue.Paused && v.Queue.Pause.Code == run.PauseStaged.Code && !v.Queue.ErrorHold
+		row.Place, row.Express = queue.BeforeFollowUps, v.Talking || staged && v.Working
 	}
 	return row
 }
@@ -93,6 +98,11 @@ func (s *Session) Do(ctx context.Context, r queue.Request, withSnapshot bool) (q
 	return reply, nil
 }
 
+// Served reports whether the queue has served a request.
+func (s *Session) Served(ctx context.Context, requestID string) (bool, error) {
+	return s.queue.Served(ctx, requestID)
+}
+
 // Queue returns the whole queue.
 func (s *Session) Queue() queue.Snapshot { return s.queue.Snapshot() }
 
@@ -115,19 +125,28 @@ func (s *Session) Stage(ctx context.Context, requestID string, rows []queue.Subm
 	return ids, err
 }
 
-// Requeue adds rows of the history to the queue again, under new ids.
-func (s *Session) Requeue(ctx context.Context, requestID string, rowIDs []string) ([]string, error) {
-	rows := make([]queue.Submission, len(rowIDs))
-	for i, id := range rowIDs {
+// Requeue adds rows of the history to the queue again, under new ids: last, or where the list's order has them.
+func (s *Session) Requeue(ctx context.Context, requestID string, list client.RowList) ([]string, error) {
+	rows, copies := make([]queue.Row, len(list.RowIDs)), make([]queue.Submission, len(list.RowIDs))
+	for i, id := range list.RowIDs {
 		past, err := s.manager.Store.PastRow(ctx, s.id, id)
 		if errors.Is(err, store.ErrNotFound) {
 			return nil, invalid("rowIds", "the history has no row %q", id)
 		} else if err != nil {
 			return nil, storageError(err)
 		}
-		rows[i] = queue.Submission{Lane: past.Lane, Text: past.Text, Images: past.Images, Paused: past.Paused}
+		rows[i], copies[i] = past, past.Copy()
 	}
-	return s.Stage(ctx, requestID, rows, false)
+	if len(list.Order) == 0 {
+		return s.Stage(ctx, requestID, copies, false)
+	}
+	if err := s.accepts(ctx, requestID); err != nil {
+		return nil, err
+	}
+	if err := s.readyTree(ctx); err != nil {
+		return nil, err
+	}
+	return s.queue.PutBack(ctx, requestID, rows, list.Order)
 }
 
 // Clear takes back every row that is not in flight.
@@ -144,6 +163,7 @@ func (s *Session) Clear(ctx context.Context, requestID string) (client.Retrieved
 			taken.FollowUp = append(taken.FollowUp, row.Text)
 		}
 		taken.Images, taken.RowIDs = append(taken.Images, row.Images...), append(taken.RowIDs, row.ID)
+		taken.Rows = append(taken.Rows, client.RetrievedRow{Lane: row.Lane, Images: len(row.Images)})
 	}
 	return taken, err
 }

@@ -24,7 +24,7 @@ func QueueFrames(s queue.Snapshot, unfinished bool) (frames []client.Frame, size
 		GracefulPausePending: s.GracefulPausePending, Unfinished: unfinished, Compaction: string(s.Compaction),
 	}
 	if s.Editing != nil {
-		view.Editing = s.Editing.SelectedID
+		view.Editing, view.EditID = s.Editing.SelectedID, s.Editing.ID
 	}
 	uncertain, inFlight := set(s.UncertainRowIDs), map[string]bool(nil)
 	if s.InFlight != nil {
