@@ -13,7 +13,7 @@ func (q *core) rework(op Operation) error {
 		}
 		return nil
 	case q.edit != nil && !own:
-		return refuse(Conflict, "another edit is open: save or cancel it first")
+		return refuse(Conflict, "an edit is open, and is another's: save or cancel it first")
 	}
 	e, err := q.draftAll(op)
 	if err != nil {

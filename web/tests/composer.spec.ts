@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
 import { button, composer, count, done, open, pick, replies, rows, type } from "./support/page";
 import { write } from "./support/pier";
-import { picture } from "./support/script";
+import { picture, tool } from "./support/script";
 
 const notice = "[data-pi-queue-notice]";
 
@@ -16,6 +17,9 @@ async function delay(page: Page, url: RegExp) {
   await page.route(url, (route) => allowed.then(() => route.continue()));
   return proceed;
 }
+
+const loseReply = (page: Page, url: RegExp) =>
+  page.route(url, (route) => route.fetch().then(() => route.abort()), { times: 1 });
 
 test("while pi works, Enter steers, Alt+Enter follows up and Shift+Enter breaks the line", async ({
   page,
@@ -43,11 +47,11 @@ test("while pi works, Enter steers, Alt+Enter follows up and Shift+Enter breaks 
 });
 
 for (const key of ["Escape", "Alt+ArrowUp"]) {
-  test(`${key} takes the queue back, steers first, after what is typed`, async ({ page, session }) => {
+  test(`${key} takes the queue back, in its order, after what is typed`, async ({ page, session }) => {
     await session.park("one", "> two", "three");
     await expect(count(page)).toHaveText("3");
     await type(page, "typed", key);
-    await expect(composer(page)).toHaveValue("typed\ntwo\none\nthree");
+    await expect(composer(page)).toHaveValue("typed\none\ntwo\nthree");
     await expect(count(page)).toHaveText("0");
 
     await button(page, "Undo").click();
@@ -55,6 +59,40 @@ for (const key of ["Escape", "Alt+ArrowUp"]) {
     await expect.poll(session.rows).toEqual(["one", "> two", "three"]);
   });
 }
+
+test("a command that is taken back absorbs no row and becomes no prose", async ({ page, pier, session }) => {
+  const file = join(pier.world.cwd, "new.txt");
+  write(file, "precious");
+  await session.post("/stage", {
+    rows: ["/verify false", "old.txt -> new.txt", "/compact", "last"].map((text) => ({ text })),
+  });
+  await expect(button(page, "Check again")).toBeVisible();
+  await composer(page).press("Escape");
+  await expect(page.getByText("This goes as 4 rows")).toBeVisible();
+  await composer(page).press("Enter");
+  await expect(rows(page)).toHaveText(["/verify false", "old.txt -> new.txt", "/compact", "last"]);
+  await expect(button(page, "Check again")).toBeVisible();
+
+  await type(page, "/verify true\nold.txt -> new.txt");
+  await expect(page.locator(notice)).toContainText("would take the lines after it");
+  expect(readFileSync(file, "utf8")).toBe("precious");
+  expect(await session.delivered()).toEqual([]);
+});
+
+test("a take-back has an edit's version of a row, and no undo once it is changed", async ({ page, session }) => {
+  await session.park("one", "two");
+  await button(page, "two").click();
+  await page.keyboard.type(", edited");
+  await pick(page, "Queue actions", "Take the rows back");
+  await expect(composer(page)).toHaveValue("one\ntwo, edited");
+  await composer(page).press("Alt+Enter");
+  await expect(rows(page)).toHaveText(["one two, edited"]);
+  await composer(page).press("Escape");
+  await expect(button(page, "Undo")).toBeVisible();
+  await page.keyboard.type(" again");
+  await expect(button(page, "Undo")).toBeHidden();
+  await expect(composer(page)).toHaveValue("one\ntwo, edited again");
+});
 
 test("a retrieval includes a message still on its way, and cannot be undone once it is sent", async ({
   page,
@@ -115,6 +153,15 @@ test("after Deny, Stop or Resume, typing goes to the composer", async ({ page, s
   await expect(composer(page)).toHaveValue("nnn");
 });
 
+test("typing goes on in the composer when its field vanishes", async ({ page, session }) => {
+  await session.send(tool("ask", { question: "Which port?" }));
+  await page.getByLabel("Your answer").fill("Le");
+  await session.post("/abort");
+  await expect(page.getByLabel("Your answer")).toBeHidden();
+  await page.keyboard.type("ith");
+  await expect(composer(page)).toHaveValue(/ith$/);
+});
+
 test("a failed send or retrieval shows a notice and leaves the composer as it was", async ({ page, session }) => {
   await session.park("queued");
   await expect(count(page)).toHaveText("1");
@@ -129,10 +176,9 @@ test("a failed send or retrieval shows a notice and leaves the composer as it wa
 });
 
 test("a request whose reply was lost takes effect once, even across a reload", async ({ page, session }) => {
-  const loseReply = (url: RegExp) => page.route(url, (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await session.park("first");
   await expect(count(page)).toHaveText("1");
-  await loseReply(/follow_up$/);
+  await loseReply(page, /follow_up$/);
   await type(page, "once", "Alt+Enter");
   await expect(page.locator(notice)).toBeVisible();
   await open(page, session);
@@ -142,12 +188,60 @@ test("a request whose reply was lost takes effect once, even across a reload", a
   expect((await accepted).ok()).toBe(true);
   expect(await session.rows()).toEqual(["first", "once"]);
 
-  await loseReply(/clear_queue$/);
+  await loseReply(page, /clear_queue$/);
   await composer(page).press("Escape");
   await expect(page.locator(notice)).toBeVisible();
   await expect(count(page)).toHaveText("0");
   await composer(page).press("Escape");
   await expect(composer(page)).toHaveValue("first\nonce");
+});
+
+test("after a failed send, typing on doubles nothing and the button decides the lane", async ({ page, session }) => {
+  await session.hold();
+  await expect(button(page, "Stop")).toBeVisible();
+  await page.route(/steer$/, (route) => route.abort(), { times: 1 });
+  await type(page, "refused");
+  await expect(page.locator(notice)).toBeVisible();
+  await button(page, "Follow-up").click();
+  await expect.poll(session.rows).toEqual(["refused"]);
+
+  await loseReply(page, /follow_up$/);
+  await type(page, "lost", "Alt+Enter");
+  await expect(page.locator(notice)).toBeVisible();
+  await type(page, "lost\ntyped on", "Alt+Enter");
+  await expect.poll(session.rows).toEqual(["refused", "lost", "typed on"]);
+
+  await loseReply(page, /steer$/);
+  await type(page, "changed");
+  await expect(page.locator(notice)).toBeVisible();
+  await type(page, "changed since");
+  await expect(page.locator(notice)).toContainText("had arrived after all");
+  await expect(composer(page)).toHaveValue("changed since");
+  expect(await session.rows()).toEqual(["> changed", "refused", "lost", "typed on"]);
+});
+
+test("each tab keeps its draft, files that were uploading too, and a closed tab's is taken up", async ({
+  page,
+  context,
+  session,
+}) => {
+  const other = await context.newPage();
+  await open(other, session);
+  await page.route(/attachments$/, () => {});
+  await composer(page).fill("in the first tab");
+  const uploading = page.waitForRequest(/attachments$/);
+  await page.locator("input[type=file]").setInputFiles(picture);
+  await uploading;
+  await composer(other).fill("in the second tab");
+  await other.close();
+  await page.reload();
+  await page.unrouteAll();
+  await expect(composer(page)).toHaveValue("in the first tab\nin the second tab");
+  await session.operate({ type: "pause" });
+  await page.reload();
+  await composer(page).press("Alt+Enter");
+  await expect(rows(page)).toHaveText(["in the first tab in the second tab"]);
+  await expect(rows(page).locator("img")).toHaveCount(1);
 });
 
 test("drafts survive a reload, and sessions share neither draft nor queue", async ({ page, pier, session }) => {

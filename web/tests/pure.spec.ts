@@ -5,7 +5,8 @@ import type { Tokens } from "marked";
 import { refusal } from "../src/i18n/zh";
 import { withFileNames } from "../src/lib/attached";
 import { withoutEnvelope } from "../src/lib/plain";
-import { arrange } from "../src/model/order";
+import { arrange, idsOf, orderWith } from "../src/model/order";
+import { join, split, standsAlone, without } from "../src/model/parts";
 import { stretches } from "../src/queue/stretches";
 import { GrowingText, parse } from "../src/text/blocks";
 import { diffLines } from "../src/text/diff-lines";
@@ -70,40 +71,50 @@ test("a very long paragraph keeps its formatting and all its text, as it grows t
   }
 });
 
-test("an edit's steps give the order that it showed, and its stretches keep their keys", () => {
+test("a moved row lands where it was put, even if rows have left, and its stretches keep their keys", () => {
   for (let seed = 1; seed <= 300; seed++) {
     const random = seeded(seed);
-    const anyId = () => `row-${random(10)}`; // two of these have left the queue
     const rows = Array.from({ length: 8 }, (_, n) => ({
       id: `row-${n}`,
       lane: random(2) ? ("steer" as const) : ("followUp" as const),
       text: "",
       inFlight: n < seed % 3,
     }));
-    const shown = arrange(
-      rows,
-      Array.from({ length: 4 }, () => ({ id: anyId(), after: anyId() })),
-    );
-    const replayed = [...rows];
-    for (const { id, index } of shown.steps)
-      replayed.splice(
-        index,
-        0,
-        ...replayed.splice(
-          replayed.findIndex((row) => row.id === id),
-          1,
-        ),
-      );
-    expect(replayed, `seed ${seed}`).toEqual(shown.rows);
-    expect(shown.rows.slice(0, seed % 3)).toEqual(rows.slice(0, seed % 3));
+    const locked = seed % 3;
+    const [{ id }, index] = [rows[3 + random(5)], random(8)];
+    const order = orderWith(rows, id, index);
+    const shown = arrange(rows, new Set([id]), order);
+    expect(idsOf(shown), `seed ${seed}`).toEqual(orderWith(rows, id, Math.max(index, locked)));
+    expect(arrange(rows.slice(3), new Set([id]), order)).toEqual(shown.filter((row) => rows.indexOf(row) >= 3));
 
     const edited = rows[random(rows.length)];
     const before = stretches(rows, []);
-    const after = stretches(shown.rows, before, edited.id);
+    const after = stretches(shown, before, edited.id);
     const [was, is] = [before, after].map((list) => list.find((stretch) => stretch.rows.includes(edited))?.key);
     expect(is, `seed ${seed}`).toBe(was);
     expect(new Set(after.map(({ key }) => key)).size).toBe(after.length);
   }
+});
+
+test("rows that share a composer come apart again, each command by itself", () => {
+  const kinds = [
+    "task",
+    "two\nlines",
+    "see\n/verify in prose",
+    "/etc/hosts is wrong",
+    "/verify a \\\n b",
+    " /new",
+    "/fix it",
+  ];
+  for (let seed = 1; seed <= 300; seed++) {
+    const random = seeded(seed);
+    const [typed, rows] = [1, 5].map((length) => Array.from({ length }, () => kinds[random(kinds.length)]));
+    const text = join([...typed, join(rows)]);
+    expect(split(text).filter(standsAlone), `seed ${seed}`).toEqual([...typed, ...rows].filter(standsAlone));
+    expect(split(text).join("\n")).toBe([...typed, ...rows].join("\n"));
+    expect(without(text, join(rows))).toBe(typed[0]);
+  }
+  expect(without("one more", "one")).toBeUndefined();
 });
 
 test("a diff's lines are numbered as in their files, and only its header names files", () => {

@@ -1,7 +1,9 @@
 import { expect, test } from "./support/fixtures";
 import { button, composer, count, done, open, pick, replies, row, rows, type } from "./support/page";
+import type { Session } from "./support/pier";
 
 const editor = "[data-pi-queue] textarea";
+const editing = (session: Session) => async () => (await session.get("/queue")).editing;
 
 test("the outline groups each stretch of a lane, indents steers and marks commands", async ({ page, session }) => {
   await session.park("first", "> a", "> b", "/compact", "second");
@@ -40,11 +42,21 @@ test("rows are moved, indented, held, edited and removed by keyboard alone", asy
 });
 
 test("a row is dragged to its place", async ({ page, session }) => {
-  await session.park("a", "b", "c", "d");
+  const { rowIds: ids } = await session.park("a", "b", "c", "d");
   await row(page, "d").locator(".handle").dragTo(row(page, "b"));
   await expect.poll(session.rows).toEqual(["a", "d", "b", "c"]);
+  await expect(rows(page)).toHaveText(["a", "d", "b", "c"]);
   await row(page, "a").locator(".handle").dragTo(row(page, "c"));
   await expect(rows(page)).toHaveText(["d", "b", "c", "a"]);
+
+  await row(page, "c").locator(".handle").hover();
+  await page.mouse.down();
+  await session.operate({ type: "remove", id: ids[3] }); // every index shifts, as at a delivery
+  await expect(count(page)).toHaveText("3");
+  await expect(page.locator(".dragged")).toHaveText("c");
+  await row(page, "a").hover();
+  await page.mouse.up();
+  await expect.poll(session.rows).toEqual(["b", "a", "c"]);
 });
 
 test("changes to several rows are saved or cancelled as one edit", async ({ page, session }) => {
@@ -67,7 +79,7 @@ test("changes to several rows are saved or cancelled as one edit", async ({ page
   await change();
   await button(page, "Cancel").click();
   await expect(rows(page)).toHaveText(["alpha", "beta", "gamma"]);
-  expect((await session.get("/queue")).editing).toBeUndefined();
+  await expect.poll(editing(session)).toBeUndefined();
 
   await change();
   await button(page, "Save").click();
@@ -95,6 +107,58 @@ test("a long row is edited whole, and its edit survives a reload and the rows ah
   await expect.poll(session.delivered).toEqual(["ahead", "also ahead", "rewritten"]);
 });
 
+test("what is typed right after a click reaches the row, and removed rows go back to their places", async ({
+  page,
+  session,
+}) => {
+  const long = "word ".repeat(1000);
+  const undo = (text: string) => button(page.locator(".notice", { hasText: `Row removed. ${text}` }), "Undo").click();
+  await session.park("A", "B", "C", "D", long);
+  await rows(page).last().locator(".row-text").click();
+  for (const key of [..."hnix", "Backspace", "Enter"]) await page.keyboard.press(key);
+  await expect.poll(session.rows).toEqual(["A", "B", "C", "D", `${long}hni`]);
+  await expect(page.locator(editor)).toBeHidden();
+
+  for (const text of ["B", "C"]) await pick(rows(page).filter({ has: button(page, text) }), "Row actions", "Remove");
+  await expect(count(page)).toHaveText("3");
+  await button(page, "A").click();
+  await page.locator(editor).clear();
+  await undo("B");
+  await button(page, "Save").click();
+  await undo("C");
+  await undo("A");
+  await expect.poll(session.rows).toEqual(["A", "B", "C", "D", `${long}hni`]);
+});
+
+test("what an open edit shows is what runs, after a move and after a restart", async ({ page, own }) => {
+  await own.start();
+  const session = await own.session();
+  await open(page, session);
+  await session.park("one", "two");
+  await button(page, "two").click();
+  await page.keyboard.type(", edited");
+  await page.keyboard.press("Alt+ArrowUp");
+  await expect.poll(editing(session)).toMatchObject({ rows: [{ text: "two, edited" }, { text: "one" }] });
+  await own.kill();
+  await own.start();
+  await button(page, "Resume").click();
+  await expect.poll(() => session.get("/queue")).toMatchObject({ paused: false, editing: {} });
+  await button(page, "Save").click();
+  await expect.poll(session.delivered).toEqual(["two, edited", "one"]);
+});
+
+test("under a phone's keyboard a failed check is edited in view, and its banner follows", async ({ page, session }) => {
+  await session.post("/stage", { rows: ["/verify seq 200; false", "a", "b", "c"].map((text) => ({ text })) });
+  await page.setViewportSize({ width: 390, height: 400 });
+  await expect(button(page, "Check again")).toBeVisible();
+  await expect(composer(page)).toBeInViewport({ ratio: 1 });
+  await row(page, "/verify").locator(".row-text").click();
+  await page.locator(editor).fill("/verify true");
+  for (const part of [page.locator(editor), button(page, "Save")]) await expect(part).toBeInViewport({ ratio: 1 });
+  await button(page, "Save").click();
+  await expect(page.locator(".queue .banner p")).toHaveText(/now reads "\/verify true"\.\sResume to go on\.$/);
+});
+
 test("two tabs stay in step, and a conflict loses no typing", async ({ page, context, session }) => {
   const other = await context.newPage();
   await open(other, session);
@@ -103,7 +167,7 @@ test("two tabs stay in step, and a conflict loses no typing", async ({ page, con
   await page.locator(editor).fill("from the first tab");
 
   await button(other, "End that edit").click();
-  await expect(page.getByText("This edit was interrupted")).toBeVisible();
+  await expect(page.locator(".theirs")).toHaveText("Until you save, this is what runs: shared");
   await button(other, "shared").click();
   await other.locator(editor).fill("from the second tab");
   await button(other, "Save").click();
@@ -119,12 +183,14 @@ test("two tabs stay in step, and a conflict loses no typing", async ({ page, con
   await page.locator(editor).fill("orphaned");
   await composer(other).press("Escape");
   await expect(composer(page)).toHaveValue("orphaned");
+  await expect(composer(page)).toBeFocused();
 });
 
 test("an edit that was left too long holds its row and can still be saved", async ({ page, pier, session }) => {
   const [id] = (await session.park("draft")).rowIds;
   await button(page, "draft").click();
   await page.locator(editor).fill("finished");
+  await expect.poll(editing(session)).toBeDefined();
   pier.configure({ unattended: { dialogTimeoutMs: 500 } });
   await session.operate({ type: "edit-select", id }); // starts the shorter deadline
   await expect(page.getByText("This edit was interrupted")).toBeVisible();
@@ -134,6 +200,14 @@ test("an edit that was left too long holds its row and can still be saved", asyn
   await expect
     .poll(async () => (await session.get("/queue")).rows)
     .toMatchObject([{ text: "finished", paused: false }]);
+
+  await button(page, "finished").click();
+  await page.keyboard.type(" twice");
+  await expect.poll(editing(session)).toBeDefined();
+  await session.operate({ type: "edit-cancel" });
+  await session.operate({ type: "hold", id, paused: true });
+  await button(page, "Save").click();
+  await expect.poll(() => session.get("/queue")).toMatchObject({ rows: [{ text: "finished twice", paused: true }] });
 });
 
 test("Stop parks the queue, a message passes the parked rows, and Resume runs them", async ({ page, session }) => {
@@ -198,8 +272,15 @@ test("a plan file is imported paused, and a past row is queued again", async ({ 
   await button(page, "Resume").click();
   await done(page);
   await pick(page, "Queue actions", "History");
-  await button(page.locator("dialog li", { hasText: "one" }), "Queue again").click();
-  await expect.poll(session.delivered).toEqual(["one", "two 潮", "one"]);
+  await button(page.locator("dialog li", { hasText: "one" }), "Queue again").dblclick();
+  await expect(replies(page).last()).toHaveText("echo: one");
+  await done(page);
+  expect(await session.delivered()).toEqual(["one", "two 潮", "one"]);
+  await replies(page).last().hover();
+  await button(replies(page).last(), "Fork from here").dblclick();
+  await expect(page).not.toHaveURL(new RegExp(session.id));
+  const { sessions } = await session.pier.api("GET", "sessions");
+  expect(sessions).toHaveLength(2);
 });
 
 test("with 5,000 rows few are drawn, all can be reached, and the composer and Stop stay in view", {

@@ -554,6 +554,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/arrival": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Learn whether a message whose reply was lost was stored */
+        get: operations["getArrival"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/catalog": {
         parameters: {
             query?: never;
@@ -1329,6 +1346,9 @@ export interface components {
             type?: "extension_ui_response";
             value?: string;
         };
+        Arrival: {
+            arrived: boolean;
+        };
         Aside: {
             /** Format: date-time */
             at: string;
@@ -1375,6 +1395,17 @@ export interface components {
             /** @description Likewise. */
             thinking?: string;
             thinkingLevels: string[];
+        };
+        Change: {
+            id: string;
+            images?: components["schemas"]["Image"][];
+            /** @enum {string} */
+            lane?: "steer" | "followUp";
+            moved?: boolean;
+            paused?: boolean;
+            removed?: boolean;
+            text?: string;
+            was?: string;
         };
         CheckReport: {
             command: string;
@@ -1566,6 +1597,7 @@ export interface components {
             text: string;
         };
         Editing: {
+            id?: string;
             rows: components["schemas"]["Draft"][];
             selectedId: string;
         };
@@ -1939,8 +1971,10 @@ export interface components {
             self?: string;
         };
         Operation: {
+            changes?: components["schemas"]["Change"][];
             /** Format: int64 */
             direction?: number;
+            editId?: string;
             /** @enum {string} */
             followUp?: "one-at-a-time" | "all";
             id?: string;
@@ -1949,6 +1983,8 @@ export interface components {
             index?: number;
             /** @enum {string} */
             lane?: "steer" | "followUp";
+            open?: boolean;
+            order?: string[];
             patch?: components["schemas"]["Patch"];
             paused?: boolean;
             /** @enum {string} */
@@ -2094,6 +2130,8 @@ export interface components {
         };
         QueueView: {
             compaction?: string;
+            /** @description The name of that edit, if its client gave one. */
+            editId?: string;
             /** @description The selected row of an open edit session. */
             editing?: string;
             errorHold?: boolean;
@@ -2151,7 +2189,18 @@ export interface components {
             images?: components["schemas"]["Image"][];
             /** @description In timeline order, for queueing them again. */
             rowIds?: string[];
+            /** @description In timeline order. The nth row of a lane has the nth text of that lane's list. */
+            rows?: components["schemas"]["RetrievedRow"][];
             steering: string[];
+        };
+        RetrievedRow: {
+            /**
+             * Format: int64
+             * @description How many of the images are this row's.
+             */
+            images?: number;
+            /** @enum {string} */
+            lane: "steer" | "followUp";
         };
         Retry: {
             traceId: string;
@@ -2169,6 +2218,8 @@ export interface components {
             text: string;
         };
         RowList: {
+            /** @description The queue as it was, these rows included. Each copy then goes where its row stood, and not last. */
+            order?: string[];
             rowIds: string[];
         };
         RowView: {
@@ -3904,6 +3955,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getArrival: {
+        parameters: {
+            query: {
+                /** @description The Idempotency-Key of a POST to messages, steer or follow_up. */
+                key: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Arrival"];
                 };
             };
             /** @description Error */

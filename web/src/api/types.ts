@@ -3,6 +3,7 @@ import type { components } from "./schema";
 type Schemas = components["schemas"];
 
 export type Answer = Schemas["Answer"];
+export type Arrival = Schemas["Arrival"];
 export type Aside = Schemas["Aside"];
 export type Branches = Schemas["Branches"];
 export type Budget = Schemas["Budget"];

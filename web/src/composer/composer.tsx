@@ -13,7 +13,7 @@ import { GrowingTextarea } from "../ui/growing-textarea";
 import { press } from "../ui/keys";
 import { Attachments, useDroppedFiles } from "./attachments";
 import { useCompletion } from "./completion";
-import { Failure, Outbox } from "./progress";
+import { Cuts, Failure, Outbox } from "./progress";
 
 interface Props {
   draft: Draft;
@@ -56,7 +56,7 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
   const sendNow = () => send(busy ? "steer" : "messages");
   // Not by what the page knows: a run that was begun a moment ago would take a plain message as a steer.
   const followUp = () => send("follow_up");
-  const retrieve = () => Boolean(session?.queue.retrievable) && session?.queue.retrieve();
+  const retrieve = () => Boolean(session?.retrieval.possible) && session?.retrieval.run();
 
   const onKeyDown = (event: KeyboardEvent) =>
     press(event, {
@@ -83,6 +83,7 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
     <div class="composer">
       <Failure draft={draft} />
       <Outbox draft={draft} />
+      <Cuts draft={draft} />
       <div class="composer-box">
         {completion?.list}
         <Attachments draft={draft} />

@@ -1,13 +1,21 @@
 import { type Signal, signal } from "@preact/signals";
 
 // Several piers can share an origin, each under its own path.
-const prefix = `pier:${new URL(".", document.baseURI).pathname}:`;
+export const prefix = `pier:${new URL(".", document.baseURI).pathname}:`;
 
 export function recall<T>(key: string): T | undefined {
   try {
     return JSON.parse(localStorage.getItem(prefix + key) ?? "");
   } catch {
     return undefined;
+  }
+}
+
+export function storedKeys(): string[] {
+  try {
+    return Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+  } catch {
+    return [];
   }
 }
 

@@ -1,4 +1,5 @@
 import { patch, post, remove, sessionPath } from "../api/http";
+import { postOnce } from "../api/once";
 import type { Created, SessionPatch } from "../api/types";
 import { t } from "../i18n";
 import { notify } from "../state/notices";
@@ -9,7 +10,7 @@ export const update = (id: string, change: SessionPatch) => patch(sessionPath(id
 export const stop = (id: string) => post(sessionPath(id, "abort"));
 
 export async function fork(id: string, messageId?: string) {
-  const { sessionId } = await post<Created>(sessionPath(id, "fork"), { messageId });
+  const { sessionId } = await postOnce<Created>(sessionPath(id, "fork"), { messageId });
   navigate({ session: sessionId });
 }
 

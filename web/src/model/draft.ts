@@ -1,25 +1,16 @@
 import { batch, signal } from "@preact/signals";
-import { messageOf, outcomeUnknown, randomId, upload } from "../api/http";
-import type { Prompt } from "../api/types";
+import { ApiError, get, messageOf, outcomeUnknown, randomId, sessionPath } from "../api/http";
+import type { Arrival, Prompt } from "../api/types";
 import { t } from "../i18n";
+import { forgetFile, storeFile } from "../lib/file-store";
 import { serial } from "../lib/serial";
 import { recall, store } from "../lib/stored";
+import { TabStore } from "../lib/tab-store";
+import { type Attachment, type Content, isBlank, merge, rowsOf, storable, uploaded } from "./content";
+import { without } from "./parts";
 
 export type Via = "messages" | "steer" | "follow_up";
 export type Deliver = (via: Via, prompt: Prompt, key: string) => Promise<unknown>;
-
-export interface Attachment {
-  name: string;
-  /** The server's name for it, once it is uploaded. Only this outlives a reload. */
-  id?: string;
-  file?: File;
-  uploading?: Promise<string>;
-}
-
-interface Content {
-  text: string;
-  attachments: Attachment[];
-}
 
 interface Letter extends Content {
   via: Via;
@@ -34,8 +25,10 @@ interface Saved extends Content {
 const largestAttachment = 20 << 20;
 const historyLength = 100;
 const longestInHistory = 10_000;
+const nothing: Content = { text: "", attachments: [] };
+/** The draft of the start page, which has no session yet. */
+const startPage = "new";
 
-const lines = (...texts: string[]) => texts.filter(Boolean).join("\n");
 const sameContent = (a: Content, b: Content) =>
   a.text === b.text && a.attachments.map(({ id }) => id).join() === b.attachments.map(({ id }) => id).join();
 
@@ -46,34 +39,38 @@ function remember(sent: string) {
   store("sent", [sent, ...sentBefore().filter((text) => text !== sent)].slice(0, historyLength));
 }
 
-/** What is typed and attached in one composer. It is saved until the server has accepted it. */
+/** What is typed and attached in one composer of one tab. It is saved until the server has accepted it. */
 export class Draft {
   readonly text = signal("");
   readonly attachments = signal<Attachment[]>([]);
   /** Why the last send or retrieval failed. */
   readonly notice = signal<string>();
-
-  /** Each is called at the next send, once. */
-  readonly onSend: (() => void)[] = [];
-
   /** Sent, but not yet accepted. */
   readonly outbox = signal<Letter[]>([]);
-  /** The last send that failed. The server may have it, so the same content goes again under the same key. */
+
+  /** The last send that got no answer. It is back in the composer, although the server may have it. */
   private unconfirmed?: Letter;
   private readonly inTurn = serial();
+  private readonly saved: TabStore<Saved>;
 
-  constructor(private readonly key: string) {
-    const saved = recall<Saved>(key);
-    if (!saved) return;
-    this.text.value = saved.text;
-    this.attachments.value = saved.attachments;
-    this.unconfirmed = saved.unconfirmed;
-    this.outbox.value = saved.outbox;
-    this.takeBack();
+  constructor(private readonly name: string) {
+    this.saved = new TabStore(`draft:${name}`);
+    const takeUp = ({ outbox, unconfirmed, ...content }: Saved) => {
+      this.unconfirmed ??= unconfirmed ?? outbox[0];
+      this.add(merge([...outbox, content]));
+      return true;
+    };
+    const own = this.saved.read();
+    if (own) takeUp(own);
+    this.saved.inherit(takeUp);
+  }
+
+  get content(): Content {
+    return { text: this.text.value, attachments: this.attachments.value };
   }
 
   get isEmpty() {
-    return !this.text.value.trim() && this.attachments.value.length === 0;
+    return isBlank(this.content);
   }
 
   private set({ text = this.text.value, attachments = this.attachments.value }: Partial<Content>) {
@@ -81,90 +78,79 @@ export class Draft {
       this.text.value = text;
       this.attachments.value = attachments;
     });
-    const lasting = <T extends Content>(content: T) => ({
-      ...content,
-      attachments: content.attachments.flatMap(({ name, id }) => (id ? { name, id } : [])),
-    });
-    const [outbox, unconfirmed] = [this.outbox.value, this.unconfirmed];
-    const saved = {
-      ...lasting({ text, attachments }),
-      outbox: outbox.map(lasting),
-      unconfirmed: unconfirmed && lasting(unconfirmed),
-    };
-    store(this.key, text || attachments.length > 0 || outbox.length > 0 ? saved : undefined);
+    const [outbox, unconfirmed] = [this.outbox.value.map(storable), this.unconfirmed && storable(this.unconfirmed)];
+    const kept = text || attachments.length > 0 || outbox.length > 0;
+    this.saved.write(kept ? { ...storable(this.content), outbox, unconfirmed } : undefined);
   }
 
   type = (text: string) => this.set({ text });
 
   /** Hands what has not been sent to another composer. */
   moveTo(other: Draft) {
-    other.set({ text: this.text.value, attachments: this.attachments.value });
-    this.set({ text: "", attachments: [] });
+    other.add(this.content);
+    this.set(nothing);
   }
 
-  /** Adds to what is there, and returns a function that takes the addition out again. */
-  append(text: string, files: File[] = []) {
-    this.notice.value = undefined;
-    this.type(lines(this.text.value, text));
-    this.attach(files);
-    return () => {
-      const [present, at] = [this.text.value, this.text.value.lastIndexOf(text)];
-      this.set({
-        text: at < 0 ? present : present.slice(0, Math.max(0, at - 1)) + present.slice(at + text.length),
-        attachments: this.attachments.value.filter(({ file }) => !file || !files.includes(file)),
+  append = (text: string) => this.add({ text, attachments: [] });
+
+  /** Adds to what is there. */
+  add(content: Content) {
+    this.set(
+      content.text
+        ? merge([this.content, content])
+        : { attachments: [...this.attachments.value, ...content.attachments] },
+    );
+    for (const attachment of content.attachments) {
+      if (attachment.file && !attachment.id) storeFile(attachment.key, attachment.file);
+      this.upload(attachment).catch((error) => {
+        this.notice.value = t("{0} could not be uploaded. {1}", attachment.name, messageOf(error));
       });
-    };
+    }
+  }
+
+  /** Whether what was added is still there, unchanged. */
+  holds = ({ text, attachments }: Content) =>
+    without(this.text.value, text) !== undefined && attachments.every((one) => this.attachments.value.includes(one));
+
+  takeOut({ text, attachments }: Content) {
+    this.set({ text: without(this.text.value, text) });
+    for (const attachment of attachments) this.detach(attachment);
   }
 
   attach(files: File[]) {
     for (const file of files) {
       if (file.size === 0) {
         this.notice.value = t("{0} is empty, so it was not attached.", file.name);
-        continue;
-      }
-      if (file.size > largestAttachment) {
+      } else if (file.size > largestAttachment) {
         this.notice.value = t("{0} is larger than 20 MiB, the limit for an attachment.", file.name);
-        continue;
+      } else {
+        this.add({ text: "", attachments: [{ key: randomId(), name: file.name, file }] });
       }
-      const attachment = { name: file.name, file };
-      this.set({ attachments: [...this.attachments.value, attachment] });
-      this.uploaded(attachment).catch((error) => {
-        this.notice.value = t("{0} could not be uploaded. {1}", file.name, messageOf(error));
-      });
     }
   }
 
-  detach = (unwanted: Attachment) => this.set({ attachments: this.attachments.value.filter((a) => a !== unwanted) });
-
-  private async uploaded(attachment: Attachment): Promise<string> {
-    if (attachment.id || !attachment.file) return attachment.id ?? "";
-    attachment.uploading ??= upload(attachment.file);
-    try {
-      attachment.id = await attachment.uploading;
-      return attachment.id;
-    } finally {
-      attachment.uploading = undefined;
-      this.set({ attachments: [...this.attachments.value] });
-    }
+  detach(unwanted: Attachment) {
+    this.set({ attachments: this.attachments.value.filter((attachment) => attachment !== unwanted) });
+    if (!unwanted.id) forgetFile(unwanted.key);
   }
 
-  /** Clears the composer at once, so that the next message can be typed, and restores it if the send fails. */
+  private upload = (attachment: Attachment) =>
+    uploaded(attachment).finally(() => this.set({ attachments: [...this.attachments.value] }));
+
+  /**
+   * Clears the composer at once, so that the next message can be typed, and restores it if the send fails.
+   * Of several rows, the later ones are follow-ups, so that each waits for the one before.
+   */
   send(via: Via, deliver: Deliver) {
-    if (this.isEmpty) return;
-    const content = { text: this.text.value, attachments: this.attachments.value };
-    const letter = {
-      via,
-      key: randomId(),
-      ...(this.unconfirmed && sameContent(this.unconfirmed, content) && this.unconfirmed),
-      ...content,
-    };
-    for (const callback of this.onSend.splice(0)) callback();
-    this.outbox.value = [...this.outbox.value, letter];
-    this.unconfirmed = undefined;
+    const letters = rowsOf(this.content).map(
+      (row, i): Letter => ({ ...row, via: i ? "follow_up" : via, key: randomId() }),
+    );
+    if (letters.length === 0) return;
+    remember(this.text.value);
+    this.outbox.value = [...this.outbox.value, ...letters];
     this.notice.value = undefined;
-    this.set({ text: "", attachments: [] });
-    remember(letter.text);
-    this.inTurn(() => this.post(letter, deliver));
+    this.set(nothing);
+    for (const letter of letters) this.inTurn(() => this.post(letter, deliver));
   }
 
   /** Resolves once every send so far has been accepted or has failed. */
@@ -177,34 +163,55 @@ export class Draft {
   private async post(letter: Letter, deliver: Deliver) {
     if (!this.outbox.value.includes(letter)) return; // one before it failed, and it must not overtake that
     try {
-      const ids = await Promise.all(letter.attachments.map((attachment) => this.uploaded(attachment)));
-      await deliver(letter.via, { message: letter.text, attachmentIds: ids.length > 0 ? ids : undefined }, letter.key);
+      await this.dropRepeat(letter, deliver);
+      if (!isBlank(letter)) await this.transmit(letter, deliver);
+      this.outbox.value = this.outbox.value.slice(1);
+      this.set({});
     } catch (error) {
       this.notice.value = t("Your message was not sent. {0}", messageOf(error));
-      this.takeBack(outcomeUnknown(error));
-      return;
+      this.unconfirmed = outcomeUnknown(error) ? (this.unconfirmed ?? letter) : undefined;
+      const content = merge([...this.outbox.value, this.content]);
+      this.outbox.value = [];
+      this.set(content);
     }
-    this.outbox.value = this.outbox.value.slice(1);
+  }
+
+  private async transmit({ via, key, text, attachments }: Letter, deliver: Deliver) {
+    const ids = await Promise.all(attachments.map(this.upload));
+    await deliver(via, { message: text, attachmentIds: ids.length > 0 ? ids : undefined }, key);
+  }
+
+  /** Sees to it that a letter does not bring the unconfirmed one to the server a second time. */
+  private async dropRepeat(letter: Letter, deliver: Deliver) {
+    const earlier = this.unconfirmed;
+    if (!earlier) return;
+    const rest = without(letter.text, earlier.text);
+    if (sameContent(earlier, letter) && earlier.via === letter.via) {
+      letter.key = earlier.key;
+    } else if (letter.text.includes(earlier.text) && (await this.arrived(earlier, rest !== undefined, deliver))) {
+      if (rest === undefined)
+        throw new ApiError(409, t("The one before your change had arrived after all. Send again to add this one."));
+      letter.text = rest;
+      letter.attachments = letter.attachments.filter(({ id }) => !earlier.attachments.some((sent) => sent.id === id));
+    }
+    this.unconfirmed = undefined;
     this.set({});
   }
 
-  private takeBack(mayHaveArrived = true) {
-    const letters = this.outbox.value;
-    if (letters.length === 0) return;
-    this.outbox.value = [];
-    this.unconfirmed = mayHaveArrived ? letters[0] : undefined;
-    this.set({
-      text: lines(...letters.map(({ text }) => text), this.text.value),
-      attachments: [...letters.flatMap(({ attachments }) => attachments), ...this.attachments.value],
-    });
+  /** The start page has no session to ask, so there a letter that is still wanted is sent again under its key. */
+  private async arrived(letter: Letter, wanted: boolean, deliver: Deliver) {
+    if (this.name !== startPage)
+      return (await get<Arrival>(sessionPath(this.name, "arrival"), { key: letter.key })).arrived;
+    if (wanted) await this.transmit(letter, deliver);
+    return wanted;
   }
 }
 
 const drafts = new Map<string, Draft>();
 
-/** A draft outlives its view, as a send may still be under way. */
+/** The draft of a session, or of the start page. It outlives its view, as a send may still be under way. */
 export function draftFor(name: string): Draft {
-  const draft = drafts.get(name) ?? new Draft(`draft:${name}`);
+  const draft = drafts.get(name) ?? new Draft(name);
   drafts.set(name, draft);
   return draft;
 }

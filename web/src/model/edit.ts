@@ -1,205 +1,267 @@
-// An edit lives in the page, and the server's edit session only keeps its rows from running.
-// Saving replays it, so it outlives a reload, a restart, a timeout and another tab's takeover.
+// An edit lives in the page, so that it outlives a reload, a restart, a timeout and another tab's takeover.
+// The server is given it whole: as drafts, which keep its rows from running, and at last to save.
 import { computed, signal } from "@preact/signals";
 import { ApiError, randomId } from "../api/http";
 import type { Lane, Operation } from "../api/types";
 import { t } from "../i18n";
-import { serial } from "../lib/serial";
-import { recall, store } from "../lib/stored";
+import { TabStore } from "../lib/tab-store";
 import { notify } from "../state/notices";
 import type { Draft } from "./draft";
-import { arrange, type Move } from "./order";
+import { arrange, idsOf, orderWith } from "./order";
 import type { Queue, QueueRow } from "./queue";
 
+/** What is not set here stays as it is stored, whoever changes it meanwhile. */
 export interface RowDraft {
   text: string;
-  lane: Lane;
-  paused: boolean;
-  removed: boolean;
-  withoutImages?: boolean;
   /** The stored text that this one replaces. */
   base: string;
+  lane?: Lane;
+  paused?: boolean;
+  removed?: boolean;
+  withoutImages?: boolean;
+  moved?: boolean;
+  /** The row is longer than its preview and has yet to be read. What is typed meanwhile will follow it. */
+  unread?: boolean;
   /** Someone else changed the stored text, and base is now theirs. */
   overtaken?: boolean;
 }
 
 interface State {
-  tab: string;
+  id: string;
   selected: string;
   drafts: Record<string, RowDraft>;
-  moves: Move[];
+  /** The order of all rows after the latest move. */
+  order?: string[];
 }
 
-/** Names this tab across reloads. */
-window.name ||= randomId();
+const renewEveryMs = 20_000;
 
-const touchEveryMs = 20_000;
+function drafted<T extends QueueRow>(rows: T[], { drafts, order }: State): (T & Partial<RowDraft>)[] {
+  const moved = new Set(Object.keys(drafts).filter((id) => drafts[id]?.moved));
+  return (order ? arrange(rows, moved, order) : rows).map((row) => {
+    const draft = drafts[row.id];
+    return draft ? { ...row, ...draft, images: draft.withoutImages ? [] : row.images } : row;
+  });
+}
+
+const savingRemoves = ({ text, images, removed }: QueueRow) => removed || !(text.trim() || images?.length);
+
+function operation({ id, drafts, order }: State, open: boolean): Operation {
+  const changes = Object.entries(drafts).map(
+    ([id, { text, base, lane, paused, removed, moved, withoutImages, unread }]) => {
+      const flags = { id, lane, paused, removed, moved, images: withoutImages ? [] : undefined };
+      // A conflict is for the save to find. Until then the row is still to be kept from running.
+      return text === base || unread ? flags : { ...flags, text, was: open ? undefined : base };
+    },
+  );
+  return { type: "edit", editId: id, changes, order, open };
+}
 
 export class Edit {
   readonly state = signal<State>();
-  /** Whether the server's edit session is this one. */
-  readonly attached = signal(false);
+  /** The server has been asked to keep the rows, and the stream has not yet said that it does. */
+  private readonly awaited = signal(false);
+  /** How many requests that end the edit are under way. The stream may report their effect before their reply. */
+  private readonly endings = signal(0);
+  private readonly ownIds = signal<string[]>([]);
 
-  /** The rows as they would be if the edit were saved. */
-  readonly rows = computed(() => {
-    const [committed, state] = [this.queue.rows.value, this.state.value];
-    if (!state) return committed;
-    return arrange(committed, state.moves).rows.map((row): QueueRow => {
-      const draft = state.drafts[row.id];
-      if (!draft || row.inFlight) return row;
-      const { text, lane, paused, removed, withoutImages } = draft;
-      return { ...row, text, lane, paused, removed, images: withoutImages ? [] : row.images };
-    });
+  /** Whether the server keeps this edit's rows from running. */
+  readonly attached = computed(
+    () => this.awaited.value || this.endings.value > 0 || this.queue.view.value?.editId === this.state.value?.id,
+  );
+
+  /** Whether the server's edit session is someone else's. */
+  readonly elsewhere = computed(() => {
+    const { editing, editId = "" } = this.queue.view.value ?? {};
+    return Boolean(editing) && !this.ownIds.value.includes(editId);
   });
 
-  private readonly inTurn = serial();
-  private readonly key: string;
-  private reported?: { editing?: string };
-  private saving = false;
-  /** The row last sent to the server. The stream can report it before it has a draft here. */
-  private pinned?: string;
-  private touchedAt = 0;
+  /** The rows as they will run: as drafted while the server keeps them, and otherwise as they are stored. */
+  readonly rows = computed(() => {
+    const [stored, state] = [this.queue.rows.value, this.state.value];
+    return state && this.attached.value ? drafted(stored, state) : stored;
+  });
+
+  private readonly saved: TabStore<State>;
+  private rejoining = true;
+  private renewedAt = 0;
 
   constructor(
     private readonly queue: Queue,
     private readonly composer: Draft,
   ) {
-    this.key = `edit:${queue.sessionId}`;
+    this.saved = new TabStore(`edit:${queue.sessionId}`);
+    this.set(this.saved.read());
+    this.awaited.value = Boolean(this.state.value);
+    this.saved.inherit((left) => {
+      if (this.state.value) return false;
+      this.set({ ...left, id: left.id ?? randomId() }); // an earlier pier stored no id
+      this.rejoin();
+      this.reconcile();
+      return true;
+    });
   }
 
   private set(state?: State) {
+    if (state && !this.ownIds.value.includes(state.id)) this.ownIds.value = [...this.ownIds.value, state.id];
+    if (!state) this.awaited.value = false;
     this.state.value = state;
-    store(this.key, state);
-    if (!state) this.attached.value = false;
+    this.saved.write(state);
   }
 
-  private update(change: (state: State) => Partial<State>) {
+  private update(id: string, change: Partial<RowDraft>, rest?: Partial<State>) {
     const state = this.state.value;
-    if (state) this.set({ ...state, ...change(state) });
+    const draft = state?.drafts[id];
+    if (draft) this.set({ ...state, ...rest, drafts: { ...state.drafts, [id]: { ...draft, ...change } } });
+  }
+
+  get isChanged() {
+    return Object.values(this.state.value?.drafts ?? {}).some(
+      ({ text, base, removed, moved, withoutImages }) => text !== base || removed || moved || withoutImages,
+    );
+  }
+
+  /** Says that the stream has begun anew, perhaps from a server that knows nothing of the edit. */
+  rejoin() {
+    this.rejoining = true;
   }
 
   /** Follows a report of the queue. */
   reconcile() {
-    const [before, editing] = [this.reported, this.queue.view.value?.editing];
-    this.reported = { editing };
-    if (!before) this.restore(editing);
-    const drafts = this.state.value?.drafts;
-    if (!drafts || this.saving) return;
-    const own = (id?: string) => id !== undefined && (id in drafts || id === this.pinned);
-    if (own(before?.editing) && !own(editing)) this.attached.value = false;
-    this.rescue(drafts);
+    const view = this.queue.view.value;
+    if (!view || this.endings.value > 0) return;
+    if (view.editId === this.state.value?.id) this.awaited.value = false;
+    this.rescue();
+    if (this.rejoining) this.renew();
+    this.rejoining = false;
   }
 
-  /** Takes up this tab's edit after a reload, or one that a closed tab left behind. */
-  private restore(editing?: string) {
-    const state = recall<State>(this.key);
-    if (!state || (editing && state.tab !== window.name)) return;
-    this.set({ ...state, tab: window.name });
-    this.attached.value = Boolean(state.drafts[editing ?? ""]);
-  }
-
-  /** Moves what was typed for rows that have left the queue into the composer. */
-  private rescue(drafts: State["drafts"]) {
-    const present = new Set(this.queue.rows.value.map((row) => row.id));
-    const entries = Object.entries(drafts);
-    const kept = entries.filter(([id]) => present.has(id));
+  /** Moves what was typed for rows that have left the queue, or are leaving it, into the composer. */
+  private rescue() {
+    const state = this.state.value;
+    if (!state) return;
+    const waiting = new Set(this.queue.rows.value.flatMap((row) => (row.inFlight ? [] : row.id)));
+    const entries = Object.entries(state.drafts);
+    const kept = entries.filter(([id]) => waiting.has(id));
     if (kept.length === entries.length) return;
     for (const [id, { text, base }] of entries) {
-      if (present.has(id) || text === base) continue;
+      if (waiting.has(id) || text === base) continue;
       this.composer.append(text);
       notify({ text: t("That row has left the queue. Your text is in the composer.") });
     }
-    const first = kept[0]?.[0];
-    if (!first) return this.set();
-    this.update(({ selected }) => ({
-      drafts: Object.fromEntries(kept),
-      selected: present.has(selected) ? selected : first,
-    }));
+    const selected = waiting.has(state.selected) ? state.selected : kept[0]?.[0];
+    this.set(selected ? { ...state, selected, drafts: Object.fromEntries(kept) } : undefined);
   }
 
-  /** Makes a row the selected one of the server's edit session, which it opens if need be. */
-  private async pin(id: string) {
-    this.pinned = id;
-    this.touchedAt = Date.now();
-    if (this.attached.value) {
-      try {
-        return await this.queue.do({ type: "edit-select", id });
-      } catch (error) {
-        if (!(error instanceof ApiError && error.status === 409) || this.queue.view.value?.editing) throw error;
-      }
+  /** Gives the server the drafts, which also moves its deadline. If that fails, the edit shows as interrupted. */
+  renew() {
+    if (!this.state.value) return;
+    this.renewedAt = Date.now();
+    if (!this.attached.value && !this.elsewhere.value) this.awaited.value = true;
+    const send = async () => {
+      if (this.state.value) await Promise.all([this.queue.send(operation(this.state.value, true)), this.read()]);
+    };
+    this.queue.inTurn(send).catch(() => {
+      this.awaited.value = false;
+    });
+  }
+
+  private async read() {
+    for (const [id, { unread }] of Object.entries(this.state.value?.drafts ?? {})) {
+      if (!unread) continue;
+      const { text } = await this.queue.whole(id);
+      const draft = this.state.value?.drafts[id];
+      if (draft?.unread) this.update(id, { text: text + draft.text, base: text, unread: false });
     }
-    await this.queue.do({ type: "edit-begin", id });
-    this.attached.value = true;
   }
 
-  private async include(id: string) {
-    if (this.state.value?.drafts[id]) return this.update(() => ({ selected: id }));
-    const { text, lane, paused } = await this.queue.whole(id);
-    await this.pin(id);
-    const { drafts, moves = [] } = this.state.value ?? {};
-    const draft = { text, base: text, lane, paused, removed: false };
-    this.set({ tab: window.name, selected: id, drafts: { ...drafts, [id]: draft }, moves });
+  /** Opens a row at once, without waiting for the server, so that the next key reaches its field. */
+  select(id: string, change: Partial<RowDraft> = {}, order?: string[]) {
+    const row = this.queue.rows.value.find((row) => row.id === id);
+    if (!row || row.inFlight) return;
+    const state = this.state.value ?? { id: randomId(), selected: id, drafts: {} };
+    const text = row.truncated ? "" : row.text;
+    const draft = { text, base: text, unread: row.truncated, ...state.drafts[id], ...change };
+    this.set({ ...state, selected: id, drafts: { ...state.drafts, [id]: draft }, order: order ?? state.order });
+    this.renew();
   }
 
-  select = (id: string) => this.inTurn(() => this.include(id));
+  move = (id: string, index: number) => this.select(id, { moved: true }, orderWith(this.rows.value, id, index));
 
-  /** Changes a row that is part of the edit. */
-  patch(id: string, change: Partial<RowDraft>) {
-    this.update(({ drafts }) => ({ drafts: { ...drafts, ...(drafts[id] && { [id]: { ...drafts[id], ...change } }) } }));
-    // Typing counts as use, so the server's deadline moves. If this fails, saving begins anew.
-    if (this.attached.value && Date.now() - this.touchedAt > touchEveryMs)
-      this.inTurn(() => this.pin(id)).catch(() => {});
+  type(id: string, text: string) {
+    this.update(id, { text });
+    if (!this.elsewhere.value && (!this.attached.value || Date.now() - this.renewedAt > renewEveryMs)) this.renew();
   }
 
-  move(id: string, index: number) {
-    const others = this.rows.value.filter((row) => row.id !== id);
-    const move = { id, after: others[Math.min(index, others.length) - 1]?.id };
-    this.update(({ moves }) => ({ moves: [...(moves.at(-1)?.id === id ? moves.slice(0, -1) : moves), move] }));
+  /** Makes a request that ends the server's edit session, once every row of the edit has been read. */
+  async ending(request: () => Promise<unknown>) {
+    this.endings.value++;
+    try {
+      await this.queue.inTurn(() => this.read().then(request));
+    } finally {
+      this.endings.value--;
+      this.reconcile();
+    }
   }
 
   save = () =>
-    this.inTurn(async () => {
-      const state = this.state.value;
+    this.ending(async () => {
+      const [state, stored] = [this.state.value, this.queue.rows.value];
       if (!state) return;
-      this.saving = true;
-      try {
-        await this.replay(state);
-        this.set();
-      } finally {
-        this.saving = false;
-      }
-      const removed = Object.keys(state.drafts).filter((id) => state.drafts[id]?.removed);
-      if (removed.length > 0) notify({ text: t("Row removed."), undo: () => this.queue.requeue(removed) });
+      await this.queue.send(operation(state, false)).catch((error) => this.explain(error, state));
+      this.keepChangesSince(state);
+      const rows = drafted(stored, state);
+      const gone = new Set(idsOf(rows.filter((row) => row.id in state.drafts && savingRemoves(row))));
+      this.queue.offerBack(
+        stored.filter(({ id }) => gone.has(id)),
+        rows,
+      );
     });
 
-  private async replay({ drafts, moves }: State) {
-    for (const [id, draft] of Object.entries(drafts)) {
-      await this.pin(id);
-      await this.queue.do({ type: "edit-patch", patch: await this.patchFor(id, draft) });
-    }
-    for (const step of arrange(this.queue.rows.value, moves).steps) {
-      await this.pin(step.id);
-      await this.queue.do({ type: "move", ...step });
-    }
-    await this.queue.do({ type: "edit-save" });
+  /** What was changed while a save was on its way becomes the next edit. */
+  private keepChangesSince(saved: State) {
+    const { selected = "", drafts = {}, order } = this.state.value ?? {};
+    const since = Object.entries(drafts)
+      .filter(([id, draft]) => draft !== saved.drafts[id])
+      .map(([id, draft]) => [id, { ...draft, base: saved.drafts[id]?.text ?? draft.base }] as const);
+    if (since.length === 0) return this.set();
+    this.set({ id: randomId(), selected, drafts: Object.fromEntries(since), order });
+    this.awaited.value = true;
+    this.renew();
   }
 
-  private async patchFor(id: string, draft: RowDraft): Promise<Operation["patch"]> {
-    const { text, base, lane, paused, removed, withoutImages } = draft;
-    const flags = { lane, paused, removed, images: withoutImages ? [] : undefined };
-    if (text === base) return flags;
-    const stored = (await this.queue.whole(id)).text;
-    if (stored === base || stored === text) return { ...flags, text };
-    this.patch(id, { base: stored, overtaken: true });
-    this.update(() => ({ selected: id }));
-    throw new Error(t("This row was changed elsewhere. Compare the two, then save again."));
+  /** Throws a refusal on. If it is that a row was changed elsewhere, that row shows both texts. */
+  private async explain(error: unknown, { drafts }: State) {
+    if (!(error instanceof ApiError && error.status === 409)) throw error;
+    for (const [id, { text, base }] of Object.entries(drafts)) {
+      const stored = text === base ? base : (await this.queue.whole(id)).text;
+      if (stored === base || stored === text) continue;
+      this.update(id, { base: stored, overtaken: true }, { selected: id });
+      throw new Error(t("This row was changed elsewhere. Compare the two, then save again."));
+    }
+    throw error;
   }
 
-  cancel = () =>
-    this.inTurn(async () => {
-      if (this.attached.value) await this.queue.do({ type: "edit-cancel" });
-      this.set();
+  /** Ends the edit of rows that have been taken out of the queue, and returns them as it had them. */
+  takeOver<T extends QueueRow>(rows: T[]): (T & Partial<RowDraft>)[] {
+    const state = this.state.value;
+    if (!state) return rows;
+    const taken = new Set(rows.map(({ id }) => id));
+    // A row that had left before is still to be rescued.
+    const rest = Object.entries(state.drafts).filter(([id]) => !taken.has(id));
+    this.set(rest.length > 0 ? { ...state, drafts: Object.fromEntries(rest) } : undefined);
+    return drafted(rows, state).filter(({ removed }) => !removed);
+  }
+
+  async cancel() {
+    const editId = this.state.value?.id;
+    if (!editId || this.endings.value > 0) return;
+    this.set();
+    await this.queue.do({ type: "edit", editId }).catch((error) => {
+      this.ownIds.value = this.ownIds.value.filter((id) => id !== editId); // so that it can be ended as another's
+      throw error;
     });
+  }
 
   /** Ends the edit that someone else has open. Their page keeps what they typed. */
   endOther = () => this.queue.do({ type: "edit-cancel" });

@@ -17,6 +17,7 @@ const meanings: Record<string, Meaning> = {
   stopped: ["Stopped", undefined, () => t("You stopped the run.")],
   aborted: ["Stopped", undefined, () => t("The run was aborted.")],
   cancelled: ["Paused", undefined, (a) => t("{0} was cancelled and is now held.", a.row)],
+  reworded: ["Paused", undefined, (a) => t("The row that held up the queue now reads {0}.", a.row)],
   "shut-down": ["Paused after a restart", "warn", () => t("pier was stopped with work left.")],
   "restart-with-rows": [
     "Paused after a restart",

@@ -1,10 +1,11 @@
 import { batch, signal } from "@preact/signals";
-import { get, messageOf, outcomeUnknown, post, randomId, sessionPath } from "../api/http";
-import type { Control, Operation, QueueView, Retrieved, Row, RowView, Staged } from "../api/types";
+import { get, post, randomId, sessionPath } from "../api/http";
+import { postOnce } from "../api/once";
+import type { Control, Operation, QueueView, Row, RowView, Staged } from "../api/types";
 import { t } from "../i18n";
 import { serial } from "../lib/serial";
-import { dismiss, notify } from "../state/notices";
-import type { Draft } from "./draft";
+import { notify } from "../state/notices";
+import { idsOf, place } from "./order";
 
 export interface QueueRow extends RowView {
   /** A preview, unless the row is being edited. */
@@ -13,94 +14,74 @@ export interface QueueRow extends RowView {
   removed?: boolean;
 }
 
+/** Gives each row its text: the nth of a lane has the nth of that lane's list. */
+export function withTexts<T extends { lane: string }>(rows: T[], steering: string[], followUp: string[]) {
+  const [steers, followUps] = [steering.values(), followUp.values()];
+  return rows.map((row) => ({ ...row, text: (row.lane === "steer" ? steers : followUps).next().value ?? "" }));
+}
+
+const longestQuoted = 40;
+
 /** A session's queue as its stream reports it. Nothing changes here until the server has stored it. */
 export class Queue {
   readonly view = signal<QueueView>();
   readonly rows = signal<QueueRow[]>([]);
 
-  private readonly inTurn = serial();
-  /** Kept after a failure: the rows may have left the queue, and a repeat returns them. */
-  private retrievalKey = randomId();
-  private retrieving = false;
-  private retrievalUnknown = false;
+  /** Changes reach the server in the order in which they were asked for. */
+  readonly inTurn = serial();
+  /** Where the rows stood that this tab took out, among the others, so that they can go back in any order. */
+  private places: string[] = [];
+  private readonly removing = new Set<string>();
 
-  constructor(
-    readonly sessionId: string,
-    private readonly draft: Draft,
-  ) {}
+  constructor(readonly sessionId: string) {}
 
   path = (...parts: string[]) => sessionPath(this.sessionId, ...parts);
 
   apply({ queue, steering = [], followUp = [] }: Control) {
     if (!queue) return;
-    const [steers, followUps] = [steering.values(), followUp.values()];
     batch(() => {
       this.view.value = queue;
-      this.rows.value = queue.rows.map((row) => ({
-        ...row,
-        text: (row.lane === "steer" ? steers : followUps).next().value ?? "",
-      }));
+      this.rows.value = withTexts(queue.rows, steering, followUp);
     });
   }
 
-  do(operation: Operation) {
-    const request = { version: 1, requestId: randomId(), operation };
-    return this.inTurn(() => post(`${this.path("queue")}?snapshot=none`, request));
-  }
+  do = (operation: Operation) => this.inTurn(() => this.send(operation));
+
+  /** For a caller whose turn it is. */
+  send = (operation: Operation) =>
+    post(`${this.path("queue")}?snapshot=none`, { version: 1, requestId: randomId(), operation });
 
   whole = (id: string) => get<Row>(this.path("queue", "rows", id));
 
-  requeue = (rowIds: string[], key?: string) => post<Staged>(this.path("requeue"), { rowIds }, key);
+  requeue = (rowIds: string[], key?: string) =>
+    key ? post<Staged>(this.path("requeue"), { rowIds }, key) : postOnce<Staged>(this.path("requeue"), { rowIds });
 
-  async remove(id: string) {
-    const behind = this.rows.value.slice(this.rows.value.findIndex((row) => row.id === id) + 1);
-    await this.do({ type: "remove", id });
-    notify({ text: t("Row removed."), undo: () => this.putBack(id, new Set(behind.map((row) => row.id))) });
+  async remove(row: QueueRow) {
+    if (this.removing.has(row.id)) return;
+    const before = this.rows.value;
+    this.removing.add(row.id);
+    await this.do({ type: "remove", id: row.id }).finally(() => this.removing.delete(row.id));
+    this.offerBack([row], before);
   }
 
-  /** Queues a removed row again, ahead of the rows that were behind it. */
-  private async putBack(removedId: string, behind: Set<string>) {
-    const [id] = (await this.requeue([removedId])).rowIds;
-    const index = this.rows.value
-      .filter((row) => row.id !== id)
-      .findIndex((row) => behind.has(row.id) && !row.inFlight);
-    if (index >= 0) await this.do({ type: "move", id, index });
+  /** Says that rows were removed from among others, with an undo. */
+  offerBack(removed: QueueRow[], before: QueueRow[]) {
+    const [first] = removed;
+    if (!first) return;
+    const quoted = first.text.length > longestQuoted ? `${first.text.slice(0, longestQuoted)}…` : first.text;
+    const text = removed.length > 1 ? t("{0} rows removed.", removed.length) : t("Row removed. {0}", quoted);
+    notify({ text, undo: this.wayBack(idsOf(removed), idsOf(before)) });
   }
 
-  get retrievable() {
-    return this.retrievalUnknown || this.draft.isSending || this.rows.value.some((row) => !row.inFlight);
-  }
-
-  /** Moves the waiting rows into the composer, after what is typed there. */
-  async retrieve() {
-    if (this.retrieving) return;
-    this.retrieving = true;
-    try {
-      await this.draft.delivered(); // a message on its way comes back too
-      const taken = await post<Retrieved>(this.path("clear_queue"), {}, this.retrievalKey);
-      this.retrievalKey = randomId();
-      this.retrievalUnknown = false;
-      this.receive(taken);
-    } catch (error) {
-      this.retrievalUnknown = outcomeUnknown(error);
-      this.draft.notice.value = t("The queue could not be taken back. {0}", messageOf(error));
-    } finally {
-      this.retrieving = false;
-    }
-  }
-
-  private receive({ steering, followUp, images = [], rowIds = [] }: Retrieved) {
-    if (rowIds.length === 0) return;
-    const files = images.map(({ data, mimeType }) => {
-      const bytes = Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0));
-      return new File([bytes], mimeType.replace("/", "."), { type: mimeType });
-    });
-    const takeOut = this.draft.append([...steering, ...followUp].join("\n"), files);
-    const notice = {
-      text: t("{0} row|rows moved to the composer.", rowIds.length),
-      undo: () => this.requeue(rowIds).then(takeOut),
-    };
-    notify(notice);
-    this.draft.onSend.push(() => dismiss(notice)); // an undo after that would run the rows twice
+  /** Returns a function that puts rows back where they stood in order, once however often it is called. */
+  wayBack(rowIds: string[], order: string[]) {
+    const present = new Set(order);
+    this.places = place(order, new Set(this.places.filter((id) => !present.has(id))), this.places);
+    return () =>
+      this.inTurn(async () => {
+        const copies = await post<Staged>(this.path("requeue"), { rowIds, order: this.places }, `back-${rowIds[0]}`);
+        const renamed = new Map(rowIds.map((id, i) => [id, copies.rowIds[i]]));
+        this.places = [...new Set(this.places.map((id) => renamed.get(id) ?? id))];
+      });
   }
 }

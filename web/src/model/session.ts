@@ -12,6 +12,7 @@ import { type Draft, draftFor } from "./draft";
 import { Edit } from "./edit";
 import { type Offers, sessionOffers } from "./offers";
 import { Queue } from "./queue";
+import { Retrieval } from "./retrieval";
 import { Transcript } from "./transcript";
 
 /** The requests of pi's extensions that need no answer. */
@@ -45,6 +46,7 @@ export class OpenSession implements Listener {
   readonly draft: Draft;
   readonly queue: Queue;
   readonly edit: Edit;
+  readonly retrieval: Retrieval;
   readonly offers: Offers;
 
   private reports = 0;
@@ -53,8 +55,9 @@ export class OpenSession implements Listener {
   constructor(readonly id: string) {
     this.transcript = new Transcript(id);
     this.draft = draftFor(id);
-    this.queue = new Queue(id, this.draft);
+    this.queue = new Queue(id);
     this.edit = new Edit(this.queue, this.draft);
+    this.retrieval = new Retrieval(this.queue, this.edit, this.draft);
     this.offers = sessionOffers(id);
     this.opened(false);
   }
@@ -92,6 +95,7 @@ export class OpenSession implements Listener {
 
   opened(resumed: boolean) {
     if (resumed) return;
+    this.edit.rejoin();
     this.transcript.refresh();
     this.readInfo();
   }

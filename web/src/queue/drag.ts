@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 
+/** Rows are named by their ids, because their indexes shift when one is delivered. */
 export interface Drag {
-  from: number;
-  to: number;
+  from: string;
+  to: string;
 }
 
 const edge = 40;
@@ -12,7 +13,7 @@ const pixelsPerFrame = 12;
 export function useDrag(list: () => HTMLElement | null) {
   const [drag, setDrag] = useState<Drag>();
 
-  function begin(event: PointerEvent, from: number, drop: (to: number) => void) {
+  function begin(event: PointerEvent, from: string, drop: (to: string) => void) {
     const element = list();
     if (!element || event.button !== 0) return;
     event.preventDefault();
@@ -20,11 +21,11 @@ export function useDrag(list: () => HTMLElement | null) {
     const over = new AbortController();
 
     const locate = () => {
-      const rows = [...element.querySelectorAll<HTMLElement>("[data-index]")];
+      const rows = [...element.querySelectorAll<HTMLElement>("[data-row]")];
       const under = rows.find((row) => y < row.getBoundingClientRect().bottom) ?? rows.at(-1);
-      const index = Number(under?.dataset.index ?? from);
-      if (index !== to) setDrag({ from, to: index });
-      to = index;
+      const id = under?.dataset.row ?? from;
+      if (id !== to) setDrag({ from, to: id });
+      to = id;
     };
     const scroll = () => {
       if (over.signal.aborted) return;

@@ -2,12 +2,10 @@ import { t } from "../i18n";
 import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { Button } from "../ui/button";
-import { useLasting } from "../ui/lasting";
 
-export function EditBar({ session: { edit, queue } }: { session: OpenSession }) {
+export function EditBar({ session: { edit } }: { session: OpenSession }) {
   const state = edit.state.value;
-  // The stream and the replies to this page's own requests arrive in either order.
-  const elsewhere = useLasting(Boolean(queue.view.value?.editing) && !edit.attached.value, 300);
+  const elsewhere = edit.elsewhere.value;
   if (!state && !elsewhere) return null;
   let text = t("Editing {0} row|rows", Object.keys(state?.drafts ?? {}).length);
   if (!edit.attached.value) text = t("This edit was interrupted. You can still save it.");

@@ -19,8 +19,9 @@ export function Editor({ session, row }: { session: OpenSession; row: QueueRow }
         field={field}
         data-focus
         aria-label={t("Row text")}
-        value={row.text}
-        onInput={(event) => edit.patch(row.id, { text: event.currentTarget.value })}
+        placeholder={draft?.unread ? "…" : undefined}
+        value={draft?.text ?? ""}
+        onInput={(event) => edit.type(row.id, event.currentTarget.value)}
         onKeyDown={(event) =>
           press(event, {
             Enter: () => !hasTouch() && attempt(edit.save()),
@@ -34,8 +35,13 @@ export function Editor({ session, row }: { session: OpenSession; row: QueueRow }
           <b>{t("Saved elsewhere:")}</b> {draft.base}
         </p>
       )}
+      {!edit.attached.value && !draft?.overtaken && draft?.text !== draft?.base && (
+        <p class="theirs verbatim" tabIndex={0}>
+          <b>{t("Until you save, this is what runs:")}</b> {row.text}
+        </p>
+      )}
       {Boolean(row.images?.length) && (
-        <button type="button" class="link" onClick={() => edit.patch(row.id, { withoutImages: true })}>
+        <button type="button" class="link" onClick={() => edit.select(row.id, { withoutImages: true })}>
           {t("Remove the images")}
         </button>
       )}

@@ -5,7 +5,7 @@ import type { QueueRow } from "../model/queue";
 import type { OpenSession } from "../model/session";
 import { backToComposer, focusComposer } from "../ui/focus";
 import { press } from "../ui/keys";
-import { useDrag } from "./drag";
+import { type Drag, useDrag } from "./drag";
 import { laneMarker, RowView } from "./row";
 import { type Stretch, stretches } from "./stretches";
 import { useVirtual } from "./virtual";
@@ -14,6 +14,12 @@ import { useVirtual } from "./virtual";
 function runNumbers(rows: QueueRow[]) {
   let runs = 0;
   return rows.map((row) => (row.lane === "followUp" && !row.command ? ++runs : 0));
+}
+
+function dragClass(rows: QueueRow[], id: string, { from, to }: Drag) {
+  if (id === from) return "dragged";
+  if (id !== to) return undefined;
+  return rows.find((row) => row.id === from || row.id === to)?.id === to ? "drop-above" : "drop-below";
 }
 
 /** The rows, as one tab stop. Focus stays with a row wherever it moves, although moving redraws it. */
@@ -44,8 +50,14 @@ export function Outline({ session }: { session: OpenSession }) {
     field(id)?.focus({ preventScroll: true });
   }
 
+  const edited = useRef<string>(undefined);
   useLayoutEffect(() => {
-    if (selected && following.current) goTo(rows.findIndex((row) => row.id === selected));
+    const left = edited.current && !rows.some(({ id, inFlight }) => id === edited.current && !inFlight);
+    edited.current = selected;
+    if (!following.current) return;
+    // Someone may still be typing, and on the next row their keys would hold or remove it.
+    if (left) backToComposer();
+    else if (selected) goTo(rows.findIndex((row) => row.id === selected));
   }, [selected]);
 
   useLayoutEffect(() => {
@@ -115,14 +127,14 @@ export function Outline({ session }: { session: OpenSession }) {
                 number={numbers[index]}
                 selected={row.id === selected}
                 tabStop={row.id === tabStop}
-                drag={drag}
+                drag={drag && dragClass(rows, row.id, drag)}
                 measure={virtualizer.measureElement}
                 onEnter={() => {
                   following.current = { id: row.id, index };
                   setCurrent(row.id);
                 }}
                 onKeyDown={(event) => onKeyDown(event, row, index)}
-                onGrab={(event) => begin(event, index, changesTo(session, row).moveTo)}
+                onGrab={(event) => begin(event, row.id, changesTo(session, row).takePlaceOf)}
               />
             );
           })}

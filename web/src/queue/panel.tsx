@@ -101,8 +101,11 @@ function QueueMenu({ session, showHistory }: { session: OpenSession; showHistory
       <MenuItem
         label={t("Take the rows back")}
         keys="Esc"
-        disabled={!queue.retrievable}
-        onPick={() => queue.retrieve().then(focusComposer)}
+        disabled={!session.retrieval.possible}
+        onPick={() => {
+          focusComposer();
+          session.retrieval.run();
+        }}
       />
       <MenuItem
         label={t("Join the messages into one")}

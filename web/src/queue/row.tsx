@@ -8,7 +8,6 @@ import { IconButton } from "../ui/button";
 import { Icon } from "../ui/icon";
 import { Images } from "../ui/images";
 import { Menu, MenuItem } from "../ui/menu";
-import type { Drag } from "./drag";
 import { Editor } from "./editor";
 
 export const laneMarker = (lane: string) => (lane === "steer" ? "steering" : "followUp");
@@ -25,27 +24,17 @@ interface Props extends RowProps {
   number?: number;
   selected: boolean;
   tabStop: boolean;
-  drag?: Drag;
+  /** The class for its part in a drag. */
+  drag?: string;
   measure(element: HTMLElement | null): void;
   onEnter(): void;
   onKeyDown(event: KeyboardEvent): void;
   onGrab(event: PointerEvent): void;
 }
 
-function dragClass(index: number, drag?: Drag) {
-  if (index === drag?.from) return "dragged";
-  return index === drag?.to && (drag.to < drag.from ? "drop-above" : "drop-below");
-}
-
 export function RowView({ session, row, index, number, selected, tabStop, drag, measure, ...on }: Props) {
   const editing = selected && !row.inFlight;
-  const classes = [
-    "row",
-    row.command && "command",
-    row.removed && "removed",
-    row.paused && "held",
-    dragClass(index, drag),
-  ];
+  const classes = ["row", row.command && "command", row.removed && "removed", row.paused && "held", drag];
   return (
     <li
       ref={measure}

@@ -22,8 +22,12 @@ export function Standstill({ session }: { session: OpenSession }) {
   const rows = session.queue.rows.value;
   if (!view) return null;
   const held = rows[0]?.paused ? rows[0] : undefined;
+  function operate(type: Operation["type"]) {
+    session.edit.renew(); // pier may have restarted, and the stream not yet have said so
+    return attempt(session.queue.do({ type }));
+  }
   const action = (type: Operation["type"], label: string, kind?: "primary") => (
-    <Button kind={kind} onClick={() => attempt(session.queue.do({ type }))}>
+    <Button kind={kind} onClick={() => operate(type)}>
       {label}
     </Button>
   );

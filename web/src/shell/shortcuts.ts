@@ -33,10 +33,24 @@ const outsideFields: Keymap = {
   "Shift+?": () => navigate({ view: "settings" }),
 };
 
+/** The field that was last typed in, until the person turns to something else. */
+let typedIn: Element | undefined;
+const turnAway = () => {
+  typedIn = undefined;
+};
+addEventListener("input", ({ target }) => {
+  if (target instanceof Element && target.matches("textarea, :read-write")) typedIn = target;
+});
+for (const type of ["pointerdown", "focusin"]) addEventListener(type, turnAway);
+route.subscribe(turnAway);
+
 export function onShortcut(event: KeyboardEvent) {
   const within = (selector: string) => event.target instanceof Element && event.target.closest(selector);
   if (within("dialog")) return;
+  // A field can vanish in the middle of a word, as when its question expires. The rest is still typing.
+  const cutOff = typedIn && !typedIn.isConnected;
+  if (cutOff && event.key?.length === 1 && !event.ctrlKey && !event.metaKey) focusComposer();
   // What is typed before a terminal has the focus was still meant for it.
-  const typing = within("input, textarea, select, [popover]") || route.value.view === "terminal";
+  const typing = cutOff || within("input, textarea, select, [popover]") || route.value.view === "terminal";
   press(event, typing ? anywhere : { ...anywhere, ...outsideFields });
 }

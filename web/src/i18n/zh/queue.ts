@@ -15,6 +15,10 @@ export const queue = {
   "Remove {0}": "移除 {0}",
   "{0} is larger than 20 MiB, the limit for an attachment.": "{0} 超过了 20 MiB 的附件上限。",
   "{0} could not be uploaded. {1}": "{0} 上传失败。{1}",
+  "The browser has not kept {0}. Attach it again.": "浏览器没有保留 {0}，请重新添加。",
+  "This goes as {0} rows, cut at each ✂.": "将在每个 ✂ 处分开，作为 {0} 条发送。",
+  "The one before your change had arrived after all. Send again to add this one.":
+    "你修改之前的那一条其实已经送达。再次发送即可追加这一条。",
   "Your message was not sent. {0}": "消息未能发送。{0}",
 
   // The queue
@@ -54,7 +58,9 @@ export const queue = {
   Remove: "移除",
   Keep: "保留",
   "Remove the images": "移除图片",
-  "Row removed.": "条目已移除。",
+  "Row removed. {0}": "条目已移除。{0}",
+  "{0} rows removed.": "已移除 {0} 条。",
+  "Until you save, this is what runs:": "保存之前，运行的仍是：",
   "Editing {0} row|rows": "正在编辑 {0} 条",
   "This edit was interrupted. You can still save it.": "编辑已中断，你仍然可以保存。",
   "The queue is being edited elsewhere.": "队列正在别处被编辑。",
@@ -111,6 +117,7 @@ export const queue = {
   "You stopped the run.": "你停止了本轮运行。",
   "The run was aborted.": "本轮运行已中止。",
   "{0} was cancelled and is now held.": "{0} 已取消并被搁置。",
+  "The row that held up the queue now reads {0}.": "挡住队列的条目已改为 {0}。",
   "pier was stopped with work left.": "pier 停止时还有工作未完成。",
   "{0} with rows still queued.": "{0}，当时队列中还有条目。",
   "{0} in the middle of a run.": "{0}，当时本轮尚未结束。",

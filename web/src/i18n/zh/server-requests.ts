@@ -62,6 +62,8 @@ export const requests = {
 
   // Messages and their files
   "the message is empty": "消息是空的",
+  "/{0} would take the lines after it as its own: send them separately, or end a line that goes on with a backslash":
+    "/{0} 会把后面的行当作自己的内容：请分开发送，或在未完的行末加上反斜杠",
   "a row needs text or an image": "条目需要有文字或图片",
   "a message may have at most {0} images and attachments": "一条消息最多带 {0} 个图片和附件",
   "attachmentIds[{0}] is unknown or has expired: upload the file again": "有附件已过期，请移除后重新添加",
