@@ -25,7 +25,7 @@ type queueCommand struct {
 	Resume  queueResume  `cmd:"" help:"Go on, first finishing a run that was cut."`
 	Skip    queueSkip    `cmd:"" help:"Go on with the next row, leaving a cut run as it is, or dropping a check that failed."`
 	Cancel  queueCancel  `cmd:"" help:"Cancel the /sleep, /await or /verify row under way."`
-	Join    queueJoin    `cmd:"" help:"Join the waiting messages into one row."`
+	Join    queueJoin    `cmd:"" help:"Join the waiting messages into one row. None passes a command."`
 	Batch   queueBatch   `cmd:"" help:"Choose whether a lane's rows go one at a time or all at once."`
 	Clear   queueClear   `cmd:"" help:"Take out every waiting row. They stay in the history."`
 	Export  queueExport  `cmd:"" help:"Print the rows as a plan file."`
