@@ -12,6 +12,11 @@ func (c *Client) Run(ctx context.Context, id, rowID string) (Run, error) {
 	return get[Run](ctx, c, path("sessions", id, "runs", rowID))
 }
 
+// TaskDiff returns the changes of one of the report's tasks, as one diff for each file.
+func (c *Client) TaskDiff(ctx context.Context, id, rowID string) (TaskDiff, error) {
+	return get[TaskDiff](ctx, c, path("sessions", id, "tasks", rowID, "diff"))
+}
+
 // Diff returns the uncommitted work in a session's folder.
 func (c *Client) Diff(ctx context.Context, id string) (FolderDiff, error) {
 	return get[FolderDiff](ctx, c, path("sessions", id, "diff"))

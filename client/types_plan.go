@@ -93,6 +93,7 @@ type TaskReport struct {
 	Denied     []string     `json:"denied,omitempty" doc:"The calls that did not run."`
 	Remarks    []string     `json:"remarks,omitempty"`
 	Runs       []string     `json:"runs,omitempty" doc:"The ids of its runs."`
+	UndoneBy   string       `json:"undoneBy,omitempty" doc:"If it is undone, and not by a rewind: the record whose undo brings it back."`
 }
 
 // CheckReport is the result of a check.

@@ -81,9 +81,17 @@ type FolderDiff struct {
 	Remarks []string     `json:"remarks,omitempty"`
 }
 
+// TaskDiff is what the runs of one task have changed together.
+type TaskDiff struct {
+	Files   []FileChange `json:"files,omitempty"`
+	Omitted int          `json:"omitted,omitempty" doc:"How many more files changed, past the limit of 2,000."`
+	Remarks []string     `json:"remarks,omitempty"`
+}
+
 // Undo says how to take a row's changes out.
 type Undo struct {
 	Path  string `json:"path,omitempty" doc:"Only this one of the row's files."`
+	Task  bool   `json:"task,omitempty" doc:"The whole task that the row began, with its steers and whatever its checks wrote."`
 	Agent bool   `json:"agent,omitempty" doc:"On a conflict, hand the job to the agent instead of refusing."`
 }
 

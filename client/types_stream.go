@@ -76,6 +76,7 @@ type Control struct {
 // State is a session as its stream reports it.
 type State struct {
 	Lifecycle string `json:"lifecycle" enum:"initializing,ready,error,ended"`
+	RunsStamp int64  `json:"runsStamp,omitempty" doc:"Changes once there is news to read among the runs, the command rows or the report."`
 	Session
 }
 

@@ -9,6 +9,10 @@ func (a *API) getRun(x exchange, _ *nothing) (client.Run, error) {
 	return a.Sessions.Run(x.Context(), x.PathValue("id"), x.PathValue("row"))
 }
 
+func (a *API) getTaskDiff(x exchange, _ *nothing) (client.TaskDiff, error) {
+	return a.Sessions.TaskDiff(x.Context(), x.PathValue("id"), x.PathValue("row"))
+}
+
 func (a *API) getDiff(x exchange, _ *nothing) (client.FolderDiff, error) {
 	diff, err := a.Sessions.Diff(x.Context(), x.PathValue("id"))
 	return diff, folderProblem("", err)

@@ -78,6 +78,7 @@ func (a *API) queueRoutes(t *table) {
 
 func (a *API) transcriptRoutes(t *table) {
 	typed(t, route{"GET /sessions/{id}/messages", "listMessages", "Get a page of the transcript", 0}, a.listMessages)
+	typed(t, route{"GET /sessions/{id}/commands", "listCommandRuns", "List the command rows that ran among the messages", 0}, a.listCommandRuns)
 	typed(t, route{"GET /sessions/{id}/messages/{message}", "getMessage", "Get a message with nothing cut", 0}, a.getMessage)
 	t.raw(route{"GET /sessions/{id}/messages/{message}/images/{image}", "getMessageImage", "Get a message's image", 0}, anImage, a.getMessageImage)
 	t.raw(route{"GET /sessions/{id}/export", "export", "Download the whole transcript", 0}, shape{
@@ -91,6 +92,7 @@ func (a *API) reviewRoutes(t *table) {
 	typed(t, route{"GET /sessions/{id}/runs/{row}", "getRun", "Get one row's work, with its diffs", atOwner}, a.getRun)
 	owned(t, route{"POST /sessions/{id}/runs/{row}/undo", "undo", "Take a row's changes out of the folder, and keep later work", 0}, undo)
 	owned(t, route{"POST /sessions/{id}/runs/{row}/rewind", "rewind", "Return the folder and the conversation to before a row", 0}, rewind)
+	typed(t, route{"GET /sessions/{id}/tasks/{row}/diff", "getTaskDiff", "Get a task's changes as one diff", atOwner}, a.getTaskDiff)
 	typed(t, route{"GET /sessions/{id}/diff", "getDiff", "Get the folder's uncommitted work, or a worktree's beyond its base", atOwner}, a.getDiff)
 	owned(t, route{"POST /sessions/{id}/merge", "merge", "Bring a worktree's work into the branch that it began from", 0}, merge)
 }

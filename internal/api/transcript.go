@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/api/problem"
@@ -24,6 +25,17 @@ func (a *API) listMessages(x exchange, in *client.Page) (client.MessagePage, err
 		return client.MessagePage{}, err
 	}
 	return a.transcripts.Page(x.PathValue("id"), files, in.Before, cmp.Or(in.Limit, messagesInPage))
+}
+
+type sinceQuery struct {
+	Since int64 `query:"since" minimum:"0" doc:"Unix milliseconds, as in a message's timestamp."`
+}
+
+func (a *API) listCommandRuns(x exchange, in *sinceQuery) (client.CommandRuns, error) {
+	if _, err := a.session(x.Request); err != nil {
+		return client.CommandRuns{}, err
+	}
+	return a.Sessions.CommandRuns(x.Context(), x.PathValue("id"), time.UnixMilli(in.Since))
 }
 
 func (a *API) getMessage(x exchange, _ *nothing) (client.Message, error) {

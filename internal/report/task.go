@@ -137,6 +137,11 @@ func undoneBy(runs []client.Run) (by string) {
 	return by
 }
 
+// counts reports whether a run's files are among its task's. A task that is out of the folder lists all that it had changed.
+func counts(run client.Run, taskOutcome string) bool {
+	return run.UndoneBy == "" || slices.Contains([]string{setAside, restored, undone}, taskOutcome)
+}
+
 // addUp gives a report the sums over all of the task's runs.
 func (t *task) addUp(r *client.TaskReport) {
 	var files changes
@@ -146,10 +151,9 @@ func (t *task) addUp(r *client.TaskReport) {
 			r.Remarks, said[text] = append(r.Remarks, text), true
 		}
 	}
-	gone := slices.Contains([]string{setAside, restored, undone}, r.Outcome)
 	for _, run := range t.runs {
 		r.Runs, r.Cost, r.DurationMs, r.Commit = append(r.Runs, run.RowID), r.Cost+run.Cost, r.DurationMs+run.DurationMs, cmp.Or(run.Commit, r.Commit)
-		if gone || run.UndoneBy == "" {
+		if counts(run, r.Outcome) {
 			files.add(run.Files)
 		} else if len(run.Files) > 0 {
 			remark(fmt.Sprintf("%s took out the changes of %s.", run.UndoneBy, run.RowID))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pier/pier/client"
@@ -37,6 +38,32 @@ type sorter struct {
 }
 
 func tasksOf(in Input) []client.TaskReport {
+	rewinds := map[string]bool{}
+	for _, run := range in.Runs {
+		rewinds[run.RowID] = len(run.Conversations) > 0
+	}
+	tasks := sorted(in).tasks
+	reports := make([]client.TaskReport, len(tasks))
+	for i, t := range tasks {
+		reports[i] = t.report(record.IsActive(in.Session.Status))
+		if by := undoneBy(t.runs); reports[i].Outcome == undone && !rewinds[by] {
+			reports[i].UndoneBy = by
+		}
+	}
+	return reports
+}
+
+// Writers returns the runs whose files the report lists for a task.
+func Writers(in Input, task string) (writers []client.Run, found bool) {
+	t := sorted(in).byID[task]
+	if t == nil {
+		return nil, false
+	}
+	outcome := t.report(false).Outcome
+	return slices.DeleteFunc(t.runs, func(run client.Run) bool { return len(run.Files) == 0 || !counts(run, outcome) }), true
+}
+
+func sorted(in Input) sorter {
 	s := sorter{byID: map[string]*task{}, byRow: map[string]*task{}, denied: map[string]string{}}
 	for _, call := range in.Denied {
 		s.denied[call.ID] = call.RowID
@@ -56,11 +83,7 @@ func tasksOf(in Input) []client.TaskReport {
 	for _, row := range in.Queued {
 		s.addRow(row)
 	}
-	reports := make([]client.TaskReport, len(s.tasks))
-	for i, t := range s.tasks {
-		reports[i] = t.report(record.IsActive(in.Session.Status))
-	}
-	return reports
+	return s
 }
 
 func callOf(e client.TraceEntry) string {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -35,6 +36,9 @@ type journal struct {
 	doubtful   bool     // a write that failed may have replaced stored all the same
 	mirrored   mirrored // of stored.SessionFile
 	closed     bool
+
+	// runsStamp counts the commits that have stored runs.
+	runsStamp atomic.Int64
 
 	// These belong to Session.mu.
 	runs         []client.Run
@@ -115,6 +119,10 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 	}
 	if j.doubtful = err != nil && w.Session != nil; err == nil {
 		j.stored, j.mirrored = now, mirrored
+		if len(w.Runs) > 0 {
+			j.runsStamp.Add(1)
+			s.stream.Changed()
+		}
 		return nil
 	}
 	s.mu.Lock()

@@ -14,6 +14,8 @@ import (
 
 // This file shows what rows have done to the folder.
 
+const remarkNoDiffs = "The diffs cannot be shown: "
+
 func (m *Manager) placeOf(id, cwd string) checkpoint.Place {
 	environ := m.environs.of(id)
 	if environ == nil {
@@ -52,7 +54,7 @@ func (m *Manager) Run(ctx context.Context, id, rowID string) (client.Run, error)
 		files, _, err = f.Review(ctx, *run.Checkpoints, true)
 	}
 	if err != nil {
-		run.Remarks = append(slices.Clip(run.Remarks), "The diffs cannot be shown: "+err.Error())
+		run.Remarks = append(slices.Clip(run.Remarks), remarkNoDiffs+err.Error())
 	} else {
 		run.Files = files
 	}

@@ -26,11 +26,13 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 	}
 	defer release()
 	run, err := s.manager.storedRun(ctx, s.id, rowID)
-	if err != nil || run.UndoneBy != "" {
+	if err != nil || run.UndoneBy != "" && !how.Task {
 		return done, err
 	}
 	i := slices.IndexFunc(run.Files, func(file client.FileChange) bool { return file.Path == how.Path })
 	switch {
+	case how.Task && how.Path != "":
+		return done, invalid("path", "it names a file of one row, and so does not go with task")
 	case run.Untracked != "":
 		return done, refused("%s cannot be undone, as its changes were not recorded: %s", rowID, run.Untracked)
 	case run.Checkpoints == nil && len(run.Files) > 0:
@@ -42,7 +44,7 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 	}
 	parts := []client.Run{run}
 	if how.Path == "" {
-		if parts, err = s.partsOf(ctx, run); err != nil {
+		if parts, err = s.partsOf(ctx, run, how.Task); err != nil {
 			return done, err
 		}
 	}
@@ -86,7 +88,12 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 }
 
 // partsOf returns a run and, for the message of a task, its repairs and the restore that it continues.
-func (s *Session) partsOf(ctx context.Context, run client.Run) ([]client.Run, error) {
+// For the whole task, it returns every run whose changes still stand.
+func (s *Session) partsOf(ctx context.Context, run client.Run, wholeTask bool) ([]client.Run, error) {
+	if wholeTask {
+		writers, err := s.manager.writersOf(ctx, s.Info(), run.RowID)
+		return slices.DeleteFunc(writers, func(r client.Run) bool { return r.UndoneBy != "" }), err
+	}
 	if run.Task != run.RowID {
 		return []client.Run{run}, nil
 	}

@@ -71,7 +71,7 @@ func (s *Session) state() client.State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := s.loop.View()
-	state := client.State{Lifecycle: "ready", Session: s.infoOf(v)}
+	state := client.State{Lifecycle: "ready", RunsStamp: s.journal.runsStamp.Load(), Session: s.infoOf(v)}
 	switch {
 	case state.Status == client.StatusArchived:
 		state.Lifecycle = "ended"

@@ -165,8 +165,12 @@ func (c *converter) addText(text string, room int) {
 	c.Content = append(c.Content, client.Part{Type: "text", Text: c.cut(text, room)})
 }
 
+// cut keeps the end of a failure, which is where a program says what went wrong, and the start of anything else.
 func (c *converter) cut(text string, room int) string {
 	c.Truncated = c.Truncated || len(text) > room
+	if c.IsError {
+		return clip.LastBytes(text, room)
+	}
 	return clip.Bytes(text, room)
 }
 

@@ -1,0 +1,60 @@
+package morning
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/pier/pier/client"
+)
+
+// wantTaskDiff checks each file's path and its counts of lines.
+func (d *desk) wantTaskDiff(task string, want ...string) {
+	d.t.Helper()
+	diff, err := d.TaskDiff(d.ctx, d.id, task)
+	d.check(err)
+	got := diff.Remarks
+	for _, f := range diff.Files {
+		got = append(got, fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed))
+	}
+	if !slices.Equal(got, want) {
+		d.t.Fatalf("its diff has %q, and not %q", got, want)
+	}
+}
+
+func TestATaskIsShownAndUndoneWholeWithoutTheUsersEdits(t *testing.T) {
+	d := newDesk(t, repository)
+	task := d.work("!bash sed -i 1s/.*/draft/ a.txt; touch scratch", "/verify sed -i s/draft/final/ a.txt; rm scratch")[0]
+	d.wantTaskDiff(task, "a.txt +1 -1")
+	d.sh("sed -i 10s/.*/mine/ a.txt b.txt")
+	d.work("/verify sed -i 20s/.*/formatted/ a.txt")
+	d.wantTaskDiff(task, "a.txt +2 -2")
+
+	const state = "grep -h '[a-z]' a.txt b.txt | xargs"
+	_, err := d.Undo(d.ctx, d.id, task, client.Undo{Task: true})
+	d.check(err)
+	d.want(state, "mine mine")
+	d.wantTaskDiff(task, "a.txt +2 -2")
+	if again, err := d.Undo(d.ctx, d.id, task, client.Undo{Task: true}); err != nil || again.Run != nil {
+		t.Errorf("a second undo gave %+v, %v", again.Run, err)
+	}
+	report, err := d.Report(d.ctx, d.id)
+	d.check(err)
+	_, err = d.Undo(d.ctx, d.id, report.Tasks[0].UndoneBy, client.Undo{})
+	d.check(err)
+	d.want(state, "final mine formatted mine")
+}
+
+func TestCommandRunsLackThoseThatAreOlderOrRewound(t *testing.T) {
+	d := newDesk(t, repository)
+	rows := d.work("/verify echo first", "a message", "/verify echo second", "/verify echo third")
+	_, err := d.Rewind(d.ctx, d.id, rows[3])
+	d.check(err)
+	for since, want := range map[int64][]string{0: {"first\n", "second\n"}, d.run(rows[2]).StartedAt.UnixMilli(): {"second\n"}} {
+		ran, err := d.CommandRuns(d.ctx, d.id, since)
+		d.check(err)
+		if !slices.EqualFunc(ran.Commands, want, func(c client.CommandRun, output string) bool { return c.Output == output }) {
+			t.Errorf("since %d: %+v", since, ran.Commands)
+		}
+	}
+}
