@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import type { Route } from "@playwright/test";
+import type { Locator, Route } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
 import { commitAll } from "./support/git";
 import { writeHistory } from "./support/history";
+import { inspect } from "./support/looks";
 import { button, cards, composer, done, open, pick, replies, rows } from "./support/page";
 import { write } from "./support/pier";
 import { say, tool } from "./support/script";
@@ -37,26 +38,91 @@ test("a tool shows its output while it runs, and an edit its diff", async ({ pag
   await expect(page.locator(".diff .added")).toContainText("deep");
 });
 
-test("a compaction and a fresh conversation appear in their turn, live as after a reload", async ({
+/** How far a box is scrolled from its end. */
+const fromEnd = (box: Locator) => box.evaluate((at) => at.scrollHeight - at.scrollTop - at.clientHeight);
+
+test("command rows appear in their turn, and failures show their end, live as after a restart", async ({
+  page,
+  own,
+}) => {
+  await own.start();
+  const session = await own.session();
+  await open(page, session);
+  const check = "/verify until test -e go; do sleep 0.05; done; seq 200; exit 3";
+  await session.park("before", "/compact", "!bash seq -f %040g 900; exit 1", "/new", "after", check);
+  await button(page, "Resume").click();
+  await expect(
+    page.locator(".command-run", { hasText: "/verify" }).getByRole("img", { name: "Running" }),
+  ).toBeVisible();
+  write(join(own.world.cwd, "go"), "");
+  async function expectAll() {
+    await expect(page.locator(".message, .command-run")).toHaveText([
+      "before",
+      "echo: before",
+      /^\/compact/,
+      "Summary of earlier work",
+      /^!bash/,
+      /0900\s+Command exited with code 1/,
+      "done",
+      /^\/new/,
+      "after",
+      "echo: after",
+      /^\/verify.*199\s200exit status 3$/s,
+    ]);
+    for (const output of await page.locator(".transcript .output").all()) expect(await fromEnd(output)).toBeLessThan(2);
+    await expect(page.locator(".command-run .failure")).toBeInViewport();
+  }
+  await expectAll();
+  await inspect(page, "commands");
+  await own.kill();
+  await own.start();
+  await page.reload();
+  await expectAll();
+});
+
+test("a word deep in a reply is shown and marked, and the place outlasts a look at the review", async ({
   page,
   session,
 }) => {
-  await session.park("before", "/compact", "between", "/new", "after");
-  await button(page, "Resume").click();
-  const messages = page.locator(".message");
-  const expected = [
-    "before",
-    "echo: before",
-    "Summary of earlier work",
-    "between",
-    "echo: between",
-    "after",
-    "echo: after",
-  ];
-  await expect(messages).toHaveText(expected);
-  await done(page);
-  await page.reload();
-  await expect(messages).toHaveText(expected);
+  const filler = Array.from({ length: 120 }, (_, n) => `Paragraph ${n}.`).join("\n\n");
+  const prose = "The tide comes in twice a day, and the harbour is dry in between.";
+  const table = `| 名称 | Why | When | Where |\n|---|---|---|---|\n| 潮汐表 | ${prose} | ${prose} | by the **light**house, near the Narwhal |`;
+  await session.work(say(`${filler}\n\n**注意：**这个表很宽。\n\n${table}\n\n${filler}`).join("\n"));
+  await page.getByLabel("Search sessions").fill("narwhal");
+  await page.setViewportSize({ width: 390, height: 780 });
+  await page.keyboard.press("Control+k");
+  await page.locator(".entry", { has: page.locator("mark") }).click();
+  /** The marked words that are on screen, and not covered. */
+  const seen = () =>
+    page.evaluate(() =>
+      [...(CSS.highlights.get("found") ?? [])].flatMap((range) => {
+        const { x, y, width, height } = (range as Range).getBoundingClientRect();
+        const isShown = document.elementFromPoint(x + width / 2, y + height / 2) === range.startContainer.parentElement;
+        return isShown ? String(range) : [];
+      }),
+    );
+  await expect.poll(seen).toEqual(["Narwhal"]);
+  await expect(replies(page).locator("strong")).toHaveText(["注意：", "light"]);
+  expect((await page.getByRole("cell", { name: prose }).first().boundingBox())?.width).toBeGreaterThan(180);
+
+  await page.getByRole("region", { name: "Transcript" }).evaluate(async (scroller) => {
+    scroller.scrollBy(0, -900);
+    await new Promise((scrolled) => scroller.addEventListener("scroll", scrolled));
+  });
+  const top = async () => (await page.getByRole("table").boundingBox())?.y;
+  const before = await top();
+  await page.getByRole("link", { name: "Review" }).click();
+  await page.locator(".run > .summary").click();
+  await expect(page.locator(".run .markdown")).toBeVisible();
+  const inReview = () => page.locator(".review").evaluate((scroller) => scroller.scrollTop);
+  await page.locator(".review").evaluate(async (scroller) => {
+    scroller.scrollTo(0, 150);
+    await new Promise((scrolled) => scroller.addEventListener("scroll", scrolled));
+  });
+  await page.getByRole("link", { name: "Chat" }).click();
+  await expect.poll(top).toBe(before);
+  await page.goBack();
+  await expect.poll(inReview).toBe(150);
 });
 
 test("a terminal session of 5,000 messages opens at its end, pages back, and never jumps", async ({ page, own }) => {

@@ -51,6 +51,7 @@ export class OpenSession implements Listener {
 
   private reports = 0;
   private wasBusy = false;
+  private runsStamp = 0;
 
   constructor(readonly id: string) {
     this.transcript = new Transcript(id);
@@ -88,9 +89,16 @@ export class OpenSession implements Listener {
     else if (!before.busy && !info.busy && before.updatedAt !== info.updatedAt) this.transcript.refresh();
   }
 
-  /** Follows this tab's own undo, rewind or merge. */
+  /** Says that the runs or the folder have changed, as by this tab's own undo, rewind or merge. */
   reworked() {
     this.reworkings.value++;
+  }
+
+  private followRuns(stamp = 0) {
+    if (stamp === this.runsStamp) return;
+    this.runsStamp = stamp;
+    this.reworked();
+    this.transcript.readCommands();
   }
 
   opened(resumed: boolean) {
@@ -112,6 +120,7 @@ export class OpenSession implements Listener {
   private control(payload: Control) {
     switch (payload.control) {
       case "session-state":
+        this.followRuns(payload.snapshot?.runsStamp);
         return payload.snapshot && this.changeState(payload.snapshot);
       case "queue":
         this.queue.apply(payload);
@@ -171,7 +180,7 @@ export function followRoute() {
     openSession.value = session;
     watch(id);
   });
-  route.subscribe(({ snippet }) => {
-    if (snippet && openSession.value) attempt(openSession.value.transcript.seek(snippet));
+  route.subscribe(({ snippet, words }) => {
+    if (snippet && words && openSession.value) attempt(openSession.value.transcript.seek(snippet, words));
   });
 }

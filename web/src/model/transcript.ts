@@ -1,8 +1,9 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { get, messageOf, sessionPath } from "../api/http";
-import type { Chunk, Message, MessagePage, Part } from "../api/types";
+import type { Chunk, CommandRun, CommandRuns, Message, MessagePage, Part } from "../api/types";
 import { t } from "../i18n";
 import { refresher } from "../lib/refresher";
+import { rest } from "../lib/rest";
 import { throttled } from "../lib/throttled";
 import { ToolDraft } from "./tool-draft";
 
@@ -21,6 +22,8 @@ const seekingPageSize = 200;
 const mostKept = 400;
 /** Deltas arrive faster than anyone reads, so they are drawn this often. */
 const drawEveryMs = 40;
+/** A busy session stores its runs several times a second. */
+const readCommandsEveryMs = 400;
 
 /** A snippet is one line, with an ellipsis where it was cut. */
 function isSourceOf(snippet: string) {
@@ -33,6 +36,8 @@ function isSourceOf(snippet: string) {
 /** A session's messages: pages from its file, merged by key with what the stream says. */
 export class Transcript {
   readonly messages = signal<Message[]>([]);
+  /** The command rows that ran among them. pi's file has none. */
+  readonly commands = signal<CommandRun[]>([]);
   /** The assistant's message that is being written. */
   readonly reply = signal<Message>();
   readonly toolDraft = new ToolDraft();
@@ -41,8 +46,10 @@ export class Transcript {
   readonly error = signal<string>();
   /** Whether the reader is at the end, and wants to stay there. */
   readonly following = signal(true);
-  /** The message that a search led to. */
-  readonly match = signal<{ key: string }>();
+  /** The message that a search led to, and the words that were searched for. */
+  readonly match = signal<{ key: string; words: string }>();
+  /** Where the reader is, unless they follow: the first item in view, where it stood, and how far they had scrolled. */
+  place?: { key: string; top: number; scrollTop: number };
   /** The first message that is not drawn, while the reader is far above the end. */
   readonly firstHidden = signal<string>();
 
@@ -74,6 +81,13 @@ export class Transcript {
     }
   });
 
+  readonly readCommands = refresher(async () => {
+    if (!this.loaded.peek()) return;
+    const since = this.olderCursor.peek() && this.messages.peek()[0]?.timestamp;
+    this.commands.value = (await get<CommandRuns>(sessionPath(this.sessionId, "commands"), { since })).commands;
+    await rest(readCommandsEveryMs);
+  });
+
   /** Follows a change of the session's file. A fork replaces the old one, with its later messages and its cursors. */
   reread() {
     this.doubted = new Set(this.messages.value.map(({ key }) => key));
@@ -99,6 +113,7 @@ export class Transcript {
       this.loaded.value = true;
       this.error.value = undefined;
     });
+    this.readCommands();
   }
 
   async loadOlder() {
@@ -113,13 +128,14 @@ export class Transcript {
         this.messages.value = [...page.messages, ...this.messages.value.filter(({ key }) => !paged.has(key))];
         this.olderCursor.value = page.nextCursor;
       });
+      this.readCommands();
     } finally {
       this.paging = false;
     }
   }
 
   /** Takes the reader to a snippet's message. They stay where they are if it is in a cut part or on another branch. */
-  async seek(snippet: string) {
+  async seek(snippet: string, words: string) {
     const pages: Message[][] = [];
     let nextCursor: string | undefined;
     do {
@@ -134,7 +150,8 @@ export class Transcript {
         this.following.value = false;
         this.merge({ ...page, messages });
         this.firstHidden.value = messages[at + pageSize]?.key;
-        this.match.value = { key: match.key };
+        this.place = undefined;
+        this.match.value = { key: match.key, words };
       });
     } while (nextCursor);
   }

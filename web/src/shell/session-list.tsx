@@ -55,7 +55,7 @@ function Entries({ list, search }: { list: Session[]; search?: string }) {
 
 const Entry = memo(({ session, current, search }: { session: Session; current: boolean; search?: string }) => (
   <li>
-    <Link class="entry" to={{ session: session.sessionId, snippet: session.snippet }} current={current}>
+    <Link class="entry" to={{ session: session.sessionId, snippet: session.snippet, words: search }} current={current}>
       <span class="clip" dir="auto">
         {titleOf(session.title)}
       </span>

@@ -9,8 +9,9 @@ export interface Route {
   line?: string;
   /** Which of the session's terminals. */
   terminal?: string;
-  /** What a search found in the session. It is no part of the address, which proxies log. */
+  /** What a search found in the session, and for which words. They are no part of the address, which proxies log. */
   snippet?: string;
+  words?: string;
 }
 
 const addressed = ["session", "view", "path", "line", "terminal"] as const;

@@ -1,4 +1,5 @@
-import { Lexer, type Token } from "marked";
+import { Lexer, Marked, type Token } from "marked";
+import cjkFriendly from "marked-cjk-friendly";
 
 /** Inline parsing is worse than linear, so a longer paragraph is parsed in pieces. */
 const longestInline = 6000;
@@ -16,9 +17,17 @@ type Pieces = Map<string, Token[]>;
 
 const plain = (text: string): Token => ({ type: "text", raw: text, text });
 
+const options = { gfm: true, breaks: true };
+/** CommonMark wants a space beside emphasis that ends in punctuation, and Chinese is written without spaces. */
+const spacelessOptions = new Marked(options, cjkFriendly()).defaults;
+const spaceless = /[\u2e80-\ud7ff\uff00-\uffef]/;
+
 class BoundedLexer extends Lexer {
-  constructor(private readonly known: Pieces) {
-    super({ gfm: true, breaks: true });
+  constructor(
+    source: string,
+    private readonly known: Pieces,
+  ) {
+    super({ ...(spaceless.test(source) ? spacelessOptions : options) });
   }
 
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
@@ -34,7 +43,7 @@ class BoundedLexer extends Lexer {
 
 export function parse(source: string, known: Pieces = new Map()): Token[] {
   try {
-    return new BoundedLexer(known).lex(source);
+    return new BoundedLexer(source, known).lex(source);
   } catch {
     return [plain(source)]; // nested deeper than the stack
   }

@@ -1,4 +1,4 @@
-interface DiffLine {
+export interface DiffLine {
   text: string;
   kind?: "added" | "removed" | "hunk";
   /** Its place in the new file or, if it was removed, in the old one. */

@@ -99,9 +99,16 @@ function external(address: string, label: ComponentChildren) {
   );
 }
 
+/** A column gets about this many characters before its text wraps, and a table that is then too wide scrolls. */
+const narrowestProse = 24;
+const columnsOf = (text: string) => text.replace(/[\u2e80-\uffef]/g, "..").length;
+
 function Table({ header, rows }: Tokens.Table) {
   const cells = (tag: string, row: Tokens.TableCell[]) =>
-    row.map((cell) => h(tag, { style: { textAlign: cell.align } }, elements(cell.tokens)));
+    row.map((cell) => {
+      const style = { textAlign: cell.align, minWidth: `${Math.min(narrowestProse, columnsOf(cell.text))}ch` };
+      return h(tag, { style }, elements(cell.tokens));
+    });
   return (
     <div class="table" tabIndex={0}>
       <table>

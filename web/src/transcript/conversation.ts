@@ -1,4 +1,4 @@
-import type { Message } from "../api/types";
+import type { CommandRun, Message } from "../api/types";
 
 /** An outage fails a request again and again, and the last failure speaks for all. */
 const isRetried = (message: Message, next?: Message) =>
@@ -23,4 +23,16 @@ export function conversation(messages: Message[], busy: boolean) {
       message,
       results: message.content.map((part) => (part.id ? results.get(part.id) : undefined)),
     }));
+}
+
+/** Puts each command before the first message that began after it. Those from the time `until` on are left out. */
+export function withCommands<T extends { message: Message }>(said: T[], commands: CommandRun[], until = Infinity) {
+  // A row with images is a message, whatever its text.
+  const delivered = new Set(said.map(({ message }) => message.rowId));
+  const left = commands.filter(({ rowId }) => !delivered.has(rowId));
+  const takeBefore = (time: number) => {
+    const later = left.findIndex(({ startedAt }) => Date.parse(startedAt) > time);
+    return left.splice(0, later < 0 ? left.length : later).map((command) => ({ command }));
+  };
+  return [...said.flatMap((item) => [...takeBefore(item.message.timestamp), item]), ...takeBefore(until)];
 }

@@ -5,6 +5,7 @@ import { fork } from "../model/actions";
 import type { Transcript } from "../model/transcript";
 import { attempt } from "../state/notices";
 import { Markdown } from "../text/markdown";
+import { Output } from "../text/output";
 import { IconButton } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
 import { Fold } from "../ui/fold";
@@ -31,7 +32,7 @@ export const MessageView = memo(
     const spoken =
       message.role === "user" || (message.role === "assistant" && text && message.stopReason !== "toolUse");
     return (
-      <article class="message" data-role={message.role} aria-current={props.match || undefined}>
+      <article class="message" data-key={message.key} data-role={message.role} aria-current={props.match || undefined}>
         <Body {...props} />
         {message.role !== "toolResult" && <ShowAll transcript={transcript} message={message} />}
         {spoken && (
@@ -68,6 +69,21 @@ function Body(props: Props) {
       </div>
     );
   }
+  const name = `${transcript.sessionId} ${message.key}`;
+  if (message.role === "user" && text.startsWith(fromPier)) {
+    // A repair quotes the whole output of the check above it.
+    const summary = (
+      <>
+        <b>{t("pier told the model")}</b>
+        <span class="clip">{fromServer(text.slice(fromPier.length, 300).split("\n")[0])}</span>
+      </>
+    );
+    return (
+      <Fold class="aside" name={name} summary={summary} open={props.match}>
+        <p class="verbatim">{text.slice(fromPier.length)}</p>
+      </Fold>
+    );
+  }
   switch (message.role) {
     case "user":
       return (
@@ -81,15 +97,11 @@ function Body(props: Props) {
     case "toolResult":
       return <ToolCall transcript={transcript} call={{ type: "toolCall", name: message.toolName }} result={message} />;
     case "bashExecution":
-      return (
-        <pre class="output" tabIndex={0}>
-          {withoutColours(text)}
-        </pre>
-      );
+      return <Output text={withoutColours(text)} fromEnd={message.isError} />;
     case "compactionSummary":
     case "branchSummary":
       return (
-        <Fold class="aside" summary={t("Summary of earlier work")}>
+        <Fold class="aside" name={name} summary={t("Summary of earlier work")}>
           <Markdown text={text} />
         </Fold>
       );
@@ -120,7 +132,7 @@ function Reply({ transcript, message, results, streaming }: Props) {
           </>
         );
         return (
-          <Fold key={i} class="aside" summary={summary}>
+          <Fold key={i} class="aside" name={`${transcript.sessionId} ${message.key} ${i}`} summary={summary}>
             <Markdown text={part.thinking} streaming={growing} />
           </Fold>
         );

@@ -1,7 +1,8 @@
 import { useSignalEffect } from "@preact/signals";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Transcript } from "../model/transcript";
 import { attempt } from "../state/notices";
+import { mark, reveal } from "./found";
 
 const nearEnd = 24;
 const nearEdge = 600;
@@ -20,8 +21,27 @@ export function useScrolling(transcript: Transcript) {
     lastTop.current = element.scrollTop;
   };
 
+  const items = () => [...(scroller.current?.querySelectorAll<HTMLElement>(".column > [data-key]") ?? [])];
+
+  /** Makes up for what has grown or shrunk above the reader. Safari does no scroll anchoring of its own. */
+  function keepStill(from = scroller.current?.scrollTop ?? 0) {
+    const [element, { place }] = [scroller.current, transcript];
+    const item = place && !transcript.following.peek() && items().find(({ dataset }) => dataset.key === place.key);
+    if (!element || !item) return;
+    const wanted = from + item.offsetTop - place.top;
+    if (wanted !== element.scrollTop) element.scrollTop = wanted;
+    lastTop.current += wanted - from;
+    transcript.place = { key: place.key, top: item.offsetTop, scrollTop: wanted };
+  }
+
+  function notePlace(scrollTop: number) {
+    const item = !transcript.following.peek() && items().find((at) => at.offsetTop + at.offsetHeight > scrollTop);
+    transcript.place = item ? { key: item.dataset.key ?? "", top: item.offsetTop, scrollTop } : undefined;
+  }
+
   function onScroll() {
     if (!scroller.current) return;
+    keepStill();
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
     const below = scrollHeight - scrollTop - clientHeight;
     if (transcript.firstHidden.peek()) {
@@ -29,11 +49,13 @@ export function useScrolling(transcript: Transcript) {
     } else if (below < nearEnd) transcript.following.value = true;
     else if (scrollTop < lastTop.current) transcript.following.value = false;
     lastTop.current = scrollTop;
+    notePlace(scrollTop);
     if (scrollTop < nearEdge && !transcript.following.peek()) attempt(transcript.loadOlder());
   }
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(toEnd);
+    keepStill(transcript.place?.scrollTop); // back from another view
+    const observer = new ResizeObserver(() => (transcript.following.peek() ? toEnd() : keepStill()));
     for (const element of [scroller.current, scroller.current?.firstElementChild]) element && observer.observe(element);
     return () => observer.disconnect();
   }, []);
@@ -41,24 +63,15 @@ export function useScrolling(transcript: Transcript) {
     if (transcript.following.value) toEnd();
   });
 
-  // Measured before an older page is drawn. Safari does no scroll anchoring of its own.
-  const first = transcript.messages.value[0]?.key;
-  const belowTop = useMemo(
-    () => scroller.current && scroller.current.scrollHeight - scroller.current.scrollTop,
-    [first],
-  );
-  useLayoutEffect(() => {
-    const element = scroller.current;
-    if (element && belowTop && !transcript.following.peek()) element.scrollTop = element.scrollHeight - belowTop;
-  }, [first]);
-
   const match = transcript.match.value;
   useLayoutEffect(() => {
-    const element = scroller.current;
-    if (!element || !match || transcript.following.peek()) return;
-    element.querySelector("[aria-current]")?.scrollIntoView();
-    // A match near the end may need no scrolling, and then no event comes.
-    onScroll();
+    const message = scroller.current?.querySelector(".message[aria-current]");
+    if (!match || !message) return;
+    if (!transcript.place && !transcript.following.peek()) {
+      reveal(message, match.words);
+      onScroll(); // a match near the end may need no scrolling, and then no event comes
+    }
+    return mark(message, match.words);
   }, [match]);
 
   return { scroller, onScroll };

@@ -1,17 +1,17 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Message, Part } from "../api/types";
-import { fromServer, t } from "../i18n";
+import { fromServer } from "../i18n";
 import { withoutColours } from "../lib/plain";
 import type { Transcript } from "../model/transcript";
 import { Code } from "../text/code";
 import { Diff } from "../text/diff";
 import { Markdown } from "../text/markdown";
+import { Output } from "../text/output";
 import { Fold } from "../ui/fold";
-import { Icon } from "../ui/icon";
 import { Images } from "../ui/images";
 import { memo } from "../ui/memo";
 import { OpenedFile } from "./opened-file";
-import { imagesOf, ShowAll, textOf } from "./parts";
+import { fitsSummary, imagesOf, ShowAll, StateMark, textOf } from "./parts";
 
 type Input = Record<string, unknown>;
 
@@ -22,8 +22,6 @@ const extensionOf = (input: Input) => text(input.path)?.split(".").at(-1);
 
 /** The last line of a call that ran out of time. The rest is the tool's own. */
 const endedByPier = /(?<=^|\n)pier ended this call.*$/;
-
-const outcomes = { running: "Running", done: "Done", failed: "Failed", pending: "No result" } as const;
 
 export const ToolCall = memo(
   ({ transcript, call, result }: { transcript: Transcript; call: Part; result?: Message }) => {
@@ -39,16 +37,13 @@ export const ToolCall = memo(
 
     const summary = (
       <>
-        <span class={`outcome ${state}`} role="img" aria-label={t(outcomes[state])}>
-          {state === "done" && <Icon name="check" />}
-          {state === "failed" && <Icon name="close" />}
-        </span>
+        <StateMark state={state} />
         <b>{call.name}</b>
         <code class="clip">{text(subjectOf(input))?.slice(0, 300)}</code>
       </>
     );
     return (
-      <Fold class="tool" summary={summary} open={opened.current}>
+      <Fold class="tool" name={call.id && `${transcript.sessionId} ${call.id}`} summary={summary} open={opened.current}>
         <OpenedFile input={input} diff={result?.diff} />
         {result?.diff ? <Diff text={result.diff} /> : <Arguments name={call.name} input={input} />}
         {output &&
@@ -58,7 +53,7 @@ export const ToolCall = memo(
           ) : (
             <Output
               text={state === "failed" ? output.replace(endedByPier, fromServer) : output}
-              live={state === "running"}
+              fromEnd={state !== "done"}
             />
           ))}
         <Images images={images} />
@@ -71,23 +66,9 @@ export const ToolCall = memo(
 /** The call's input, unless the summary line has already shown all of it. */
 function Arguments({ name, input }: { name?: string; input: Input }) {
   const [command, content, plan] = [input.command, input.content, input.plan].map(text);
-  if (name === "bash" && command) return /^.{0,32}$/.test(command) ? null : <Code text={command} />;
+  if (name === "bash" && command) return fitsSummary(command) ? null : <Code text={command} />;
   if (name === "write" && content) return <Code text={content} language={extensionOf(input)} />;
   if (name === "exit_plan_mode" && plan) return <Markdown text={plan} />;
   if (name === "read" || Object.keys(input).length === 0) return null;
   return <Code text={JSON.stringify(input, null, 2)} language="json" />;
-}
-
-function Output({ text, live }: { text: string; live: boolean }) {
-  const element = useRef<HTMLPreElement>(null);
-  const box = element.current;
-  const atEnd = box ? box.scrollHeight - box.scrollTop - box.clientHeight < 24 : live;
-  useLayoutEffect(() => {
-    if (atEnd) element.current?.scrollTo(0, element.current.scrollHeight);
-  }, [text]);
-  return (
-    <pre ref={element} class="output" tabIndex={0}>
-      {text}
-    </pre>
-  );
 }

@@ -5,7 +5,8 @@ import { attempt } from "../state/notices";
 import { IconButton } from "../ui/button";
 import { Await } from "../ui/load";
 import { ShowOlder } from "../ui/pages";
-import { conversation } from "./conversation";
+import { CommandView } from "./command";
+import { conversation, withCommands } from "./conversation";
 import { MessageView } from "./message";
 import { useScrolling } from "./scrolling";
 import { ToolProgress } from "./tool-progress";
@@ -17,9 +18,13 @@ export function TranscriptView({ session }: { session: OpenSession }) {
   const drawn = transcript.drawn.value;
   const reply = drawn === messages.length ? transcript.reply.value : undefined;
   const busy = session.busy.value;
-  const paired = useMemo(() => conversation(messages.slice(0, drawn), busy), [messages, drawn, busy]);
+  const commands = transcript.commands.value;
+  const past = useMemo(
+    () => withCommands(conversation(messages.slice(0, drawn), busy), commands, messages[drawn]?.timestamp),
+    [messages, drawn, busy, commands],
+  );
   const shown =
-    reply && !messages.some(({ key }) => key === reply.key) ? [...paired, { message: reply, results: [] }] : paired;
+    reply && !messages.some(({ key }) => key === reply.key) ? [...past, { message: reply, results: [] }] : past;
   const working = session.status.value === "running";
   const loaded = {
     value: transcript.loaded.value || undefined,
@@ -35,16 +40,19 @@ export function TranscriptView({ session }: { session: OpenSession }) {
           {shown.length === 0 && !working && (
             <Await loaded={loaded}>{() => <p class="placeholder">{t("Give pi a task to begin.")}</p>}</Await>
           )}
-          {shown.map(({ message, results }) => (
-            <MessageView
-              key={message.key}
-              transcript={transcript}
-              message={message}
-              results={results}
-              streaming={message === reply}
-              match={message.key === transcript.match.value?.key}
-            />
-          ))}
+          {shown.map((item) =>
+            "command" in item ? (
+              <CommandView key={item.command.rowId} sessionId={session.id} command={item.command} />
+            ) : (
+              <MessageView
+                key={item.message.key}
+                transcript={transcript}
+                {...item}
+                streaming={item.message === reply}
+                match={item.message.key === transcript.match.value?.key}
+              />
+            ),
+          )}
           <p class="working" role="status">
             {working && (session.queue.view.value?.compaction ? t("Compacting…") : t("Working…"))}
             <ToolProgress draft={transcript.toolDraft} />

@@ -7,16 +7,24 @@ interface FoldProps {
   summary: ComponentChildren;
   /** Holds until the reader opens or closes it. */
   open?: boolean;
+  /** With one, the reader's choice outlasts the view. No other fold may have it. */
+  name?: string;
   /** Rendered only while open. */
   children: ComponentChildren;
 }
 
-export function Fold(props: FoldProps) {
-  const [chosen, choose] = useState<boolean>();
+const choices = new Map<string, boolean>();
+
+export function Fold({ name, ...props }: FoldProps) {
+  const [chosen, choose] = useState(name ? choices.get(name) : undefined);
   const open = chosen ?? props.open ?? false;
+  function toggle() {
+    if (name) choices.set(name, !open);
+    choose(!open);
+  }
   return (
     <div class={`fold ${props.class}`}>
-      <button type="button" class="summary" aria-expanded={open} onClick={() => choose(!open)}>
+      <button type="button" class="summary" aria-expanded={open} onClick={toggle}>
         {props.summary}
         <Icon name="chevron" />
       </button>

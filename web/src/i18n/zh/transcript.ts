@@ -8,6 +8,7 @@ export const transcript = {
   "Fork from here": "从这里创建分支",
   "Summary of earlier work": "之前工作的摘要",
   "pier told the model": "pier 对模型说",
+  "The model no longer sees what is above": "模型不再看到以上内容",
   "The model failed.": "模型出错。",
   "The reply reached the model's length limit.": "回复达到了模型的长度上限。",
   "pi has not yet saved this message.": "pi 还没有保存这条消息。",
