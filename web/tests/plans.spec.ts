@@ -55,10 +55,11 @@ test("a night goes from the start page to the report, and a task that was set as
   await expect(page.getByRole("link", { name: "Inbox", exact: true })).toBeVisible();
   await expect(page.locator(".notice.bad")).toHaveCount(0);
   await done(page);
-  await button(page, "Merge the work…").click();
+  await expect(page.getByText("The work is not merged")).toBeVisible();
+  await button(page, "Merge…").click();
   await button(page, "Merge").click();
   await button(page, "Keep working").click();
-  await expect(page.locator(".needs")).toBeHidden();
+  await expect(page.getByText("The work is not merged")).toBeHidden();
   expect(existsSync(join(cwd, "moon.txt"))).toBe(true);
 });
 

@@ -232,7 +232,7 @@ test("markup from outside stays text wherever it is shown", async ({ page, pier 
   await shows("dialog li");
   await page.keyboard.press("Escape");
   await page.getByRole("link", { name: "Review" }).click();
-  await page.locator(".run > .summary").last().click();
+  await page.locator(".run > .summary").last().press("Enter");
   await shows(".run-summary", ".path", ".diff", ".verdicts");
   await page.getByLabel("Search sessions").fill("onerror");
   await shows(".entry");

@@ -51,6 +51,7 @@ test("a merge that conflicts changes nothing, and goes to the agent", async ({ p
   git(pier.world, cwd, "commit", "-qam", "blue");
   await review(page, session);
   await button(page, "Merge…").click();
+  await page.getByLabel("Commit message").fill("Hoist the red flag");
   await button(page, "Merge").click();
   await expect(page.getByRole("dialog").getByRole("listitem")).toHaveText(["flag.txt"]);
   await button(page, "Hand it to the agent").dblclick();
@@ -58,6 +59,8 @@ test("a merge that conflicts changes nothing, and goes to the agent", async ({ p
   await done(page);
   expect((await session.delivered()).slice(1)).toEqual([expect.stringContaining("flag.txt")]);
   expect(readFileSync(join(cwd, "flag.txt"), "utf8")).toBe("blue\n");
+  await button(page, "Merge…").click();
+  await expect(page.getByLabel("Commit message")).toHaveValue("Hoist the red flag");
 });
 
 test("a /commit row shows its commit", async ({ page, pier }) => {

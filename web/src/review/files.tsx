@@ -1,12 +1,14 @@
 import type { ComponentChildren } from "preact";
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { FileChange } from "../api/types";
 import { t } from "../i18n";
 import { revealed } from "../lib/plain";
-import { Diff } from "../text/diff";
+import type { OpenSession } from "../model/session";
 import { More } from "../ui/button";
 import { Fold } from "../ui/fold";
 import { usePortion } from "../ui/portion";
+import { CommentButton, CommentedDiff } from "./commented-diff";
+import { commentsOn, type Source } from "./comments";
 import { peculiarity, readPatch } from "./patch";
 import { sum } from "./sum";
 
@@ -22,8 +24,13 @@ export function Counts({ files }: { files: Pick<FileChange, "added" | "removed">
   );
 }
 
+/** Whether files are few enough to be shown open. */
+export const areFew = (files: FileChange[] = []) => files.length <= 3;
+
 interface FilesProps {
-  files: FileChange[];
+  session: OpenSession;
+  source: Source;
+  files?: FileChange[];
   /** How many more the server left out. */
   omitted?: number;
   open?: boolean;
@@ -31,12 +38,16 @@ interface FilesProps {
   action?(file: FileChange): ComponentChildren;
 }
 
-export function Files({ files, omitted = 0, open, action }: FilesProps) {
+const none: FileChange[] = [];
+
+export function Files({ files = none, omitted = 0, ...rest }: FilesProps) {
   const { shown, left, more } = usePortion(files, filesAtOnce);
+  useLayoutEffect(() => commentsOn(rest.session.id).see(rest.source, files), [files]);
+  if (files.length === 0) return null;
   return (
     <div class="ledger">
       {shown.map((file) => (
-        <File key={file.path} file={file} open={open} action={action} />
+        <File key={file.path} file={file} {...rest} />
       ))}
       {left > 0 && <More onClick={more}>{t("{0} more file|files", left + omitted)}</More>}
       {left === 0 && omitted > 0 && <p class="placeholder">{t("{0} more changed file|files not listed.", omitted)}</p>}
@@ -44,22 +55,29 @@ export function Files({ files, omitted = 0, open, action }: FilesProps) {
   );
 }
 
-function File({ file, open, action }: { file: FileChange } & Pick<FilesProps, "open" | "action">) {
+function File({ session, source, file, open, action }: { file: FileChange } & FilesProps) {
   const patch = useMemo(() => readPatch(file.diff), [file.diff]);
   const peculiar = peculiarity(patch);
+  const comments = commentsOn(session.id);
+  const placed = comments.all.value.filter((comment) => comment.source.id === source.id && comment.path === file.path);
   const summary = (
     <>
       <span class="path">
         <code>{revealed(file.from ? `${file.from} → ${file.path}` : file.path)}</code>{" "}
-        {peculiar && <span class="tag">{t(peculiar)}</span>}
+        {peculiar && <span class="tag">{t(peculiar)}</span>}{" "}
+        {placed.length > 0 && <span class="tag live">{t("{0} comment|comments", placed.length)}</span>}
       </span>
       <small>{t(fileStatuses[file.status])}</small>
       <Counts files={[file]} />
     </>
   );
   return (
-    <Fold class="file" summary={summary} open={open}>
-      {patch.hunks && <Diff text={patch.hunks} />}
+    <Fold class="file" name={`${session.id} ${source.id} ${file.path}`} summary={summary} open={open}>
+      {placed.map(
+        (comment) =>
+          comment.outdated && <CommentButton key={comment.id} comments={comments} comment={comment} quotes />,
+      )}
+      {patch.hunks && <CommentedDiff comments={comments} source={source} file={file} placed={placed} />}
       {(file.truncated || !patch.hunks) && (
         <p class="quiet-text">
           {file.truncated ? t("The diff is too long to show whole.") : t("There is no text to compare.")}

@@ -2,10 +2,12 @@ import { useState } from "preact/hooks";
 import { conflictOf, type FilesConflict, post } from "../api/http";
 import type { Merge, Merged, Worktree } from "../api/types";
 import { t } from "../i18n";
+import { recall, store } from "../lib/stored";
 import { archive } from "../model/actions";
 import type { OpenSession } from "../model/session";
 import { notify } from "../state/notices";
 import { Button } from "../ui/button";
+import { hasTouch } from "../ui/focus";
 import { Form } from "../ui/form";
 import { Icon } from "../ui/icon";
 import { Modal } from "../ui/modal";
@@ -17,14 +19,17 @@ interface Props {
   onClose(): void;
 }
 
-export function MergeBar({ worktree, onMerge }: { worktree: Worktree; onMerge(): void }) {
+export function MergeBar({ worktree, unmerged, onMerge }: { worktree: Worktree; unmerged?: boolean; onMerge(): void }) {
   return (
     <div class="merge-bar">
       <Icon name="fork" />
-      <code>
-        {worktree.branch} → {worktree.base}
-      </code>
-      <Button kind="primary" onClick={onMerge}>
+      <div>
+        <b>{t(unmerged ? "The work is not merged" : "In a worktree")}</b>
+        <code>
+          {worktree.branch} → {worktree.base}
+        </code>
+      </div>
+      <Button kind={unmerged ? "primary" : undefined} onClick={onMerge}>
         {t("Merge…")}
       </Button>
     </div>
@@ -34,11 +39,16 @@ export function MergeBar({ worktree, onMerge }: { worktree: Worktree; onMerge():
 export function Merging({ session, worktree, onClose }: Props) {
   const [conflict, setConflict] = useState<FilesConflict & { how: Merge }>();
   const [merged, setMerged] = useState<Merged>();
+  // What was typed serves again after a conflict, or after one more look at the diff.
+  const draft = `merge:${session.id}`;
 
   async function merge(how: Merge, key?: string) {
     const result = await post<Merged>(session.path("merge"), how, key);
     session.reworked();
-    if (!result.handedTo) return setMerged(result);
+    if (!result.handedTo) {
+      store(draft, undefined);
+      return setMerged(result);
+    }
     notify({ text: t("The agent has been asked. Merge again when it is done.") });
     onClose();
   }
@@ -63,7 +73,14 @@ export function Merging({ session, worktree, onClose }: Props) {
         <Form submit={submit}>
           <label class="field">
             {t("Commit message")}
-            <textarea name="message" rows={3} autofocus placeholder={session.info.value?.title} />
+            <textarea
+              name="message"
+              rows={3}
+              autofocus={!hasTouch()}
+              placeholder={session.info.value?.title}
+              defaultValue={recall<string>(draft)}
+              onInput={(event) => store(draft, event.currentTarget.value || undefined)}
+            />
           </label>
           <label class="field">
             {t("Into the branch")}

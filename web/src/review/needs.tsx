@@ -1,34 +1,37 @@
 import type { ComponentChildren } from "preact";
 import type { Need, Report, Session } from "../api/types";
 import { fromServer, t } from "../i18n";
-import { revealed } from "../lib/plain";
+import { revealed, withoutColours } from "../lib/plain";
 import { explain, isFailedCheck, whyAside } from "../model/pauses";
 import { CheckSteps, Restore, Resume } from "../plan/steps";
 import { navigate } from "../state/route";
+import { Output } from "../text/output";
 import { Button, More } from "../ui/button";
-import { focus } from "../ui/focus";
 import { usePortion } from "../ui/portion";
+import { backToReview } from "./outcome";
 
-const needsAtOnce = 25;
+const needsAtOnce = 5;
 
-export function Needs({ report: { needs, session }, onMerge }: { report: Report; onMerge(): void }) {
-  const { shown, left, more } = usePortion(needs, needsAtOnce);
+export function Needs({ report: { needs, session } }: { report: Report }) {
+  const listed = needs.filter(({ kind }) => kind !== "merge"); // that has a bar of its own
+  const { shown, left, more } = usePortion(listed, needsAtOnce);
+  if (listed.length === 0) return null;
   return (
     <>
       <h2>{t("Needs you")}</h2>
       <ul class="ledger needs">
         {shown.map((need) => {
-          const [title, detail, steps] = present(need, session, onMerge);
+          const [title, detail, steps, output] = present(need, session);
           return (
-            <li key={`${need.kind} ${need.id}`}>
+            <li key={`${need.kind} ${need.id}`} data-kind={need.kind}>
               <div>
                 <b>{title}</b>
                 <p class="particulars" tabIndex={0}>
                   {detail}
                 </p>
+                {output && <Output text={output} fromEnd />}
               </div>
-              {/* The button is about to vanish, and the keyboard should go on from here. */}
-              <div class="actions" onClickCapture={() => need.kind !== "merge" && focus(".review")}>
+              <div class="actions" onClickCapture={backToReview}>
                 {steps}
               </div>
             </li>
@@ -44,9 +47,8 @@ export function Needs({ report: { needs, session }, onMerge }: { report: Report;
 function present(
   { kind, id = "", text }: Need,
   session: Session,
-  onMerge: () => void,
-): [string, string, ComponentChildren] {
-  const { sessionId, worktree } = session;
+): [title: string, detail: string, steps: ComponentChildren, output?: string] {
+  const { sessionId, pause } = session;
   switch (kind) {
     case "set-aside": {
       const aside = session.aside?.find(({ task }) => task === id);
@@ -58,19 +60,11 @@ function present(
     }
     case "check":
     case "parked": {
-      const { title, detail } = explain(session.pause, session.pauseReason);
-      return [
-        title,
-        detail,
-        isFailedCheck(session.pause) ? <CheckSteps sessionId={sessionId} /> : <Resume sessionId={sessionId} />,
-      ];
+      const [error = "", ...output] = (pause?.args?.error ?? "").trim().split("\n");
+      const { title, detail } = explain(pause && { ...pause, args: { ...pause.args, error } }, session.pauseReason);
+      const steps = isFailedCheck(pause) ? <CheckSteps sessionId={sessionId} /> : <Resume sessionId={sessionId} />;
+      return [title, detail, steps, withoutColours(output.join("\n"))];
     }
-    case "merge":
-      return [
-        t("The work is not merged"),
-        `${worktree?.branch} → ${worktree?.base}`,
-        <Button onClick={onMerge}>{t("Merge the work…")}</Button>,
-      ];
     default:
       return [
         kind === "question" ? t("This question still waits for an answer") : t("Denied"),

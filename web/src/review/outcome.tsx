@@ -6,6 +6,9 @@ import { revealed } from "../lib/plain";
 import { Button } from "../ui/button";
 import { Form } from "../ui/form";
 
+/** For a control that is about to vanish: the keyboard goes on from the review. */
+export const backToReview = () => document.querySelector<HTMLElement>(".review")?.focus({ preventScroll: true });
+
 /** What came of an action. It takes the focus from the control that has gone, and so comes into view. */
 export function Outcome({ children }: { children: ComponentChildren }) {
   const element = useRef<HTMLDivElement>(null);
@@ -29,6 +32,18 @@ export function Remarks({ remarks = [] }: { remarks?: string[] }) {
   );
 }
 
+export function Named({ names }: { names: string[] }) {
+  return (
+    <ul class="named" tabIndex={0}>
+      {names.map((name, i) => (
+        <li key={i}>
+          <code>{revealed(name)}</code>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 interface ConflictProps extends FilesConflict {
   /** The key is the same each time, so that the agent is asked once. */
   handOver(key: string): Promise<unknown>;
@@ -40,13 +55,7 @@ export function Conflict({ why, files, handOver }: ConflictProps) {
     <Outcome>
       <Form submit={() => handOver(key)}>
         <p class="sentence">{revealed(why)}</p>
-        <ul class="named" tabIndex={0}>
-          {files.map((path) => (
-            <li key={path}>
-              <code>{revealed(path)}</code>
-            </li>
-          ))}
-        </ul>
+        <Named names={files} />
         <div class="actions">
           <Button kind="primary" type="submit">
             {t("Hand it to the agent")}

@@ -11,3 +11,6 @@ export const isRewound = (run: Run, runs: Run[]) =>
   !!run.undoneBy && runs.some(({ rowId, conversations }) => rowId === run.undoneBy && conversations);
 
 export const textOf = (run: Run) => withFileNames(isReversal(run) ? fromServer(run.text) : run.text);
+
+/** Names a task or a run within a line. */
+export const titleOf = (text: string) => /[^#\s].{0,79}/u.exec(text)?.[0].trim();

@@ -8,13 +8,15 @@ import { revealed, withoutColours } from "../lib/plain";
 import { stored } from "../lib/stored";
 import type { OpenSession } from "../model/session";
 import { Markdown } from "../text/markdown";
+import { Output } from "../text/output";
 import { Button } from "../ui/button";
 import { Fold } from "../ui/fold";
-import { Await, useLoad } from "../ui/load";
-import { Pages } from "../ui/pages";
-import { Counts, Files } from "./files";
+import { Await } from "../ui/load";
+import { Pages, ShowOlder } from "../ui/pages";
+import { areFew, Counts, Files } from "./files";
+import { useLive } from "./live";
 import { Remarks } from "./outcome";
-import { isReversal, isRewound, textOf } from "./record";
+import { isReversal, isRewound, textOf, titleOf } from "./record";
 import { Again, type Offer, Rewind } from "./rewind";
 import { UndoButton } from "./undo";
 
@@ -26,7 +28,27 @@ const outcomes = {
   interrupted: ["Interrupted", "warn"],
 } as const;
 
-export function Runs({ session, pages }: { session: OpenSession; pages: RunPage[] }) {
+export function Runs({ session }: { session: OpenSession }) {
+  const [wanted, setWanted] = useState(1);
+  async function read() {
+    const pages: RunPage[] = [];
+    do pages.push(await get<RunPage>(session.path("runs"), { before: pages.at(-1)?.nextCursor }));
+    while (pages.length < wanted && pages.at(-1)?.nextCursor);
+    return pages;
+  }
+  return (
+    <Await loaded={useLive(session, "runs", read, [session.workVersion.value, wanted])}>
+      {(pages) => (
+        <>
+          <Ledger session={session} pages={pages} />
+          {pages.at(-1)?.nextCursor && <ShowOlder onClick={() => setWanted(pages.length + 1)} />}
+        </>
+      )}
+    </Await>
+  );
+}
+
+function Ledger({ session, pages }: { session: OpenSession; pages: RunPage[] }) {
   const offer: Offer = useMemo(() => stored(`again:${session.id}`, null), [session]);
   const [rewinding, setRewinding] = useState<string>();
   const runs = pages.flatMap((page) => page.runs);
@@ -40,7 +62,12 @@ export function Runs({ session, pages }: { session: OpenSession; pages: RunPage[
         {runs.map((run) => {
           const rewound = isRewound(run, runs);
           return (
-            <Fold key={run.rowId} class="run" summary={<RunSummary run={run} rewound={rewound} />}>
+            <Fold
+              key={run.rowId}
+              class="run"
+              name={`${session.id} run ${run.rowId}`}
+              summary={<RunSummary run={run} rewound={rewound} />}
+            >
               <Actions session={session} run={run} rewound={rewound} onRewind={() => setRewinding(run.rowId)} />
               <RunDetail session={session} run={run} />
             </Fold>
@@ -122,7 +149,9 @@ function RunSummary({ run, rewound }: { run: Run; rewound: boolean }) {
 }
 
 function RunDetail({ session, run }: { session: OpenSession; run: Run }) {
-  const whole = useLoad(() => get<Run>(session.path("runs", run.rowId)), [run.outcome]);
+  const source = { id: `run ${run.rowId}`, title: titleOf(textOf(run)) };
+  const version = [run.outcome, run.checkpoints?.after];
+  const whole = useLive(session, source.id, () => get<Run>(session.path("runs", run.rowId)), version);
   const prose = run.outcome === "done" && !run.text.startsWith("/");
   const undoFile = ({ path }: FileChange) =>
     isSettled(session, run) &&
@@ -135,18 +164,18 @@ function RunDetail({ session, run }: { session: OpenSession; run: Run }) {
     <>
       {run.untracked && <p class="remark">{t("Its changes were not all recorded: {0}", fromServer(run.untracked))}</p>}
       <Remarks remarks={(whole.value ?? run).remarks} />
-      {run.detail &&
-        (prose ? (
-          <Markdown text={run.detail} />
-        ) : (
-          <pre class="output" tabIndex={0}>
-            {withoutColours(run.detail)}
-          </pre>
-        ))}
+      {run.detail && (prose ? <Markdown text={run.detail} /> : <Output text={withoutColours(run.detail)} fromEnd />)}
       <Await loaded={whole}>
-        {({ files = [], omitted }) =>
-          files.length > 0 && <Files files={files} omitted={omitted} open={files.length <= 3} action={undoFile} />
-        }
+        {({ files, omitted }) => (
+          <Files
+            session={session}
+            source={source}
+            files={files}
+            omitted={omitted}
+            open={areFew(files)}
+            action={undoFile}
+          />
+        )}
       </Await>
       {run.allowed + run.denied > 0 && (
         <Pages

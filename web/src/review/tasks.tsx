@@ -1,16 +1,25 @@
 import { useState } from "preact/hooks";
-import type { Aside, Report, TaskReport } from "../api/types";
+import { get } from "../api/http";
+import type { Aside, Report, TaskDiff, TaskReport } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { dollars, duration } from "../i18n/format";
 import { withFileNames } from "../lib/attached";
 import { revealed, withoutColours } from "../lib/plain";
 import { whyAside } from "../model/pauses";
+import type { OpenSession } from "../model/session";
+import { Restore } from "../plan/steps";
 import { Markdown } from "../text/markdown";
+import { Output } from "../text/output";
 import { More } from "../ui/button";
 import { Fold } from "../ui/fold";
+import { Await } from "../ui/load";
 import { usePortion } from "../ui/portion";
-import { Counts } from "./files";
-import { Remarks } from "./outcome";
+import { areFew, Counts, Files } from "./files";
+import { useLive } from "./live";
+import { backToReview, Named, Remarks } from "./outcome";
+import { titleOf } from "./record";
+import { sum } from "./sum";
+import { UndoButton } from "./undo";
 
 const tasksAtOnce = 25;
 
@@ -27,7 +36,8 @@ const outcomes = {
 
 type Outcome = TaskReport["outcome"];
 
-export function Tasks({ report: { tasks, session } }: { report: Report }) {
+export function Tasks({ session, report }: { session: OpenSession; report: Report }) {
+  const { tasks } = report;
   const [chosen, choose] = useState<Outcome>();
   const having = (outcome?: Outcome) => tasks.filter((task) => !outcome || task.outcome === outcome);
   const present = (Object.keys(outcomes) as Outcome[]).filter((outcome) => having(outcome).length > 0);
@@ -35,7 +45,12 @@ export function Tasks({ report: { tasks, session } }: { report: Report }) {
   const { shown, left, more } = usePortion(having(only), tasksAtOnce);
   return (
     <>
-      <h2>{t("Report")}</h2>
+      <h2>
+        {t("Report")}{" "}
+        <small>
+          {duration(sum(tasks, (task) => task.durationMs))} · {dollars(report.session.stats.cost)}
+        </small>
+      </h2>
       {present.length > 1 && (
         <div class="tabs tally">
           {[undefined, ...present].map((outcome) => (
@@ -47,8 +62,17 @@ export function Tasks({ report: { tasks, session } }: { report: Report }) {
       )}
       <div class="ledger">
         {shown.map((task) => (
-          <Fold key={task.rowId} class="task" summary={<Summary task={task} />}>
-            <Detail task={task} aside={session.aside?.find((aside) => aside.task === task.rowId)} />
+          <Fold
+            key={task.rowId}
+            class="task"
+            name={`${session.id} task ${task.rowId}`}
+            summary={<Summary task={task} />}
+          >
+            <Detail
+              session={session}
+              task={task}
+              aside={report.session.aside?.find((aside) => aside.task === task.rowId)}
+            />
           </Fold>
         ))}
         {left > 0 && <More onClick={more}>{t("{0} more", left)}</More>}
@@ -62,18 +86,26 @@ function checked({ passed, repairs }: NonNullable<TaskReport["check"]>) {
   return t(passed ? "Check passed after {0} repair|repairs" : "Check failed after {0} repair|repairs", repairs);
 }
 
+/** A reply's last line that has any words, without the commonest marks of Markdown. */
+const lastWords = (reply: string) =>
+  reply
+    .replace(/\*\*|`/g, "")
+    .trim()
+    .split("\n")
+    .at(-1);
+
 function Summary({ task }: { task: TaskReport }) {
   const { text, reply, check, files = [], commit, denied = [] } = task;
   const [outcome, tone] = outcomes[task.outcome];
   return (
     <span class="run-summary">
-      <span class="clip" dir="auto">
-        {withFileNames(text)}
+      <span class="clamp" dir="auto">
+        {titleOf(withFileNames(text))}
       </span>
       <span class={`tag ${tone}`}>{t(outcome)}</span>
       {reply && (
         <span class="last-words clip" dir="auto">
-          {reply.trim().split("\n").at(-1)}
+          {lastWords(reply)}
         </span>
       )}
       {task.outcome !== "queued" && (
@@ -94,39 +126,57 @@ function Summary({ task }: { task: TaskReport }) {
   );
 }
 
-function Detail({ task, aside }: { task: TaskReport; aside?: Aside }) {
-  const { rowId, text, reason, remarks, reply, check, files = [], denied = [] } = task;
+interface DetailProps {
+  session: OpenSession;
+  task: TaskReport;
+  aside?: Aside;
+}
+
+function Detail({ session, task, aside }: DetailProps) {
+  const { text, reason, remarks, reply, check, files = [], denied = [] } = task;
+  const asked = withFileNames(text);
   return (
     <>
-      <p class="verbatim quiet-text">
-        {rowId} · {withFileNames(text)}
-      </p>
+      {asked !== titleOf(asked) && <p class="verbatim quiet-text">{asked}</p>}
       {reason && <p class="remark">{aside ? whyAside(aside) : fromServer(reason)}</p>}
       <Remarks remarks={remarks} />
       {reply && <Markdown text={reply} />}
-      {check && (
-        <pre class="output" tabIndex={0}>
-          {`$ ${revealed(check.command)}\n${withoutColours(check.output ?? "")}`.trim()}
-        </pre>
+      {check && <Output text={`$ ${revealed(check.command)}\n${withoutColours(check.output ?? "")}`.trim()} fromEnd />}
+      {denied.length > 0 && (
+        <div>
+          <small>{t("Denied calls")}</small>
+          <Named names={denied} />
+        </div>
       )}
-      <Named label={t("Changed files")} names={files.map((file) => file.path)} />
-      <Named label={t("Denied calls")} names={denied} />
+      {files.length > 0 && <Changes session={session} task={task} />}
+      {session.status.value !== "archived" && (
+        <div class="actions" onClickCapture={() => task.outcome === "set-aside" && backToReview()}>
+          <Steps session={session} task={task} />
+        </div>
+      )}
     </>
   );
 }
 
-function Named({ label, names }: { label: string; names: string[] }) {
-  if (names.length === 0) return null;
+function Steps({ session, task: { rowId, outcome, files, undoneBy } }: DetailProps) {
+  if (outcome === "set-aside") return <Restore sessionId={session.id} task={rowId} />;
+  if (undoneBy) return <UndoButton session={session} label={t("Redo the task")} rowId={undoneBy} />;
+  if (!files || !["done", "failed", "stopped"].includes(outcome)) return null;
+  return <UndoButton session={session} label={t("Undo the task")} rowId={rowId} task />;
+}
+
+function Changes({ session, task }: DetailProps) {
+  const source = { id: `task ${task.rowId}`, title: titleOf(withFileNames(task.text)) };
+  const read = () => get<TaskDiff>(session.path("tasks", task.rowId, "diff"));
   return (
-    <div>
-      <small>{label}</small>
-      <ul class="named" tabIndex={0} aria-label={label}>
-        {names.map((name, i) => (
-          <li key={i}>
-            <code>{revealed(name)}</code>
-          </li>
-        ))}
-      </ul>
-    </div>
+    <Await loaded={useLive(session, source.id, read, [JSON.stringify(task.files)])}>
+      {({ files, omitted, remarks }) => (
+        <>
+          <Remarks remarks={remarks} />
+          {files && <small>{t("Choose a line to comment on it.")}</small>}
+          <Files session={session} source={source} files={files} omitted={omitted} open={areFew(files)} />
+        </>
+      )}
+    </Await>
   );
 }

@@ -15,14 +15,16 @@ interface UndoProps {
   rowId: string;
   /** Only this one of the row's files. */
   path?: string;
+  /** The whole task that the row began. */
+  task?: boolean;
 }
 
-export function UndoButton({ session, label, rowId, path }: UndoProps) {
+export function UndoButton({ session, label, rowId, path, task }: UndoProps) {
   const [busy, run] = useAction();
   const [conflict, setConflict] = useState<FilesConflict>();
 
   async function undo(agent?: boolean, key?: string) {
-    const done = await post<Undone>(session.path("runs", rowId, "undo"), { path, agent }, key);
+    const done = await post<Undone>(session.path("runs", rowId, "undo"), { path, task, agent }, key);
     setConflict(undefined);
     session.reworked();
     if (done.handedTo) notify({ text: t("The agent has been asked.") });
