@@ -62,6 +62,7 @@ type Denial struct {
 	SessionID string `json:"sessionId"`
 	TraceEntry
 	Detail   string   `json:"detail,omitempty" doc:"The whole command, diff, plan or question."`
+	Why      string   `json:"why,omitempty" doc:"The mode, and why the gate asked about the call."`
 	Where    string   `json:"where,omitempty" enum:"sandbox,outside,extension" doc:"Where a yes lets a shell command run: in the sandbox, outside it, or, for an extension's own shell or a subagent in another folder, where the message says."`
 	Question string   `json:"question,omitempty" enum:"plan,ask" doc:"Set if this is no call, but a question that can still be answered."`
 	Options  []string `json:"options,omitempty"`
@@ -79,4 +80,5 @@ type Inbox struct {
 	Denials  []Denial          `json:"denials"`
 	Sessions []Session         `json:"sessions" doc:"Those that are parked, or have tasks set aside."`
 	Titles   map[string]string `json:"titles" doc:"Session titles by id."`
+	Folders  map[string]string `json:"folders" doc:"Session folders by id."`
 }

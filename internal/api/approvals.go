@@ -16,7 +16,7 @@ func (a *API) getInbox(x exchange, _ *nothing) (client.Inbox, error) {
 	}
 	inbox.Sessions, err = a.Sessions.Unfinished(x.Context())
 	for _, s := range inbox.Sessions {
-		inbox.Titles[s.SessionID] = s.Title
+		inbox.Titles[s.SessionID], inbox.Folders[s.SessionID] = s.Title, s.Cwd
 	}
 	return inbox, err
 }

@@ -26,9 +26,9 @@ type Decision struct {
 	Detail string
 	// Call is the fingerprint of a deferred call.
 	Call string
-	// Where, Question and Options are as in client.Denial.
-	Where, Question string
-	Options         []string
+	// Why, Where, Question and Options are as in client.Denial.
+	Why, Where, Question string
+	Options              []string
 	// Unattended means that it was denied because nobody answered.
 	Unattended bool
 	// ReadOnly means that the call changes nothing.
@@ -87,7 +87,7 @@ func (a *Approver) decide(ctx context.Context, call gate.Call, builtin bool) (De
 	case gate.Allow:
 		d.settle(gate.Allow, j.Source, j.Reason)
 	case gate.Defer:
-		d.Detail, d.Call, d.Where = detail(call), fingerprint(call, j.Pinned), j.where(call, builtin)
+		d.Detail, d.Call, d.Why, d.Where = detail(call), fingerprint(call, j.Pinned), j.why(), j.where(call, builtin)
 		j = a.confirm(ctx, call, j, &d)
 	default:
 		d.settle(gate.Deny, j.Source, j.Reason)
@@ -183,19 +183,25 @@ func (j judgement) where(call gate.Call, builtin bool) string {
 	return inSandbox
 }
 
-func gateDialog(j judgement, d Decision) client.Dialog {
-	why := j.Source
+func (j judgement) why() string {
+	source := j.Source
 	if j.Pattern != "" {
-		why += ": " + j.Pattern
+		source += ": " + j.Pattern
 	}
+	return fmt.Sprintf("Mode: %s\nWhy: %s (%s)", j.mode, j.Reason, source)
+}
+
+const runsOutside = "\nThe whole line runs outside the sandbox, with your logins."
+
+func gateDialog(j judgement, d Decision) client.Dialog {
 	where := ""
 	if _, runs := d.call.Line(); j.Outside && runs {
-		where = "\nThe whole line runs outside the sandbox, with your logins."
+		where = runsOutside
 	}
 	return client.Dialog{
 		Method: dialog.Confirm, Kind: dialog.KindGate,
 		Title:   "Allow " + d.Entry.Tool + "?",
-		Message: fmt.Sprintf("%s\n\nMode: %s\nWhy: %s (%s)", j.Preview, j.mode, j.Reason, why) + where,
+		Message: j.Preview + "\n\n" + d.Why + where,
 		Tool:    d.Entry.Tool, Preview: j.Preview, Remember: j.Suggest, Detail: d.Detail, Call: d.Call, Where: d.Where,
 	}
 }

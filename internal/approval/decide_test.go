@@ -200,7 +200,8 @@ func TestYesThatCannotBeRememberedLeavesTheQuestionOpen(t *testing.T) {
 func TestRetryIsForTheExactCommandAndNoLooserThanItWasShown(t *testing.T) {
 	inBubble(t, "{}", func(t *testing.T, f *fixture) {
 		asked := f.expect(gate.Call{Tool: "bash", Input: json.RawMessage(`{"timeout": 5, "command": "git push origin main"}`)}, gate.Deny, sourceUnattended, "")
-		if d, ok := Expired(f.asked[0], gate.Auto); !ok || !d.Unattended || d.Allowed() || d.Call != asked.Call || d.Where != outside {
+		if d, ok := Expired(f.asked[0], gate.Auto); !ok || !d.Unattended || d.Allowed() || d.Call != asked.Call || d.Where != outside ||
+			d.Why != asked.Why || !strings.Contains(d.Why, "git push") {
 			t.Errorf("a restart would record %+v", d)
 		}
 		denial := client.Denial{TraceEntry: asked.Entry, Detail: asked.Detail}

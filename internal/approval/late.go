@@ -29,6 +29,8 @@ func unansweredDialog(d client.Dialog, mode gate.Mode) Decision {
 		Detail: d.Detail, Call: d.Call, Where: d.Where,
 	}
 	switch d.Kind {
+	case dialog.KindGate:
+		kept.Why = strings.TrimSuffix(strings.TrimPrefix(d.Message, d.Preview+"\n\n"), runsOutside)
 	case dialog.KindPlan:
 		kept.Entry.Tool = "exit_plan_mode"
 		kept.Options = slices.DeleteFunc(slices.Clone(d.Options), func(option string) bool { return option == keepPlanning })

@@ -2,18 +2,14 @@
 // finished. Nothing is sent until a browser subscribes or a webhook is set.
 //
 // Notices are a courtesy: the inbox is the record. One that cannot be delivered
-// after a few tries is logged and dropped.
+// is logged and dropped, and so is one that still waits when pier ends.
 package notify
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -60,10 +56,7 @@ type Options struct {
 }
 
 const (
-	maxPending  = 256
-	tries       = 3
 	tryLimit    = 10 * time.Second
-	longestWait = 2 * time.Minute
 	titleLength = 100
 	bodyLength  = 1500
 )
@@ -77,14 +70,14 @@ type Notifier struct {
 	stopped context.Context
 	stop    context.CancelFunc
 	mu      sync.Mutex
-	pending int
+	lines   map[string]*line // by the receiver's address
 	closed  bool
 	sending sync.WaitGroup
 }
 
 // New returns a Notifier, which must be closed.
 func New(o Options) *Notifier {
-	n := &Notifier{o: o, firstDelay: time.Second, client: &http.Client{
+	n := &Notifier{o: o, firstDelay: time.Second, lines: map[string]*line{}, client: &http.Client{
 		Timeout: tryLimit,
 		// A redirect would turn the POST into a GET, which looks like success.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -107,11 +100,10 @@ type notice struct {
 func (n *Notifier) Send(e Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.closed || n.pending >= maxPending {
-		n.o.Log.Warn("a notice was dropped", "session", e.SessionID, "pending", n.pending)
+	if n.closed {
+		n.o.Log.Warn("a notice was dropped, as pier is ending", "session", e.SessionID)
 		return
 	}
-	n.pending++
 	at := time.Now().UTC()
 	message := sync.OnceValue(func() notice {
 		if e.More != nil {
@@ -127,9 +119,6 @@ func (n *Notifier) Send(e Event) {
 		channels.Go(func() { n.report("the webhook", n.callWebhook(n.stopped, message)) })
 		n.report("a push service", n.push(n.stopped, message))
 		channels.Wait()
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.pending--
 	})
 }
 
@@ -148,56 +137,4 @@ func (n *Notifier) Close(ctx context.Context) {
 	n.sending.Wait()
 	n.stop()
 	n.client.CloseIdleConnections()
-}
-
-// refusal is a receiver's HTTP status.
-type refusal int
-
-func (r refusal) Error() string {
-	return fmt.Sprintf("it answered %d %s", int(r), http.StatusText(int(r)))
-}
-
-// deliver repeats a request while the receiver is unreachable or overloaded.
-func (n *Notifier) deliver(ctx context.Context, request func() (*http.Response, error)) error {
-	for try, delay := 1, n.firstDelay; ; try, delay = try+1, delay*4 {
-		response, err := request()
-		wait := max(delay, retryAfter(response))
-		err = outcome(response, err)
-		status, refused := errors.AsType[refusal](err)
-		if err == nil || try == tries || wait > longestWait || (refused && status < 500 && status != http.StatusTooManyRequests) {
-			return err
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return err
-		}
-	}
-}
-
-// retryAfter returns how long a receiver asked to be left alone, as push services do.
-func retryAfter(response *http.Response) time.Duration {
-	if response == nil {
-		return 0
-	}
-	asked := response.Header.Get("Retry-After")
-	if until, err := http.ParseTime(asked); err == nil {
-		return time.Until(until)
-	}
-	seconds, _ := strconv.ParseInt(asked, 10, 32) // zero if malformed, and the limit if too large
-	return time.Duration(seconds) * time.Second
-}
-
-func outcome(response *http.Response, err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err // the address is a secret, and the error is logged
-	} else if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 4<<10) // lets the connection be reused
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return refusal(response.StatusCode)
-	}
-	return nil
 }

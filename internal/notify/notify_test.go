@@ -201,7 +201,7 @@ func TestRetries(t *testing.T) {
 		statuses []int
 		requests int
 		logged   string
-	}{{[]int{503, 429}, 3, ""}, {[]int{500, 500, 500}, 3, "500"}, {[]int{400}, 1, "400"}, {[]int{302}, 1, "302"}} {
+	}{{[]int{503, 429, 429, 429}, 5, ""}, {[]int{500, 500, 500}, 3, "500"}, {[]int{400}, 1, "400"}, {[]int{302}, 1, "302"}} {
 		address, requests := receiver(t, c.statuses...)
 		n, log := notifier(t, address)
 		sendAndWait(n, event)
@@ -211,35 +211,38 @@ func TestRetries(t *testing.T) {
 	}
 }
 
-func TestAReceiverThatAsksForALongRestIsNotTriedAgain(t *testing.T) {
-	for _, rest := range []string{"3600", "99999999999999", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
-		var requests atomic.Int32
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			requests.Add(1)
-			w.Header().Set("Retry-After", rest)
+func TestARevokedDeviceDoesNotGetANoticeThatWaited(t *testing.T) {
+	n, log := notifier(t, "")
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == 1 && n.Forget(r.Context(), "lost") == nil {
 			w.WriteHeader(http.StatusTooManyRequests)
-		}))
-		t.Cleanup(server.Close)
-		n, log := notifier(t, server.URL)
-		if sendAndWait(n, event); requests.Load() != 1 || !strings.Contains(log.String(), "429") {
-			t.Errorf("after Retry-After %s: %d requests, and the log %q", rest, requests.Load(), log)
 		}
+	}))
+	defer server.Close()
+	subscribe(t, n, "lost", newBrowser().at(server.URL))
+	if sendAndWait(n, event); requests.Load() != 1 || log.Len() > 0 {
+		t.Errorf("%d requests, and the log %q", requests.Load(), log)
 	}
 }
 
 func TestAStalledReceiverBlocksNothingAndLeaksNothing(t *testing.T) {
-	release := make(chan struct{})
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
+	arrived, release := make(chan struct{}, 3), make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		arrived <- struct{}{}
+		<-release
+	}))
 	defer server.Close()
 	defer close(release)
 	n, log := notifier(t, server.URL+"/secret")
-	for range maxPending + 1 {
+	for range 3 {
 		n.Send(event)
 	}
+	<-arrived
 	ended, end := context.WithCancel(t.Context())
 	end()
 	n.Close(ended)
-	if text := log.String(); !strings.Contains(text, "dropped") || strings.Contains(text, "secret") || strings.Contains(text, event.Body) {
+	if text := log.String(); strings.Count(text, "did not reach the webhook") != 3 || strings.Contains(text, "secret") || strings.Contains(text, event.Body) {
 		t.Errorf("the log is %.500s", text)
 	}
 }

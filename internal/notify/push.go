@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"crypto/ecdh"
 	"crypto/sha256"
@@ -28,7 +29,7 @@ const (
 	subscriptionBucket = "push"
 	maxSubscriptions   = 100
 	maxEndpoint        = 2000
-	// keepFor is how long a push service holds a notice for a device that is off.
+	// keepFor is how long a push service holds a notice for a device that is off, and pier for a busy receiver.
 	keepFor = 12 * time.Hour
 	// recordSize is what every push is padded to. RFC 8030 promises 4,096 bytes, but
 	// Firefox on Android refuses much over 2,800. The longest notice fits.
@@ -170,7 +171,11 @@ func (n *Notifier) push(ctx context.Context, compose func() notice) error {
 	var sends sync.WaitGroup
 	for i, s := range all {
 		sends.Go(func() {
-			failures[i] = n.deliver(ctx, func() (*http.Response, error) {
+			failures[i] = n.deliver(ctx, s.Endpoint, func() (*http.Response, error) {
+				// A device that was revoked while the notice waited must not get it.
+				if now, err := n.o.Store.List(ctx, subscriptionBucket); err != nil || now[s.Endpoint] == nil {
+					return nil, cmp.Or(err, errWithdrawn)
+				}
 				// The library pads the payload in place.
 				return webpush.SendNotificationWithContext(ctx, slices.Clone(payload), &s.Subscription, &options)
 			})

@@ -57,7 +57,10 @@ func (n *Notifier) callWebhook(ctx context.Context, message func() notice) error
 	}
 	name, address := receiverAt(*u)
 	header, body := forms[name](message())
-	return n.deliver(ctx, func() (*http.Response, error) {
+	return n.deliver(ctx, address, func() (*http.Response, error) {
+		if n.o.Webhook() != configured {
+			return nil, errWithdrawn
+		}
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 		if err != nil {
 			return nil, err

@@ -92,7 +92,8 @@ func (s *Session) trace(ctx context.Context, decisions ...approval.Decision) err
 	denied := 0
 	for _, d := range decisions {
 		v := store.Verdict{
-			TraceEntry: d.Entry, Detail: d.Detail, Call: d.Call, Where: d.Where, Question: d.Question, Options: d.Options, Inbox: d.Unattended,
+			TraceEntry: d.Entry, Detail: d.Detail, Call: d.Call, Inbox: d.Unattended,
+			Why: d.Why, Where: d.Where, Question: d.Question, Options: d.Options,
 		}
 		if v.Detail != "" {
 			v.Conversation = s.conversation()

@@ -226,6 +226,7 @@ func toTraceEntry(d traceDocument) client.TraceEntry { return client.TraceEntry(
 // verdictDocument is a trace entry, with what a late answer to it needs.
 type verdictDocument struct {
 	traceDocument
+	Why          string   `json:"why,omitempty"`
 	Where        string   `json:"where,omitempty"`
 	Question     string   `json:"question,omitempty"`
 	Options      []string `json:"options,omitempty"`
@@ -233,11 +234,11 @@ type verdictDocument struct {
 }
 
 func fromVerdict(v Verdict) verdictDocument {
-	return verdictDocument{traceDocument(v.TraceEntry), v.Where, v.Question, v.Options, v.Conversation}
+	return verdictDocument{traceDocument(v.TraceEntry), v.Why, v.Where, v.Question, v.Options, v.Conversation}
 }
 
 func toVerdict(d verdictDocument) Verdict {
-	return Verdict{TraceEntry: toTraceEntry(d.traceDocument), Where: d.Where, Question: d.Question, Options: d.Options, Conversation: d.Conversation}
+	return Verdict{TraceEntry: toTraceEntry(d.traceDocument), Why: d.Why, Where: d.Where, Question: d.Question, Options: d.Options, Conversation: d.Conversation}
 }
 
 type dialogDocument struct {

@@ -23,11 +23,11 @@ func (w *script) replaceDialogs(id string, open []client.Dialog) {
 // Inbox returns what needs a person in any session that is not archived: dialogs
 // without their Detail, the most urgent first, and denials, oldest first.
 func (s *Store) Inbox(ctx context.Context) (client.Inbox, error) {
-	inbox := client.Inbox{Dialogs: []client.Dialog{}, Titles: map[string]string{}}
+	inbox := client.Inbox{Dialogs: []client.Dialog{}, Titles: map[string]string{}, Folders: map[string]string{}}
 	scanTitled := func(r row, into ...any) error {
 		var session sessionHead
 		err := r.Scan(append(into, asJSON(&session))...)
-		inbox.Titles[session.SessionID] = session.Title
+		inbox.Titles[session.SessionID], inbox.Folders[session.SessionID] = session.Title, session.Cwd
 		return err
 	}
 	// CROSS JOIN keeps SQLite from starting with the sessions, which are many.

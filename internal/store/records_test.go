@@ -54,11 +54,13 @@ func TestInboxSpansSessions(t *testing.T) {
 			Dialogs: []client.Dialog{dialog("b", 8, ""), dialog("a", 9, "")},
 			Denials: []client.Denial{denial("a", 0), denial("b", 1)},
 			Titles:  map[string]string{"a": "title of a", "b": "title of b"},
+			Folders: map[string]string{"a": session("a", 0).Cwd, "b": session("b", 0).Cwd},
 		})
 
 		f.write("a", store.Write{Dialogs: &[]client.Dialog{}, Dismiss: []string{"v0"}})
 		equal(t, must(f.Inbox(t.Context())), client.Inbox{
 			Dialogs: []client.Dialog{dialog("b", 8, "")}, Denials: []client.Denial{denial("b", 1)}, Titles: map[string]string{"b": "title of b"},
+			Folders: map[string]string{"b": session("b", 0).Cwd},
 		})
 	})
 }

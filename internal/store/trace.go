@@ -12,9 +12,9 @@ type Verdict struct {
 	client.TraceEntry
 	// Detail is the whole command or diff, and Call the call's fingerprint.
 	Detail, Call string
-	// Where, Question and Options are as in client.Denial.
-	Where, Question string
-	Options         []string
+	// Why, Where, Question and Options are as in client.Denial.
+	Why, Where, Question string
+	Options              []string
 	// Conversation names the one in which it was asked, if that is known.
 	Conversation string
 	// Inbox keeps the verdict before a person until it is dismissed.
@@ -80,5 +80,5 @@ func (s *Store) Waiting(ctx context.Context, id string) ([]Verdict, error) {
 
 // Denial is the verdict as the inbox shows it.
 func (v Verdict) Denial(sessionID string) client.Denial {
-	return client.Denial{SessionID: sessionID, TraceEntry: v.TraceEntry, Detail: v.Detail, Where: v.Where, Question: v.Question, Options: v.Options}
+	return client.Denial{SessionID: sessionID, TraceEntry: v.TraceEntry, Detail: v.Detail, Why: v.Why, Where: v.Where, Question: v.Question, Options: v.Options}
 }

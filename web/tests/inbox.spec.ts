@@ -1,9 +1,153 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import type { Locator, Page, Route } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
-import { button, cards, done, open, pick, replies } from "./support/page";
+import { inspect, looks } from "./support/looks";
+import { button, cards, composer, done, open, pick, replies } from "./support/page";
 import { write } from "./support/pier";
 import { tool } from "./support/script";
+
+const field = (page: Page) => page.getByLabel("Your answer");
+const toInbox = (page: Page) => page.getByRole("link", { name: /^Inbox/ }).click();
+const top = async (target: Locator) => (await target.boundingBox())?.y;
+
+/** Lists the answers and retries that the page sends from now on. */
+function answersOf(page: Page) {
+  const sent: unknown[] = [];
+  page.on("request", (request) => /\/(ui-response|retry)$/.test(request.url()) && sent.push(request.postDataJSON()));
+  return sent;
+}
+
+/**
+ * Clicks a button in the very moment in which an element comes or goes, which no driver outside the page can time.
+ * It returns once it is set, with the promise of that click.
+ */
+async function clickOnChange(page: Page, selector: string, target: string) {
+  const waiting = await page.evaluateHandle(
+    ([selector, target]) => {
+      const count = () => document.querySelectorAll(selector).length;
+      const before = count();
+      const clicked = new Promise<void>((resolve) =>
+        new MutationObserver((_, observer) => {
+          if (count() === before) return;
+          observer.disconnect();
+          resolve((document.querySelector(target) as HTMLElement).click());
+        }).observe(document.body, { childList: true, subtree: true }),
+      );
+      return { clicked };
+    },
+    [selector, target],
+  );
+  return () => waiting.evaluate(({ clicked }) => clicked);
+}
+
+test("a card that has just appeared, moved or been uncovered takes no click", async ({ page, pier }) => {
+  const [first, second] = [await pier.session({ mode: "ask" }), await pier.session({ mode: "ask" })];
+  await page.goto(`${pier.url}/?token=${pier.token}&view=inbox`);
+  await expect(page.getByText("Nothing needs you")).toBeVisible();
+  const sent = answersOf(page);
+  const allow = (name: string) => button(cards(page).filter({ hasText: `touch ${name}` }), "Allow");
+  async function misclick(selector: string, change: () => Promise<unknown>) {
+    const clicked = await clickOnChange(page, selector, ".card .primary");
+    await change();
+    await clicked();
+  }
+
+  await misclick(".card pre", () => first.send("!bash touch meant"));
+  await second.send("!bash touch slid");
+  for (const name of ["meant", "slid"]) await expect(allow(name)).toBeEnabled();
+  const aim = await top(allow("meant"));
+  await allow("meant").focus();
+  await misclick(".card", () => first.post("/abort"));
+  expect(await top(allow("slid"))).toBe(aim);
+  await page.keyboard.press("Enter");
+  await expect(allow("slid")).not.toBeFocused();
+
+  await expect(allow("slid")).toBeEnabled();
+  await misclick(".conditions .banner", async () => {
+    write(pier.configFile, "{");
+    await expect.poll(() => pier.api("GET", "info")).toHaveProperty("configError");
+    await page.evaluate(() => dispatchEvent(new Event("focus")));
+  });
+  pier.configure();
+  await expect(page.locator(".conditions .banner")).toBeHidden();
+
+  // A second click on something that lay over the card, and has gone.
+  await page.evaluate(() => {
+    const cover = Object.assign(document.createElement("dialog"), { style: "width: 100vw; height: 100vh" });
+    document.body.appendChild(cover).showModal();
+  });
+  await expect(allow("slid")).toBeEnabled();
+  await misclick("dialog", () => page.locator("dialog").evaluate((cover) => cover.remove()));
+
+  await button(page, "Deny").click();
+  await expect(cards(page)).toHaveCount(0);
+  expect(sent).toMatchObject([{ confirmed: false }]);
+});
+
+test("a half-typed answer outlasts navigation, a reload, its question's expiry and its end", async ({ page, pier }) => {
+  const session = await pier.session();
+  await open(page, session);
+  const question = `Which **port** should it use?\n\n- ${"The staging one is shared. ".repeat(6)}`;
+  await session.send(tool("ask", { question, options: ["3000", "8080"] }), tool("ask", { question: "And the host?" }));
+  await expect(cards(page).locator(".markdown strong")).toHaveText("port");
+  await field(page).fill("neither,");
+  await inspect(page, "question");
+  await toInbox(page);
+  await page.reload();
+  await expect(field(page)).toHaveValue("neither,");
+  await field(page).press("End");
+  await page.keyboard.type(" 9090");
+  await page.keyboard.press("Enter");
+
+  await expect(cards(page).getByRole("heading")).toHaveText("And the host?");
+  await expect(page.locator(".card")).toHaveCount(1);
+  expect(JSON.stringify(await session.get("/messages"))).toContain("The human answered: neither, 9090");
+  await field(page).fill("local");
+  await session.post("/abort");
+  await expect(page.locator(".card h2")).toHaveText("This question has closed");
+  await page.keyboard.type("host");
+  await button(page, "Move to the composer").click();
+  await expect(composer(page)).toHaveValue("localhost");
+  await expect(page.locator(".card")).toHaveCount(0);
+
+  // A restart expires what is open.
+  await session.send(tool("ask", { question: "Which region?", options: ["east", "west"] }));
+  await field(page).fill("nor");
+  await pier.kill();
+  await pier.start();
+  await expect(page.locator(".card h2")).toHaveText("This question still waits for an answer");
+  await page.keyboard.type("th");
+  await page.keyboard.press("Enter");
+  await expect.poll(async () => (await session.delivered()).join()).toContain("My answer is:\nnorth");
+});
+
+test("after a failed read and on a wrong clock, a card shows its time, folder, reason and whole command", async ({
+  page,
+  pier,
+}) => {
+  await page.setViewportSize(looks[1]);
+  await page.addInitScript(() => {
+    const { now } = Date;
+    Date.now = () => now() + 120_000;
+  });
+  const session = await pier.session();
+  await open(page, session);
+  await page.route("**/api/inbox", (route) => route.fulfill({ status: 503 }));
+  // Only the gate reads this line: nobody allows it.
+  await session.send(`!bash ${"echo checking the tide tables && ".repeat(16)}git push`);
+  await expect(page.locator(".subtitle .status")).toHaveText("Needs you");
+  await page.waitForResponse("**/api/inbox");
+  await page.unroute("**/api/inbox");
+
+  await expect(cards(page).getByRole("timer")).toHaveText(/^(9m \d+s|10m [01]s) left$/);
+  const [origin, why, command] = [".origin", ".why", "pre"].map((part) => cards(page).locator(part));
+  await expect(origin).toContainText(basename(pier.world.cwd));
+  await expect(why).toHaveText(/^Why: .*git push/);
+  for (const part of [origin, why, command, button(page, "Allow")]) await expect(part).toBeInViewport({ ratio: 0.99 });
+  expect(await top(why)).toBeLessThan(Number(await top(command)));
+  await inspect(page, "long-command");
+});
 
 test("three approvals that are open when a phone connects are each one tap from done", async ({ page, pier }) => {
   const names = ["one", "two", "three"];
@@ -40,8 +184,6 @@ test("a diff and a whole command can be read before approving, and a yes can be 
   await expect(cards(page).locator(".added")).toHaveText("+high");
   await button(page, "Allow").click();
   await expect(cards(page).locator("pre")).toHaveText(long.replace("\u202E", "‹U+202E›"));
-  // The rest of a double click that began on the card before must not allow this one.
-  await button(page, "Allow").evaluate((allow) => allow.dispatchEvent(new MouseEvent("click", { detail: 2 })));
   await button(page, "Deny").click();
   await expect(cards(page).locator("pre")).toHaveText("touch twice");
   await expect(cards(page).getByRole("button", { name: "Allow" })).toHaveCount(1);
@@ -62,14 +204,17 @@ test("a plan is rendered, sent back with feedback, then approved; questions are 
     tool("ask", { question: "Which port?", options: ["Hull", "Leith"] }),
   );
   await expect(cards(page).getByRole("heading", { name: "Steps" })).toBeVisible();
+  // The server hears of the click only after the last key.
+  const held = new Promise<Route>((resolve) => page.route("**/ui-response", resolve, { times: 1 }));
   await button(page, "Keep planning").click();
-  await page.getByLabel("Your answer").fill("add tests");
-  await page.keyboard.press("Enter");
+  await page.keyboard.type("add tests\n");
+  await (await held).fallback();
   await button(page, "Approve, and work in auto mode").click();
   await button(page, "Leith").click();
   await done(page);
   const transcript = JSON.stringify(await session.get("/messages"));
-  for (const phrase of ["add tests", "The plan is approved", "answered: Leith"]) expect(transcript).toContain(phrase);
+  for (const phrase of ["Their feedback:\\n\\nadd tests", "The plan is approved", "answered: Leith"])
+    expect(transcript).toContain(phrase);
 });
 
 test("a call that was denied unattended waits in the inbox to be allowed and retried", async ({ page, pier }) => {
@@ -78,8 +223,11 @@ test("a call that was denied unattended waits in the inbox to be allowed and ret
   await open(page, session);
   await session.send("!bash touch unattended");
   await expect(replies(page).last()).toHaveText("done");
-  await page.getByRole("link", { name: /^Inbox/ }).click();
-  await expect(page.locator(".card")).toContainText([/Nobody answered.*touch unattended/, /went unanswered.*Resume/s]);
+  await toInbox(page);
+  await expect(page.locator(".card")).toContainText([
+    /Nobody answered.*Why: ask mode.*touch unattended/s,
+    /went unanswered.*Resume/s,
+  ]);
   await button(page, "Allow and retry").click();
   await expect(page.getByText("Nothing needs you")).toBeVisible();
   await expect.poll(async () => (await session.delivered()).at(1)).toMatch(/touch unattended.*exit status 0/s);
@@ -91,8 +239,8 @@ test("a plan and a question that expired can still be answered", async ({ page, 
   await open(page, session);
   await session.send('!tool ask {"question":"Which port?"}\n!tool exit_plan_mode {"plan":"Step one"}');
   await expect(replies(page).last()).toHaveText("done");
-  await page.getByRole("link", { name: /^Inbox/ }).click();
-  await page.getByLabel("Your answer").fill("8080");
+  await toInbox(page);
+  await field(page).fill("8080");
   await button(page, "Answer").click();
   await expect(page.locator(".card")).toHaveCount(1);
   await button(page, "Approve, and work in auto mode").click();
@@ -145,10 +293,12 @@ test("an extension's dialogs, notices, widgets and tools are shown, and Stop wor
 
   await session.send(tool("survey", {}));
   await expect(page.locator(".widget")).toHaveText("depth <b>4 m</b>");
-  await expect(page.getByLabel("Your answer")).toHaveValue("calm");
-  await page.getByLabel("Your answer").fill("rough");
+  await expect(field(page)).toHaveValue("calm");
+  await field(page).fill("rough");
   await button(page, "Answer").click();
   await expect(page.locator(".notice")).toHaveText("wrote rough");
+  const [notice, queue] = [await page.locator(".notices").boundingBox(), await page.locator(".queue").boundingBox()];
+  expect(Number(notice?.x) + Number(notice?.width)).toBeLessThan(Number(queue?.x));
   await expect(cards(page)).toContainText("Never answered");
   await button(page, "Stop").click();
   await expect(cards(page)).toHaveCount(0);

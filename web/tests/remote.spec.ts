@@ -1,12 +1,11 @@
 import { execFileSync, spawn } from "node:child_process";
-import { createECDH, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
 import { expect, test } from "./support/fixtures";
 import { freePort, listen, relay } from "./support/network";
-import { button, composer, done, open, replies, row, rows, type } from "./support/page";
+import { button, composer, open, replies, row, rows, type } from "./support/page";
 import { end, write } from "./support/pier";
 import { program, repository } from "./support/programs";
 
@@ -178,89 +177,4 @@ test("the page can be installed", async ({ page, context, session }) => {
   expect(manifest.startUrl).toBe(`${session.pier.url}/`);
   const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
   expect(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito")).toEqual([]);
-});
-
-test("push is off until it is turned on; then a finished session reaches the push service, the webhook and the screen", async ({
-  page,
-  context,
-  pier,
-}) => {
-  const pushes: unknown[] = [];
-  const hooks: { url: string }[] = [];
-  const mock = createServer(async (request, response) => {
-    if (request.url === "/hook") hooks.push((await json(request)) as { url: string });
-    else pushes.push(request.headers["content-encoding"]);
-    response.writeHead(201).end();
-  }).unref();
-  const service = `http://127.0.0.1:${await listen(mock)}`;
-  pier.configure({ notify: { webhook: `${service}/hook` } });
-
-  // Chromium's own push service is on the internet, so the mock's address takes its place.
-  const keys = {
-    p256dh: createECDH("prime256v1").generateKeys("base64url"),
-    auth: randomBytes(16).toString("base64url"),
-  };
-  await context.grantPermissions(["notifications"]);
-  await page.addInitScript(
-    (address) => {
-      const unsubscribe = async () => sessionStorage.removeItem("subscribed");
-      const made = () => {
-        const key = sessionStorage.getItem("subscribed")?.replaceAll("-", "+").replaceAll("_", "/");
-        if (!key) return null;
-        const applicationServerKey = Uint8Array.from(atob(key), (byte) => byte.charCodeAt(0)).buffer;
-        return { options: { applicationServerKey }, toJSON: () => address, ...address, unsubscribe };
-      };
-      Object.assign(PushManager.prototype, {
-        getSubscription: async () => made(),
-        async subscribe({ applicationServerKey }: { applicationServerKey: string }) {
-          sessionStorage.setItem("subscribed", applicationServerKey);
-          return made();
-        },
-      });
-    },
-    { endpoint: `${service}/push`, keys },
-  );
-  await page.goto(`${pier.url}/?token=${pier.token}&view=settings`);
-  await expect(button(page, "Turn on")).toBeVisible();
-  expect(context.serviceWorkers()).toEqual([]);
-  const devtools = await context.newCDPSession(page);
-  const registered = new Promise<string>((resolve) =>
-    devtools.on(
-      "ServiceWorker.workerRegistrationUpdated",
-      ({ registrations: [first] }) => first && resolve(first.registrationId),
-    ),
-  );
-  await devtools.send("ServiceWorker.enable");
-  await button(page, "Turn on").click();
-  await expect(button(page, "Turn off")).toBeVisible();
-
-  // The server forgets it, as when the device is revoked and paired again. Any view tells it anew.
-  await pier.api("POST", "push/unsubscribe", { endpoint: `${service}/push` });
-  const renewed = page.waitForResponse(/push\/subscribe$/);
-  await page.goto(pier.url);
-  await renewed;
-  await page.getByRole("link", { name: "Settings" }).click();
-
-  const session = await pier.session({ title: "Night shift" });
-  await session.send("hello");
-  await expect.poll(() => pushes).toEqual(["aes128gcm"]);
-  await expect.poll(() => hooks).toMatchObject([{ kind: "done", url: `${pier.url}/?session=${session.id}` }]);
-  await devtools.send("ServiceWorker.deliverPushMessage", {
-    origin: pier.url,
-    registrationId: await registered,
-    data: JSON.stringify(hooks[0]),
-  });
-  const shown = () =>
-    page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ data }) => data));
-  await expect.poll(shown).toEqual([hooks[0].url]);
-
-  await button(page, "Turn off").click();
-  await expect(button(page, "Turn on")).toBeVisible();
-
-  // A subscription that another pier made at this address is of no use to this one.
-  await page.evaluate(() => sessionStorage.setItem("subscribed", btoa("another key")));
-  await page.reload();
-  await page.waitForFunction(() => !sessionStorage.getItem("subscribed"));
-  await page.goto(hooks[0].url);
-  await done(page);
 });

@@ -85,6 +85,8 @@ func (a *asker) prompt() {
 		choices = fmt.Sprintf("Type yes, no, or session to allow %s from now on", strings.Join(d.Remember, ", "))
 	case d.Method == dialog.Confirm:
 		choices = "Type yes or no"
+	case d.Method == dialog.Select && d.Kind == dialog.KindAsk:
+		choices = "Type a number, or your own answer"
 	case d.Method == dialog.Select:
 		choices = "Type a number"
 	}

@@ -26,11 +26,11 @@ const TOOLS = [
     parameters: {
       type: "object",
       properties: {
-        question: { type: "string" },
+        question: { type: "string", description: "In Markdown" },
         options: {
           type: "array",
           items: { type: "string" },
-          description: "Answers to choose from; omit for free text",
+          description: "Answers to choose from. The user can always type another",
         },
       },
       required: ["question"],

@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import { refusal, t } from "../i18n";
 import { parsed } from "../lib/parsed";
+import { learnTime } from "../lib/clock";
 import type { Uploaded } from "./types";
 
 export const signedIn = signal(true);
@@ -48,7 +49,9 @@ async function call<T>(url: string, init: RequestInit, deadlineMs = answerDeadli
   let response: Response;
   let text: string;
   try {
+    const askedAt = Date.now();
     response = await fetch(url, { ...init, signal: over });
+    learnTime(response, askedAt);
     text = await response.text();
   } catch {
     throw new ApiError(0, t("pier cannot be reached."));

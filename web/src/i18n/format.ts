@@ -1,13 +1,16 @@
 // Times and amounts, in the reader's language.
 import { computed, signal } from "@preact/signals";
+import { serverNow } from "../lib/clock";
 import { language, t } from ".";
 
+/** Returns a reader of the server's time. A component that calls it is drawn again so often. */
 function clock(everyMs: number) {
-  const now = signal(Date.now());
-  setInterval(() => {
-    now.value = Date.now();
-  }, everyMs);
-  return now;
+  const ticks = signal(0);
+  setInterval(() => ticks.value++, everyMs);
+  return () => {
+    ticks.value;
+    return serverNow();
+  };
 }
 
 const second = clock(1000);
@@ -21,13 +24,13 @@ export function duration(ms: number): string {
 }
 
 /** The time left until a moment. A component that calls this ticks. */
-export const timeLeft = (moment: string) => duration(Date.parse(moment) - Math.max(second.value, Date.now()));
+export const timeLeft = (moment: string) => duration(Date.parse(moment) - second());
 
 /** The milliseconds since a reading of this device's clock. A component that calls this ticks. */
 export const timeSince = (reading: number) => Math.max(second.value, Date.now()) - reading;
 
 export function ago(moment: string): string {
-  const minutes = Math.floor((halfMinute.value - Date.parse(moment)) / 60_000);
+  const minutes = Math.floor((halfMinute() - Date.parse(moment)) / 60_000);
   if (minutes < 1) return t("now");
   if (minutes < 60) return t("{0}m", minutes);
   if (minutes < 24 * 60) return t("{0}h", Math.floor(minutes / 60));
@@ -43,7 +46,7 @@ const times = computed(() => new Intl.DateTimeFormat(language.value, { timeStyle
 /** The local time of a moment, with its date unless that is today's. */
 export function clockTime(moment: string): string {
   const date = new Date(moment);
-  return date.toDateString() === new Date().toDateString() ? times.value.format(date) : dateTime(moment);
+  return date.toDateString() === new Date(serverNow()).toDateString() ? times.value.format(date) : dateTime(moment);
 }
 
 export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;

@@ -1,97 +1,58 @@
-import type { ComponentChildren } from "preact";
-import { get, post, sessionPath } from "../api/http";
-import type { Answer, Dialog } from "../api/types";
+import { get, sessionPath } from "../api/http";
+import type { Dialog } from "../api/types";
 import { fromServer, t } from "../i18n";
-import { timeLeft } from "../i18n/format";
 import { revealed, withoutColours } from "../lib/plain";
-import { refreshInbox } from "../state/server";
-import { Markdown } from "../text/markdown";
+import { attempt } from "../state/notices";
 import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
 import { backToComposer } from "../ui/focus";
-import { Form } from "../ui/form";
-import { Icon } from "../ui/icon";
 import { Await, useLoad } from "../ui/load";
 import { Menu, MenuItem } from "../ui/menu";
-import { Call } from "./call";
-
-type Reply = Omit<Answer, "id">;
-
-const Countdown = ({ until }: { until: string }) => <small role="timer">{t("{0} left", timeLeft(until))}</small>;
+import { Steady } from "../ui/steady";
+import { Card } from "./card";
+import { keepPlanning } from "./questions";
+import { type Reply, reply } from "./replies";
+import { Call, Plan, Why } from "./subject";
 
 /** pier's own questions are put in the reader's language. */
-function wording({ kind, title, message = "", tool = "", preview = "" }: Dialog) {
-  switch (kind) {
-    case "gate": // the message begins with the call, which the card shows whole
-      return {
-        title: t("Allow {0}?", tool),
-        message: revealed(message.slice(preview.length).trim()).replace(/.+/g, fromServer),
-      };
-    case "plan":
-      return { title: t("Approve this plan?"), message };
-    case "feedback":
-      return { title: t("What should change in the plan?"), message };
-    default:
-      return { title, message };
-  }
+function heading({ kind, title, tool = "" }: Dialog) {
+  if (kind === "gate") return t("Allow {0}?", tool);
+  return kind === "plan" ? t("Approve this plan?") : title;
 }
 
-export function DialogCard({ dialog, origin }: { dialog: Dialog; origin?: ComponentChildren }) {
-  const { sessionId, id, kind } = dialog;
-  const detailed = kind === "gate" || kind === "plan";
+/** An open dialog that is answered with a button. */
+export function DialogCard({ dialog }: { dialog: Dialog }) {
+  const { sessionId, id, kind, method, tool, message = "", preview = "" } = dialog;
+  const gate = kind === "gate";
+  const detailed = gate || kind === "plan";
   const whole = useLoad(() => (detailed ? get<Dialog>(sessionPath(sessionId, "dialogs", id)) : undefined), [id]);
   const [busy, run] = useAction();
-  function send(reply: Reply) {
+  function answer(given: Reply) {
     backToComposer();
-    return post(sessionPath(sessionId, "ui-response"), { id, ...reply }).finally(refreshInbox);
+    return run(() => reply(dialog, given));
   }
 
-  const { title, message } = wording(dialog);
+  const Choices = method === "confirm" ? Confirm : Select;
   return (
-    <article class="card asking" data-pier-dialog={dialog.method}>
-      <header>
-        <Icon name={kind === "gate" ? "warning" : "inbox"} />
-        <h2 class="verbatim">{withoutColours(title)}</h2>
-        <Countdown until={dialog.expiresAt} />
-      </header>
-      {origin}
-      {(detailed || message) && (
-        <div class="card-body" tabIndex={0}>
-          {detailed && (
-            <Await loaded={whole}>
-              {({ detail, preview = "" }) =>
-                kind === "plan" ? (
-                  <Markdown text={detail ?? ""} />
-                ) : (
-                  <Call tool={dialog.tool} text={detail || preview} />
-                )
-              }
-            </Await>
-          )}
-          {message && <p class={`verbatim ${kind === "gate" ? "why" : ""}`}>{withoutColours(message)}</p>}
-        </div>
+    <Card
+      sessionId={sessionId}
+      icon={gate ? "warning" : "inbox"}
+      title={withoutColours(heading(dialog))}
+      dialog={dialog}
+    >
+      {/* The message begins with the call, which the card shows whole. */}
+      {gate && <Why lines={message.slice(preview.length)} />}
+      {detailed && (
+        <Await loaded={whole}>
+          {({ detail = "" }) => (gate ? <Call tool={tool} text={detail || preview} /> : <Plan text={detail} />)}
+        </Await>
       )}
+      {!gate && message && <p class="verbatim">{withoutColours(message)}</p>}
       {/* Nothing can be approved before it can be read. */}
-      <fieldset disabled={busy || (detailed && !whole.value)}>
-        {dialog.method === "confirm" && <Confirm dialog={dialog} answer={(reply) => run(() => send(reply))} />}
-        {dialog.method === "select" && <Select dialog={dialog} answer={(reply) => run(() => send(reply))} />}
-        {(dialog.method === "input" || dialog.method === "editor") && (
-          <Form submit={(field) => send({ value: field("value") })}>
-            {dialog.method === "input" ? (
-              <input name="value" aria-label={t("Your answer")} autocomplete="off" placeholder={dialog.placeholder} />
-            ) : (
-              <textarea name="value" aria-label={t("Your answer")} rows={5} defaultValue={dialog.prefill} />
-            )}
-            <div class="actions">
-              <Button onClick={() => run(() => send({ cancelled: true }))}>{t("Dismiss")}</Button>
-              <Button kind="primary" type="submit">
-                {t("Answer")}
-              </Button>
-            </div>
-          </Form>
-        )}
-      </fieldset>
-    </article>
+      <Steady class={method === "select" ? "options" : ""} disabled={busy || (detailed && !whole.value)}>
+        <Choices dialog={dialog} answer={answer} />
+      </Steady>
+    </Card>
   );
 }
 
@@ -104,7 +65,7 @@ function Confirm({ dialog, answer }: ChoiceProps) {
   const gate = dialog.kind === "gate";
   const rules = revealed(dialog.remember?.join(", ") ?? "");
   return (
-    <div class="actions">
+    <>
       {rules && (
         <Menu label={t("For later calls")} face={t("Remember")}>
           <MenuItem
@@ -123,16 +84,20 @@ function Confirm({ dialog, answer }: ChoiceProps) {
       <Button kind="primary" onClick={() => answer({ confirmed: true })}>
         {gate ? t("Allow") : t("Yes")}
       </Button>
-    </div>
+    </>
   );
 }
 
 function Select({ dialog, answer }: ChoiceProps) {
   const plan = dialog.kind === "plan";
+  const { options = [] } = dialog;
+  // A plan's first option approves it, and its last sends it back.
+  const pick = (value: string) =>
+    plan && value === options.at(-1) ? attempt(keepPlanning(dialog, value)) : answer({ value });
   return (
-    <div class="actions options">
-      {dialog.options?.map((value, i) => (
-        <Button key={i} kind={plan && i === 0 ? "primary" : undefined} onClick={() => answer({ value })}>
+    <>
+      {options.map((value, i) => (
+        <Button key={i} kind={plan && i === 0 ? "primary" : undefined} onClick={() => pick(value)}>
           {plan ? fromServer(value) : withoutColours(value)}
         </Button>
       ))}
@@ -141,6 +106,6 @@ function Select({ dialog, answer }: ChoiceProps) {
           {t("Dismiss")}
         </Button>
       )}
-    </div>
+    </>
   );
 }

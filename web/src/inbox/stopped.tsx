@@ -1,15 +1,14 @@
 import type { ComponentChildren } from "preact";
 import type { Aside, Session } from "../api/types";
 import { t } from "../i18n";
-import { ago } from "../i18n/format";
 import { explain, isFailedCheck, whyAside } from "../model/pauses";
 import { CheckSteps, Restore, Resume } from "../plan/steps";
-import { titleOf } from "../state/names";
 import { isStuck } from "../state/server";
 import { More } from "../ui/button";
-import { Icon, type IconName } from "../ui/icon";
-import { Link } from "../ui/link";
+import type { IconName } from "../ui/icon";
 import { usePortion } from "../ui/portion";
+import { Steady } from "../ui/steady";
+import { Card } from "./card";
 
 const cardsAtOnce = 30;
 
@@ -34,22 +33,22 @@ function Parked({ session }: { session: Session }) {
   const { sessionId, pause, pauseReason, updatedAt } = session;
   const { title, detail } = explain(pause, pauseReason);
   return (
-    <Card session={session} icon="pause" title={title} at={updatedAt} detail={detail}>
+    <StoppedCard session={session} icon="pause" title={title} at={updatedAt} detail={detail}>
       {isFailedCheck(pause) ? <CheckSteps sessionId={sessionId} /> : <Resume sessionId={sessionId} />}
-    </Card>
+    </StoppedCard>
   );
 }
 
 function SetAside({ session, aside }: { session: Session; aside: Aside }) {
   const title = t("Set aside: {0}", aside.text.split("\n", 1)[0] ?? "");
   return (
-    <Card session={session} icon="archive" title={title} at={aside.at} detail={whyAside(aside)} view="review">
+    <StoppedCard session={session} icon="archive" title={title} at={aside.at} detail={whyAside(aside)} view="review">
       <Restore sessionId={session.sessionId} task={aside.task} />
-    </Card>
+    </StoppedCard>
   );
 }
 
-interface CardProps {
+interface StoppedProps {
   session: Session;
   view?: string;
   icon: IconName;
@@ -59,21 +58,13 @@ interface CardProps {
   children: ComponentChildren;
 }
 
-function Card({ session, view, icon, title, at, detail, children }: CardProps) {
+function StoppedCard({ session, detail, children, ...card }: StoppedProps) {
   return (
-    <article class="card">
-      <header>
-        <Icon name={icon} />
-        <h2>{title}</h2>
-        <small>{ago(at)}</small>
-      </header>
-      <Link class="origin clip" to={{ session: session.sessionId, view }}>
-        {titleOf(session.title)}
-      </Link>
+    <Card sessionId={session.sessionId} {...card}>
       <p class="particulars" tabIndex={0}>
         {detail}
       </p>
-      <div class="actions">{children}</div>
-    </article>
+      <Steady subject={card.title}>{children}</Steady>
+    </Card>
   );
 }

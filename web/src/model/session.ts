@@ -72,6 +72,7 @@ export class OpenSession implements Listener {
       if (this.reports === before) this.learn(info); // otherwise the stream has said something newer
     } catch (error) {
       this.missing.value = isMissing(error);
+      throw error;
     }
   });
 

@@ -78,6 +78,7 @@ export class Transcript {
       if (this.doubted === doubted) this.doubted = undefined;
     } catch (error) {
       if (!this.loaded.value) this.error.value = messageOf(error);
+      throw error;
     }
   });
 

@@ -6,6 +6,7 @@ import type { OpenSession } from "../model/session";
 import { attempt } from "../state/notices";
 import { Banner } from "../ui/banner";
 import { Button, IconButton } from "../ui/button";
+import { Steady } from "../ui/steady";
 
 /** What a person should know of a session before walking away from it. */
 export function Advice({ session }: { session: OpenSession }) {
@@ -46,13 +47,17 @@ export function Advice({ session }: { session: OpenSession }) {
           title={t("This folder is not trusted")}
           detail={t("pi skipped its extensions, skills and settings. Trusting it lets them run code.")}
         >
-          <Button onClick={() => attempt(update(session.id, { trusted: true }))}>{t("Trust it")}</Button>
+          <Steady>
+            <Button onClick={() => attempt(update(session.id, { trusted: true }))}>{t("Trust it")}</Button>
+          </Steady>
           {dismiss("trust")}
         </Banner>
       )}
       {unknown.length > 0 && (
         <Banner title={t("These tools will ask before they run")} detail={unknown.join(", ")}>
-          <Button onClick={() => attempt(allow())}>{t("Allow for this session")}</Button>
+          <Steady subject={unknown.join()}>
+            <Button onClick={() => attempt(allow())}>{t("Allow for this session")}</Button>
+          </Steady>
           {dismiss(...unknown.map((tool) => `tool:${tool}`))}
         </Banner>
       )}

@@ -6,7 +6,9 @@ import type { Inbox, Info, Session, SessionPage } from "../api/types";
 import { refresher } from "../lib/refresher";
 
 export const info = signal<Info>();
-export const inbox = signal<Inbox>({ dialogs: [], denials: [], sessions: [], titles: {} });
+export const inbox = signal<Inbox>({ dialogs: [], denials: [], sessions: [], titles: {}, folders: {} });
+/** Until then the inbox is unknown, not empty. */
+export const inboxRead = signal(false);
 
 /** A queue that a person has paused or stopped is not in the inbox. */
 export const isStuck = ({ status, pause }: Partial<Session>) =>
@@ -32,6 +34,7 @@ export const sessions = computed(() =>
 
 export const refreshInbox = refresher(async () => {
   inbox.value = await get<Inbox>("inbox");
+  inboxRead.value = true;
 });
 
 let infoTimer: ReturnType<typeof setTimeout> | undefined;

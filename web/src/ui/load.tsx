@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../api/http";
 import { t } from "../i18n";
+import { retryLater } from "../lib/retry";
 
 interface Loaded<T> {
   value?: T;
@@ -9,19 +10,28 @@ interface Loaded<T> {
   reload(): void;
 }
 
-/** Reads a value whenever a dependency changes, and aborts the read before. The last value stays until the next arrives. */
+/**
+ * Reads a value whenever a dependency changes, and aborts the read before. The last value stays until the next arrives.
+ * A failure that may pass is shown, and tried again.
+ */
 export function useLoad<T>(read: (signal: AbortSignal) => Promise<T> | undefined, dependencies: unknown[]): Loaded<T> {
   const [state, setState] = useState<{ value?: T; error?: string }>({});
   const [round, setRound] = useState(0);
   // A layout effect, so that the request does not wait for a paint.
   useLayoutEffect(() => {
     const reading = new AbortController();
-    Promise.resolve(read(reading.signal))
-      .then(
+    async function load(failures: number) {
+      if (reading.signal.aborted) return;
+      const outcome = await Promise.resolve(read(reading.signal)).then(
         (value) => ({ value }),
-        (error) => ({ error: messageOf(error) }),
-      )
-      .then((outcome) => reading.signal.aborted || setState(outcome));
+        (error) => {
+          retryLater(error, failures, () => load(failures + 1));
+          return { error: messageOf(error) };
+        },
+      );
+      if (!reading.signal.aborted) setState(outcome);
+    }
+    load(0);
     return () => reading.abort();
   }, [...dependencies, round]);
   return { ...state, reload: () => setRound((n) => n + 1) };
