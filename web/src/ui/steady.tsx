@@ -91,7 +91,12 @@ function lookAround() {
 function lookSoon() {
   if (guards.size > 0) frame ||= requestAnimationFrame(lookAround);
 }
-new MutationObserver(lookSoon).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+new MutationObserver(lookSoon).observe(document, {
+  subtree: true,
+  childList: true,
+  attributes: true,
+  characterData: true,
+});
 for (const type of ["scroll", "resize", "toggle"]) addEventListener(type, lookSoon, { capture: true });
 document.addEventListener("visibilitychange", lookAround);
 
@@ -116,7 +121,14 @@ export function Steady({ subject, disabled, class: extra = "", children }: Stead
   }, [subject, disabled]);
   const judge = (event: Event) => guard.current?.judge(event);
   return (
-    <fieldset ref={row} class={`actions steady ${extra}`} disabled={disabled} aria-disabled={disabled || !resting} onPointerDownCapture={judge} onClickCapture={judge}>
+    <fieldset
+      ref={row}
+      class={`actions steady ${extra}`}
+      disabled={disabled}
+      aria-disabled={disabled || !resting}
+      onPointerDownCapture={judge}
+      onClickCapture={judge}
+    >
       {children}
     </fieldset>
   );
