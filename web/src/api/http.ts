@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { refusal, t } from "../i18n";
-import { parsed } from "../lib/parsed";
 import { learnTime } from "../lib/clock";
+import { parsed } from "../lib/parsed";
 import type { Uploaded } from "./types";
 
 export const signedIn = signal(true);

@@ -605,6 +605,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the command rows that ran among the messages */
+        get: operations["listCommandRuns"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/dialogs/{dialog}": {
         parameters: {
             query?: never;
@@ -1135,6 +1152,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/tasks/{row}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a task's changes as one diff */
+        get: operations["getTaskDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/terminals": {
         parameters: {
             query?: never;
@@ -1472,6 +1506,25 @@ export interface components {
             /** @description pier, extension, prompt or skill. */
             source: string;
         };
+        CommandRun: {
+            /** Format: int64 */
+            durationMs: number;
+            /** @description Without the slash or a scope. */
+            name: string;
+            /** @enum {string} */
+            outcome: "running" | "done" | "failed" | "stopped" | "interrupted";
+            /** @description The end of what it printed. Unless it is done, the first line says why. */
+            output?: string;
+            rowId: string;
+            /** Format: date-time */
+            startedAt: string;
+            /** @description The start of the row's text. */
+            text: string;
+        };
+        CommandRuns: {
+            /** @description The latest 1,000, oldest first, without those that a rewind took out. */
+            commands: components["schemas"]["CommandRun"][];
+        };
         Control: {
             code?: string;
             /**
@@ -1531,6 +1584,8 @@ export interface components {
              * @enum {string}
              */
             where?: "sandbox" | "outside" | "extension";
+            /** @description The mode, and why the gate asked about the call. */
+            why?: string;
         };
         Device: {
             /** Format: date-time */
@@ -1742,6 +1797,10 @@ export interface components {
         Inbox: {
             denials: components["schemas"]["Denial"][];
             dialogs: components["schemas"]["Dialog"][];
+            /** @description Session folders by id. */
+            folders: {
+                [key: string]: string;
+            };
             /** @description Those that are parked, or have tasks set aside. */
             sessions: components["schemas"]["Session"][];
             /** @description Session titles by id. */
@@ -2523,6 +2582,11 @@ export interface components {
              * @description Rows in the queue.
              */
             queued: number;
+            /**
+             * Format: int64
+             * @description Changes once there is news to read among the runs, the command rows or the report.
+             */
+            runsStamp?: number;
             /** @description What holds for its commands, on the machine that answers. */
             sandbox?: components["schemas"]["Sandbox"];
             /** @description pi's file for the present conversation. Empty before the first run. */
@@ -2563,6 +2627,15 @@ export interface components {
             /** Format: int64 */
             tokens: number;
         };
+        TaskDiff: {
+            files?: components["schemas"]["FileChange"][];
+            /**
+             * Format: int64
+             * @description How many more files changed, past the limit of 2,000.
+             */
+            omitted?: number;
+            remarks?: string[];
+        };
         TaskReport: {
             /** @description Its last /until or /verify. */
             check?: components["schemas"]["CheckReport"];
@@ -2587,6 +2660,8 @@ export interface components {
             runs?: string[];
             /** @description The start of its message, or of a command that belongs to no task. */
             text: string;
+            /** @description If it is undone, and not by a rewind: the record whose undo brings it back. */
+            undoneBy?: string;
         };
         Terminal: {
             id: string;
@@ -2665,6 +2740,8 @@ export interface components {
             agent?: boolean;
             /** @description Only this one of the row's files. */
             path?: string;
+            /** @description The whole task that the row began, with its steers and whatever its checks wrote. */
+            task?: boolean;
         };
         Undone: {
             /** @description After a rewind, the rows that it took out, oldest first, for queueing them again. */
@@ -4070,6 +4147,40 @@ export interface operations {
             };
         };
     };
+    listCommandRuns: {
+        parameters: {
+            query?: {
+                /** @description Unix milliseconds, as in a message's timestamp. */
+                since?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommandRuns"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getDialog: {
         parameters: {
             query?: never;
@@ -5261,6 +5372,38 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["Frame"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getTaskDiff: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                row: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskDiff"];
                 };
             };
             /** @description Error */

@@ -27,7 +27,10 @@ export function duration(ms: number): string {
 export const timeLeft = (moment: string) => duration(Date.parse(moment) - second());
 
 /** The milliseconds since a reading of this device's clock. A component that calls this ticks. */
-export const timeSince = (reading: number) => Math.max(second.value, Date.now()) - reading;
+export function timeSince(reading: number): number {
+  second();
+  return Date.now() - reading;
+}
 
 export function ago(moment: string): string {
   const minutes = Math.floor((halfMinute() - Date.parse(moment)) / 60_000);

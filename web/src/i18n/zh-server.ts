@@ -75,7 +75,6 @@ export const sentences = {
   "Too many new files to track in: {0}.": "新文件过多，未跟踪：{0}。",
   "Others changed the same lines between its rows, so changes made meanwhile are among these.":
     "在它的各条目之间，相同的行被别处修改过，那些更改也在其中。",
-  "exit status {0}": "退出码 {0}",
   "Repair what makes this check fail: {0}": "修复导致此检查失败的问题：{0}",
   "The diffs cannot be shown: {0}": "无法显示差异：{0}",
   "its checkpoints are gone": "它的检查点已不存在",

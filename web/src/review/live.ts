@@ -29,6 +29,7 @@ export function useLive<T>(session: OpenSession, name: string, read: () => Promi
           setState({ value });
         } catch (error) {
           setState(({ value }) => ({ value: outcomeUnknown(error) ? value : undefined, error: messageOf(error) }));
+          throw error;
         }
         await rest(Math.max(leastRestMs, performance.now() - began));
       }),

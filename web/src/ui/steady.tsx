@@ -89,7 +89,7 @@ function lookAround() {
 
 /** A move that none of these reveal is seen at the next press, which is then refused. */
 function lookSoon() {
-  if (guards.size > 0) frame ||= requestAnimationFrame(lookAround);
+  if (guards.size > 0 && !frame) frame = requestAnimationFrame(lookAround);
 }
 new MutationObserver(lookSoon).observe(document, {
   subtree: true,

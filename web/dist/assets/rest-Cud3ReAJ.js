@@ -1,1 +1,0 @@
-var e=e=>new Promise(t=>setTimeout(t,e));export{e as t};

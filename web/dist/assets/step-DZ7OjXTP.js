@@ -1,1 +1,0 @@
-import{B as e,F as t,_t as n,at as r,st as i,w as a}from"./index-Q1UhXkAv.js";function o({label:o,kind:s,act:c}){let[l,u]=a(),d=n(void 0);async function f(){d.current??=i();try{await c(d.current),d.current=void 0}catch(e){throw r(e)||(d.current=void 0),e}}return e(t,{kind:s,"aria-busy":l,onClick:e=>e.detail<2&&u(f),children:o})}export{o as t};
