@@ -140,6 +140,9 @@ func everyRoute(t *testing.T, sessionID string) (requests []string) {
 	check(t, json.Unmarshal(must(os.ReadFile("../../docs/openapi.json"))(t), &description))
 	for path, methods := range description.Paths {
 		path = regexp.MustCompile(`{\w+}`).ReplaceAllString(strings.Replace(path, "{id}", sessionID, 1), "0")
+		if strings.HasSuffix(path, "/arrival") {
+			path += "?key=k"
+		}
 		for method := range methods {
 			requests = append(requests, strings.ToUpper(method)+" /api"+path)
 		}
