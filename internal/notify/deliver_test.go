@@ -19,8 +19,8 @@ type busyReceiver struct {
 	got   []string
 }
 
-func (r *busyReceiver) request(name string) func() (*http.Response, error) {
-	return func() (*http.Response, error) {
+func (r *busyReceiver) deliver(ctx context.Context, n *Notifier, name string) error {
+	return n.deliver(ctx, fmt.Sprintf("%p", r), func() (*http.Response, error) {
 		r.got = append(r.got, fmt.Sprint(name, " at ", time.Since(r.began)))
 		response := &http.Response{StatusCode: http.StatusCreated, Body: http.NoBody}
 		if len(r.rests) > 0 {
@@ -28,7 +28,7 @@ func (r *busyReceiver) request(name string) func() (*http.Response, error) {
 			r.rests = r.rests[1:]
 		}
 		return response, nil
-	}
+	})
 }
 
 func TestARestHoldsForEveryNotice(t *testing.T) {
@@ -45,7 +45,7 @@ func TestARestHoldsForEveryNotice(t *testing.T) {
 			n, r := New(Options{}), busyReceiver{rests: c.rests, began: time.Now()}
 			outcomes := make(chan error, 2)
 			for _, name := range []string{"old", "new"} {
-				go func() { outcomes <- n.deliver(t.Context(), "busy", r.request(name)) }()
+				go func() { outcomes <- r.deliver(t.Context(), n, name) }()
 				time.Sleep(time.Millisecond)
 			}
 			lost := slices.DeleteFunc([]error{<-outcomes, <-outcomes}, func(err error) bool { return err == nil })
@@ -62,13 +62,13 @@ func TestARestingReceiverHoldsUpOnlyItsOwnLine(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		var waiting sync.WaitGroup
 		for range maxWaiting {
-			waiting.Go(func() { _ = n.deliver(ctx, "busy", busy.request("one")) })
+			waiting.Go(func() { _ = busy.deliver(ctx, n, "one") })
 		}
 		synctest.Wait()
-		if err := n.deliver(ctx, "busy", busy.request("too many")); !errors.Is(err, errCrowded) {
+		if err := busy.deliver(ctx, n, "too many"); !errors.Is(err, errCrowded) {
 			t.Errorf("a full line gave %v", err)
 		}
-		if err := n.deliver(ctx, "idle", idle.request("other")); err != nil || !slices.Equal(idle.got, []string{"other at 0s"}) {
+		if err := idle.deliver(ctx, n, "other"); err != nil || !slices.Equal(idle.got, []string{"other at 0s"}) {
 			t.Errorf("the other receiver got %q, %v", idle.got, err)
 		}
 		stop()

@@ -105,6 +105,7 @@ func (n *Notifier) Send(e Event) {
 		return
 	}
 	at := time.Now().UTC()
+	// It is composed in its turn, or the next notice would overtake one that is slow to compose.
 	message := sync.OnceValue(func() notice {
 		if e.More != nil {
 			e.Body = strings.TrimSpace(e.Body + "\n" + e.More(n.stopped))

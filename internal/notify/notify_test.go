@@ -196,6 +196,26 @@ func TestWebhook(t *testing.T) {
 	}
 }
 
+func TestANoticeIsComposedInItsTurn(t *testing.T) {
+	for _, channel := range []string{"webhook", "push"} {
+		address, _ := receiver(t)
+		n, _ := notifier(t, map[string]string{"webhook": address}[channel])
+		if channel == "push" {
+			subscribe(t, n, "", newBrowser().at(address))
+		}
+		var inTurn bool
+		sendAndWait(n, Event{Kind: Done, More: func(context.Context) string {
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			inTurn = n.lines[address] != nil && len(n.lines[address].turn) == 1
+			return ""
+		}})
+		if !inTurn {
+			t.Errorf("by %s, a later notice could overtake one that is slow to compose", channel)
+		}
+	}
+}
+
 func TestRetries(t *testing.T) {
 	for _, c := range []struct {
 		statuses []int

@@ -145,7 +145,7 @@ func topic(sessionID string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:24])
 }
 
-func (n *Notifier) push(ctx context.Context, compose func() notice) error {
+func (n *Notifier) push(ctx context.Context, message func() notice) error {
 	all, err := n.subscriptions(ctx)
 	if len(all) == 0 || err != nil {
 		return err
@@ -153,19 +153,6 @@ func (n *Notifier) push(ctx context.Context, compose func() notice) error {
 	key, err := n.signingKey(ctx)
 	if err != nil {
 		return err
-	}
-	message := compose()
-	message.Body, message.URL = clip.Characters(message.Body, pushedBody), "" // a browser knows the page's address
-	payload, err := json.Marshal(message)
-	if err != nil {
-		return err
-	}
-	options := webpush.Options{
-		HTTPClient: n.client, Subscriber: contact, TTL: int(keepFor.Seconds()), Urgency: webpush.UrgencyNormal,
-		VAPIDPublicKey: key.Public, VAPIDPrivateKey: key.Private, RecordSize: recordSize, Topic: topic(message.SessionID),
-	}
-	if message.Kind == NeedsYou {
-		options.Urgency = webpush.UrgencyHigh
 	}
 	failures := make([]error, len(all))
 	var sends sync.WaitGroup
@@ -176,8 +163,7 @@ func (n *Notifier) push(ctx context.Context, compose func() notice) error {
 				if now, err := n.o.Store.List(ctx, subscriptionBucket); err != nil || now[s.Endpoint] == nil {
 					return nil, cmp.Or(err, errWithdrawn)
 				}
-				// The library pads the payload in place.
-				return webpush.SendNotificationWithContext(ctx, slices.Clone(payload), &s.Subscription, &options)
+				return n.pushOnce(ctx, s, key, message())
 			})
 			if errors.Is(failures[i], refusal(http.StatusGone)) || errors.Is(failures[i], refusal(http.StatusNotFound)) {
 				failures[i] = n.Unsubscribe(ctx, s.Endpoint)
@@ -186,4 +172,20 @@ func (n *Notifier) push(ctx context.Context, compose func() notice) error {
 	}
 	sends.Wait()
 	return errors.Join(failures...)
+}
+
+func (n *Notifier) pushOnce(ctx context.Context, to subscription, key signingKey, m notice) (*http.Response, error) {
+	m.Body, m.URL = clip.Characters(m.Body, pushedBody), "" // a browser knows the page's address
+	payload, err := json.Marshal(m)
+	if err != nil {
+		return nil, err
+	}
+	options := webpush.Options{
+		HTTPClient: n.client, Subscriber: contact, TTL: int(keepFor.Seconds()), Urgency: webpush.UrgencyNormal,
+		VAPIDPublicKey: key.Public, VAPIDPrivateKey: key.Private, RecordSize: recordSize, Topic: topic(m.SessionID),
+	}
+	if m.Kind == NeedsYou {
+		options.Urgency = webpush.UrgencyHigh
+	}
+	return webpush.SendNotificationWithContext(ctx, payload, &to.Subscription, &options)
 }

@@ -56,16 +56,16 @@ func (n *Notifier) callWebhook(ctx context.Context, message func() notice) error
 		return outcome(nil, err)
 	}
 	name, address := receiverAt(*u)
-	header, body := forms[name](message())
 	return n.deliver(ctx, address, func() (*http.Response, error) {
 		if n.o.Webhook() != configured {
 			return nil, errWithdrawn
 		}
+		header, body := forms[name](message())
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
-		request.Header = header.Clone()
+		request.Header = header
 		return n.client.Do(request)
 	})
 }
