@@ -96,3 +96,16 @@ func TestAParkedCheckIsRepairedOrSkippedOnce(t *testing.T) {
 	}
 	wantRows(t, c, false, "steer /verify z, followUp /verify y")
 }
+
+func TestACheckThatIsPutBackCanStillBeRepaired(t *testing.T) {
+	c, _ := checking(t, undisturbed, Submission{Lane: FollowUp, Text: "/verify x"})
+	before := c.Brief().PauseReason
+	taken, _ := c.Retrieve(t.Context(), "take")
+	if _, err := c.PutBack(t.Context(), "back", taken, []string{"follow-up-1"}); err != nil || c.Brief().PauseReason != before {
+		t.Fatalf("got %v, and the reason %q", err, c.Brief().PauseReason)
+	}
+	if _, err := c.Repair(t.Context(), "repair", func(Row, string) string { return "fix" }); err != nil {
+		t.Fatal(err)
+	}
+	wantRows(t, c, false, "followUp fix, followUp /verify x")
+}

@@ -158,6 +158,7 @@ func (q *core) setFlags(it *item, lane Lane, paused bool) {
 
 func (q *core) depart(it *item, fate string) {
 	if (fate == FateRemoved || fate == FateRetrieved) && q.plain.Args["rowId"] == it.ID {
+		q.adviceWithRow = q.plain.Advice
 		q.advise(adviceRowGone)
 	}
 	q.setUncertain(it, false)

@@ -18,6 +18,8 @@ type pause struct {
 type pauses struct {
 	plain, errorHold pause
 	wording          Wording
+	// adviceWithRow is what the plain pause advised before its row was taken out, for when that is put back.
+	adviceWithRow string
 	// epoch counts plain pauses, so that each voids all Express marks at once.
 	epoch           int64
 	gracefulPending bool

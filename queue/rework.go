@@ -1,6 +1,9 @@
 package queue
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // rework serves the edit operation. Its changes are the whole edit, so that a client
 // can send them again after anything that has ended the session, such as a restart.
@@ -88,6 +91,7 @@ func (q *core) arrange(placed map[string]*item, order []string) []*item {
 }
 
 // putBack adds copies of rows that have left, at the places that order gives the originals.
+// A pause about one of them is then about its copy.
 func (q *core) putBack(rows []Row, order []string) (ids []string, err error) {
 	copies := make([]Submission, len(rows))
 	for i, row := range rows {
@@ -100,6 +104,10 @@ func (q *core) putBack(rows []Row, order []string) (ids []string, err error) {
 	for i, row := range rows {
 		placed[row.ID] = q.newItem(copies[i])
 		ids = append(ids, placed[row.ID].ID)
+		if p := q.plain.Pause; p.Advice == adviceRowGone && p.Args["rowId"] == row.ID {
+			p.Advice = cmp.Or(q.adviceWithRow, AdviceResume)
+			q.set(&q.plain, p.With("rowId", ids[i]))
+		}
 	}
 	for i, it := range q.arrange(placed, order) {
 		if q.byID[it.ID] == nil {
