@@ -1,68 +1,50 @@
-// The main flows in the system's Firefox, driven over WebDriver BiDi.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "./support/fixtures";
+import { alt, enter, Firefox } from "./support/firefox";
+import { test as base, expect } from "./support/fixtures";
 import { commitAll } from "./support/git";
-import { button, cards, composer, done, replies, row, rows, type } from "./support/page";
 import { write } from "./support/pier";
-import { program } from "./support/programs";
 
-/** Playwright's own profile turns off updates, telemetry and safe browsing. These are what would still call out. */
-const offline = {
-  "app.normandy.enabled": false,
-  "app.update.auto": false,
-  "browser.region.network.url": "",
-  "browser.region.update.enabled": false,
-  "browser.topsites.contile.enabled": false,
-  "dom.push.connection.enabled": false,
-  "extensions.blocklist.enabled": false,
-  "extensions.systemAddon.update.enabled": false,
-  "messaging-system.rsexperimentloader.enabled": false,
-  "network.captive-portal-service.enabled": false,
-  "network.dns.disabled": true,
-  "network.trr.mode": 5,
-  "services.settings.server": "data:,#remote-settings-dummy/v1",
-  "toolkit.telemetry.enabled": false,
-  "toolkit.telemetry.server": "",
-  "toolkit.telemetry.unified": false,
-};
-
-test.use({
-  browserName: "firefox",
-  channel: "moz-firefox",
-  launchOptions: { executablePath: program("PIER_FIREFOX", "firefox-esr", "firefox"), firefoxUserPrefs: offline },
+const test = base.extend<{ firefox: Firefox }>({
+  async firefox({ pier }, use) {
+    const firefox = await Firefox.launch(join(pier.world.home, "firefox"));
+    await use(firefox);
+    await firefox.close();
+    expect(firefox.faults).toEqual([]);
+  },
 });
 
 test("in Firefox: signing in, sending, streaming, editing the queue, approving and reviewing", async ({
-  page,
+  firefox,
   pier,
 }) => {
-  const cwd = join(pier.world.home, "harbour");
+  const cwd = join(pier.world.home, "firefox-project");
   write(join(cwd, "tide.txt"), "low\n");
   commitAll(pier.world, cwd);
   const session = await pier.session({ cwd, mode: "ask" });
-  await page.goto(`${pier.url}/?session=${session.id}`);
-  await page.locator("input").fill(pier.token);
-  await button(page, "Sign in").click();
+  await firefox.goto(`${pier.url}/?session=${session.id}`);
+  await firefox.click("input");
+  await firefox.type(pier.token + enter);
 
-  await type(page, "!say The tide is **turning**.\n!hold firefox");
-  await expect(replies(page).locator("strong")).toHaveText("turning");
-  await type(page, "later", "Alt+Enter");
-  await row(page, "later").getByText("later").click();
-  await page.getByLabel("Row text").fill("!bash echo high > tide.txt");
-  await page.keyboard.press("Enter");
+  await firefox.click("[data-pier-composer]");
+  await firefox.type(`!say The tide is **turning**.${enter}`);
+  await firefox.expect('[data-role="assistant"] strong').toEqual(["turning"]);
+  await firefox.expect(".subtitle .status").toEqual(["Done"]);
+  const release = await session.hold();
+  await firefox.type("!bash echo high");
+  await firefox.type(enter, alt);
+  await firefox.click(".row-text", "echo high");
+  await firefox.type(` > tide.txt${enter}`);
   await expect.poll(session.rows).toEqual(["!bash echo high > tide.txt"]);
-  await expect(rows(page)).toHaveCount(1);
-  await pier.model("POST", "release/firefox");
+  await release();
 
-  await expect(cards(page).locator("pre")).toHaveText("echo high > tide.txt");
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "firefox.png") });
-  await button(page, "Allow").click();
-  await done(page);
-  await expect(composer(page)).toBeFocused();
+  await firefox.expect(".card pre").toEqual(["echo high > tide.txt"]);
+  await firefox.click(".card .primary", "Allow");
+  await firefox.expect(".subtitle .status").toEqual(["Done"]);
+  await firefox.expect("[data-pier-composer]:focus").toHaveLength(1);
   expect(readFileSync(join(cwd, "tide.txt"), "utf8")).toBe("high\n");
 
-  await page.getByRole("link", { name: "Review" }).click();
-  await page.locator(".run", { hasText: "echo high" }).locator("> .summary").click();
-  await expect(page.locator(".run .added")).toContainText("+high");
+  await firefox.click("a", "Review");
+  await firefox.click(".run > .summary", "echo high");
+  await firefox.expect(".run .added").toContainEqual(expect.stringContaining("+high"));
 });

@@ -19,12 +19,12 @@ export interface World {
   env: Record<string, string>;
 }
 
-async function printed(child: ChildProcess, pattern: RegExp): Promise<string> {
+export async function printed(child: ChildProcess, pattern: RegExp, output = child.stdout): Promise<string> {
   let complaints = "";
   child.stderr?.on("data", (data) => {
     complaints += data;
   });
-  for await (const line of createInterface({ input: child.stdout as NodeJS.ReadableStream })) {
+  for await (const line of createInterface({ input: output as NodeJS.ReadableStream })) {
     const match = pattern.exec(line);
     if (match) return match[0];
   }
