@@ -4,7 +4,7 @@ import type { Page } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
 import { button, composer, count, done, open, pick, replies, rows, type } from "./support/page";
 import { write } from "./support/pier";
-import { picture, tool } from "./support/script";
+import { picture } from "./support/script";
 
 const notice = "[data-pi-queue-notice]";
 
@@ -139,7 +139,7 @@ test("the start page offers and keeps its choices, completes, and quick messages
     { model: "scripted/alpha", thinking: "high", mode: "plan" },
   ]);
   await page.getByRole("link", { name: "New session" }).click();
-  await expect(page.getByTitle("Mode", { exact: true })).toHaveText("Mode");
+  await expect(page.getByTitle("Mode", { exact: true })).toHaveText("Mode Auto");
 });
 
 test("after Deny, Stop or Resume, typing goes to the composer", async ({ page, session }) => {
@@ -153,13 +153,13 @@ test("after Deny, Stop or Resume, typing goes to the composer", async ({ page, s
   await expect(composer(page)).toHaveValue("nnn");
 });
 
-test("typing goes on in the composer when its field vanishes", async ({ page, session }) => {
-  await session.send(tool("ask", { question: "Which port?" }));
-  await page.getByLabel("Your answer").fill("Le");
-  await session.post("/abort");
-  await expect(page.getByLabel("Your answer")).toBeHidden();
-  await page.keyboard.type("ith");
-  await expect(composer(page)).toHaveValue(/ith$/);
+test("typing fires no shortcut when its field vanishes", async ({ page, pier, session }) => {
+  await composer(page).fill("Le");
+  await pier.api("DELETE", `sessions/${session.id}`);
+  await expect(composer(page)).toBeHidden();
+  await page.keyboard.type("in");
+  await button(page, "Restore").click();
+  await expect(composer(page)).toHaveValue("Le");
 });
 
 test("a failed send or retrieval shows a notice and leaves the composer as it was", async ({ page, session }) => {
@@ -183,9 +183,8 @@ test("a request whose reply was lost takes effect once, even across a reload", a
   await expect(page.locator(notice)).toBeVisible();
   await open(page, session);
   await expect(composer(page)).toHaveValue("once");
-  const accepted = page.waitForResponse(/follow_up$/);
   await composer(page).press("Alt+Enter");
-  expect((await accepted).ok()).toBe(true);
+  await expect(page.locator(".notice")).toContainText("was not sent again");
   expect(await session.rows()).toEqual(["first", "once"]);
 
   await loseReply(page, /clear_queue$/);
@@ -194,6 +193,22 @@ test("a request whose reply was lost takes effect once, even across a reload", a
   await expect(count(page)).toHaveText("0");
   await composer(page).press("Escape");
   await expect(composer(page)).toHaveValue("first\nonce");
+
+  // A message that is both queued and back in the composer is taken back as one.
+  await loseReply(page, /follow_up$/);
+  await type(page, "again", "Alt+Enter");
+  await expect(page.locator(notice)).toBeVisible();
+  await composer(page).press("Escape");
+  await expect(button(page, "Undo")).toBeVisible();
+  await expect(composer(page)).toHaveValue("again");
+
+  // Typed anew, it is meant twice.
+  await loseReply(page, /follow_up$/);
+  await composer(page).press("Alt+Enter");
+  await expect(page.locator(notice)).toBeVisible();
+  await composer(page).clear();
+  await type(page, "again", "Alt+Enter");
+  await expect.poll(session.rows).toEqual(["again", "again"]);
 });
 
 test("after a failed send, typing on doubles nothing and the button decides the lane", async ({ page, session }) => {

@@ -92,6 +92,8 @@ test("a half-typed answer outlasts navigation, a reload, its question's expiry a
   await session.send(tool("ask", { question, options: ["3000", "8080"] }), tool("ask", { question: "And the host?" }));
   await expect(cards(page).locator(".markdown strong")).toHaveText("port");
   await field(page).fill("neither,");
+  await page.setViewportSize({ width: 390, height: 400 });
+  for (const part of [field(page), button(page, "Answer")]) await expect(part).toBeInViewport({ ratio: 1 });
   await inspect(page, "question");
   await toInbox(page);
   await page.reload();
@@ -100,7 +102,7 @@ test("a half-typed answer outlasts navigation, a reload, its question's expiry a
   await page.keyboard.type(" 9090");
   await page.keyboard.press("Enter");
 
-  await expect(cards(page).getByRole("heading")).toHaveText("And the host?");
+  await expect(cards(page).getByRole("heading")).toHaveText(["And the host?"]);
   await expect(page.locator(".card")).toHaveCount(1);
   expect(JSON.stringify(await session.get("/messages"))).toContain("The human answered: neither, 9090");
   await field(page).fill("local");

@@ -130,6 +130,27 @@ test("what is typed right after a click reaches the row, and removed rows go bac
   await expect.poll(session.rows).toEqual(["A", "B", "C", "D", `${long}hni`]);
 });
 
+test("a held key removes one row, and each removal keeps its undo, for a like row and after a failure", async ({
+  page,
+  session,
+}) => {
+  await session.park("same", "same", "last");
+  await rows(page).first().locator(".row-text").focus();
+  await page.keyboard.down("Delete");
+  await expect(count(page)).toHaveText("2");
+  for (const _ of [1, 2]) await page.keyboard.down("Delete");
+  await page.keyboard.up("Delete");
+  await page.keyboard.press("Delete");
+  await expect(button(page, "Undo")).toHaveCount(2);
+  await button(page, "Undo").first().dblclick();
+  await expect(rows(page)).toHaveText(["same", "last"]);
+  await page.route(/requeue$/, (route) => route.abort(), { times: 1 });
+  await button(page, "Undo").click();
+  await expect(page.locator(".notice.bad")).toBeVisible();
+  await button(page, "Undo").click();
+  await expect.poll(session.rows).toEqual(["same", "same", "last"]);
+});
+
 test("what an open edit shows is what runs, after a move and after a restart", async ({ page, own }) => {
   await own.start();
   const session = await own.session();
@@ -179,7 +200,12 @@ test("two tabs stay in step, and a conflict loses no typing", async ({ page, con
   await button(page, "Save").click();
   await expect(rows(other)).toHaveText(["from the first tab"]);
 
+  // A row that is open but unchanged shows what the other tab saves.
   await button(page, "from the first tab").click();
+  await button(other, "End that edit").click();
+  await button(other, "from the first tab").click();
+  await other.keyboard.type(", amended\n");
+  await expect(page.locator(editor)).toHaveValue("from the first tab, amended");
   await page.locator(editor).fill("orphaned");
   await composer(other).press("Escape");
   await expect(composer(page)).toHaveValue("orphaned");
@@ -317,6 +343,6 @@ test.describe("in Chinese", () => {
     await composer(page).fill("/sleep");
     await expect(page.getByRole("option").first()).toContainText("等待一段时间");
     await page.locator("input[type=file]").setInputFiles({ name: "a", mimeType: "text/plain", buffer: Buffer.of() });
-    await expect(page.locator("[data-pi-queue-notice]")).toHaveText("a 上传失败。文件是空的");
+    await expect(page.locator("[data-pi-queue-notice]")).toHaveText("a 是空文件，未添加为附件。");
   });
 });

@@ -1,7 +1,7 @@
 import { upload } from "../api/http";
 import { t } from "../i18n";
 import { forgetFile, recallFile } from "../lib/file-store";
-import { cut, join, split, standsAlone } from "./parts";
+import { cut, join, split, standsAlone, without } from "./parts";
 
 export interface Attachment {
   /** Its name in the browser, which stores the file until it is uploaded. */
@@ -34,6 +34,13 @@ export function merge(contents: Content[]): Content {
   // An image would turn a command into a message, so files without a text keep a row of their own.
   const stray = contents.some((one) => !one.text.trim() && !isBlank(one)) && split(text).every(standsAlone);
   return { text: stray ? `${text}\n${cut}\n` : text, attachments: contents.flatMap(({ attachments }) => attachments) };
+}
+
+/** Takes a part out of a whole. Returns nothing if its text has been changed there. */
+export function lacking(whole: Content, part: Content): Content | undefined {
+  const text = without(whole.text, part.text);
+  const attachments = whole.attachments.filter(({ key }) => !part.attachments.some((sent) => sent.key === key));
+  return text === undefined ? undefined : { text, attachments };
 }
 
 /** The rows to send. A file goes with the text that it came with, or else with the first message. */

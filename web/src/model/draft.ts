@@ -6,7 +6,8 @@ import { forgetFile, storeFile } from "../lib/file-store";
 import { serial } from "../lib/serial";
 import { recall, store } from "../lib/stored";
 import { TabStore } from "../lib/tab-store";
-import { type Attachment, type Content, isBlank, merge, rowsOf, storable, uploaded } from "./content";
+import { notify } from "../state/notices";
+import { type Attachment, type Content, isBlank, lacking, merge, rowsOf, storable, uploaded } from "./content";
 import { without } from "./parts";
 
 export type Via = "messages" | "steer" | "follow_up";
@@ -78,8 +79,10 @@ export class Draft {
       this.text.value = text;
       this.attachments.value = attachments;
     });
-    const [outbox, unconfirmed] = [this.outbox.value.map(storable), this.unconfirmed && storable(this.unconfirmed)];
+    const outbox = this.outbox.value.map(storable);
     const kept = text || attachments.length > 0 || outbox.length > 0;
+    if (!kept) this.unconfirmed = undefined; // the same words, typed anew, are a new message
+    const unconfirmed = this.unconfirmed && storable(this.unconfirmed);
     this.saved.write(kept ? { ...storable(this.content), outbox, unconfirmed } : undefined);
   }
 
@@ -112,9 +115,9 @@ export class Draft {
   holds = ({ text, attachments }: Content) =>
     without(this.text.value, text) !== undefined && attachments.every((one) => this.attachments.value.includes(one));
 
-  takeOut({ text, attachments }: Content) {
-    this.set({ text: without(this.text.value, text) });
-    for (const attachment of attachments) this.detach(attachment);
+  takeOut(part: Content) {
+    this.set(lacking(this.content, part) ?? {});
+    for (const { key } of part.attachments) forgetFile(key);
   }
 
   attach(files: File[]) {
@@ -153,8 +156,14 @@ export class Draft {
     for (const letter of letters) this.inTurn(() => this.post(letter, deliver));
   }
 
-  /** Resolves once every send so far has been accepted or has failed. */
-  delivered = () => this.inTurn(async () => {});
+  /** Resolves once each message so far is with the server or in the composer, and none in both. */
+  settled = () =>
+    this.inTurn(async () => {
+      const earlier = this.unconfirmed;
+      if (!earlier || !(await this.isStored(earlier))) return;
+      this.unconfirmed = undefined;
+      this.takeOut(earlier);
+    });
 
   get isSending() {
     return this.outbox.value.length > 0;
@@ -185,14 +194,15 @@ export class Draft {
   private async dropRepeat(letter: Letter, deliver: Deliver) {
     const earlier = this.unconfirmed;
     if (!earlier) return;
-    const rest = without(letter.text, earlier.text);
-    if (sameContent(earlier, letter) && earlier.via === letter.via) {
-      letter.key = earlier.key;
-    } else if (letter.text.includes(earlier.text) && (await this.arrived(earlier, rest !== undefined, deliver))) {
-      if (rest === undefined)
+    const rest = lacking(letter, earlier);
+    if (letter.text.includes(earlier.text) && (await this.arrived(earlier, rest !== undefined, deliver))) {
+      if (!rest)
         throw new ApiError(409, t("The one before your change had arrived after all. Send again to add this one."));
-      letter.text = rest;
-      letter.attachments = letter.attachments.filter(({ id }) => !earlier.attachments.some((sent) => sent.id === id));
+      Object.assign(letter, rest);
+      if (isBlank(rest) && this.name !== startPage)
+        notify({ text: t("That message had arrived after all, so it was not sent again.") });
+    } else if (sameContent(earlier, letter) && earlier.via === letter.via) {
+      letter.key = earlier.key; // it may still be on its way
     }
     this.unconfirmed = undefined;
     this.set({});
@@ -200,11 +210,13 @@ export class Draft {
 
   /** The start page has no session to ask, so there a letter that is still wanted is sent again under its key. */
   private async arrived(letter: Letter, wanted: boolean, deliver: Deliver) {
-    if (this.name !== startPage)
-      return (await get<Arrival>(sessionPath(this.name, "arrival"), { key: letter.key })).arrived;
+    if (this.name !== startPage) return this.isStored(letter);
     if (wanted) await this.transmit(letter, deliver);
     return wanted;
   }
+
+  private isStored = async ({ key }: Letter) =>
+    (await get<Arrival>(sessionPath(this.name, "arrival"), { key })).arrived;
 }
 
 const drafts = new Map<string, Draft>();

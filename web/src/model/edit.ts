@@ -44,6 +44,14 @@ function drafted<T extends QueueRow>(rows: T[], { drafts, order }: State): (T & 
   });
 }
 
+/** A row's draft before any change. */
+function untouched({ text, truncated }: QueueRow): RowDraft {
+  return truncated ? { text: "", base: "", unread: true } : { text, base: text, unread: false };
+}
+
+const previews = ({ text, truncated }: QueueRow, whole: string) =>
+  truncated ? whole.startsWith(text.replace(/…$/, "")) : whole === text;
+
 const savingRemoves = ({ text, images, removed }: QueueRow) => removed || !(text.trim() || images?.length);
 
 function operation({ id, drafts, order }: State, open: boolean): Operation {
@@ -132,6 +140,7 @@ export class Edit {
     if (!view || this.endings.value > 0) return;
     if (view.editId === this.state.value?.id) this.awaited.value = false;
     this.rescue();
+    this.followTexts();
     if (this.rejoining) this.renew();
     this.rejoining = false;
   }
@@ -145,12 +154,26 @@ export class Edit {
     const kept = entries.filter(([id]) => waiting.has(id));
     if (kept.length === entries.length) return;
     for (const [id, { text, base }] of entries) {
-      if (waiting.has(id) || text === base) continue;
+      if (waiting.has(id) || text === base || !text.trim()) continue;
       this.composer.append(text);
       notify({ text: t("That row has left the queue. Your text is in the composer.") });
     }
     const selected = waiting.has(state.selected) ? state.selected : kept[0]?.[0];
     this.set(selected ? { ...state, selected, drafts: Object.fromEntries(kept) } : undefined);
+  }
+
+  /** Takes in texts that were saved meanwhile: by someone else, or by a save of this edit whose reply was lost. */
+  private followTexts() {
+    for (const row of this.queue.rows.value) {
+      const draft = this.state.value?.drafts[row.id];
+      if (!draft || draft.unread || previews(row, draft.base)) continue;
+      if (draft.text === draft.base) {
+        this.update(row.id, untouched(row));
+        this.read().catch(() => {}); // the next renewal or the save reads it again
+      } else if (draft.text === row.text) {
+        this.update(row.id, { base: row.text });
+      }
+    }
   }
 
   /** Gives the server the drafts, which also moves its deadline. If that fails, the edit shows as interrupted. */
@@ -180,8 +203,7 @@ export class Edit {
     const row = this.queue.rows.value.find((row) => row.id === id);
     if (!row || row.inFlight) return;
     const state = this.state.value ?? { id: randomId(), selected: id, drafts: {} };
-    const text = row.truncated ? "" : row.text;
-    const draft = { text, base: text, unread: row.truncated, ...state.drafts[id], ...change };
+    const draft = { ...untouched(row), ...state.drafts[id], ...change };
     this.set({ ...state, selected: id, drafts: { ...state.drafts, [id]: draft }, order: order ?? state.order });
     this.renew();
   }

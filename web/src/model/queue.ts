@@ -53,6 +53,7 @@ export class Queue {
 
   whole = (id: string) => get<Row>(this.path("queue", "rows", id));
 
+  /** Queues copies of past rows. A key makes that happen once for all tabs. */
   requeue = (rowIds: string[], key?: string) =>
     key ? post<Staged>(this.path("requeue"), { rowIds }, key) : postOnce<Staged>(this.path("requeue"), { rowIds });
 
@@ -70,7 +71,13 @@ export class Queue {
     if (!first) return;
     const quoted = first.text.length > longestQuoted ? `${first.text.slice(0, longestQuoted)}…` : first.text;
     const text = removed.length > 1 ? t("{0} rows removed.", removed.length) : t("Row removed. {0}", quoted);
-    notify({ text, undo: this.wayBack(idsOf(removed), idsOf(before)) });
+    const putBack = this.wayBack(idsOf(removed), idsOf(before));
+    const undo = () =>
+      putBack().catch((error) => {
+        notify({ text, undo });
+        throw error;
+      });
+    notify({ text, undo });
   }
 
   /** Returns a function that puts rows back where they stood in order, once however often it is called. */

@@ -36,7 +36,7 @@ export class Retrieval {
     if (this.state === "under way") return;
     this.state = "under way";
     try {
-      await this.draft.delivered(); // a message on its way comes back too
+      await this.draft.settled(); // a message on its way comes back too
       await this.edit.ending(async () => {
         this.receive(await post<Retrieved>(this.queue.path("clear_queue"), {}, this.key));
       });

@@ -90,6 +90,8 @@ export function Outline({ session }: { session: OpenSession }) {
 
   const onKeyDown = (event: KeyboardEvent, row: QueueRow, index: number) => {
     const change = changesTo(session, row);
+    // The next row takes the focus, so a key that is held down would empty the queue.
+    const remove = () => event.repeat || change.remove();
     press(event, {
       ArrowUp: () => goTo(index - 1),
       ArrowDown: () => goTo(index + 1),
@@ -101,8 +103,8 @@ export function Outline({ session }: { session: OpenSession }) {
       ArrowRight: () => change.setLane("steer"),
       ArrowLeft: () => change.setLane("followUp"),
       h: change.toggleHold,
-      Delete: change.remove,
-      Backspace: change.remove,
+      Delete: remove,
+      Backspace: remove,
     });
   };
 

@@ -47,7 +47,7 @@ route.subscribe(turnAway);
 export function onShortcut(event: KeyboardEvent) {
   const within = (selector: string) => event.target instanceof Element && event.target.closest(selector);
   if (within("dialog")) return;
-  // A field can vanish in the middle of a word, as when its question expires. The rest is still typing.
+  // A field can vanish in the middle of a word, as when another tab archives the session. The rest is still typing.
   const cutOff = typedIn && !typedIn.isConnected;
   if (cutOff && event.key?.length === 1 && !event.ctrlKey && !event.metaKey) focusComposer();
   // What is typed before a terminal has the focus was still meant for it.

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { messageOf } from "../api/http";
 
-interface Notice {
+export interface Notice {
   text: string;
   error?: boolean;
   undo?: () => Promise<unknown>;
@@ -16,8 +16,10 @@ export function dismiss(notice: Notice) {
   notices.value = notices.value.filter((other) => other !== notice);
 }
 
+/** A notice replaces one that says the same, unless that has something of its own to undo. */
 export function notify(notice: Notice) {
-  notices.value = [...notices.value.filter((other) => other.text !== notice.text), notice].slice(-shownAtOnce);
+  const others = notices.value.filter((other) => other.undo || other.text !== notice.text);
+  notices.value = [...others, notice].slice(-shownAtOnce);
   setTimeout(dismiss, lifeMs, notice);
 }
 

@@ -1,5 +1,6 @@
 import { t } from "../i18n";
-import { attempt, dismiss, notices } from "../state/notices";
+import { dismiss, type Notice, notices } from "../state/notices";
+import { useAction } from "./action";
 import { IconButton } from "./button";
 import { backToComposer } from "./focus";
 
@@ -7,24 +8,32 @@ export function Notices() {
   return (
     <div class="notices" aria-live="polite">
       {notices.value.map((notice) => (
-        <div key={notice.text} class={`notice ${notice.error ? "bad" : ""}`}>
-          <span>{notice.text}</span>
-          {notice.undo && (
-            <button
-              type="button"
-              class="link"
-              onClick={() => {
-                dismiss(notice);
-                backToComposer();
-                if (notice.undo) attempt(notice.undo());
-              }}
-            >
-              {t("Undo")}
-            </button>
-          )}
-          <IconButton icon="close" label={t("Dismiss")} onClick={() => dismiss(notice)} />
-        </div>
+        <NoticeView key={notice} notice={notice} />
       ))}
+    </div>
+  );
+}
+
+function NoticeView({ notice }: { notice: Notice }) {
+  const { text, error, undo } = notice;
+  const [, run] = useAction(); // the next notice takes this one's place, and must not get half a double click
+  return (
+    <div class={`notice ${error ? "bad" : ""}`}>
+      <span>{text}</span>
+      {undo && (
+        <button
+          type="button"
+          class="link"
+          onClick={() => {
+            dismiss(notice);
+            backToComposer();
+            run(undo);
+          }}
+        >
+          {t("Undo")}
+        </button>
+      )}
+      <IconButton icon="close" label={t("Dismiss")} onClick={() => dismiss(notice)} />
     </div>
   );
 }

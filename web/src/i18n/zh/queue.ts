@@ -17,6 +17,7 @@ export const queue = {
   "{0} could not be uploaded. {1}": "{0} 上传失败。{1}",
   "The browser has not kept {0}. Attach it again.": "浏览器没有保留 {0}，请重新添加。",
   "This goes as {0} rows, cut at each ✂.": "将在每个 ✂ 处分开，作为 {0} 条发送。",
+  "That message had arrived after all, so it was not sent again.": "这条消息其实已经送达，因此没有重复发送。",
   "The one before your change had arrived after all. Send again to add this one.":
     "你修改之前的那一条其实已经送达。再次发送即可追加这一条。",
   "Your message was not sent. {0}": "消息未能发送。{0}",
