@@ -1,6 +1,6 @@
 import { defineConfig } from "@playwright/test";
 import type { Options } from "./tests/support/fixtures";
-import { program } from "./tests/support/programs";
+import { chromium } from "./tests/support/programs";
 
 export default defineConfig<object, Options>({
   testDir: "tests",
@@ -28,9 +28,8 @@ export default defineConfig<object, Options>({
     locale: "en-US",
     actionTimeout: 45_000,
     screenshot: "only-on-failure",
-    launchOptions: {
-      executablePath: program("PIER_CHROMIUM", "chromium", "chromium-browser", "google-chrome"),
-      args: ["--disable-gpu", "--disable-quic"],
-    },
+    // A pulsing mark is drawn sixty times a second, in software.
+    reducedMotion: "reduce",
+    launchOptions: chromium("chromium-headless-shell"),
   },
 });

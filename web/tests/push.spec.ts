@@ -1,6 +1,10 @@
 import { expect, test } from "./support/fixtures";
 import { button, cards } from "./support/page";
+import { chromium } from "./support/programs";
 import { claims, decrypt, keptBy, receiver, subscribeAt } from "./support/push";
+
+// The headless shell shows no notifications.
+test.use({ launchOptions: chromium() });
 
 test("a notice goes from the page's subscription through a busy push service to the screen", async ({
   page,

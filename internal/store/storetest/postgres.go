@@ -3,8 +3,10 @@ package storetest
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -140,8 +142,8 @@ func (s *Server) await(up bool) error {
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(25 * time.Millisecond) {
 		err := s.exec("SELECT")
 		// A server that stops refuses new connections before it has ended the open ones. This file goes last.
-		_, gone := os.Stat(filepath.Join(s.dir, "data", "postmaster.pid"))
-		if up && err == nil || !up && gone != nil {
+		_, statErr := os.Stat(filepath.Join(s.dir, "data", "postmaster.pid"))
+		if up && err == nil || !up && errors.Is(statErr, fs.ErrNotExist) {
 			return nil
 		}
 		if time.Now().After(deadline) {

@@ -14,3 +14,9 @@ export function program(setting: string, ...names: string[]): string {
   if (!found) throw new Error(`${names[0]} is not on PATH: install it, or set ${setting} to its path`);
   return found;
 }
+
+/** How to launch the system's Chromium: a preferred build if there is one, or else the whole browser. */
+export const chromium = (...preferred: string[]) => ({
+  executablePath: program("PIER_CHROMIUM", ...preferred, "chromium", "chromium-browser", "google-chrome"),
+  args: ["--disable-gpu", "--disable-quic"],
+});
