@@ -102,7 +102,7 @@ test("a half-typed answer outlasts navigation, a reload, its question's expiry a
   await page.keyboard.type(" 9090");
   await page.keyboard.press("Enter");
 
-  await expect(cards(page).getByRole("heading")).toHaveText(["And the host?"]);
+  await expect(cards(page).getByRole("heading")).toHaveText("And the host?");
   await expect(page.locator(".card")).toHaveCount(1);
   expect(JSON.stringify(await session.get("/messages"))).toContain("The human answered: neither, 9090");
   await field(page).fill("local");

@@ -41,16 +41,17 @@ export function keep({ key, sessionId, kind, text }: Question, answer?: string) 
 /** The question whose field has the focus. It stays while it does, or the next keys would be shortcuts. */
 export const inHand = signal<Question>();
 
-const sending = signal<Question[]>([]);
+/** The keys of the questions whose answers are on their way. The inbox may drop one before the reply has come. */
+const sending = signal<string[]>([]);
 
 export async function answer(question: Question, value?: string) {
-  sending.value = [...sending.value, question];
+  sending.value = [...sending.value, question.key];
   try {
     await question.send?.(value);
     keep(question, undefined);
     if (inHand.value?.key === question.key) inHand.value = undefined;
   } finally {
-    sending.value = sending.value.filter((other) => other !== question);
+    sending.value = sending.value.filter((key) => key !== question.key);
   }
 }
 
@@ -117,13 +118,15 @@ const closed = (key: string, { sessionId, kind, text }: Omit<Question, "key">): 
 /** Each question once, at the earliest stage that it is in. */
 export const questions = computed(() => {
   const { dialogs, denials } = inbox.value;
+  const leftOver = [
+    ...Object.entries(typed.value).flatMap(([key, left]) => (left.answer.trim() ? closed(key, left) : [])),
+    ...(inHand.value ? [closed(inHand.value.key, inHand.value)] : []),
+  ];
   const all = [
     ...dialogs.filter(takesText).map(fromDialog),
     ...Object.values(expected.value),
     ...denials.filter(({ question }) => question === "ask").map(fromDenial),
-    ...sending.value,
-    ...Object.entries(typed.value).flatMap(([key, left]) => (left.answer.trim() ? closed(key, left) : [])),
-    ...(inHand.value ? [closed(inHand.value.key, inHand.value)] : []),
+    ...leftOver.filter(({ key }) => !sending.value.includes(key)),
   ];
   return all.filter(({ key }, at) => all.findIndex((other) => other.key === key) === at);
 });
