@@ -84,6 +84,7 @@ type TaskReport struct {
 	Text       string       `json:"text" doc:"The start of its message, or of a command that belongs to no task."`
 	Outcome    string       `json:"outcome" enum:"done,running,queued,failed,stopped,set-aside,restored,undone"`
 	Reason     string       `json:"reason,omitempty" doc:"Why it is not done."`
+	Pause      *queue.Pause `json:"pause,omitempty" doc:"The same as codes, if it was set aside."`
 	Reply      string       `json:"reply,omitempty" doc:"The end of the model's last one."`
 	Check      *CheckReport `json:"check,omitempty" doc:"Its last /until or /verify."`
 	Commit     string       `json:"commit,omitempty"`

@@ -8,17 +8,26 @@ import (
 	"github.com/pier/pier/client"
 )
 
-// wantTaskDiff checks each file's path and its counts of lines.
+func counted(files []client.FileChange) (lines []string) {
+	for _, f := range files {
+		lines = append(lines, fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed))
+	}
+	return lines
+}
+
+// wantTaskDiff checks the files of the first task's diff, and that the report agrees.
 func (d *desk) wantTaskDiff(task string, want ...string) {
 	d.t.Helper()
 	diff, err := d.TaskDiff(d.ctx, d.id, task)
 	d.check(err)
-	got := diff.Remarks
-	for _, f := range diff.Files {
-		got = append(got, fmt.Sprintf("%s +%d -%d", f.Path, f.Added, f.Removed))
-	}
+	got := append(diff.Remarks, counted(diff.Files)...)
 	if !slices.Equal(got, want) {
 		d.t.Fatalf("its diff has %q, and not %q", got, want)
+	}
+	report, err := d.Report(d.ctx, d.id)
+	d.check(err)
+	if got = counted(report.Tasks[0].Files); !slices.Equal(got, want) {
+		d.t.Fatalf("the report has %q, and not %q", got, want)
 	}
 }
 

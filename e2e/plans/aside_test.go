@@ -107,6 +107,14 @@ func TestTasksAreSetAsideAndRestored(t *testing.T) {
 	if row, err := d.Row(ctx, d.id, first.RowIDs[0]); err != nil || !strings.Contains(row.Text, "> it is bad") {
 		t.Errorf("continued with %q, %v", row.Text, err)
 	}
+	report, err := d.Report(ctx, d.id)
+	d.check(err)
+	if continued := report.Tasks[len(report.Tasks)-1]; !strings.HasSuffix(continued.Text, "git add bad") || report.Tasks[0].Pause.Code != "command-failed" {
+		t.Errorf("the report has %+v, continued as %q", report.Tasks[0], continued.Text)
+	}
+	if len(report.Needs) != 2 {
+		t.Errorf("a loop and an unanswered push need %+v", report.Needs)
+	}
 
 	// The plan is over, so the loop parks.
 	clash, err := d.Restore(ctx, d.id, ids[4], client.Restore{})

@@ -113,7 +113,7 @@ func (a *API) planRoutes(t *table) {
 	typed(t, route{"POST /plans/preview", "previewPlan", "Get the rows that a plan would add", selfKeyed}, previewPlan)
 	owned(t, route{"POST /sessions/{id}/repair", "repair", "Hand the check that parked the queue to the agent", selfKeyed}, repair)
 	owned(t, route{"POST /sessions/{id}/runs/{row}/restore", "restore", "Bring back a task that was set aside, and continue it", 0}, restore)
-	typed(t, route{"GET /sessions/{id}/report", "getReport", "Get what was done, and what needs a person", 0}, a.getReport)
+	typed(t, route{"GET /sessions/{id}/report", "getReport", "Get what was done, and what needs a person", atOwner}, a.getReport)
 	typed(t, route{"POST /schedules", "addSchedule", "Run a plan on a cron line", atOwner | creates}, a.addSchedule)
 	typed(t, route{"GET /schedules", "listSchedules", "List the schedules", 0}, a.listSchedules)
 	typed(t, route{"DELETE /schedules/{schedule}", "removeSchedule", "Delete a schedule", 0}, a.removeSchedule)

@@ -27,7 +27,7 @@ func titleOf(text string) string {
 	return clip.Line(strings.TrimLeft(firstLine(text), "# "), titleKept)
 }
 
-// needsOf lists what waits for a person, the most urgent first.
+// needsOf lists what waits for a person, the most urgent first. One cause makes one need.
 func needsOf(in Input) []client.Need {
 	needs := []client.Need{}
 	if in.Session.Status == client.StatusArchived {
@@ -37,20 +37,26 @@ func needsOf(in Input) []client.Need {
 		text := clip.Line(d.Title+" "+d.Preview, textKept)
 		needs = append(needs, client.Need{Kind: needQuestion, ID: d.ID, Text: text, Command: reply(d.ID, d.Method == dialog.Confirm || d.Kind == dialog.KindPlan)})
 	}
-	asideOf := asideByRow(in)
+	isAside, denials := rowsAside(in), 0
 	for _, d := range in.Inbox {
+		if isAside[d.RowID] { // it cannot be retried until its task is restored, and is dismissed with it
+			continue
+		}
 		need := client.Need{Kind: needDenial, ID: d.ID, Text: "Nobody answered for " + callOf(d.TraceEntry), Command: []string{"retry", d.ID}}
 		if d.Question != "" {
 			need.Text, need.Command = "Nobody answered: "+clip.Line(cmp.Or(d.Detail, d.Preview), textKept), reply(d.ID, d.Question == dialog.KindPlan)
 		} else if d.Tool != "bash" || d.Where == "extension" { // pier cannot make such a call itself
 			need.Command[0] = "dismiss"
 		}
-		if task := asideOf[d.RowID]; task != "" { // the folder lacks the work that it was part of
-			need.Text, need.Command = need.Text+" (its task is set aside)", []string{"restore", task}
-		}
-		needs = append(needs, need)
+		needs, denials = append(needs, need), denials+1
 	}
-	needs = append(needs, Unfinished(in.Session)...)
+	// A queue that silence has parked goes on by itself once those are settled.
+	awaitsThem := denials > 0 && pauseOf(in.Session).Cause == queue.CauseUnattended
+	for _, need := range Unfinished(in.Session) {
+		if need.Kind != needParked || !awaitsThem {
+			needs = append(needs, need)
+		}
+	}
 	if w := in.Session.Worktree; w != nil && in.Unmerged && !record.IsActive(in.Session.Status) && !record.Unchecked(latestTask(in.Runs), in.Runs, in.Queued) {
 		needs = append(needs, client.Need{Kind: needMerge, Text: "The branch " + w.Branch + " has work that " + w.Base + " lacks.", Command: []string{"merge"}})
 	}
@@ -66,18 +72,18 @@ func latestTask(runs []client.Run) (task string) {
 	return task
 }
 
-// asideByRow maps the rows of the tasks that are set aside to those tasks.
-func asideByRow(in Input) map[string]string {
-	tasks := map[string]string{}
+// rowsAside returns the rows of the tasks that are set aside.
+func rowsAside(in Input) map[string]bool {
+	rows := map[string]bool{}
 	for _, a := range in.Session.Aside {
-		tasks[a.Task] = a.Task
+		rows[a.Task] = true
 	}
 	for _, run := range in.Runs {
-		if task := tasks[run.Task]; task != "" {
-			tasks[run.RowID] = task
+		if rows[run.Task] {
+			rows[run.RowID] = true
 		}
 	}
-	return tasks
+	return rows
 }
 
 func reply(id string, yesOrNo bool) []string {

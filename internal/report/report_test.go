@@ -96,6 +96,14 @@ func TestATaskAddsUpItsRuns(t *testing.T) {
 	}
 }
 
+func TestATaskIsRedoneByItsLatestUndo(t *testing.T) {
+	all := runs("r1 | done | A", "r1 | done | /verify make")
+	all[0].UndoneBy, all[1].UndoneBy = "undo-10", "undo-9"
+	if task := Make(Input{Runs: all}).Tasks[0]; task.UndoneBy != "undo-10" {
+		t.Errorf("got %+v", task)
+	}
+}
+
 func TestALongSessionsNoticeNamesItsLatestTasks(t *testing.T) {
 	var all []client.Run
 	for i := range 20000 {
@@ -126,7 +134,9 @@ func TestNeeds(t *testing.T) {
 	for want, in := range map[string]Input{
 		"approve a, answer b TEXT":                     {Dialogs: []client.Dialog{{ID: "a", Method: "confirm"}, {ID: "b", Method: "select"}}},
 		"retry a, dismiss b, approve c, answer d TEXT": {Inbox: []client.Denial{denial("a", "bash", ""), denial("b", "write", ""), denial("c", "", "plan"), denial("d", "", "ask")}},
-		"restore r1, retry b, restore r1": {
+		"retry a":      {Session: parkedAt(queue.CauseUnattended, ""), Inbox: []client.Denial{denial("a", "bash", "")}},
+		"retry a, run": {Session: parkedAt(queue.CauseBudget, ""), Inbox: []client.Denial{denial("a", "bash", "")}},
+		"retry b, restore r1": {
 			Session: client.Session{Aside: []client.Aside{{Task: "r1"}}}, Runs: runs("r1 | done | A", "r1 | done | [pier] Fix"),
 			Inbox: []client.Denial{{TraceEntry: client.TraceEntry{RowID: "r2"}}, denial("b", "bash", "")},
 		},

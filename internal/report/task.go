@@ -69,6 +69,9 @@ func (t *task) report(active bool) client.TaskReport {
 	}
 	e := endingOf(runs)
 	r.Outcome, r.Reason = t.outcome(runs, e, active)
+	if r.Outcome == setAside || r.Outcome == restored {
+		r.Pause = &t.aside.Pause
+	}
 	if e.message != nil && e.message.Outcome != failed {
 		r.Reply = endOf(e.message.Detail)
 	}
@@ -132,7 +135,9 @@ func undoneBy(runs []client.Run) (by string) {
 		if run.UndoneBy == "" && len(run.Files) > 0 {
 			return ""
 		}
-		by = cmp.Or(run.UndoneBy, by)
+		if cmp.Or(len(run.UndoneBy)-len(by), strings.Compare(run.UndoneBy, by)) > 0 { // undo-10 follows undo-9
+			by = run.UndoneBy
+		}
 	}
 	return by
 }
@@ -171,7 +176,7 @@ func (t *task) addUp(r *client.TaskReport) {
 	r.Files = slices.DeleteFunc(files.list, func(f client.FileChange) bool { return f.Status == "" })
 }
 
-// changes joins the lists of files of successive runs. Lines are summed, so one that two runs wrote counts twice.
+// changes joins the lists of files of successive runs. Lines are summed, so one that two runs wrote counts twice: only git knows better.
 type changes struct {
 	// list has no status for a file that came and went.
 	list  []client.FileChange

@@ -53,14 +53,14 @@ func tasksOf(in Input) []client.TaskReport {
 	return reports
 }
 
-// Writers returns the runs whose files the report lists for a task.
-func Writers(in Input, task string) (writers []client.Run, found bool) {
-	t := sorted(in).byID[task]
-	if t == nil {
-		return nil, false
+// Writers returns, for each task, the runs whose files the report lists for it.
+func Writers(in Input) map[string][]client.Run {
+	writers := map[string][]client.Run{}
+	for _, t := range sorted(in).tasks {
+		outcome := t.report(false).Outcome
+		writers[t.id] = slices.DeleteFunc(t.runs, func(run client.Run) bool { return len(run.Files) == 0 || !counts(run, outcome) })
 	}
-	outcome := t.report(false).Outcome
-	return slices.DeleteFunc(t.runs, func(run client.Run) bool { return len(run.Files) == 0 || !counts(run, outcome) }), true
+	return writers
 }
 
 func sorted(in Input) sorter {

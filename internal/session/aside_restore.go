@@ -23,6 +23,12 @@ import (
 // restoreLead parts a person's words from pier's in the message that continues a task.
 const restoreLead = "\n\n" + client.OwnPrefix + "You began this task before, and it was set aside. "
 
+// withoutRestoreNote leaves a person's words, which are what names the task.
+func withoutRestoreNote(text string) string {
+	words, _, _ := strings.Cut(text, restoreLead)
+	return words
+}
+
 const renewal = "/new"
 
 // Restore brings back a task's changes, and queues its continuation first. rowID may be any of its runs. A repeat adds nothing.
@@ -150,8 +156,7 @@ func (s *Session) continuation(ctx context.Context, shelved record.Shelved, asid
 		if err != nil {
 			return nil, err
 		}
-		text, _, _ := strings.Cut(row.Text, restoreLead)
-		said, message.Images = append(said, text), append(message.Images, row.Images...)
+		said, message.Images = append(said, withoutRestoreNote(row.Text)), append(message.Images, row.Images...)
 	}
 	subject := commit.Message(planfile.WithoutContext(clip.Bytes(said[0], runText)))
 	message.Text = strings.TrimSpace(strings.Join(append(said, more), "\n\n")) + restoreLead + aside.Reason

@@ -68,11 +68,9 @@ func taskOf(runs []client.Run, rowIDs map[string]bool) string {
 	var first, firstWithPart, earlierWithPart string
 	said := map[string]string{}
 	for _, run := range runs {
-		// A repair quotes a check's output, and so does the end of a restored task.
-		if strings.HasPrefix(run.Text, client.OwnPrefix) && run.Task != "" {
+		if strings.HasPrefix(run.Text, client.OwnPrefix) && run.Task != "" { // a repair quotes a check's output
 			run.Text = said[run.Task]
 		}
-		run.Text, _, _ = strings.Cut(run.Text, restoreLead)
 		said[run.RowID] = run.Text
 		_, isCommand := queue.ParseCommand(queue.Row{Text: run.Text})
 		switch {

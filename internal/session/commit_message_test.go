@@ -8,10 +8,8 @@ import (
 )
 
 func TestACommitIsNotNamedAfterACheck(t *testing.T) {
-	for _, text := range []string{"Fix it", "Fix it" + restoreLead + "hunter2"} {
-		runs := []client.Run{{RowID: "1", Task: "1", Text: text}, {RowID: "2", Task: "1", Text: command.RepairPrefix + "hunter2"}}
-		if got := taskOf(runs, map[string]bool{"2": true}); got != "Fix it" {
-			t.Errorf("where only the repair changed files, the commit is for %q", got)
-		}
+	runs := []client.Run{{RowID: "1", Task: "1", Text: "Fix it"}, {RowID: "2", Task: "1", Text: command.RepairPrefix + "hunter2"}}
+	if got := taskOf(runs, map[string]bool{"2": true}); got != "Fix it" {
+		t.Errorf("where only the repair changed files, the commit is for %q", got)
 	}
 }

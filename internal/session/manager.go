@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -67,6 +68,7 @@ type Manager struct {
 	environs  environs
 	terminals *terminal.Host
 	underWay  sync.Map // the ids of sessions that are being made
+	netFiles  atomic.Pointer[netFiles]
 	open      *cache.Cache[*Session]
 }
 

@@ -20,10 +20,16 @@ func (m *Manager) Report(ctx context.Context, id string) (client.Report, error) 
 	if err != nil {
 		return client.Report{}, err
 	}
-	return m.reportOn(ctx, info)
+	in, err := m.reportInput(ctx, info)
+	if err != nil {
+		return client.Report{}, err
+	}
+	r := report.Make(in)
+	m.countNet(ctx, in, r.Tasks)
+	return r, nil
 }
 
-func (m *Manager) reportOn(ctx context.Context, info client.Session) (client.Report, error) {
+func (m *Manager) reportInput(ctx context.Context, info client.Session) (report.Input, error) {
 	in, id := report.Input{Session: info}, info.SessionID
 	waiting, err := m.Store.Waiting(ctx, id)
 	// A row moves from the queue to the runs, so in this order none is missed.
@@ -40,14 +46,14 @@ func (m *Manager) reportOn(ctx context.Context, info client.Session) (client.Rep
 		in.Dialogs, err = m.Store.Dialogs(ctx, id)
 	}
 	if err != nil {
-		return client.Report{}, storageError(err)
+		return in, storageError(err)
 	}
 	for _, v := range waiting {
 		in.Inbox = append(in.Inbox, v.Denial(id))
 	}
 	slices.SortStableFunc(in.Inbox, func(a, b client.Denial) int { return a.At.Compare(b.At) })
 	in.Unmerged = m.unmerged(ctx, info, in.Runs)
-	return report.Make(in), nil
+	return in, nil
 }
 
 // unmerged asks git whether a worktree at rest has work. Where git cannot say, as on another node, the runs decide.
@@ -87,12 +93,12 @@ func (s *Session) announce(kind notify.Kind, info client.Session, lead string) {
 	m.Notify(notify.Event{Kind: kind, SessionID: s.id, Title: info.Title, Body: lead, More: func(ctx context.Context) string {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		r, err := m.reportOn(ctx, info)
+		in, err := m.reportInput(ctx, info)
 		if err != nil {
 			log.Warn("a notice goes without its report", "err", err)
 			return ""
 		}
-		return report.Notice(r)
+		return report.Notice(report.Make(in))
 	}})
 }
 

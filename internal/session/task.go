@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/report"
@@ -23,7 +25,7 @@ func (m *Manager) writersOf(ctx context.Context, session client.Session, task st
 	if err != nil {
 		return nil, storageError(err)
 	}
-	writers, found := report.Writers(in, task)
+	writers, found := report.Writers(in)[task]
 	if !found {
 		return nil, store.ErrNotFound
 	}
@@ -45,16 +47,71 @@ func (m *Manager) TaskDiff(ctx context.Context, id, task string) (diff client.Ta
 		run, err := m.storedRun(ctx, id, writers[0].RowID)
 		return client.TaskDiff{Files: run.Files, Omitted: run.Omitted}, err
 	}
-	writers = slices.DeleteFunc(writers, func(r client.Run) bool { return r.Checkpoints == nil || review.Unconcluded(r) })
+	writers = slices.DeleteFunc(writers, lacksTrees)
 	if len(writers) == 0 {
 		return diff, nil
 	}
 	f, err := checkpoint.Reopen(ctx, m.placeOf(id, stored.Cwd), *writers[0].Checkpoints)
 	if err == nil {
-		diff, err = review.Together(ctx, f, writers)
+		diff, err = review.Together(ctx, f, writers, true)
 	}
 	if err != nil {
 		diff.Remarks = []string{remarkNoDiffs + err.Error()}
 	}
 	return diff, nil
+}
+
+func lacksTrees(r client.Run) bool { return r.Checkpoints == nil || review.Unconcluded(r) }
+
+// netFiles has what some writers changed together, by their folder and their trees. So it cannot go stale.
+type netFiles map[string][]client.FileChange
+
+// countNet gives a task whose runs changed one file twice the files of its diff, in place of their sums.
+// Where git cannot say, the sums stay. A page reads a report again at every row, so the latest's answers are kept.
+func (m *Manager) countNet(ctx context.Context, in report.Input, tasks []client.TaskReport) {
+	known, found, byTask := *cmp.Or(m.netFiles.Load(), &netFiles{}), netFiles{}, report.Writers(in)
+	for i, task := range tasks {
+		writers := byTask[task.RowID]
+		if !overlap(writers) || slices.ContainsFunc(writers, lacksTrees) {
+			continue
+		}
+		review.SortByEnd(writers)
+		key := in.Session.Cwd + treesOf(writers)
+		files, ok := known[key]
+		if !ok {
+			f, err := checkpoint.Reopen(ctx, m.placeOf(in.Session.SessionID, in.Session.Cwd), *writers[0].Checkpoints)
+			if err != nil {
+				continue
+			}
+			diff, err := review.Together(ctx, f, writers, false)
+			if files = diff.Files; err != nil {
+				continue
+			}
+		}
+		tasks[i].Files, found[key] = files, files
+	}
+	if len(found) > 0 {
+		m.netFiles.Store(&found)
+	}
+}
+
+func overlap(writers []client.Run) bool {
+	changed := map[string]bool{}
+	for _, run := range writers {
+		for _, file := range run.Files {
+			if changed[file.Path] || changed[file.From] {
+				return true
+			}
+			changed[file.Path] = true
+		}
+	}
+	return false
+}
+
+func treesOf(writers []client.Run) string {
+	var trees strings.Builder
+	for _, run := range writers {
+		trees.WriteString(run.Checkpoints.Before + run.Checkpoints.After)
+	}
+	return trees.String()
 }

@@ -36,7 +36,7 @@ func (w witness) JobBegan(head queue.Row) {
 }
 
 func (w witness) runOf(row queue.Row) client.Run {
-	begun, inRun := client.Run{RowID: row.ID, Text: clip.Bytes(row.Text, runText)}, w.review.RowID() != ""
+	begun, inRun := client.Run{RowID: row.ID, Text: clip.Bytes(withoutRestoreNote(row.Text), runText)}, w.review.RowID() != ""
 	w.update(func() { begun.Task = w.record.Enter(row, inRun) })
 	return begun
 }

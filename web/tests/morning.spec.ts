@@ -84,6 +84,10 @@ test.describe("on a phone, in Chinese", () => {
     await expect(page.getByText("工作尚未合并")).toBeHidden();
     expect(git(pier.world, cwd, "ls-files")).toBe("buoy.txt\nmoon.js\ntides.js");
     expect(readFileSync(join(cwd, "tides.js"), "utf8")).toContain("parseFloat");
+
+    await page.getByRole("link", { name: "对话" }).tap();
+    const continuation = page.locator(".message", { hasText: "你之前开始过这个任务" });
+    await expect(continuation.locator(".bubble")).toHaveText(/^计算月相.*moon\.js$/s);
   });
 });
 

@@ -28,8 +28,12 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await expect(pickers).toHaveText(["Open", "alpha", /^[a-z]+$/]);
   const promised = await pickers.allTextContents();
   await inspect(page, "defaults");
+  await type(page, "/verify true\nand a line too many");
+  await expect(page.getByText("Your message was not sent.")).toBeVisible();
+  await expect(page.locator(".entry")).toHaveCount(1);
   await type(page, "!usage 100000\n!bash echo on > lamp.txt");
   await done(page);
+  await expect(page.locator(".entry")).toHaveCount(1);
   await expect(pickers).toHaveText(promised);
   await expect(page.locator(".budget")).toHaveText(/^\$0\.3\d \/ \$5\.00\d+s \/ 30m$/);
   expect(readFileSync(join(cwd, "lamp.txt"), "utf8")).toBe("off\n");
@@ -88,6 +92,8 @@ test("a session is renamed, found, tuned, forked, exported, archived and restore
   await expect(page.locator(".entry mark")).toHaveText("gulls");
   await page.locator(".entry").click();
   await expect(page).toHaveTitle("Birds · pier");
+  await session.pier.api("PATCH", `sessions/${session.id}`, { title: "Birds at sea" });
+  await expect(page.locator(".entry")).toHaveText([/^Birds at sea.*gulls/]);
   await pick(page, "Session actions", "Archive");
   await expect(page.getByText("No session matches.")).toBeVisible();
   await button(page, "Show archived sessions").click();

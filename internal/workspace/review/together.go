@@ -10,7 +10,7 @@ import (
 const remarkMixed = "Others changed the same lines between its rows, so changes made meanwhile are among these."
 
 // Together returns one diff for some writers, without what others changed between them.
-func Together(ctx context.Context, f *checkpoint.Folder, writers []client.Run) (diff client.TaskDiff, err error) {
+func Together(ctx context.Context, f *checkpoint.Folder, writers []client.Run, withDiffs bool) (diff client.TaskDiff, err error) {
 	whole, last := *writers[0].Checkpoints, writers[len(writers)-1].Checkpoints
 	whole.After, whole.NestedAfter = last.After, last.NestedAfter
 	if !adjoin(writers) {
@@ -24,7 +24,7 @@ func Together(ctx context.Context, f *checkpoint.Folder, writers []client.Run) (
 			whole.Before = before
 		}
 	}
-	diff.Files, diff.Omitted, err = f.Review(ctx, whole, true)
+	diff.Files, diff.Omitted, err = f.Review(ctx, whole, withDiffs)
 	return diff, err
 }
 

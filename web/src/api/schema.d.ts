@@ -2650,6 +2650,8 @@ export interface components {
             files?: components["schemas"]["FileChange"][];
             /** @enum {string} */
             outcome: "done" | "running" | "queued" | "failed" | "stopped" | "set-aside" | "restored" | "undone";
+            /** @description The same as codes, if it was set aside. */
+            pause?: components["schemas"]["Pause"];
             /** @description Why it is not done. */
             reason?: string;
             remarks?: string[];

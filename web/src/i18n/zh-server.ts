@@ -110,6 +110,9 @@ export const sentences = {
   // Tasks that are set aside
   "Set aside {0}: {1}": "暂存 {0}：{1}",
   "Restore {0}: {1}": "恢复 {0}：{1}",
+  "You began this task before, and it was set aside.": "你之前开始过这个任务，它后来被暂存了。",
+  "The task {0} could not be finished, and is set aside. {1} All that it changed has been taken out of the folder. {2}":
+    "任务 {0} 未能完成，已被暂存，它的更改已全部从文件夹中撤回。除非被要求，否则不要继续它；编辑文件前请重新读取。",
   "Its background job was ended: {0}": "它的后台进程已被结束：{0}",
   "The agent was given the diff, as later changes conflict in: {0}.": "与之后的更改冲突，已改为把差异交给 pi：{0}。",
   "{0} is no task that was set aside": "{0} 不是已暂存的任务",

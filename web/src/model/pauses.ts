@@ -153,7 +153,7 @@ export function explain(pause: Pause | undefined, reason = ""): { title: string;
 }
 
 /** Why a task was set aside. The pause's advice no longer holds. */
-export function whyAside({ pause, reason }: Aside): string {
+export function whyAside({ pause, reason }: Pick<Aside, "pause" | "reason">): string {
   const [title, , particulars] = meanings[pause.code] ?? [];
   return particulars?.((pause.args ?? {}) as Args) ?? (title ? t(title) : fromServer(reason));
 }

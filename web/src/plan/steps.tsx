@@ -23,7 +23,7 @@ export function CheckSteps({ sessionId }: { sessionId: string }) {
   );
 }
 
-export function Restore({ sessionId, task }: { sessionId: string; task: string }) {
+export function Restore({ sessionId, task, dismissed }: { sessionId: string; task: string; dismissed?: boolean }) {
   async function restore(key: string) {
     const { conflicts } = await post<Restored>(sessionPath(sessionId, "runs", task, "restore"), {}, key);
     const text = conflicts?.length
@@ -31,9 +31,10 @@ export function Restore({ sessionId, task }: { sessionId: string; task: string }
       : t("The task is restored, and queued to go on.");
     notify({ text });
   }
+  const dismiss = (key: string) => post(sessionPath(sessionId, "dismiss"), { traceId: task }, key);
   return (
     <>
-      <Step label={t("Dismiss")} act={(key) => post(sessionPath(sessionId, "dismiss"), { traceId: task }, key)} />
+      {!dismissed && <Step label={t("Dismiss")} act={dismiss} />}
       <Step kind="primary" label={t("Restore")} act={restore} />
     </>
   );

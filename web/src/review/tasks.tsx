@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { get } from "../api/http";
-import type { Aside, Report, TaskDiff, TaskReport } from "../api/types";
+import type { Report, TaskDiff, TaskReport } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { dollars, duration } from "../i18n/format";
 import { withFileNames } from "../lib/attached";
@@ -71,7 +71,7 @@ export function Tasks({ session, report }: { session: OpenSession; report: Repor
             <Detail
               session={session}
               task={task}
-              aside={report.session.aside?.find((aside) => aside.task === task.rowId)}
+              inInbox={report.session.aside?.some((aside) => aside.task === task.rowId)}
             />
           </Fold>
         ))}
@@ -129,16 +129,17 @@ function Summary({ task }: { task: TaskReport }) {
 interface DetailProps {
   session: OpenSession;
   task: TaskReport;
-  aside?: Aside;
+  /** It is set aside, and has not been dismissed. */
+  inInbox?: boolean;
 }
 
-function Detail({ session, task, aside }: DetailProps) {
-  const { text, reason, remarks, reply, check, files = [], denied = [] } = task;
+function Detail({ session, task, inInbox }: DetailProps) {
+  const { text, reason, pause, remarks, reply, check, files = [], denied = [] } = task;
   const asked = withFileNames(text);
   return (
     <>
       {asked !== titleOf(asked) && <p class="verbatim quiet-text">{asked}</p>}
-      {reason && <p class="remark">{aside ? whyAside(aside) : fromServer(reason)}</p>}
+      {reason && <p class="remark">{pause ? whyAside({ pause, reason }) : fromServer(reason)}</p>}
       <Remarks remarks={remarks} />
       {reply && <Markdown text={reply} />}
       {check && <Output text={`$ ${revealed(check.command)}\n${withoutColours(check.output ?? "")}`.trim()} fromEnd />}
@@ -151,15 +152,15 @@ function Detail({ session, task, aside }: DetailProps) {
       {files.length > 0 && <Changes session={session} task={task} />}
       {session.status.value !== "archived" && (
         <div class="actions" onClickCapture={() => task.outcome === "set-aside" && backToReview()}>
-          <Steps session={session} task={task} />
+          <Steps session={session} task={task} inInbox={inInbox} />
         </div>
       )}
     </>
   );
 }
 
-function Steps({ session, task: { rowId, outcome, files, undoneBy } }: DetailProps) {
-  if (outcome === "set-aside") return <Restore sessionId={session.id} task={rowId} />;
+function Steps({ session, task: { rowId, outcome, files, undoneBy }, inInbox }: DetailProps) {
+  if (outcome === "set-aside") return <Restore sessionId={session.id} task={rowId} dismissed={!inInbox} />;
   if (undoneBy) return <UndoButton session={session} label={t("Redo the task")} rowId={undoneBy} />;
   if (!files || !["done", "failed", "stopped"].includes(outcome)) return null;
   return <UndoButton session={session} label={t("Undo the task")} rowId={rowId} task />;

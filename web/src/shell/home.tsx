@@ -10,7 +10,7 @@ import { folderOffers } from "../model/offers";
 import { limitsOf } from "../session/budget";
 import { titleFrom } from "../state/names";
 import { navigate } from "../state/route";
-import { info } from "../state/server";
+import { info, sessions } from "../state/server";
 import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
 import { FolderButton } from "../ui/folder-button";
@@ -57,11 +57,18 @@ function Start({ startedIn }: { startedIn: string }) {
   const piDefaults = useLoad(() => (piReady ? offers.catalog() : undefined), [cwd, model, piReady]).value;
   /** What is sent or typed while the first message is on its way belongs to the same session. */
   const started = useRef<string>(undefined);
+  /** A session whose first message failed serves the next try, or each would leave an empty one, and its worktree. */
+  const unused = useRef<{ id: string; choices: NewSession }>(undefined);
 
   async function create(key?: string, message = "") {
+    const [earlier, chosen] = [unused.current, choices.value];
+    if (earlier?.choices === chosen && sessions.value.some(({ sessionId }) => sessionId === earlier.id))
+      return earlier.id;
     // A worktree's branch is named after the title, before the message arrives.
     const tree = worktree ? { base: base?.trim(), title: titleFrom(message) } : { base: undefined };
-    return (await post<Created>("sessions", { ...choices.value, ...tree }, key)).sessionId;
+    const { sessionId } = await post<Created>("sessions", { ...chosen, ...tree }, key);
+    unused.current = { id: sessionId, choices: chosen };
+    return sessionId;
   }
 
   function enter(session: string) {

@@ -27,7 +27,7 @@ export function Found({ search, archived }: { search: string; archived: boolean 
   return (
     <Pages read={read} version={`${archived} ${sessions.value.length} ${search}`}>
       {(pages) => {
-        const list = pages.flatMap((page) => page.sessions);
+        const list = pages.flatMap((page) => page.sessions).map(asItIsNow);
         return list.length > 0 ? (
           <Entries list={list} search={search} />
         ) : (
@@ -36,6 +36,11 @@ export function Found({ search, archived }: { search: string; archived: boolean 
       }}
     </Pages>
   );
+}
+
+/** A search is not repeated at every change, but its hits follow their sessions. */
+function asItIsNow(hit: Session): Session {
+  return { ...(sessions.value.find(({ sessionId }) => sessionId === hit.sessionId) ?? hit), snippet: hit.snippet };
 }
 
 function Entries({ list, search }: { list: Session[]; search?: string }) {

@@ -55,6 +55,8 @@ export const MessageView = memo(
 
 /** How pier's own notes to the model begin. */
 const fromPier = "[pier] ";
+/** How pier's note begins that follows a person's words, in the message that continues a restored task. */
+const ofRestore = "You began this task before, and it was set aside.";
 /** How the note ends that pier puts in place of damaged lines. */
 const ofDamage = "a part of the conversation is lost here.";
 
@@ -70,28 +72,20 @@ function Body(props: Props) {
     );
   }
   const name = `${transcript.sessionId} ${message.key}`;
-  if (message.role === "user" && text.startsWith(fromPier)) {
-    // A repair quotes the whole output of the check above it.
-    const summary = (
-      <>
-        <b>{t("pier told the model")}</b>
-        <span class="clip">{fromServer(text.slice(fromPier.length, 300).split("\n")[0])}</span>
-      </>
-    );
-    return (
-      <Fold class="aside" name={name} summary={summary} open={props.match}>
-        <p class="verbatim">{text.slice(fromPier.length)}</p>
-      </Fold>
-    );
-  }
   switch (message.role) {
-    case "user":
+    case "user": {
+      if (text.startsWith(fromPier)) return <Told name={name} text={text.slice(fromPier.length)} open={props.match} />;
+      const [words = "", ...note] = text.split(`\n\n${fromPier}${ofRestore}`);
       return (
-        <div class="bubble">
-          <Images images={imagesOf(message)} />
-          <Prompt text={text} />
-        </div>
+        <>
+          <div class="bubble">
+            <Images images={imagesOf(message)} />
+            <Prompt text={words} />
+          </div>
+          {note.length > 0 && <Told name={name} text={`${ofRestore}\n${note.join("").trim()}`} open={props.match} />}
+        </>
       );
+    }
     case "assistant":
       return <Reply {...props} />;
     case "toolResult":
@@ -113,6 +107,21 @@ function Body(props: Props) {
         </div>
       );
   }
+}
+
+/** What pier said in the user's place. It is folded, as it may quote the whole output of a check. */
+function Told({ name, text, open }: { name: string; text: string; open: boolean }) {
+  const summary = (
+    <>
+      <b>{t("pier told the model")}</b>
+      <span class="clip">{fromServer(text.slice(0, 300).split("\n")[0])}</span>
+    </>
+  );
+  return (
+    <Fold class="aside" name={name} summary={summary} open={open}>
+      <p class="verbatim">{text}</p>
+    </Fold>
+  );
 }
 
 function Reply({ transcript, message, results, streaming }: Props) {

@@ -134,6 +134,5 @@ export const work = {
   "{0} changed just now": "{0} 刚刚被修改",
   "{0} has committed it": "{0} 已将它提交",
   "{0} has just left {1}": "{0} 刚刚切换离开了 {1}",
-  "{0} (its task is set aside)": "{0}（它的任务已被暂存）",
   "{0} and {1} more": "{0} 及另外 {1} 个",
 };
