@@ -65,15 +65,17 @@ test("a night goes from the start page to the report, and a task that was set as
 
 test("a task that was set aside is dismissed from the inbox, and stays out of the folder", async ({ page, pier }) => {
   const cwd = project(pier.world, "dismissed", { "tides.txt": "low\n" });
+  pier.configure({ unattended: { gateTimeoutMs: 50 } });
   const { sessionId } = await pier.api("POST", "sessions", { cwd });
   const session = new Session(pier, sessionId);
   await session.post("/stage", {
-    plan: "- Move the moon\n  !bash touch moon.txt",
-    verify: "false",
-    tries: 0,
+    plan: "- Move the moon\n  !bash touch moon.txt\n  !bash git push",
     keepGoing: true,
   });
-  await page.goto(`${pier.url}/?token=${pier.token}&view=inbox`);
+  await review(page, session);
+  await expect(page.locator(".needs > li")).toHaveText([/^Set aside: Move the moon.*bash: git push/]);
+  await expect(page.locator(".card")).toBeHidden();
+  await page.getByRole("link", { name: /^Inbox/ }).click();
   const card = page.locator(".card", { hasText: "Set aside: Move the moon" });
   await button(card, "Dismiss").dblclick();
   await expect(card).toBeHidden();

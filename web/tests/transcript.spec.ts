@@ -71,6 +71,7 @@ test("command rows appear in their turn, and failures show their end, live as af
     ]);
     for (const output of await page.locator(".transcript .output").all()) expect(await fromEnd(output)).toBeLessThan(2);
     await expect(page.locator(".command-run .failure")).toBeInViewport();
+    await expect(page.locator(".queue .banner p")).toHaveText(/check again\.\s199\s200$/);
   }
   await expectAll();
   await inspect(page, "commands");

@@ -18,8 +18,8 @@ function useKeptFocus() {
   });
 }
 
-/** What needs a person, in one session or in all. */
-export function Cards({ sessionId }: { sessionId?: string }) {
+/** What needs a person, in one session or in all. A view that lists the denied calls itself leaves them out. */
+export function Cards({ sessionId, withoutDenials }: { sessionId?: string; withoutDenials?: boolean }) {
   useKeptFocus();
   if (!inboxRead.value) return null;
   const { dialogs, denials, sessions } = inbox.value;
@@ -30,7 +30,7 @@ export function Cards({ sessionId }: { sessionId?: string }) {
       .map((dialog) => <DialogCard key={`open ${dialog.id}`} dialog={dialog} />),
     ...questions.value.filter(wanted).map((question) => <QuestionCard key={question.key} question={question} />),
     ...denials
-      .filter((denial) => wanted(denial) && denial.question !== "ask")
+      .filter((denial) => !withoutDenials && wanted(denial) && denial.question !== "ask")
       .map((denial) => <DenialCard key={`denied ${denial.id}`} denial={denial} />),
   ];
   return (

@@ -2,7 +2,7 @@
 
 import type { Aside, Pause } from "../api/types";
 import { fromServer, type Phrase, t } from "../i18n";
-import { withoutEnvelope } from "../lib/plain";
+import { withoutColours, withoutEnvelope } from "../lib/plain";
 
 type Tone = "warn" | "bad";
 /** Each code has only its own. */
@@ -133,6 +133,9 @@ const advice: Record<string, Phrase | ((args: Args) => string)> = {
   "choose-branch": "Close it there, then resume to go on from its turn. /tree in pi leads back to the others.",
 };
 
+/** A banner has room for the end of a check's output. The transcript has the rest. */
+const checkLinesShown = 2;
+
 /** A pause that has only a sentence, as in an older session, or a code that this page does not know, shows `reason`. */
 export function explain(pause: Pause | undefined, reason = ""): { title: string; tone?: Tone; detail: string } {
   const meaning = meanings[pause?.code ?? ""];
@@ -148,7 +151,8 @@ export function explain(pause: Pause | undefined, reason = ""): { title: string;
   const [error, ...output] = fromServer(pause.cause === "rejected" ? said : withoutEnvelope(said)).split("\n");
   const args = pause.args as Args;
   const next = typeof step === "string" ? t(step) : step?.(args);
-  const lines = [particulars?.(args), error, next, output.join("\n")];
+  const shown = isFailedCheck(pause) ? output.slice(-checkLinesShown) : output;
+  const lines = [particulars?.(args), error, next, withoutColours(shown.join("\n"))];
   return { title: t(title), tone, detail: lines.filter(Boolean).join("\n") };
 }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Need, Report, Session } from "../api/types";
+import type { Need, Report } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { revealed, withoutColours } from "../lib/plain";
 import { explain, isFailedCheck, whyAside } from "../model/pauses";
@@ -12,8 +12,8 @@ import { backToReview } from "./outcome";
 
 const needsAtOnce = 5;
 
-export function Needs({ report: { needs, session } }: { report: Report }) {
-  const listed = needs.filter(({ kind }) => kind !== "merge"); // that has a bar of its own
+export function Needs({ report }: { report: Report }) {
+  const listed = report.needs.filter(({ kind }) => kind !== "merge"); // that has a bar of its own
   const { shown, left, more } = usePortion(listed, needsAtOnce);
   if (listed.length === 0) return null;
   return (
@@ -21,7 +21,7 @@ export function Needs({ report: { needs, session } }: { report: Report }) {
       <h2>{t("Needs you")}</h2>
       <ul class="ledger needs">
         {shown.map((need) => {
-          const [title, detail, steps, output] = present(need, session);
+          const [title, detail, steps, output] = present(need, report);
           return (
             <li key={`${need.kind} ${need.id}`} data-kind={need.kind}>
               <div>
@@ -46,7 +46,7 @@ export function Needs({ report: { needs, session } }: { report: Report }) {
 /** A need's own text is English, so it is worded from the session where that has the facts. */
 function present(
   { kind, id = "", text }: Need,
-  session: Session,
+  { session, tasks }: Report,
 ): [title: string, detail: string, steps: ComponentChildren, output?: string] {
   const { sessionId, pause } = session;
   switch (kind) {
@@ -56,6 +56,10 @@ function present(
         t("Set aside: {0}", aside?.text.split("\n", 1)[0] ?? id),
         aside ? whyAside(aside) : text,
         <Restore sessionId={sessionId} task={id} />,
+        tasks
+          .find(({ rowId }) => rowId === id)
+          ?.denied?.map(revealed)
+          .join("\n"),
       ];
     }
     case "check":

@@ -44,7 +44,7 @@ export function SessionView({ session }: { session: OpenSession }) {
       <Header session={session} />
       <Main session={session} />
       <div class="attention column">
-        <Cards sessionId={session.id} />
+        <Cards sessionId={session.id} withoutDenials={Main === Review} />
         <Advice session={session} />
       </div>
       {!archived && <QueuePanel session={session} />}
