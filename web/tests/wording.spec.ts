@@ -36,6 +36,7 @@ const neverShown = [
   "give either plan or rows",
   "a schedule stores no environment: its sessions get the server's",
   "only an expired question takes a value",
+  "it names a file of one row, and so does not go with task",
   "/commit needs checkpoints to tell the rows' changes from yours, and `pier pi` takes none",
   "/keep-going needs checkpoints to set a task aside, and `pier pi` takes none",
 ];

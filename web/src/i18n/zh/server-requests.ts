@@ -98,6 +98,7 @@ export const requests = {
   "the queue has no row {0}; it may have been delivered or removed": "该条目已不在队列中",
   "the history has no row {0}": "历史中没有该条目",
   "row {0} is in flight and cannot be changed": "该条目已开始运行，无法修改",
+  "row {0} was changed meanwhile: look at it again": "该条目刚被改动，请重新查看",
   "row {0} cannot pass a row in flight": "不能移到已开始运行的条目之前",
   "index {0} is past the end of the queue{1}": "队列刚刚有变化，请重试",
   "revision conflict: {0}": "队列刚刚有变化，请重试",
