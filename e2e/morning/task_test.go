@@ -20,7 +20,7 @@ func (d *desk) wantTaskDiff(task string, want ...string) {
 	d.t.Helper()
 	diff, err := d.TaskDiff(d.ctx, d.id, task)
 	d.check(err)
-	got := append(diff.Remarks, counted(diff.Files)...)
+	got := slices.Concat(diff.Remarks, counted(diff.Files))
 	if !slices.Equal(got, want) {
 		d.t.Fatalf("its diff has %q, and not %q", got, want)
 	}
