@@ -57,6 +57,7 @@ var sentinels = []struct {
 	{login.ErrClosed, unavailable},
 	{browse.ErrMissing, verdict{http.StatusNotFound, client.CodeNotFound}},
 	{browse.ErrOutside, invalid},
+	{browse.ErrSecret, verdict{http.StatusForbidden, client.CodeForbidden}},
 	{browse.ErrUnreadable, invalid},
 	{browse.ErrIrregular, invalid},
 	{terminal.ErrNotFound, verdict{http.StatusNotFound, client.CodeNotFound}},

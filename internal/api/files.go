@@ -9,7 +9,6 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi/picture"
-	"github.com/pier/pier/internal/workspace/browse"
 )
 
 const filePath = "Relative to the session's folder, or absolute and inside it."
@@ -19,21 +18,21 @@ type fileQuery struct {
 }
 
 func (a *API) getFile(x exchange, in *fileQuery) (client.File, error) {
-	s, err := a.session(x.Request)
+	folder, err := a.Sessions.Folder(x.Context(), x.PathValue("id"))
 	if err != nil {
 		return client.File{}, err
 	}
-	file, err := browse.Read(s.Cwd, in.Path)
+	file, err := folder.Read(in.Path)
 	return file, folderProblem("", err)
 }
 
 // getFileContent never names a type that a browser would run: an HTML or SVG file is only bytes to save.
 func (a *API) getFileContent(w http.ResponseWriter, r *http.Request) error {
-	s, err := a.session(r)
+	folder, err := a.Sessions.Folder(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	f, err := browse.Open(s.Cwd, r.URL.Query().Get("path"))
+	f, err := folder.Open(r.URL.Query().Get("path"))
 	if err != nil {
 		return folderProblem("", err)
 	}

@@ -41,6 +41,36 @@ func TestAFileIsNeverServedAsAPage(t *testing.T) {
 	refused(t, err, 404, client.CodeNotFound)
 }
 
+func TestWhatTheSandboxHidesIsNotShown(t *testing.T) {
+	f := start(t)
+	in := func(dir string) string { return must(f.Create(f.ctx, client.NewSession{Cwd: dir}))(t) }
+	home := func(name string) string { return filepath.Join(f.Home, name) }
+	for _, path := range []string{home(".ssh/key"), home(".dotfiles/key"), home("notes/key"), filepath.Join(f.AgentDir, "mcp-auth.json")} {
+		pitest.WriteFile(t, path, "canary")
+	}
+	servertest.Configure(t, f.World, `{}`)
+	everything, swapped := in("/"), in(home("notes"))
+	for id, path := range map[string]string{everything: home("notes/key"), swapped: "key", in(home(".dotfiles")): "key"} {
+		same(t, path, []string{must(f.File(f.ctx, id, path))(t).Text}, "canary")
+	}
+
+	check(t, os.RemoveAll(home("notes")))
+	check(t, os.Symlink(".ssh", home("notes")))
+	check(t, os.Symlink(".ssh/key", home("README.md")))
+	for id, paths := range map[string][]string{
+		swapped:    {"key"},
+		in(f.Home): {".ssh/key", "README.md", "notes/key", ".dotfiles/key"},
+		everything: {filepath.Join(f.AgentDir, "mcp-auth.json"), filepath.Join(f.DataDir, "pier.db"), must(f.Settings(f.ctx, ""))(t).Path},
+	} {
+		for _, path := range paths {
+			_, err := f.File(f.ctx, id, path)
+			refused(t, err, 403, client.CodeForbidden)
+			_, err = f.FileContent(f.ctx, id, path)
+			refused(t, err, 403, client.CodeForbidden)
+		}
+	}
+}
+
 func TestATerminalIsTheUsersOwnShell(t *testing.T) {
 	f := start(t, func(o *server.Options) {
 		o.Environ = append(o.Environ, "PIER_TOKEN=secret", "PIER_DB=secret", "MY_API_KEY=mine", "SHELL=/bin/sh")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox"
 )
 
 // Private returns a test for what pi's own tools are to ask about, because the walls hide it: the home's hidden
@@ -30,4 +31,17 @@ func Private(env gate.Env) func(path string) bool {
 		}
 		return !slices.ContainsFunc(caches, func(c cache) bool { return inHome(c.paths) })
 	}
+}
+
+// Secret returns a test for the files that stay closed even if the folder holds them, as a home does: pier's and pi's own,
+// logins, the home's hidden entries, and processes' memory. It takes paths with their links resolved.
+func Secret(env gate.Env, variables []string) func(path string) bool {
+	// A folder may lie in a hidden place. One that is a link to such a place opens nothing, as a command may have made it so.
+	folder := filepath.Join(resolve(filepath.Dir(env.Cwd)), filepath.Base(env.Cwd))
+	l := bareLayout(Scope{Env: env}, variables, site{folder: folder})
+	l.hideHomes()
+	l.Paths[folder], l.Paths["/proc"] = sandbox.Read, sandbox.Hidden
+	l.hideLogins()
+	l.hideOwn()
+	return func(path string) bool { return l.At(path) == sandbox.Hidden }
 }

@@ -31,11 +31,16 @@ type layout struct {
 	signs bool
 }
 
-// newLayout builds the walls. A later step overrules an earlier one.
-func newLayout(scope Scope, variables []string, at site) *layout {
+func bareLayout(scope Scope, variables []string, at site) *layout {
 	l := &layout{scope: scope, variables: variables, site: at, home: resolve(scope.Home)}
 	l.goEnv = strings.Split(read(l.place(".config/go/env")), "\n")
 	l.Paths = map[string]sandbox.Access{"/": sandbox.Read, "/dev": sandbox.Hidden}
+	return l
+}
+
+// newLayout builds the walls. A later step overrules an earlier one.
+func newLayout(scope Scope, variables []string, at site) *layout {
+	l := bareLayout(scope, variables, at)
 	l.set(sandbox.Write, matches(devices)...)
 	l.set(sandbox.Write, scope.Temp...)
 	if len(scope.Temp) > 0 {

@@ -36,18 +36,26 @@ const (
 var (
 	ErrMissing    = errors.New("there is no such file in the session's folder")
 	ErrOutside    = errors.New("that path leads outside the session's folder, or through an absolute link")
+	ErrSecret     = errors.New("that file may hold a secret, and is not shown: use a terminal")
 	ErrUnreadable = errors.New("that file cannot be read")
 	ErrIrregular  = errors.New("only a regular file can be downloaded")
 )
 
-// Read describes what a path leads to, with its text or entries. The path is relative to dir, or absolute and inside it.
-func Read(dir, path string) (client.File, error) {
-	root, name, err := enter(dir, path)
+// Folder is a folder to read. Paths are relative to it, or absolute and inside it.
+type Folder struct {
+	Dir string
+	// Secret tells the files that are only listed, by their paths with links resolved.
+	Secret func(path string) bool
+}
+
+// Read describes what a path leads to, with its text or entries.
+func (d Folder) Read(path string) (client.File, error) {
+	root, name, err := d.enter(path)
 	if err != nil {
 		return client.File{}, err
 	}
 	defer root.Close()
-	f, info, err := open(root, name)
+	f, info, err := d.open(root, name)
 	if err != nil {
 		return client.File{}, err
 	}
@@ -69,14 +77,14 @@ func Read(dir, path string) (client.File, error) {
 	return file, refusal(err)
 }
 
-// Open opens a regular file, which is named as for Read.
-func Open(dir, path string) (*os.File, error) {
-	root, name, err := enter(dir, path)
+// Open opens a regular file.
+func (d Folder) Open(path string) (*os.File, error) {
+	root, name, err := d.enter(path)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	f, info, err := open(root, name)
+	f, info, err := d.open(root, name)
 	if err != nil || info.Mode().IsRegular() {
 		return f, err
 	}
@@ -87,10 +95,10 @@ func Open(dir, path string) (*os.File, error) {
 }
 
 // enter opens the folder, and returns the path's name in it.
-func enter(dir, path string) (*os.Root, string, error) {
+func (d Folder) enter(path string) (*os.Root, string, error) {
 	name := filepath.Clean(unspell(path))
-	resolved, _ := filepath.EvalSymlinks(dir) // pi names files by this; if it fails, so does OpenRoot
-	for _, base := range []string{dir, resolved} {
+	resolved, _ := filepath.EvalSymlinks(d.Dir) // pi names files by this; if it fails, so does OpenRoot
+	for _, base := range []string{d.Dir, resolved} {
 		if inside, err := filepath.Rel(base, name); filepath.IsAbs(name) && err == nil && filepath.IsLocal(inside) {
 			name = inside
 		}
@@ -98,15 +106,23 @@ func enter(dir, path string) (*os.Root, string, error) {
 	if !filepath.IsLocal(name) {
 		return nil, "", ErrOutside
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(d.Dir)
 	return root, name, err
 }
 
 // open returns no file for a pipe, socket or device, as merely opening one can have an effect.
-func open(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
+// Nor does it open a secret: closing pier's own database would give up SQLite's locks on it.
+func (d Folder) open(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	info, err := root.Stat(name)
 	if err != nil || isSpecial(info) {
 		return nil, info, refusal(err)
+	}
+	actual, err := filepath.EvalSymlinks(filepath.Join(d.Dir, name))
+	if err != nil {
+		return nil, nil, refusal(err)
+	}
+	if !info.IsDir() && d.Secret(actual) {
+		return nil, nil, ErrSecret
 	}
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {

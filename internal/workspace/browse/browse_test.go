@@ -19,6 +19,10 @@ func check(t *testing.T, errs ...error) {
 	}
 }
 
+func at(dir string) Folder {
+	return Folder{dir, func(path string) bool { return filepath.Base(path) == "token" }}
+}
+
 func TestWhatAPathLeadsTo(t *testing.T) {
 	outer := t.TempDir()
 	dir, alias := filepath.Join(outer, "project"), filepath.Join(outer, "alias")
@@ -28,14 +32,14 @@ func TestWhatAPathLeadsTo(t *testing.T) {
 		write("src/a.go", "a\xff"), write("blob", "a\x00"), write("gif.txt", "GIF89a"), write("x.svg", "<svg/>"),
 		write("long", strings.Repeat("x", maxText+1)), write("tall", strings.Repeat("\n", maxLines+1)),
 		link("in", "src"), link("up", ".."), link("far", filepath.Join(outer, "secret")), link("loop", "loop"),
-		syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+		write("src/token", "canary"), link("notes", "in/token"), syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 
 	for path, want := range map[string]string{
 		"": ". folder", "src/../src/a.go": "src/a.go text a\uFFFD", "in/a.go": "in/a.go text a\uFFFD",
 		dir + "/blob": "blob binary", alias + "/gif.txt": "gif.txt image", "x.svg": "x.svg text <svg/>",
 		"long": "long large", "tall": "tall large", "pipe": "pipe pipe",
 	} {
-		file, err := Read(alias, path)
+		file, err := at(alias).Read(path)
 		if got := strings.TrimSpace(file.Path + " " + file.Kind + " " + file.Text); err != nil || got != want {
 			t.Errorf("%q is %.50q (%v), want %q", path, got, err, want)
 		}
@@ -43,22 +47,22 @@ func TestWhatAPathLeadsTo(t *testing.T) {
 	for path, want := range map[string]error{
 		"../secret": ErrOutside, "up/secret": ErrOutside, "far": ErrOutside, outer + "/secret": ErrOutside, dir + "-2/a": ErrOutside,
 		spell(".") + string(rune(byteRunes+'.')) + "/secret": ErrOutside,
-		"gone": ErrMissing, "blob/a": ErrMissing, "loop": ErrUnreadable, "a\x00b": ErrUnreadable,
+		"gone": ErrMissing, "blob/a": ErrMissing, "loop": ErrUnreadable, "a\x00b": ErrUnreadable, "src/token": ErrSecret, "notes": ErrSecret,
 	} {
-		_, reading := Read(dir, path)
-		if _, opening := Open(dir, path); !errors.Is(reading, want) || !errors.Is(opening, want) {
+		_, reading := at(dir).Read(path)
+		if _, opening := at(dir).Open(path); !errors.Is(reading, want) || !errors.Is(opening, want) {
 			t.Errorf("%q: got %v and %v, want %v", path, reading, opening, want)
 		}
 	}
 	for _, path := range []string{"pipe", "src"} {
-		if _, err := Open(dir, path); !errors.Is(err, ErrIrregular) {
+		if _, err := at(dir).Open(path); !errors.Is(err, ErrIrregular) {
 			t.Errorf("opening %s: %v", path, err)
 		}
 	}
-	if file, err := Read("/dev", "null"); err != nil || file.Kind != "device" {
+	if file, err := at("/dev").Read("null"); err != nil || file.Kind != "device" {
 		t.Errorf("a device: %+v, %v", file, err)
 	}
-	if top, _ := Read(dir, "."); fmt.Sprint(top.Entries[:4]) != "[{in true true} {src true false} {blob false false} {far false true}]" {
+	if top, _ := at(dir).Read("."); fmt.Sprint(top.Entries[:4]) != "[{in true true} {src true false} {blob false false} {far false true}]" {
 		t.Errorf("the entries are %v", top.Entries)
 	}
 }
@@ -71,11 +75,11 @@ func TestEveryListedNameOpens(t *testing.T) {
 	for _, name := range names {
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(name), 0o600))
 	}
-	folder, err := Read(dir, "")
+	folder, err := at(dir).Read("")
 	check(t, err)
 	found := map[string]bool{}
 	for _, entry := range folder.Entries {
-		f, err := Open(dir, strings.ToValidUTF8(entry.Name, "?"))
+		f, err := at(dir).Open(strings.ToValidUTF8(entry.Name, "?"))
 		check(t, err)
 		name, err := io.ReadAll(f)
 		check(t, err, f.Close())
@@ -93,7 +97,7 @@ func TestABigFolderIsCut(t *testing.T) {
 	for i := range maxEntries {
 		check(t, os.Link(first, filepath.Join(dir, fmt.Sprint(i))))
 	}
-	folder, err := Read(dir, "")
+	folder, err := at(dir).Read("")
 	if check(t, err); len(folder.Entries) != maxEntries || folder.Omitted != 2 || folder.Entries[0].Name != "z" {
 		t.Errorf("%d entries from %v on, and %d omitted", len(folder.Entries), folder.Entries[0], folder.Omitted)
 	}

@@ -1,0 +1,19 @@
+package session
+
+import (
+	"context"
+
+	"github.com/pier/pier/internal/sandbox/confine"
+	"github.com/pier/pier/internal/workspace/browse"
+)
+
+// Folder returns a session's folder as it may be shown, whatever its mode. The session need not be open.
+func (m *Manager) Folder(ctx context.Context, id string) (browse.Folder, error) {
+	s, err := m.Get(ctx, id)
+	if err != nil {
+		return browse.Folder{}, err
+	}
+	env := m.Gate
+	env.Cwd = s.Cwd
+	return browse.Folder{Dir: s.Cwd, Secret: confine.Secret(env, m.placeOf(id, s.Cwd).Environ)}, nil
+}
