@@ -2,7 +2,7 @@
 
 import { expect, test } from "@playwright/test";
 import type { Tokens } from "marked";
-import { refusal } from "../src/i18n/zh";
+import { refusal } from "../src/i18n/zh-sentences";
 import { withFileNames } from "../src/lib/attached";
 import { withoutEnvelope } from "../src/lib/plain";
 import { arrange, idsOf, orderWith } from "../src/model/order";

@@ -2,7 +2,7 @@
 import { expect, test } from "@playwright/test";
 import { reworded, rewordedForeign } from "../src/i18n/plain-server";
 import { capitalised, translator } from "../src/i18n/sentences";
-import { sentence } from "../src/i18n/zh";
+import { sentence } from "../src/i18n/zh-sentences";
 import { sentences } from "../src/i18n/zh-server";
 import { joined, sources } from "./support/sources";
 

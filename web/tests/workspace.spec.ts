@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import type { Request } from "@playwright/test";
 import { aroundPaths, placeAt, placeIn } from "../src/lib/places";
 import { draw } from "../src/text/mermaid";
 import { expect, test } from "./support/fixtures";
@@ -46,6 +47,26 @@ test("a diagram is drawn whole, or not at all", () => {
   }
 });
 
+for (const locale of ["en-US", "zh-CN"]) {
+  test.describe(`in ${locale}`, () => {
+    test.use({ locale });
+    test("the first load is small, and has nothing of the workspace", async ({ page, context, pier }) => {
+      const session = await pier.session();
+      await session.work("!say See src/a.go.");
+      const scripts: Request[] = [];
+      context.on("request", (request) => request.url().endsWith(".js") && scripts.push(request));
+      await open(page, session);
+      await expect(replies(page).getByRole("link")).toBeVisible();
+      const sizes = await Promise.all(scripts.map((script) => script.sizes()));
+      const sent = sizes.reduce((sum, { responseBodySize }) => sum + responseBodySize, 0);
+      expect(sent).toBeGreaterThan(20_000);
+      expect(sent).toBeLessThan(100_000);
+      const texts = await Promise.all(scripts.map(async (script) => (await fetch(script.url())).text()));
+      expect(texts.join().match(/xterm|diagram-worker|file-entry/g)).toBeNull();
+    });
+  });
+}
+
 test("files open from the folder, a reply and a tool call, and stay inert", async ({ page, pier }) => {
   const cwd = mkdtempSync(join(pier.world.home, "files-"));
   const lines = Array.from({ length: 900 }, (_, i) => `const line${i + 1} = "行 ${i + 1}"`);
@@ -65,25 +86,10 @@ test("files open from the folder, a reply and a tool call, and stay inert", asyn
     ),
   );
 
-  const loaded: Promise<number>[] = [];
-  const names: string[] = [];
-  page.context().on("requestfinished", (request) => {
-    if (!request.url().endsWith(".js")) return;
-    names.push(request.url());
-    loaded.push(request.sizes().then(({ responseBodySize }) => responseBodySize));
-  });
   await open(page, session);
   await done(page);
   const reply = replies(page).last();
   await expect(reply.getByRole("link")).toHaveText(["src/deep/a.go:800", "a.go:7", "the page", "b/c.go"]);
-
-  await test.step("the first load is small, and has nothing of the workspace", async () => {
-    const sent = (await Promise.all(loaded)).reduce((a, b) => a + b);
-    expect(sent).toBeGreaterThan(20_000);
-    expect(sent).toBeLessThan(100_000);
-    const scripts = await Promise.all(names.map(async (url) => (await fetch(url)).text()));
-    expect(scripts.join().match(/xterm|diagram-worker|file-entry/g)).toBeNull();
-  });
 
   const body = page.locator(".file-body");
   await reply.getByRole("link", { name: "src/deep/a.go:800" }).click();

@@ -63,7 +63,7 @@ async function call<T>(url: string, init: RequestInit, deadlineMs = answerDeadli
   const message = body?.error?.message ?? body?.error;
   if (typeof message !== "string") throw new ApiError(response.status, strangersAnswer(response.status));
   const conflicts = body?.error?.code === "FILES_CONFLICT" ? body.error.fields : undefined;
-  throw new ApiError(response.status, refusal(response.status, message), conflicts);
+  throw new ApiError(response.status, await refusal(response.status, message), conflicts);
 }
 
 const json = (method: string, body: unknown, headers = {}): RequestInit => ({

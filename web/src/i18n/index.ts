@@ -1,8 +1,10 @@
 import { signal } from "@preact/signals";
+import { rest } from "../lib/rest";
 import { stored } from "../lib/stored";
 import { reworded, rewordedForeign } from "./plain-server";
 import { capitalised, translator } from "./sentences";
 import type * as zh from "./zh";
+import type * as zhSentences from "./zh-sentences";
 
 /** English is its own key, so a phrase without a translation does not compile. */
 export type Phrase = keyof typeof zh.phrases;
@@ -26,11 +28,35 @@ export function t(phrase: Phrase, ...values: (string | number)[]): string {
   return text.replace(/\{(\d)\}/g, (_, n) => written(values[n]));
 }
 
+const sentences = signal<typeof zhSentences>();
+let fetching: Promise<unknown> | undefined;
+const patienceMs = 3000;
+
+/**
+ * The server's sentences are most of the Chinese, and are fetched when the first is to be shown.
+ * A component is then drawn again. What is worded only once, such as a notice, waits for this.
+ */
+export async function sentencesFetched() {
+  if (!translations.value) return;
+  const keep = (fetched?: typeof zhSentences) => {
+    sentences.value = fetched;
+  };
+  fetching ??= Promise.race([import("./zh-sentences").then(keep, () => keep()), rest(patienceMs)]);
+  await fetching;
+}
+
+function translatedSentences() {
+  sentencesFetched();
+  return translations.value && sentences.value;
+}
+
 /** Translates the first line of what the server said, if it is a known sentence. Further lines are a program's output. */
-export const fromServer = (text = "") => text.replace(/^.+/, (line) => translations.value?.sentence(line) ?? line);
+export const fromServer = (text = "") => text.replace(/^.+/, (line) => translatedSentences()?.sentence(line) ?? line);
 
 const inPlainEnglish = translator({ ...reworded, ...rewordedForeign });
 
 /** Puts a refusal by the server, or at least its kind, in the reader's words. */
-export const refusal = (status: number, message: string) =>
-  translations.value?.refusal(status, message) ?? capitalised(inPlainEnglish(message));
+export async function refusal(status: number, message: string) {
+  await sentencesFetched();
+  return translatedSentences()?.refusal(status, message) ?? capitalised(inPlainEnglish(message));
+}

@@ -2,7 +2,7 @@ import { computed, signal } from "@preact/signals";
 import { get, isMissing, sessionPath } from "../api/http";
 import { type Listener, listen, watch } from "../api/link";
 import type { Control, Frame, Session } from "../api/types";
-import { fromServer } from "../i18n";
+import { fromServer, sentencesFetched } from "../i18n";
 import { withoutColours } from "../lib/plain";
 import { refresher } from "../lib/refresher";
 import { attempt, notify } from "../state/notices";
@@ -148,7 +148,9 @@ export class OpenSession implements Listener {
   /** pier's own warnings come as an extension's do, and have a banner already. */
   private async announce(text: string, kind?: string) {
     if (kind === "warning") await this.readInfo();
-    if (!this.info.value?.warnings?.includes(text)) notify({ text: fromServer(text), error: kind === "error" });
+    if (this.info.value?.warnings?.includes(text)) return;
+    await sentencesFetched();
+    notify({ text: fromServer(text), error: kind === "error" });
   }
 
   private serveExtension(request: ExtensionRequest) {

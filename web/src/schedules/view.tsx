@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { get, isMissing, post, remove } from "../api/http";
 import type { Firing, Schedule, ScheduleList } from "../api/types";
-import { fromServer, t } from "../i18n";
+import { fromServer, sentencesFetched, t } from "../i18n";
 import { dateTime } from "../i18n/format";
 import { baseName, shortPath } from "../state/names";
 import { notify } from "../state/notices";
@@ -61,6 +61,7 @@ function Card({ schedule, onChange }: { schedule: Schedule; onChange(): void }) 
 
   async function fire(key: string) {
     const { problem } = await post<Firing>(`${path}/now`, {}, key).finally(onChange);
+    await sentencesFetched();
     notify(problem ? { text: fromServer(problem), error: true } : { text: t("Started.") });
   }
 
