@@ -16,6 +16,7 @@ type Nodes struct {
 // Settings are those of one node's file.
 type Settings struct {
 	Path     string         `json:"path"`
+	Cwd      string         `json:"cwd" doc:"The folder in which that node was started."`
 	Values   map[string]any `json:"values" doc:"Every setting but the rules, by its dotted key. Of notify.webhook, only enough to recognise it."`
 	Revision string         `json:"revision" doc:"Changes when one of the values does."`
 	Rules    []Rule         `json:"rules"`

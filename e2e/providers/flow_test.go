@@ -109,6 +109,10 @@ func TestLoginsAndSettingsReachTheirNodeThroughAnother(t *testing.T) {
 			t.Errorf("meant: %t, but it has the mode %v and the logins %s", want, mode, stored)
 		}
 	}
+	cwd := must(other.Settings(other.ctx, meant.URL)).Cwd
+	if listed := other.Raw(t, "GET /api/folders?node="+meant.URL, "").Body; cwd != meant.Cwd || !strings.Contains(listed, `"path":"`+cwd) {
+		t.Errorf("its folder is %s, and listed is %s", cwd, listed)
+	}
 	meant.Stop(t)
 	if _, err := other.Settings(other.ctx, meant.URL); status(err) != http.StatusServiceUnavailable {
 		t.Errorf("the settings of a node that has left: %v", err)

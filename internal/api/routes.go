@@ -147,7 +147,7 @@ func (a *API) nodeRoutes(t *table) {
 
 func (a *API) serverRoutes(t *table) {
 	typed(t, route{"GET /info", "getInfo", "Describe the server", 0}, a.getInfo)
-	typed(t, route{"GET /folders", "getFolder", "List a folder on the server", 0}, a.getFolder)
+	typed(t, route{"GET /folders", "getFolder", "List a folder on the server", atNode}, a.getFolder)
 	typed(t, route{"POST /warm", "warmFolder", "Get a pi ready for a new session in a folder", selfKeyed}, a.warmFolder)
 	typed(t, route{"GET /catalog", "getFolderCatalog", "List what pi would offer a new session in a folder", 0}, a.getFolderCatalog)
 	typed(t, route{"GET /defaults", "getDefaults", "Get the mode and budget that a new session in a folder would have", 0}, a.getDefaults)

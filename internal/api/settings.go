@@ -30,7 +30,7 @@ func (a *API) listNodes(x exchange, _ *nothing) (client.Nodes, error) {
 func (a *API) getSettings(exchange, *nothing) (client.Settings, error) {
 	source := a.Sessions.Config
 	c := source.Get()
-	settings := client.Settings{Path: source.Path(), Values: c.Values(), Revision: c.Revision()}
+	settings := client.Settings{Path: source.Path(), Cwd: a.Info().Cwd, Values: c.Values(), Revision: c.Revision()}
 	settings.Values[webhookKey] = recognisable(c.Notify.Webhook)
 	settings.Rules = converted(c.AllRules(), func(r config.Rule) client.Rule { return client.Rule(r) })
 	if err := source.Problem(); err != nil {

@@ -54,6 +54,7 @@ test("without a model, the page leads to a login, which outlasts a reload and a 
   expect(logins()).toContain("far,the-code,9876");
   await expect(page.getByText("Logged in · 1 model")).toBeVisible();
   await expect(page.getByText("pi has no model")).toBeHidden();
+  await expect(provider.getByRole("button").first()).toBeFocused();
   await inspect(page, "providers");
 
   await provider.getByRole("button", { name: "Log out" }).click();
@@ -70,7 +71,10 @@ test("rules and defaults are changed in the file, and never over an edit by hand
     `{\n  // mine\n  "budget": {"cost": 1},\n  "deny": ["make a", "make b"],\n  "projects": {${project}: {"allow": ["exactly(git push)"]}},\n}\n`,
   );
   await page.goto(`${pier.url}/?token=${pier.token}&view=rules`);
+  await page.getByLabel("A command to judge").fill("sudo make");
+  await expect(page.getByText("Decided by this part: sudo make")).toBeVisible();
   await page.getByLabel("A command to judge").fill("git push");
+  await expect(page.getByText("Decided by the rule exactly(git push)")).toBeVisible();
   await expect(page.getByText("Would run", { exact: true })).toBeVisible();
   await button(page, "Remove exactly(git push)").click();
   await expect(page.getByText("Would ask")).toBeVisible();

@@ -2,7 +2,7 @@ import type { Page } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
 import { inspect } from "./support/looks";
 import { relay } from "./support/network";
-import { button } from "./support/page";
+import { button, pick } from "./support/page";
 
 const screen = (page: Page) => page.locator(".xterm-rows");
 const field = (page: Page) => page.getByRole("textbox", { name: "Terminal" });
@@ -78,6 +78,9 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
   await enter(page, "clear; ls --color -a; echo listed-$n");
   await expect(screen(page)).toContainText("listed-43");
   await inspect(page, "terminal");
+  await pick(page, "Session actions", "Archive");
+  await expect(page.getByRole("dialog")).toContainText("Any terminal of this session will end");
+  await button(page, "Cancel").click();
   await button(phone, "End").click();
   await expect(page.locator(".terminal-state")).toHaveText("This terminal has ended.");
 });

@@ -20,10 +20,12 @@ export const sentences = {
   "The sandbox does not work on this machine, so commands run with your rights and more of them ask: {0}":
     "沙箱在这台机器上无法工作，命令将以你的权限运行，需要确认的也会更多：{0}",
   "On this machine the sandbox does not stop: {0}": "在这台机器上，沙箱无法阻止：{0}",
+  "{0} and seccomp": "{0} 和 seccomp",
   "the session has no such job": "此会话没有这个后台进程",
   "there is no such file in the session's folder": "会话的文件夹中没有这个文件",
   "that path leads outside the session's folder, or through an absolute link":
     "该路径指向会话文件夹之外，或经过了指向绝对路径的链接",
+  "that file may hold a secret, and is not shown: use a terminal": "该文件可能含有机密，不予显示，请使用终端",
   "that file cannot be read{0}": "无法读取该文件{0}",
   "only a regular file can be downloaded": "只能下载普通文件",
   "that terminal has ended": "该终端已结束",
@@ -47,6 +49,8 @@ export const sentences = {
   "the cluster has no node {0} now": "集群中目前没有节点 {0}",
   "{0} is wrong: {1}": "{0} 有误：{1}",
   "{0} must be {1}, not {2}": "{0} 必须是{1}，而不是 {2}",
+  "{0} must be {1}": "{0} 必须是{1}",
+  "an http or https address": " http 或 https 地址",
   "a whole number from {0} to {1}": "{0} 到 {1} 之间的整数",
 
   // What the model is told

@@ -124,6 +124,7 @@ function Finished({ session, merged, onClose }: { session: OpenSession; merged: 
         </p>
         <Remarks remarks={remarks} />
         <p>{t("Archiving removes the worktree and its branch, unless they hold unmerged work.")}</p>
+        <p>{t("Any terminal of this session will end, with all that runs in it.")}</p>
         <div class="actions">
           <Button onClick={onClose}>{t("Keep working")}</Button>
           <Button kind="primary" type="submit">

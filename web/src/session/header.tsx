@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { apiUrl } from "../api/http";
+import { apiUrl, get } from "../api/http";
 import { t } from "../i18n";
 import { archive, fork } from "../model/actions";
 import type { OpenSession } from "../model/session";
@@ -11,6 +11,7 @@ import { lazy } from "../ui/lazy";
 import { Link } from "../ui/link";
 import { Menu, MenuItem, MenuLink } from "../ui/menu";
 import { PageHeader } from "../ui/page-header";
+import type { TerminalList } from "../workspace/types";
 import { Status } from "./status";
 
 const Archiving = lazy(async () => (await import("./archiving")).Archiving);
@@ -24,6 +25,11 @@ export function Header({ session }: { session: OpenSession }) {
   const reviewing = route.value.view === "review";
   const archived = info?.status === "archived";
   const atWork = info?.busy || info?.status === "waiting";
+  async function archiveOrAsk() {
+    const inUse = atWork || (await get<TerminalList>(session.path("terminals"))).terminals.length > 0;
+    if (inUse) setArchiving(true);
+    else await archive(id);
+  }
   const subtitle = info && (
     <>
       <Status session={info} />
@@ -52,14 +58,10 @@ export function Header({ session }: { session: OpenSession }) {
         <MenuItem label={t("Jobs and sandbox")} onPick={() => navigate({ session: id, view: "jobs" })} />
         <MenuItem label={t("Fork")} onPick={() => attempt(fork(id))} />
         <MenuLink label={t("Export")} href={apiUrl(session.path("export"))} />
-        <MenuItem
-          label={t("Archive")}
-          disabled={!info || archived}
-          onPick={() => (atWork ? setArchiving(true) : attempt(archive(id)))}
-        />
+        <MenuItem label={t("Archive")} disabled={!info || archived} onPick={() => attempt(archiveOrAsk())} />
       </Menu>
       {options && info && <Options info={info} onClose={() => setOptions(false)} />}
-      {archiving && <Archiving id={id} onClose={() => setArchiving(false)} />}
+      {archiving && <Archiving id={id} atWork={atWork} onClose={() => setArchiving(false)} />}
     </PageHeader>
   );
 }

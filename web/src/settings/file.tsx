@@ -12,6 +12,7 @@ import { Trial } from "./trial";
 import { Values } from "./values";
 
 export interface FileProps {
+  node: string;
   settings: Settings;
   change(edit: SettingsPatch): Promise<unknown>;
 }
@@ -47,11 +48,11 @@ export function SettingsFile({ node }: { node: string }) {
             <Banner tone="bad" title={t("Mend the file before you change it here")} detail={settings.problem} />
           )}
           <h2>{t("Rules")}</h2>
-          <Rules settings={settings} change={change} />
+          <Rules node={node} settings={settings} change={change} />
           <h2>{t("Try a command")}</h2>
           <Trial node={node} settings={settings} />
           <h2>{t("Defaults and waits")}</h2>
-          <Values settings={settings} change={change} />
+          <Values node={node} settings={settings} change={change} />
         </>
       )}
     </Await>

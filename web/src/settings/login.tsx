@@ -3,6 +3,7 @@ import { get, isMissing, messageOf, outcomeUnknown, post, remove } from "../api/
 import type { Login, LoginNotice, LoginPrompt } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { timeLeft } from "../i18n/format";
+import { rest } from "../lib/rest";
 import { attempt } from "../state/notices";
 import { Button } from "../ui/button";
 import { CopyButton } from "../ui/copy-button";
@@ -12,7 +13,7 @@ import { at } from "./node";
 
 const retryMs = 2000;
 
-const pathOf = ({ id, node = "" }: Login, rest = "") => at(node, `logins/${id}${rest}`);
+const pathOf = ({ id, node = "" }: Login, below = "") => at(node, `logins/${id}${below}`);
 
 /** Follows a login to its end. A phone drops the connection while its owner is at the provider's page, so it keeps trying. */
 async function follow(login: Login, signal: AbortSignal, show: (login: Login, trouble?: string) => void) {
@@ -28,7 +29,7 @@ async function follow(login: Login, signal: AbortSignal, show: (login: Login, tr
     }
     if (signal.aborted) return;
     show(login, trouble);
-    if (trouble) await new Promise((resolve) => setTimeout(resolve, retryMs));
+    if (trouble) await rest(retryMs);
   }
 }
 

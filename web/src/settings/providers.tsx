@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { get, post, randomId } from "../api/http";
 import type { Login, LoginList, Provider, ProviderList } from "../api/types";
 import { t } from "../i18n";
@@ -8,6 +8,7 @@ import { useAction } from "../ui/action";
 import { Banner } from "../ui/banner";
 import { Button } from "../ui/button";
 import { Line } from "../ui/fields";
+import { focus } from "../ui/focus";
 import { Form } from "../ui/form";
 import { Await, useLoad } from "../ui/load";
 import { Modal } from "../ui/modal";
@@ -24,6 +25,14 @@ export function Providers({ node }: { node: string }) {
     attempt(get<LoginList>(at(node, "logins")).then(({ logins }) => setLogin((begun) => begun ?? logins[0])));
   }, []);
 
+  // A provider changes lists as it logs in or out, and the button that had the focus is then gone.
+  const lastAsked = useRef<string>(undefined);
+  lastAsked.current = login?.provider ?? leaving?.id ?? lastAsked.current;
+  useLayoutEffect(() => {
+    if (lastAsked.current && document.activeElement === document.body)
+      focus(`[data-provider="${CSS.escape(lastAsked.current)}"] button`);
+  }, [list.value, login, leaving]);
+
   function changed() {
     list.reload();
     refreshInfo();
@@ -39,7 +48,7 @@ export function Providers({ node }: { node: string }) {
   const items = (providers: Provider[]) => (
     <ul class="items providers">
       {providers.map((provider) => (
-        <li key={provider.id}>
+        <li key={provider.id} data-provider={provider.id}>
           <div>
             <p>{provider.name}</p>
             <small>{standing(provider)}</small>

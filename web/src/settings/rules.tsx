@@ -3,7 +3,6 @@ import type { Rule } from "../api/types";
 import { type Phrase, t } from "../i18n";
 import { shortPath } from "../state/names";
 import { attempt } from "../state/notices";
-import { info } from "../state/server";
 import { Button, IconButton } from "../ui/button";
 import { Line } from "../ui/fields";
 import { FolderPicker } from "../ui/folders";
@@ -24,7 +23,8 @@ function placeName({ mode, project }: Place) {
 
 const identity = ({ list, mode, project, text }: Rule) => JSON.stringify([list, mode, project, text]);
 
-export function Rules({ settings, change }: FileProps) {
+export function Rules(file: FileProps) {
+  const { settings, change } = file;
   // A removed rule keeps its line, so that it can be put back, and no other slides under the pointer.
   const seen = useRef(new Map<string, Rule>()).current;
   for (const rule of settings.rules) seen.set(identity(rule), rule);
@@ -47,7 +47,7 @@ export function Rules({ settings, change }: FileProps) {
           </ul>
         </section>
       ))}
-      <NewRule change={change} />
+      <NewRule {...file} />
     </>
   );
 }
@@ -73,7 +73,7 @@ function fitting(list: Rule["list"], place: Place): Place {
   return place.project ? {} : place;
 }
 
-function NewRule({ change }: Pick<FileProps, "change">) {
+function NewRule({ node, settings, change }: FileProps) {
   const [text, setText] = useState("");
   const [list, setList] = useState<Rule["list"]>("deny");
   const [wanted, setPlace] = useState<Place>({});
@@ -109,7 +109,8 @@ function NewRule({ change }: Pick<FileProps, "change">) {
       </Form>
       {picking && (
         <FolderPicker
-          start={place.project ?? info.value?.cwd ?? ""}
+          start={place.project ?? settings.cwd}
+          node={node}
           onPick={(project) => setPlace({ project })}
           onClose={() => setPicking(false)}
         />

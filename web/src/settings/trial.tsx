@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { post } from "../api/http";
 import type { GateVerdict, Mode, Settings } from "../api/types";
 import { fromServer, type Phrase, t } from "../i18n";
-import { info } from "../state/server";
+import { rest } from "../lib/rest";
 import { Line } from "../ui/fields";
 import { FolderButton } from "../ui/folder-button";
 import { FolderPicker } from "../ui/folders";
@@ -25,11 +25,11 @@ export function Trial({ node, settings }: { node: string; settings: Settings }) 
   const [chosenFolder, setFolder] = useState<string>();
   const [picking, setPicking] = useState(false);
   const mode = chosenMode ?? (settings.values.mode as Mode);
-  const cwd = chosenFolder ?? info.value?.cwd ?? "";
+  const cwd = chosenFolder ?? settings.cwd;
   const question = JSON.stringify([command, mode, cwd]);
   const { value, error } = useLoad(
     async (signal) => {
-      await new Promise((resolve) => setTimeout(resolve, typingMs));
+      await rest(typingMs);
       if (signal.aborted || !command.trim()) return undefined;
       return { question, verdict: await post<GateVerdict>(at(node, "gate/check"), { command, mode, cwd }) };
     },
@@ -47,14 +47,15 @@ export function Trial({ node, settings }: { node: string; settings: Settings }) 
         {error && <p class="failure">{error}</p>}
         {value?.question === question && <Verdict verdict={value.verdict} asked={mode} />}
       </div>
-      {picking && <FolderPicker start={cwd} onPick={setFolder} onClose={() => setPicking(false)} />}
+      {picking && <FolderPicker node={node} start={cwd} onPick={setFolder} onClose={() => setPicking(false)} />}
     </div>
   );
 }
 
 function Verdict({ verdict, asked }: { verdict: GateVerdict; asked: Mode }) {
-  const { kind, mode, reason, pattern, suggest = [], confined } = verdict;
+  const { kind, mode, reason, source, pattern, suggest = [], confined } = verdict;
   const [name, tone] = outcomes[kind];
+  const byRule = ["allow", "high-consequence", "deny"].includes(source);
   return (
     <>
       <p>
@@ -62,7 +63,7 @@ function Verdict({ verdict, asked }: { verdict: GateVerdict; asked: Mode }) {
       </p>
       <small>
         {mode !== asked && <p>{t("This folder limits the mode to {0}.", t(modeNames[mode]))}</p>}
-        {pattern && <p>{t("Decided by the rule {0}", pattern)}</p>}
+        {pattern && <p>{t(byRule ? "Decided by the rule {0}" : "Decided by this part: {0}", pattern)}</p>}
         {kind !== "deny" && <p>{confined ? t("It would run in the sandbox.") : t("It would run with your rights.")}</p>}
         {suggest.length > 0 && <p class="verbatim">{t("To let it pass, allow {0}", suggest.join("\n"))}</p>}
       </small>

@@ -11,28 +11,29 @@ import { Modal } from "./modal";
 
 interface Props {
   start: string;
+  /** On a cluster, whose folders to list, if not those of the node that answers. */
+  node?: string;
   onPick(path: string): void;
   onClose(): void;
 }
 
-const read = (path: string, signal?: AbortSignal) => get<Folder>("folders", { path }, signal);
-
 /** Lists a folder or, while a name is half typed, the folders that begin so. */
-async function complete(path: string, signal: AbortSignal): Promise<Folder> {
+async function complete(path: string, read: (path: string) => Promise<Folder>): Promise<Folder> {
   try {
-    return await read(path, signal);
+    return await read(path);
   } catch (missing) {
     const start = path.lastIndexOf("/") + 1;
-    const above = await read(path.slice(0, start), signal);
+    const above = await read(path.slice(0, start));
     const folders = above.folders.filter((name) => name.toLowerCase().startsWith(path.slice(start).toLowerCase()));
     if (folders.length === 0) throw missing;
     return { ...above, folders, parent: "" };
   }
 }
 
-export function FolderPicker({ start, onPick, onClose }: Props) {
+export function FolderPicker({ start, node, onPick, onClose }: Props) {
   const [path, setPath] = useState(start);
-  const folder = useLoad((signal) => complete(path.trim(), signal), [path]);
+  const read = (path: string, signal?: AbortSignal) => get<Folder>("folders", { path, node }, signal);
+  const folder = useLoad((signal) => complete(path.trim(), (path) => read(path, signal)), [path]);
   const pick = (chosen: string) => {
     onPick(chosen);
     onClose();

@@ -3,8 +3,9 @@ import { signal } from "@preact/signals";
 import { get, isMissing, messageOf, outcomeUnknown, patch, post, randomId } from "../api/http";
 import { t } from "../i18n";
 import { refresher } from "../lib/refresher";
+import { rest } from "../lib/rest";
 import { notify } from "../state/notices";
-import { inView, pause } from "./poll";
+import { inView } from "./poll";
 import type { TerminalInput, TerminalOutput, TerminalSize } from "./types";
 
 const largestInput = 16 << 10;
@@ -45,7 +46,7 @@ export class Line {
         from = output.next;
       } catch (error) {
         this.state.value = isMissing(error) ? "ended" : "lost";
-        await pause(retryMs);
+        await rest(retryMs);
       }
     }
   }
@@ -77,7 +78,7 @@ export class Line {
   }
 
   private async insist(input: TerminalInput, deadline: number) {
-    for (const key = randomId(); Date.now() < deadline; await pause(retryMs)) {
+    for (const key = randomId(); Date.now() < deadline; await rest(retryMs)) {
       try {
         return await post(`${this.path}/input`, input, key);
       } catch (error) {

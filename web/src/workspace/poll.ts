@@ -1,3 +1,4 @@
+import { rest } from "../lib/rest";
 import { useLoad } from "../ui/load";
 
 const everyMs = 2000;
@@ -8,15 +9,13 @@ export function usePoll<T>(read: (signal: AbortSignal) => Promise<T>, dependenci
     try {
       return await read(signal);
     } finally {
-      pause(everyMs)
+      rest(everyMs)
         .then(inView)
         .then(() => signal.aborted || loaded.reload());
     }
   }, dependencies);
   return loaded;
 }
-
-export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Waits until the page is in view. A hidden tab asks nothing, as a browser has few connections for each host. */
 export async function inView() {

@@ -86,6 +86,7 @@ export const settings = {
   "Would be denied": "会被拒绝",
   "This folder limits the mode to {0}.": "此文件夹将模式限制为“{0}”。",
   "Decided by the rule {0}": "依据规则 {0}",
+  "Decided by this part: {0}": "依据这一部分：{0}",
   "It would run in the sandbox.": "它会在沙箱中运行。",
   "It would run with your rights.": "它会以你的权限运行。",
   "To let it pass, allow {0}": "要放行，请允许 {0}",

@@ -25,6 +25,7 @@ export const workspace = {
   "Open a terminal": "打开终端",
   "Your own shell in this folder. It runs with your rights, outside the sandbox.":
     "在此文件夹中打开你自己的 shell。它以你的权限运行，不受沙箱限制。",
+  "Any terminal of this session will end, with all that runs in it.": "此会话的终端（如有）及其中运行的一切都将结束。",
   "This terminal has ended.": "此终端已结束。",
   "Some keys were not sent: {0}": "部分按键未能发送：{0}",
   "Shift+Esc leaves the terminal.": "按 Shift+Esc 离开终端。",
