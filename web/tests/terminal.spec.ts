@@ -1,4 +1,5 @@
 import type { Page } from "@playwright/test";
+import { rest } from "../src/lib/rest";
 import { expect, test } from "./support/fixtures";
 import { inspect } from "./support/looks";
 import { relay } from "./support/network";
@@ -59,6 +60,7 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
 
   const phone = await context.newPage();
   await phone.setViewportSize({ width: 390, height: 780 });
+  await phone.route("**/terminals/*", (resize) => rest(300).then(() => resize.continue())); // keys must not overtake it
   await phone.goto(page.url());
   await expect(screen(phone)).toContainText("now-43");
   await enter(phone, "clear; echo cols-$(stty size | cut -d' ' -f2).");

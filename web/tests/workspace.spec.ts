@@ -54,7 +54,7 @@ for (const locale of ["en-US", "zh-CN"]) {
       const session = await pier.session();
       await session.work("!say See src/a.go.");
       const scripts: Request[] = [];
-      context.on("request", (request) => request.url().endsWith(".js") && scripts.push(request));
+      context.on("requestfinished", (request) => request.url().endsWith(".js") && scripts.push(request));
       await open(page, session);
       await expect(replies(page).getByRole("link")).toBeVisible();
       const sizes = await Promise.all(scripts.map((script) => script.sizes()));

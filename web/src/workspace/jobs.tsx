@@ -87,7 +87,8 @@ function Confinement({ state, by = "", gaps, problem = "" }: NonNullable<Session
   }
   return (
     <p>
-      {t("Commands are confined by {0}.", fromServer(by))} {gaps && t("That does not stop: {0}", gaps.map(fromServer).join("; "))}
+      {t("Commands are confined by {0}.", fromServer(by))}{" "}
+      {gaps && t("That does not stop: {0}", gaps.map(fromServer).join("; "))}
     </p>
   );
 }

@@ -29,6 +29,7 @@ export class Line {
   private readonly closing = new AbortController();
   private readonly unsent: Unsent[] = [];
   private size?: TerminalSize;
+  private resizing?: Promise<void>;
 
   constructor(private readonly path: string) {}
 
@@ -71,6 +72,7 @@ export class Line {
   });
 
   private async deliver({ bytes, answers, typedAt }: Unsent) {
+    await this.resizing; // or a command could overtake it, and print for another screen
     for (let at = 0; at < bytes.length; at += largestInput) {
       const input: TerminalInput = { data: btoa(bytes.slice(at, at + largestInput)), answers };
       await this.insist(input, (at ? Date.now() : typedAt) + patienceMs);
@@ -90,7 +92,8 @@ export class Line {
 
   resize(size: TerminalSize) {
     this.size = size;
-    return this.sendSize();
+    this.resizing = this.sendSize();
+    return this.resizing;
   }
 
   private readonly sendSize = refresher(async () => {
