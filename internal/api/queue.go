@@ -35,7 +35,7 @@ type arrivalQuery struct {
 // arrival is for a client that got no reply, and no longer wants to send the same again.
 func arrival(x exchange, s *session.Session, in *arrivalQuery) (client.Arrival, error) {
 	for _, route := range []string{"messages", "steer", "follow_up"} {
-		if served, err := s.Served(x.Context(), requestIDAt(path.Join(x.Request.URL.Path, "..", route), in.Key)); served || err != nil {
+		if served, err := s.Served(x.Context(), requestIDAt(path.Join(x.URL.Path, "..", route), in.Key)); served || err != nil {
 			return client.Arrival{Arrived: served}, err
 		}
 	}
