@@ -2492,6 +2492,8 @@ export interface components {
             trusted?: boolean;
         };
         Settings: {
+            /** @description The folder in which that node was started. */
+            cwd: string;
             path: string;
             /** @description Why the file is not in force, and cannot be changed. These are then its last good settings. */
             problem?: string;
@@ -3077,6 +3079,8 @@ export interface operations {
     getFolder: {
         parameters: {
             query?: {
+                /** @description In a cluster, the node that is meant, if not the one that answers. */
+                node?: string;
                 /** @description Absolute, or starting with ~. The folder in which pier was started unless set. */
                 path?: string;
             };
