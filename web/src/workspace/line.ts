@@ -1,4 +1,5 @@
 // The page's end of a terminal: it reads the output by position, and sends keys in order and once.
+
 import { signal } from "@preact/signals";
 import { get, isMissing, messageOf, outcomeUnknown, patch, post, randomId } from "../api/http";
 import { t } from "../i18n";

@@ -1,1 +1,0 @@
-import{Lt as e,t,zt as n}from"./index-CzSqxeao.js";var r=matchMedia(`(prefers-color-scheme: dark)`),i=n(r.matches);r.addEventListener(`change`,()=>{i.value=r.matches});var a=e(()=>t.value===`system`?i.value:t.value===`dark`);function o(e){return getComputedStyle(document.documentElement).getPropertyValue(`--${e}`).match(/#\w+/g)?.at(a.value?-1:0)??``}export{a as n,o as t};

@@ -1,1 +1,0 @@
-import{Q as e,Ut as t,Z as n,q as r,wt as i,xt as a}from"./index-CzSqxeao.js";function o({label:o,kind:s,act:c}){let[l,u]=e(),d=t(void 0);async function f(){d.current??=i();try{await c(d.current),d.current=void 0}catch(e){throw a(e)||(d.current=void 0),e}}return n(r,{kind:s,"aria-busy":l,onClick:e=>e.detail<2&&u(f),children:o})}export{o as t};
