@@ -136,7 +136,7 @@ func TestAnEditStaysWhileTheJobsSleep(t *testing.T) {
 	t.Parallel()
 	f := fixture{servertest.New(t), t}
 	id := f.NewSession(t)
-	f.run(id, f.script("job.sh", "sleep 600 &"))
+	f.run(id, f.script("job.sh", `sleep 600 & until ps -o stat=,comm= -p $! | grep -q '^S.*sleep'; do :; done`))
 	f.awaitMetric("pier_sessions_open 0") // so pier has read the job's clock since the call
 	f.user("echo mine > .envrc")
 	f.run(id, "!bash true")

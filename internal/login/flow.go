@@ -136,7 +136,7 @@ func (f *flow) hear(e pi.Event) {
 // show adds a notice. Progress gives way to whatever follows it. The lock is held.
 func (f *flow) show(notice client.LoginNotice) {
 	kept := slices.DeleteFunc(f.login.Notices, func(n client.LoginNotice) bool { return n.Type == "progress" })
-	f.login.Notices = append(kept[:min(len(kept), mostNotices-1)], notice)
+	f.login.Notices = slices.Concat(kept[:min(len(kept), mostNotices-1)], []client.LoginNotice{notice})
 }
 
 // withdraw is called with the lock held.

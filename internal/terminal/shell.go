@@ -27,9 +27,10 @@ func shellIn(dir string, pairs []string) *exec.Cmd {
 	if cmp.Or(environ.Get(pairs, "LC_ALL"), environ.Get(pairs, "LC_CTYPE"), environ.Get(pairs, "LANG")) == "" {
 		pairs = append(pairs, "LANG=C.UTF-8") // a service has no locale, and the screen reads UTF-8
 	}
+	pairs = append(pairs, "PWD="+dir, "TERM=xterm-256color", "COLORTERM=truecolor")
 	bash, _ := exec.LookPath("bash") // there may be none
 	shell := exec.Command(cmp.Or(environ.Get(pairs, "SHELL"), bash, "/bin/sh"))
-	shell.Dir, shell.Env = dir, append(pairs, "PWD="+dir, "TERM=xterm-256color", "COLORTERM=truecolor")
+	shell.Dir, shell.Env = dir, pairs
 	return shell
 }
 

@@ -162,7 +162,7 @@ test("comments follow a diff that changes during a run, are shared by tabs, and 
   await button(page, "Save").click();
   await pier.api("DELETE", `sessions/${session.id}`);
   await button(page, "Send the comments").click();
-  await expect(page.locator(".notice.bad")).toBeVisible();
+  await expect(page.locator(".notice.bad", { hasText: "The session is archived" })).toBeVisible();
   await expect(page.locator(".comment")).toHaveText(["too early"]);
 });
 
