@@ -8,6 +8,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/internal/util/markdown"
 )
 
 // The most files and denied calls that are named for a task.
@@ -83,10 +84,10 @@ func (d *document) task(t client.TaskReport) {
 	}
 	d.block("- %s", strings.Join(facts, "\n- "))
 	if t.Reply != "" {
-		d.block("The reply ends:\n\n%s", fenced(t.Reply))
+		d.block("The reply ends:\n\n%s", markdown.Fenced("text", t.Reply))
 	}
 	if t.Check != nil && t.Check.Output != "" {
-		d.block("The check's output ends:\n\n%s", fenced(t.Check.Output))
+		d.block("The check's output ends:\n\n%s", markdown.Fenced("text", t.Check.Output))
 	}
 }
 
@@ -124,24 +125,4 @@ func plain(text string) string {
 	return escaped.String()
 }
 
-func code(text string) string {
-	text = cmp.Or(clip.Line(text, textKept), " ")
-	marks := backticks(text, 1)
-	if len(marks) > 1 {
-		text = " " + text + " "
-	}
-	return marks + text + marks
-}
-
-func fenced(text string) string {
-	marks := backticks(text, 3)
-	return marks + "text\n" + text + "\n" + marks
-}
-
-// backticks returns at least so many, and more than the text has in a row.
-func backticks(text string, least int) string {
-	for row := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
-		least = max(least, len(row)+1)
-	}
-	return strings.Repeat("`", least)
-}
+func code(text string) string { return markdown.Code(cmp.Or(clip.Line(text, textKept), " ")) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/internal/util/markdown"
 )
 
 // Export writes a session's conversations, oldest first. The format "md" is
@@ -114,12 +115,6 @@ func writeMessage(w io.Writer, m client.Message) {
 	}
 }
 
-// writeFenced uses a fence that is longer than any run of backticks in the text.
 func writeFenced(w io.Writer, language, text string) {
-	fence := "```"
-	for _, rest, found := strings.Cut(text, fence); found; _, rest, found = strings.Cut(rest, fence) {
-		after := strings.TrimLeft(rest, "`")
-		fence, rest = fence+rest[:len(rest)-len(after)]+"`", after
-	}
-	fmt.Fprintf(w, "\n%s%s\n%s\n%s\n", fence, language, strings.TrimRight(text, "\n"), fence)
+	fmt.Fprintf(w, "\n%s\n", markdown.Fenced(language, text))
 }

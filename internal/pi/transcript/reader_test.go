@@ -140,16 +140,6 @@ func TestExport(t *testing.T) {
 
 // FuzzFile needs -fuzzminimizetime 100x: by default the fuzzer spends a minute
 // shortening each new file. Nothing in it syncs, as that would cost most of a run.
-func TestAFenceOutrunsItsText(t *testing.T) {
-	for text, fence := range map[string]int{"a `b` ``": 3, "```": 4, "```` a ``` b `````": 6, "``` ````": 5} {
-		var out strings.Builder
-		writeFenced(&out, "", text)
-		if want := "\n" + strings.Repeat("`", fence) + "\n"; out.String() != want+text+want {
-			t.Errorf("got %q", out.String())
-		}
-	}
-}
-
 func FuzzFile(f *testing.F) {
 	f.Add(head + stamped("a", "", "s/steer-1") + said("b", "a", "assistant", "İstanbul", `"usage":{"cost":{"total":1e999}}`))
 	f.Add(head + entry("compaction", "a", "a", `"summary":"x"`) + torn(said("b", "a", "user", "x")))
