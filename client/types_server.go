@@ -1,6 +1,8 @@
 package client
 
 import (
+	"errors"
+	"slices"
 	"time"
 )
 
@@ -38,6 +40,12 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// HasCode reports whether err is a refusal with one of the codes.
+func HasCode(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, refusal.Code)
+}
 
 // Info describes a server.
 type Info struct {

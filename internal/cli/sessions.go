@@ -12,6 +12,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/gist"
 )
 
 type lsCommand struct {
@@ -114,7 +115,7 @@ func (c *statusCommand) Run(ctx context.Context, con *console) error {
 func (t target) lastNote(ctx context.Context) string {
 	page, _ := t.Messages(ctx, t.id, client.Page{Limit: 50}) // a status is of most use when the file cannot be read
 	for _, m := range slices.Backward(page.Messages) {
-		if note := follow.Note(m); note != "" || m.Role == "user" {
+		if note := gist.Note(m); note != "" || m.Role == "user" {
 			return note
 		}
 	}
@@ -123,7 +124,7 @@ func (t target) lastNote(ctx context.Context) string {
 
 func whyNotRunning(s client.Session) string {
 	if s.Wait != nil {
-		return follow.WaitReason(*s.Wait, time.Now())
+		return gist.WaitReason(*s.Wait, time.Now())
 	}
 	return s.PauseReason
 }

@@ -47,7 +47,7 @@ func (a *asker) asking() bool { return len(a.open) > 0 }
 func (a *asker) add(ctx context.Context, c *client.Client, sessionID string, brief client.Dialog) {
 	// Nobody is asked to approve what they have not seen in full.
 	d, err := c.Dialog(ctx, sessionID, brief.ID)
-	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Code == client.CodeNotFound {
+	if client.HasCode(err, client.CodeNotFound) {
 		return // it has closed
 	}
 	if err != nil || a.typed == nil {

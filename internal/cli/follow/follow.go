@@ -13,6 +13,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/gist"
 	"github.com/pier/pier/queue"
 )
 
@@ -102,7 +103,7 @@ func (f *Follower) Follow(ctx context.Context, c *client.Client, id string, star
 			// The stream may still be telling of the time before start. If it is only
 			// behind, it gets until the next tick to tell the rest.
 			now, err := c.Session(ctx, id)
-			if err != nil || (f.tracker.settled(now) && (!patient || f.caughtUp(now))) {
+			if err != nil || (f.tracker.settled(now) && (!patient || gist.CaughtUp(f.tracker.session, now))) {
 				for _, e := range f.tracker.warnings(now) {
 					f.show(ctx, c, id, e)
 				}
@@ -111,11 +112,6 @@ func (f *Follower) Follow(ctx context.Context, c *client.Client, id string, star
 		}
 		f.showProgress()
 	}
-}
-
-func (f *Follower) caughtUp(now client.Session) bool {
-	seen := f.tracker.session
-	return seen.Status == now.Status && seen.Queued == now.Queued && seen.UpdatedAt.Equal(now.UpdatedAt)
 }
 
 func stream(ctx context.Context, c *client.Client, id string) (<-chan client.Frame, <-chan error) {

@@ -60,19 +60,6 @@ func TestShortID(t *testing.T) {
 	}
 }
 
-func TestAWaitEndsByTheLocalClock(t *testing.T) {
-	now := time.Date(2027, 1, 2, 23, 0, 0, 0, time.FixedZone("", 2*60*60))
-	for until, want := range map[time.Time]string{
-		{}:                         "Waiting.",
-		now.Add(time.Minute).UTC(): "Waiting (until 23:01:00)",
-		now.Add(time.Hour).UTC():   "Waiting (until Sun 3 Jan 00:00:00)",
-	} {
-		if got := WaitReason(client.Wait{Reason: "Waiting.", Until: until}, now); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func TestRowsAreCountedOnceWhateverTheStreamJoins(t *testing.T) {
 	queued := func(revision int64, rows ...client.RowView) client.Frame {
 		c := &client.Control{Queue: &client.QueueView{Revision: revision, Rows: rows}}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/gist"
 )
 
 func (f *Follower) show(ctx context.Context, c *client.Client, id string, e event) {
@@ -91,19 +92,7 @@ func (f *Follower) printNotice(e event) {
 }
 
 func (e event) reason() string {
-	return WaitReason(client.Wait{Reason: e.Text, Until: e.Until}, time.Now())
-}
-
-// WaitReason says what a session waits for, and until when by the clock that gave now.
-func WaitReason(w client.Wait, now time.Time) string {
-	if w.Until.IsZero() {
-		return w.Reason
-	}
-	until, layout := w.Until.In(now.Location()), time.TimeOnly
-	if until.Format(time.DateOnly) != now.Format(time.DateOnly) {
-		layout = "Mon 2 Jan " + layout
-	}
-	return fmt.Sprintf("%s (until %s)", strings.TrimSuffix(w.Reason, "."), until.Format(layout))
+	return gist.WaitReason(client.Wait{Reason: e.Text, Until: e.Until}, time.Now())
 }
 
 func (f *Follower) endLine() {

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/gist"
 	"github.com/pier/pier/queue"
 )
 
@@ -58,8 +57,8 @@ type tracker struct {
 	checks   map[string]bool // those of the begun rows
 	dialogs  map[string]bool
 	warned   []string // each warning is told once
-	held     bool     // the next row waits for a person to release it
-	tool     string   // the call under way
+	view     *client.QueueView
+	tool     string // the call under way
 	status   event
 }
 
@@ -91,12 +90,11 @@ func (t *tracker) read(frame client.Frame) []event {
 		return t.queue(p)
 	case p.Control == client.ControlError:
 		return []event{{Type: typeFailure, Text: p.Message}}
-	case p.Control == client.ControlUI && gjson.GetBytes(p.Request, "method").Str == "notify":
-		notice := gjson.ParseBytes(p.Request)
-		return []event{{Type: typeNotice, Text: notice.Get("message").Str, Level: cmp.Or(notice.Get("notifyType").Str, "info")}}
 	case p.Control == client.ControlUI:
-		var d client.Dialog // or a notice, which has no deadline
-		if json.Unmarshal(p.Request, &d) == nil && !d.ExpiresAt.IsZero() && !t.dialogs[d.ID] {
+		if text, level := gist.Notice(p.Request); text != "" {
+			return []event{{Type: typeNotice, Text: text, Level: level}}
+		}
+		if d, asks := gist.Question(p.Request); asks && !t.dialogs[d.ID] {
 			t.dialogs[d.ID] = true
 			return []event{{Type: typeDialog, Dialog: &d}}
 		}
@@ -135,13 +133,10 @@ func (t *tracker) warnings(s client.Session) (events []event) {
 
 func (t *tracker) queue(p *client.Control) (events []event) {
 	clear(t.waiting)
-	t.held = len(p.Queue.Rows) > 0 && p.Queue.Rows[0].Paused && p.Queue.Editing == ""
-	previews := map[queue.Lane][]string{queue.Steer: p.Steering, queue.FollowUp: p.FollowUp}
-	for _, row := range p.Queue.Rows {
-		if texts := previews[row.Lane]; len(texts) > 0 {
-			if previews[row.Lane] = texts[1:]; !t.begun[row.ID] {
-				t.waiting[row.ID] = texts[0]
-			}
+	t.view = p.Queue
+	for row, text := range gist.Rows(p) {
+		if !t.begun[row.ID] {
+			t.waiting[row.ID] = text
 		}
 	}
 	for _, row := range p.Queue.Rows {
@@ -152,14 +147,7 @@ func (t *tracker) queue(p *client.Control) (events []event) {
 	return events
 }
 
-// settled reports whether nothing more happens in the session, and no deadline
-// runs, until a person acts.
-func (t *tracker) settled(s client.Session) bool {
-	if s.Status == client.StatusWaiting {
-		return t.held && !s.Busy && s.Wait != nil && s.Wait.For == client.ForPerson
-	}
-	return s.Status != "" && s.Status != client.StatusRunning
-}
+func (t *tracker) settled(s client.Session) bool { return gist.AtRest(s, t.view) }
 
 func (t *tracker) begin(rowID, text string) []event {
 	if rowID == "" || t.begun[rowID] {
@@ -181,7 +169,7 @@ func (t *tracker) chunk(c *client.Chunk) []event {
 	case "text-delta":
 		return []event{{Type: typeDelta, Text: c.Delta}}
 	case "tool-input-available":
-		e := event{Type: typeTool, Tool: c.ToolName, Text: subject(c.Input)}
+		e := event{Type: typeTool, Tool: c.ToolName, Text: gist.Subject(c.Input)}
 		t.tool = e.Tool + " " + e.Text
 		return []event{e}
 	case "data-pier-dispatch":
@@ -207,47 +195,23 @@ func (t *tracker) acknowledged(ack queue.Ack) []event {
 	return events
 }
 
-// subject returns what a call is about.
-func subject(input json.RawMessage) string {
-	for _, field := range gjson.GetManyBytes(input, "command", "pattern", "path", "question", "plan") {
-		if field.Str != "" {
-			return field.Str
-		}
-	}
-	return strings.TrimPrefix(string(input), "{}")
-}
-
 func (t *tracker) message(m client.Message) (events []event) {
-	var text strings.Builder
-	for _, part := range m.Content {
-		text.WriteString(part.Text)
-	}
+	text := gist.Text(m)
 	t.tool = ""
 	switch {
 	case m.Role == "user":
-		return t.begin(m.RowID, text.String())
-	case Note(m) != "":
-		return []event{{Type: typeNote, Text: Note(m)}}
+		return t.begin(m.RowID, text)
+	case gist.Note(m) != "":
+		return []event{{Type: typeNote, Text: gist.Note(m)}}
 	case m.Role == "toolResult" && m.IsError:
-		return []event{{Type: typeFailure, Tool: m.ToolName, Text: text.String()}}
-	case m.Role == "assistant" && text.Len() > 0:
-		events = append(events, event{Type: typeReply, Text: text.String()})
+		return []event{{Type: typeFailure, Tool: m.ToolName, Text: text}}
+	case m.Role == "assistant" && text != "":
+		events = append(events, event{Type: typeReply, Text: text})
 	}
 	if m.StopReason == "error" {
 		events = append(events, event{Type: typeFailure, Text: m.ErrorMessage})
 	}
 	return events
-}
-
-// Note returns what pier tells the model in a message, if it is one of pier's.
-func Note(m client.Message) string {
-	if m.Role != "custom" || len(m.Content) == 0 {
-		return ""
-	}
-	if text, ok := strings.CutPrefix(m.Content[0].Text, "[pier]"); ok {
-		return strings.TrimSpace(text)
-	}
-	return ""
 }
 
 // progress returns the status line.
