@@ -18,16 +18,13 @@ import (
 	"github.com/gofrs/flock"
 )
 
-//go:embed subagents/package.json subagents/package-lock.json
-var subagents embed.FS
+//go:embed subagents/package*.json editors/package*.json
+var projects embed.FS
 
 // Package makes the world's pi load one of the real packages in subagents/package.json.
 func (w *World) Package(t testing.TB, name string) {
 	t.Helper()
-	dir, err := w.installSubagents(Context(t))
-	if err != nil {
-		t.Fatalf("install %s: %v", name, err)
-	}
+	modules := w.Modules(t, "subagents")
 	path := filepath.Join(w.AgentDir, "settings.json")
 	var settings map[string]any
 	data, err := os.ReadFile(path)
@@ -35,7 +32,7 @@ func (w *World) Package(t testing.TB, name string) {
 		t.Fatal(err)
 	}
 	packages, _ := settings["packages"].([]any)
-	settings["packages"] = append(packages, filepath.Join(dir, "node_modules", name))
+	settings["packages"] = append(packages, filepath.Join(modules, name))
 	data, _ = json.Marshal(settings) // it was just decoded
 	WriteFile(t, path, string(data))
 }
@@ -58,10 +55,19 @@ func SubagentCall(background bool, childScript string) string {
 	return "!tool subagent " + string(input)
 }
 
-// installSubagents returns the npm project that holds the package. The project
-// gets its name only when it is complete.
-func (w *World) installSubagents(ctx context.Context) (string, error) {
-	project, err := fs.Sub(subagents, "subagents")
+// Modules returns the node_modules folder of an npm project beside this file, which it installs on first use.
+func (w *World) Modules(t testing.TB, project string) string {
+	t.Helper()
+	dir, err := w.install(Context(t), project)
+	if err != nil {
+		t.Fatalf("install %s: %v", project, err)
+	}
+	return filepath.Join(dir, "node_modules")
+}
+
+// install gives a project's folder its name only when it is complete.
+func (w *World) install(ctx context.Context, name string) (string, error) {
+	project, err := fs.Sub(projects, name)
 	if err != nil {
 		return "", err
 	}
@@ -70,7 +76,7 @@ func (w *World) installSubagents(ctx context.Context) (string, error) {
 		return "", err
 	}
 	sum := sha256.Sum256(locked)
-	dir := filepath.Join(w.CacheDir, fmt.Sprintf("subagents-%x", sum[:4]))
+	dir := filepath.Join(w.CacheDir, fmt.Sprintf("%s-%x", name, sum[:4]))
 	lock := flock.New(dir + ".lock")
 	defer lock.Close()
 	if err := lock.Lock(); err != nil {
