@@ -25,7 +25,7 @@ var bans = []struct {
 	{"run/failure", "/client /queue ...", "it reads a provider's words, and nothing else"},
 	{"store cluster/... session/feed", "pi run session", "they hold data, and run nothing"},
 	{"session/record session/stream", "pi/worker", "they describe a session, and start no process"},
-	{"cli/follow cli/terminal", "store session/... pi/...", "they know a server only through the client"},
+	{"acp gist cli/follow cli/terminal", "store session/... pi/...", "they know a server only through the client"},
 	{"session/...", "api server standalone", "a request goes from the edge to the session, and never back"},
 	{"standalone", "session/... api/... pi/worker", "`pier pi` needs no server, and runs one pi"},
 	{"api/... server", "cli/... standalone", "the command line calls the server"},

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/config/datadir"
-	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
 
@@ -72,9 +71,9 @@ type workFlags struct {
 
 // work hosts a session as `pier run` does, from begin until it rests.
 func (f workFlags) work(ctx context.Context, con *console, id string, begin func(context.Context, target) ([]queue.Row, error)) error {
-	r := &runCommand{Session: id, jsonFlag: f.jsonFlag, hostFlags: hostFlags{f.dataFlag, f.configFlag, f.piFlag}, DB: f.DB, Token: f.Token}
+	r := &runCommand{Session: id, jsonFlag: f.jsonFlag, hostingFlags: f.hosting(f.clientFlags, f.piFlag)}
 	j := &job{runCommand: r, con: con, key: rand.Text(), since: time.Now(), begin: begin}
-	j.choices.Env = environ.WithoutSecrets(os.Environ())
+	j.choices.Env = r.environ()
 	return j.run(ctx)
 }
 
@@ -105,7 +104,7 @@ func (t target) rows(ctx context.Context, ids ...string) (rows []queue.Row) {
 		if id == "" {
 			continue
 		}
-		if row, err := t.Row(ctx, t.id, id); !hasCode(err, client.CodeNotFound) {
+		if row, err := t.Row(ctx, t.id, id); !client.HasCode(err, client.CodeNotFound) {
 			rows = append(rows, queue.Row{ID: id, Text: row.Text})
 		}
 	}

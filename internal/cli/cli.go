@@ -26,6 +26,7 @@ type commands struct {
 	Run        runCommand        `cmd:"" help:"Run a plan file to its end. It needs no server."`
 	Schedule   scheduleCommand   `cmd:"" help:"Run plans at set times."`
 	Pi         piCommand         `cmd:"" passthrough:"" help:"Run pi itself, with the gate, plans and ask. Every argument goes to pi."`
+	Acp        acpCommand        `cmd:"" help:"Work from an editor, through the Agent Client Protocol."`
 	Migrate    migrateCommand    `cmd:"" help:"Move the data folder into PostgreSQL, for several machines."`
 	Backup     backupCommand     `cmd:"" help:"Copy pier's database, even while it runs."`
 	Pair       pairCommand       `cmd:"" help:"Show a one-time link and QR code that sign a device in."`

@@ -3,11 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/config/datadir"
+	"github.com/pier/pier/internal/util/environ"
 )
 
 type dataFlag struct {
@@ -33,6 +35,29 @@ type hostFlags struct {
 	dataFlag
 	configFlag
 	piFlag
+}
+
+// hostingFlags belong to the commands that work on the running server, or else host one.
+type hostingFlags struct {
+	hostFlags
+	DB    string `placeholder:"URL" help:"The PostgreSQL database, if pier's state is not in the data folder."`
+	URL   string `placeholder:"URL" help:"Run on this server."`
+	Token string `placeholder:"TOKEN" help:"That server's token. Prefer the variable, which other users cannot see."`
+}
+
+// hosting returns the flags with which such a command goes on to give the agent work, on this machine.
+func (f storeFlags) hosting(from clientFlags, pi piFlag) hostingFlags {
+	return hostingFlags{hostFlags: hostFlags{from.dataFlag, f.configFlag, pi}, DB: f.DB, Token: from.Token}
+}
+
+func (f hostingFlags) client() clientFlags { return clientFlags{f.dataFlag, f.URL, f.Token} }
+
+// environ returns the caller's environment for its sessions. It holds secrets, and a named server may be another's.
+func (f hostingFlags) environ() []string {
+	if f.URL != "" {
+		return nil
+	}
+	return environ.WithoutSecrets(os.Environ())
 }
 
 // clientFlags belong to the commands that call a server.

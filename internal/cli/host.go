@@ -51,6 +51,19 @@ func (f clientFlags) host(ctx context.Context, con *console, o server.Options) (
 	}
 }
 
+func (f hostingFlags) host(ctx context.Context, con *console, passive bool) (host, error) {
+	return f.client().host(ctx, con, server.Options{Config: f.Config, Pi: f.Pi, DB: f.DB, Passive: passive})
+}
+
+// noteIdleFlags keeps anyone from relying on rules that are not in force.
+func (f hostingFlags) noteIdleFlags(con *console, h host) {
+	if h.own == nil && f.Config+f.Pi != "" {
+		con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
+	} else {
+		con.noteMissingConfig(f.Config)
+	}
+}
+
 // lost reports whether an error came from a local server that has gone or moved.
 func (f clientFlags) lost(h host, err error) bool {
 	if _, finished := errors.AsType[exitCode](err); err == nil || finished || h.own != nil || f.URL != "" {
@@ -81,7 +94,7 @@ func (f storeFlags) visit(ctx context.Context, con *console, from clientFlags, u
 		}
 		if err = use(ctx, h); ctx.Err() != nil || !from.lost(h, err) {
 			restore() // a second signal ends pier at once
-			return cmp.Or(err, h.close(context.WithoutCancel(ctx), con, "", nil))
+			return cmp.Or(err, h.close(context.WithoutCancel(ctx), con, nil))
 		}
 	}
 }
@@ -97,11 +110,11 @@ func (f storeFlags) unused(dir string) bool {
 
 // close ends a server of this process. Other commands may have found it
 // meanwhile, so it first lets their sessions come to rest, until a signal.
-func (h host) close(ctx context.Context, con *console, ownSession string, signals <-chan os.Signal) error {
+func (h host) close(ctx context.Context, con *console, signals <-chan os.Signal, ownSessions ...string) error {
 	if h.own == nil {
 		return nil
 	}
-	for waited := false; signals != nil && h.othersAtWork(ctx, ownSession); waited = true {
+	for waited := false; signals != nil && h.othersAtWork(ctx, ownSessions); waited = true {
 		if !waited {
 			con.note("Other sessions run in this process, so it stays until they rest. Ctrl-C parks them.")
 		}
@@ -115,10 +128,10 @@ func (h host) close(ctx context.Context, con *console, ownSession string, signal
 	return h.own.Close(ctx)
 }
 
-func (h host) othersAtWork(ctx context.Context, ownSession string) bool {
+func (h host) othersAtWork(ctx context.Context, ownSessions []string) bool {
 	page, err := h.Sessions(ctx, client.SessionQuery{})
 	return err == nil && slices.ContainsFunc(page.Sessions, func(s client.Session) bool {
 		atWork := s.Busy || (s.Wait != nil && s.Wait.For != client.ForPerson) || (s.Status == client.StatusIdle && time.Since(s.CreatedAt) < newcomer)
-		return atWork && s.SessionID != ownSession
+		return atWork && !slices.Contains(ownSessions, s.SessionID)
 	})
 }

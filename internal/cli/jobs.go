@@ -64,7 +64,7 @@ func (e *jobsEnd) Run(ctx context.Context, _ *console) error {
 			return t.EndJobs(ctx, t.id)
 		}
 		for _, pid := range e.PID {
-			if err := t.EndJob(ctx, t.id, pid); hasCode(err, client.CodeNotFound) {
+			if err := t.EndJob(ctx, t.id, pid); client.HasCode(err, client.CodeNotFound) {
 				return fmt.Errorf("%d is no job of this session: see `pier jobs`", pid)
 			} else if err != nil {
 				return err

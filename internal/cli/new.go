@@ -17,13 +17,18 @@ import (
 
 // choiceFlags are what may be chosen for a new session.
 type choiceFlags struct {
-	Cwd      string        `placeholder:"DIR" help:"The folder to work in, if not this one."`
-	Title    string        `help:"The session's name."`
+	Cwd      string `placeholder:"DIR" help:"The folder to work in, if not this one."`
+	Title    string `help:"The session's name."`
+	Worktree bool   `help:"Work in a new git worktree of the folder."`
+	Base     string `placeholder:"BRANCH" help:"With --worktree, the branch or commit to begin from, if not the present one."`
+	conductFlags
+}
+
+// conductFlags are those choices that hold for a session in any folder.
+type conductFlags struct {
 	Mode     *string       `enum:"plan,ask,auto,open" placeholder:"MODE" help:"What runs without asking: plan, ask, auto or open."`
 	Model    string        `placeholder:"PROVIDER/ID" help:"The model, if not pi's default."`
 	Thinking string        `placeholder:"LEVEL" help:"How much the model reasons."`
-	Worktree bool          `help:"Work in a new git worktree of the folder."`
-	Base     string        `placeholder:"BRANCH" help:"With --worktree, the branch or commit to begin from, if not the present one."`
 	MaxCost  dollars       `placeholder:"DOLLARS" help:"Park once this much is spent."`
 	MaxTime  time.Duration `placeholder:"8h" help:"Park after running this long."`
 	leaveFlags
@@ -56,18 +61,27 @@ func (d *dollars) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (f choiceFlags) session() (client.NewSession, error) {
+func (f conductFlags) session() (client.NewSession, error) {
 	if f.MaxTime < 0 {
 		return client.NewSession{}, usagef("--max-time must be positive")
 	}
-	if f.Base != "" && !f.Worktree {
-		return client.NewSession{}, usagef("--base needs --worktree")
-	}
-	cwd, err := folder(f.Cwd)
 	return client.NewSession{
-		Cwd: cwd, Title: f.Title, Mode: orZero(f.Mode), Model: f.Model, Thinking: f.Thinking, Worktree: f.Worktree, Base: f.Base,
-		Allow: f.Allow, Trust: f.Trust, Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
-	}, err
+		Mode: orZero(f.Mode), Model: f.Model, Thinking: f.Thinking, Allow: f.Allow, Trust: f.Trust,
+		Budget: client.Budget{Cost: float64(f.MaxCost), TimeMs: f.MaxTime.Milliseconds()},
+	}, nil
+}
+
+func (f choiceFlags) session() (client.NewSession, error) {
+	s, err := f.conductFlags.session()
+	if err != nil {
+		return s, err
+	}
+	if f.Base != "" && !f.Worktree {
+		return s, usagef("--base needs --worktree")
+	}
+	s.Title, s.Worktree, s.Base = f.Title, f.Worktree, f.Base
+	s.Cwd, err = folder(f.Cwd)
+	return s, err
 }
 
 type newCommand struct {

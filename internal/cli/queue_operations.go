@@ -16,7 +16,7 @@ func (t target) rowID(ctx context.Context, name string) (string, error) {
 		return name, nil //nolint:nilerr // it is an id already
 	}
 	for prefix := range laneNames {
-		if row, err := t.Row(ctx, t.id, prefix+"-"+name); !hasCode(err, client.CodeNotFound) {
+		if row, err := t.Row(ctx, t.id, prefix+"-"+name); !client.HasCode(err, client.CodeNotFound) {
 			return row.ID, err
 		}
 	}

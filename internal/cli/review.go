@@ -73,7 +73,7 @@ func (t target) findRun(ctx context.Context, name string) (client.Run, error) {
 		return client.Run{}, usagef("name a row from `pier review`")
 	}
 	for _, id := range ids {
-		if run, err := t.Run(ctx, t.id, id); !hasCode(err, client.CodeNotFound) {
+		if run, err := t.Run(ctx, t.id, id); !client.HasCode(err, client.CodeNotFound) {
 			return run, err
 		}
 	}

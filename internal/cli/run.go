@@ -15,9 +15,7 @@ import (
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/planfile"
-	"github.com/pier/pier/internal/server"
 	"github.com/pier/pier/internal/session/record"
-	"github.com/pier/pier/internal/util/environ"
 	"github.com/pier/pier/queue"
 )
 
@@ -29,10 +27,7 @@ type runCommand struct {
 	planFlags
 	choiceFlags
 	jsonFlag
-	hostFlags
-	DB    string `placeholder:"URL" help:"The PostgreSQL database, if pier's state is not in the data folder."`
-	URL   string `placeholder:"URL" help:"Run on this server."`
-	Token string `placeholder:"TOKEN" help:"That server's token. Prefer the variable, which other users cannot see."`
+	hostingFlags
 }
 
 func (*runCommand) Help() string {
@@ -64,9 +59,7 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	if j.choices, err = r.session(); err != nil {
 		return err
 	}
-	if r.URL == "" { // a named server may be another's, and the environment holds secrets
-		j.choices.Env = environ.WithoutSecrets(os.Environ())
-	}
+	j.choices.Env = r.environ()
 	if r.File != "" {
 		if j.plan, err = con.plan(r.File, r.options()); err != nil {
 			return err
@@ -80,8 +73,6 @@ func (r *runCommand) Run(ctx context.Context, con *console) (err error) {
 	}
 	return j.run(ctx)
 }
-
-func (r *runCommand) client() clientFlags { return clientFlags{r.dataFlag, r.URL, r.Token} }
 
 // job is one run of a plan. Its calls carry keys, so that it can take up the
 // same session again when its server goes away.
@@ -113,12 +104,12 @@ func (j *job) run(ctx context.Context) error {
 	j.signals = make(chan os.Signal, 3)
 	j.follower = follow.New(j.following(j.con, j.signals))
 	for again := false; ; again = true {
-		h, err := j.client().host(ctx, j.con, server.Options{Config: j.Config, Pi: j.Pi, DB: j.DB, Passive: j.begin != nil})
+		h, err := j.host(ctx, j.con, j.begin != nil)
 		if err != nil {
 			return err
 		}
 		if j.id == "" {
-			j.noteIdleFlags(h)
+			j.noteIdleFlags(j.con, h)
 		}
 		err = j.runOn(ctx, h.Client, again)
 		if errors.Is(err, follow.ErrLeft) {
@@ -127,21 +118,12 @@ func (j *job) run(ctx context.Context) error {
 		} else if j.client().lost(h, err) {
 			continue
 		}
-		return cmp.Or(h.close(ctx, j.con, j.id, j.signals), err)
+		return cmp.Or(h.close(ctx, j.con, j.signals, j.id), err)
 	}
 }
 
 // continuation is the command that takes the session up again.
 func (j *job) continuation() string { return j.client().offerNeed(j.id, []string{"run"}) }
-
-// noteIdleFlags keeps anyone from relying on rules that are not in force.
-func (j *job) noteIdleFlags(h host) {
-	if h.own == nil && j.Config+j.Pi != "" {
-		j.con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")
-	} else {
-		j.con.noteMissingConfig(j.Config)
-	}
-}
 
 func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err error) {
 	if j.id == "" {

@@ -85,7 +85,7 @@ func (a *scheduleAdd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	added, err := h.AddSchedule(ctx, n)
-	if err = cmp.Or(err, h.close(ctx, con, "", nil)); err != nil {
+	if err = cmp.Or(err, h.close(ctx, con, nil)); err != nil {
 		return err
 	}
 	defer con.noteDormant(added)
@@ -201,7 +201,7 @@ func (n *scheduleNow) Run(ctx context.Context, con *console) error {
 	} else if id != "" {
 		return n.showCreated(con, id)
 	}
-	r := &runCommand{jsonFlag: n.jsonFlag, hostFlags: hostFlags{n.dataFlag, n.configFlag, n.piFlag}, DB: n.DB, Token: n.Token}
+	r := &runCommand{jsonFlag: n.jsonFlag, hostingFlags: n.hosting(n.clientFlags, n.piFlag)}
 	j := &job{runCommand: r, con: con, key: rand.Text(), since: time.Now(), create: fire}
 	j.begin = func(ctx context.Context, t target) ([]queue.Row, error) {
 		staged, err := t.Queue(ctx, t.id)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -38,15 +37,10 @@ func (f sessionFlags) with(ctx context.Context, use func(target) error) error {
 }
 
 func (f sessionFlags) explain(id string, err error) error {
-	if hasCode(err, client.CodeSessionStopped) {
+	if client.HasCode(err, client.CodeSessionStopped) {
 		return fmt.Errorf("the session is archived: reopen it with `%s`", f.offer(id, "archive", "--undo"))
 	}
 	return err
-}
-
-func hasCode(err error, code string) bool {
-	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Code == code
 }
 
 // findSession looks among archived sessions only if no other matches.
@@ -54,7 +48,7 @@ func findSession(ctx context.Context, c *client.Client, name string) (string, er
 	if name == "" {
 		return latestSession(ctx, c)
 	}
-	if s, err := c.Session(ctx, name); !hasCode(err, client.CodeSessionNotFound) && !hasCode(err, client.CodeNotFound) {
+	if s, err := c.Session(ctx, name); !client.HasCode(err, client.CodeSessionNotFound, client.CodeNotFound) {
 		return s.SessionID, err
 	}
 	for _, archived := range []bool{false, true} {

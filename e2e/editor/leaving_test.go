@@ -1,0 +1,86 @@
+package editor
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/servertest"
+)
+
+func TestWorkGoesOnWithoutTheEditor(t *testing.T) {
+	t.Parallel()
+	s, ctx := servertest.Spawn(t, pitest.New(t), "serve"), pitest.Context(t)
+	e := spawn(t, s.World, "--mode", "ask").initialize(object{})
+	id := e.create()
+	const script = "!bash touch one\n!hold later\n!bash touch two"
+	e.prompt(id, script)
+	e.question()
+	e.leave()
+	answerElsewhere(t, s, id, true)
+	must(t, s.Model.Held(ctx, "later"))
+
+	// The editor returns in the middle of a reply.
+	e = spawn(t, s.World).initialize(object{})
+	has(t, e.load(id), "modes.currentModeId", `"ask"`)
+	e.nth(0, isUpdate("agent_message_chunk"))
+	s.Model.Release("later")
+	e.choose(e.question(), "allow")
+	e.awaitText("agent: done")
+	page, err := s.Messages(ctx, id, client.Page{})
+	must(t, err)
+	e.shows("user: "+script, "execute (completed): touch one", "agent: "+strings.TrimSpace(page.Messages[3].Content[0].Text),
+		"execute (completed): touch two", "other (completed): bash: touch two", "agent: done")
+
+	// The server dies under a turn, and the adapter takes its place.
+	cut, next := e.prompt(id, "!hold crash"), e.prompt(id, "next")
+	must(t, s.Model.Held(ctx, "crash"))
+	s.Await(t, id, func(now client.Session) bool { return now.Queued == 1 })
+	s.Kill(t)
+	s.Model.Release("crash")
+	cut.fails("/pier:resume")
+	next.fails("/pier:resume")
+	e.prompt(id, "/pier:resume").ends("end_turn")
+	received(t, s.World, script, "!hold crash", "next")
+}
+
+func TestWithoutAServerLeavingParksTheWork(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	servertest.Configure(t, w, "{}")
+	e := spawn(t, w).initialize(object{})
+	id := e.create()
+	e.prompt(id, "!hold leaving")
+	must(t, w.Model.Held(pitest.Context(t), "leaving"))
+	e.prompt(id, "sent at the last moment")
+	e.call("session/list", object{})
+	e.leave()
+	w.Model.Release("leaving")
+
+	e = spawn(t, w).initialize(object{})
+	e.load(id)
+	e.awaitText("`/pier:resume` goes on")
+	has(t, e.latest("plan"), "entries.#.content", `["sent at the last moment"]`)
+	e.prompt(id, "/pier:resume").ends("end_turn")
+	received(t, w, "!hold leaving", "sent at the last moment")
+}
+
+// The recipe for CI in the manual.
+func TestAcpxRunsATask(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	servertest.Configure(t, w, "{}")
+	for policy, runs := range map[string]bool{"--approve-all": true, "--approve-reads": false} {
+		file := "mark" + policy
+		acpx := exec.CommandContext(pitest.Context(t), filepath.Join(w.Modules(t, "editors"), ".bin", "acpx"),
+			"--agent", pitest.Binary(t)+" acp --mode ask", policy, "exec", "!bash touch "+file+"\n!say The work is over.")
+		acpx.Dir, acpx.Env = w.Cwd, w.Environ
+		output, err := acpx.CombinedOutput()
+		if runs != (err == nil) || touched(w, file) != runs || !strings.Contains(string(output), "The work is over.") {
+			t.Errorf("with %s: %v\n%s", policy, err, output)
+		}
+	}
+}
