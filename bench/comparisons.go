@@ -21,7 +21,7 @@ var (
 // comparisons are the scenarios in which pier has a target set by a peer.
 func comparisons() []scenario {
 	return []scenario{
-		launching(), resting(), inTurn(), streaming(), prompting(), enqueuing(), floors(), fanningOut(), reading(), size(),
+		launching(), resting(), inTurn(), streaming(), prompting(), enqueuing(), floors(), fanningOut(), reading(), size(), editing(),
 	}
 }
 

@@ -16,10 +16,12 @@ const (
 	peerVersion  = "0.9.3"
 	codexVersion = "0.169"
 	srtVersion   = "0.0.83"
+	piACPVersion = "0.0.34"
+	acpxVersion  = "0.19.1"
 )
 
-// tools holds the path of pier, and the folders that agegr/pi-web and the other sandboxes are installed in.
-type tools struct{ pier, peer, sandboxes string }
+// tools holds the path of pier, and the folders that its peers are installed in.
+type tools struct{ pier, peer, sandboxes, editors string }
 
 func installTools(ctx context.Context, scenarios []scenario) (tools, error) {
 	pi, err := pitest.Install(ctx, install.PinnedVersion)
@@ -40,6 +42,7 @@ func installTools(ctx context.Context, scenarios []scenario) (tools, error) {
 	}
 	t := tools{pier: filepath.Join(cache, "bin", "pier-release"), peer: filepath.Join(cache, "pi-web-"+peerVersion)}
 	t.sandboxes = filepath.Join(cache, "sandboxes-"+codexVersion+"-"+srtVersion)
+	t.editors = filepath.Join(cache, "pi-acp-"+piACPVersion+"-"+acpxVersion)
 	if *binary != "" {
 		t.pier, err = filepath.Abs(*binary)
 	} else {
@@ -47,7 +50,7 @@ func installTools(ctx context.Context, scenarios []scenario) (tools, error) {
 	}
 	fetch := func(who subject, program, folder string, packages ...string) {
 		wanted := slices.ContainsFunc(scenarios, func(s scenario) bool { return slices.Contains(s.subjects, who) })
-		if _, missing := os.Stat(program); err == nil && missing != nil && wanted && !*alone {
+		if _, missing := os.Stat(program); err == nil && missing != nil && wanted && (!*alone || who == piACP) { // pier's turn needs acpx too
 			fmt.Fprintln(os.Stderr, "Installing", packages, "into", folder)
 			err = execute(append([]string{
 				"PATH=" + filepath.Dir(pi.Node) + ":" + os.Getenv("PATH"),
@@ -57,6 +60,7 @@ func installTools(ctx context.Context, scenarios []scenario) (tools, error) {
 	}
 	fetch(agegr, t.peerProgram(), t.peer, "@agegr/pi-web@"+peerVersion)
 	fetch(srt, t.sandboxProgram(srt), t.sandboxes, "@openai/codex@"+codexVersion, "@anthropic-ai/sandbox-runtime@"+srtVersion)
+	fetch(piACP, t.editorProgram("pi-acp"), t.editors, "pi-acp@"+piACPVersion, "acpx@"+acpxVersion)
 	return t, err
 }
 

@@ -1,7 +1,7 @@
 // Command bench measures pier beside agegr/pi-web and bare pi, all on the
 // scripted model, with the gate on and every write synced. It reads /proc, so
 // it needs Linux. Its sandbox is measured beside `codex sandbox` and srt, which
-// need user namespaces, bubblewrap, socat and ripgrep.
+// need user namespaces, bubblewrap, socat and ripgrep, and `pier acp` beside pi-acp.
 //
 //	go run ./bench                  every comparison and timing
 //	go run ./bench -only 'launch'   the scenarios whose name matches; -list names them
@@ -30,7 +30,7 @@ var (
 	only     = flag.String("only", "", "run the scenarios whose name matches this `expression`")
 	list     = flag.Bool("list", false, "name the scenarios and their rows")
 	runs     = flag.Int("runs", 3, "how often to run each scenario, except under -load")
-	alone    = flag.Bool("alone", false, "leave out agegr/pi-web, codex and srt")
+	alone    = flag.Bool("alone", false, "leave out agegr/pi-web, pi-acp, codex and srt")
 	load     = flag.Bool("load", false, "run the load scenarios instead")
 	soakTime = flag.Duration("soak", time.Minute, "the length of the soak")
 	binary   = flag.String("pier", "", "measure this `binary` instead of building one")

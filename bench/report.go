@@ -19,6 +19,7 @@ const (
 	bare  subject = "bare pi"
 	codex subject = "codex"
 	srt   subject = "srt"
+	piACP subject = "pi-acp"
 )
 
 // row is one figure, taken once a run from each subject.
@@ -94,10 +95,10 @@ func report(out io.Writer, rows []*row) {
 		}
 		fmt.Fprintln(table, "|")
 	}
-	line("Median (lowest–highest)", "pier", "agegr", "bare pi", "Other sandboxes", "pier ÷ agegr", "pier ÷ bare pi", "Target")
+	line("Median (lowest–highest)", "pier", "agegr", "bare pi", "Others", "pier ÷ agegr", "pier ÷ bare pi", "Target")
 	line(slices.Repeat([]string{"---"}, 8)...)
 	for _, r := range rows {
-		line(r.name+", "+r.unit, spread(r.figures[pier]), spread(r.figures[agegr]), spread(r.figures[bare]), r.named(codex, srt),
+		line(r.name+", "+r.unit, spread(r.figures[pier]), spread(r.figures[agegr]), spread(r.figures[bare]), r.named(codex, srt, piACP),
 			spread(r.ratios(agegr)), spread(r.ratios(bare)), r.verdict())
 	}
 	_ = table.Flush() // there is nowhere else to report to
