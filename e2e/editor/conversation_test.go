@@ -164,15 +164,28 @@ func TestAPromptWaitsItsTurnAndACancelLosesNothing(t *testing.T) {
 
 func TestAPanelThatIsOnlyOpenedLeavesNoSession(t *testing.T) {
 	t.Parallel()
-	s := servertest.New(t)
-	e := connect(t, s, client.NewSession{}).initialize(object{})
+	s := servertest.Spawn(t, pitest.New(t), "serve")
+	e := spawn(t, s.World).initialize(object{})
 	id := e.create()
 	e.leave()
 	if page, err := s.Sessions(pitest.Context(t), client.SessionQuery{}); err != nil || len(page.Sessions) > 0 {
 		t.Errorf("the list has %+v: %v", page.Sessions, err)
 	}
-	e = connect(t, s, client.NewSession{}).initialize(object{})
+	e = spawn(t, s.World).initialize(object{})
 	e.load(id) // an editor may have kept its id
 	e.prompt(id, "after all").ends("end_turn")
-	e.shows("agent: echo: after all")
+	e.shows("agent: echo: after all") // and no word of a lost environment
+}
+
+func TestALoadUnderATurnReplaysItsPrompt(t *testing.T) {
+	t.Parallel()
+	s := servertest.New(t)
+	e := connect(t, s, client.NewSession{}).initialize(object{})
+	id := e.create()
+	turn := e.prompt(id, "!hold load")
+	must(t, s.Model.Held(pitest.Context(t), "load"))
+	e.load(id)
+	s.Model.Release("load")
+	turn.ends("end_turn")
+	has(t, e.latest("user_message_chunk"), "content.text", `"!hold load"`)
 }

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -33,7 +34,7 @@ func TestWorkGoesOnWithoutTheEditor(t *testing.T) {
 	page, err := s.Messages(ctx, id, client.Page{})
 	must(t, err)
 	e.shows("user: "+script, "execute (completed): touch one", "agent: "+strings.TrimSpace(page.Messages[3].Content[0].Text),
-		"execute (completed): touch two", "other (completed): bash: touch two", "agent: done")
+		"execute (completed): touch two", "other (completed): Question closed: bash: touch two", "agent: done")
 
 	// The server dies under a turn, and the adapter takes its place.
 	cut, next := e.prompt(id, "!hold crash"), e.prompt(id, "next")
@@ -68,7 +69,29 @@ func TestWithoutAServerLeavingParksTheWork(t *testing.T) {
 	received(t, w, "!hold leaving", "sent at the last moment")
 }
 
-// The recipe for CI in the manual.
+// The manual's first recipe for CI.
+func TestAJobEndsAtATaskThatNeedsAYes(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	servertest.Configure(t, w, `{"highConsequence": ["touch *"], "unattended": {"gateTimeoutMs": 0}}`)
+	pitest.WriteFile(t, filepath.Join(w.Cwd, "Makefile"), "test:\n\ttrue\n")
+	pitest.WriteFile(t, filepath.Join(w.Cwd, "tasks.md"), "- Write\n  !bash echo low > tide\n- Ask\n  !bash touch mark\n")
+	manual, err := os.ReadFile("../../docs/editors.md")
+	must(t, err)
+	_, recipe, _ := strings.Cut(string(manual), "```sh\n")
+	recipe, _, _ = strings.Cut(recipe, "```")
+	job := exec.CommandContext(pitest.Context(t), "bash", "-ec", `pier() { "$0" "$@"; }
+git init -q; git config user.name User; git config user.email user@example.com; git add .; git commit -qm first
+trap 'git ls-files; cat report.md' EXIT
+`+recipe, pitest.Binary(t))
+	job.Dir, job.Env = w.Cwd, w.Environ
+	output, err := job.Output()
+	if job.ProcessState.ExitCode() != 3 || touched(w, "mark") || !strings.Contains(string(output), "tasks.md\ntide\n# ") {
+		t.Errorf("the job: %v\n%s", err, output)
+	}
+}
+
+// The manual's second recipe for CI.
 func TestAcpxRunsATask(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)

@@ -94,7 +94,7 @@ func (s *session) whole(ctx context.Context, m client.Message) message {
 	return whole
 }
 
-// tell shows a message, unless it is a prompt of the editor's own.
+// tell shows a message, unless it is a prompt that the editor shows already.
 func (s *session) tell(m message) {
 	if updates := s.teller.message(m); !s.rowBegan(m.RowID) {
 		s.send(updates...)

@@ -81,6 +81,9 @@ func (a *agent) open(ctx context.Context, r sdk.LoadSessionRequest, replay bool)
 	afterReply(ctx, func() { s.follow() })
 
 	s.teller, s.shown, s.declined = newTeller(info.Cwd), shown{}, declined(r.McpServers)
+	for _, t := range s.turns {
+		t.cleared = t.cleared || replay
+	}
 	if err := s.catchUp(ctx, replay); err != nil {
 		return opened, err
 	}
@@ -101,7 +104,11 @@ func (a *agent) find(ctx context.Context, id sdk.SessionId) (client.Session, err
 	return fetch(ctx, a.Server, func(c *client.Client) (client.Session, error) {
 		s, err := c.Session(ctx, string(id))
 		if err == nil && s.Status == client.StatusArchived && unused(s) {
-			return c.Update(ctx, s.SessionID, client.SessionPatch{Archived: new(false)})
+			reopen := client.SessionPatch{Archived: new(false)}
+			if a.Choices.Env != nil { // archiving forgot it
+				reopen.Env = &a.Choices.Env
+			}
+			return c.Update(ctx, s.SessionID, reopen)
 		}
 		return s, err
 	})

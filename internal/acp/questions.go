@@ -104,7 +104,8 @@ func (s *session) ask(ctx context.Context, dialogID string) {
 	open, withdraw := context.WithCancel(ctx)
 	s.asking[d.ID] = func() {
 		withdraw()
-		s.send(ended(shown.ToolCallId, true)) // the call that it was about tells how it went
+		// Under its first title, a denied command would seem to have run. The model's call tells how it went.
+		s.send(ended(shown.ToolCallId, true, sdk.WithUpdateTitle("Question closed: "+shown.Title)))
 	}
 	go func() {
 		get := s.choose

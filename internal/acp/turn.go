@@ -24,6 +24,7 @@ type turn struct {
 	rowID     string // empty if it only resumed the queue
 	begun     bool
 	cancelled bool
+	cleared   bool // a load has since emptied the editor's thread, and taken the prompt with it
 	ended     chan ending
 }
 
@@ -168,13 +169,14 @@ func (s *session) stop(ctx context.Context) error {
 	return err
 }
 
-// rowBegan reports whether a row is a prompt of the editor's. If so, the turns that began before it are over.
+// rowBegan ends the turns before a row's, if it is a prompt of the editor's, and reports whether the editor shows it.
 func (s *session) rowBegan(rowID string) bool {
 	i := slices.IndexFunc(s.turns, func(t *turn) bool { return t.rowID == rowID })
 	if i < 0 || rowID == "" {
 		return false
 	}
-	if own := s.turns[i]; !own.begun {
+	own := s.turns[i]
+	if !own.begun {
 		s.turns = slices.DeleteFunc(s.turns, func(t *turn) bool {
 			if t.begun {
 				t.end(ending{reason: sdk.StopReasonEndTurn})
@@ -183,7 +185,7 @@ func (s *session) rowBegan(rowID string) bool {
 		})
 		own.begun = true
 	}
-	return true
+	return !own.cleared
 }
 
 func (t *turn) end(e ending) {
