@@ -45,13 +45,15 @@ func editing() scenario {
 		}))
 		t.record(turn, typicalTime(21, func() { e.prompt(id, "!bash true") }))
 
-		for r, messages := range map[*row]int{short: 500, long: 5000} {
-			header, _, _ := bytes.Cut(must(os.ReadFile(t.writeSession(messages, 500))), []byte("\n"))
+		sizes := map[*row]int{short: 500, long: 5000}
+		files := map[*row]string{short: t.writeSession(sizes[short], 500), long: t.writeSession(sizes[long], 500)}
+		for _, r := range []*row{short, long} {
+			header, _, _ := bytes.Cut(must(os.ReadFile(files[r])), []byte("\n"))
 			stored := params{"sessionId": gjson.GetBytes(header, "id").Str, "cwd": t.Cwd, "mcpServers": []any{}}
 			e.call("session/list", params{"cwd": t.Cwd})
 			e.updates = 0
 			t.record(r, timed(func() { e.call("session/load", stored) }))
-			expect(e.updates >= messages, "%d updates replayed %d messages", e.updates, messages)
+			expect(e.updates >= sizes[r], "%d updates replayed %d messages", e.updates, sizes[r])
 		}
 	}}
 }

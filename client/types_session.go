@@ -59,6 +59,10 @@ type Session struct {
 	Snippet          string   `json:"snippet,omitempty" doc:"In search results, the text that matched."`
 }
 
+// WarningEnvLost is among the Warnings of a session whose Env the server no longer has. A patch with an Env ends it.
+const WarningEnvLost = "This session had the environment of the shell that started it. That is never stored, so it now has the server's. " +
+	"`pier run --session` gives it your shell's again."
+
 // The values of Sandbox.State.
 const (
 	SandboxOn     = "on"

@@ -157,6 +157,8 @@ func TestAPromptWaitsItsTurnAndACancelLosesNothing(t *testing.T) {
 	second.ends("end_turn")
 	e.awaitText("echo: this instead")
 
+	e.prompt(id, "!say half\n!fail 500 1").ends("end_turn")
+	e.awaitText("agent: half\nagent: **pier:** That reply broke off.")
 	e.prompt(id, "/verify echo broken; false").fails("broken")
 	e.prompt(id, "/pier:skip").ends("end_turn")
 	e.prompt(id, "!refuse 401 9 The key is wrong").fails("The key is wrong")

@@ -48,6 +48,22 @@ func TestWorkGoesOnWithoutTheEditor(t *testing.T) {
 	received(t, s.World, script, "!hold crash", "next")
 }
 
+func TestASessionKeepsItsEnvironmentUntilThatIsLost(t *testing.T) {
+	t.Parallel()
+	s := servertest.New(t)
+	stage := func(name string) []string { return append(s.Environ, "STAGE="+name) }
+	id, err := s.Create(pitest.Context(t), client.NewSession{Cwd: s.Cwd, Env: stage("shell")})
+	must(t, err)
+	for _, want := range []string{"shell", "editor"} {
+		e := connect(t, s, client.NewSession{Env: stage("editor")}).initialize(object{})
+		e.load(id)
+		e.prompt(id, `/verify test "$STAGE" = `+want).ends("end_turn")
+		e.leave()
+		s.Stop(t)
+		s = servertest.Start(t, s.World)
+	}
+}
+
 func TestWithoutAServerLeavingParksTheWork(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)
@@ -64,6 +80,9 @@ func TestWithoutAServerLeavingParksTheWork(t *testing.T) {
 	e = spawn(t, w).initialize(object{})
 	e.load(id)
 	e.awaitText("`/pier:resume` goes on")
+	if shown := e.shown(); len(shown) != 3 {
+		t.Errorf("the editor shows more than the prompt, the cut reply and the pause: %q", shown)
+	}
 	has(t, e.latest("plan"), "entries.#.content", `["sent at the last moment"]`)
 	e.prompt(id, "/pier:resume").ends("end_turn")
 	received(t, w, "!hold leaving", "sent at the last moment")

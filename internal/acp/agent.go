@@ -29,7 +29,7 @@ type Server func(ctx context.Context, use func(*client.Client) error) error
 // Options describe the agent that the editor meets.
 type Options struct {
 	Server Server
-	// Choices are those of each new session, but for its folder. Their Env also goes to any session that gets a prompt.
+	// Choices are those of each new session, but for its folder. A prompt also gives their Env to a session that has lost its own.
 	Choices client.NewSession
 	Version string
 	Log     *slog.Logger

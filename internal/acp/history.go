@@ -35,6 +35,7 @@ func (s *session) catchUp(ctx context.Context, aloud bool) error {
 		for ; len(commands) > 0 && commands[0].StartedAt.UnixMilli() < m.Timestamp; commands = commands[1:] {
 			s.tellCommand(commands[0])
 		}
+		delete(s.teller.told, m.Key) // none of these has been told, but two on different pages may share a key
 		s.tell(s.whole(ctx, m))
 	}
 	for _, command := range commands {

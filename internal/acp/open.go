@@ -104,11 +104,7 @@ func (a *agent) find(ctx context.Context, id sdk.SessionId) (client.Session, err
 	return fetch(ctx, a.Server, func(c *client.Client) (client.Session, error) {
 		s, err := c.Session(ctx, string(id))
 		if err == nil && s.Status == client.StatusArchived && unused(s) {
-			reopen := client.SessionPatch{Archived: new(false)}
-			if a.Choices.Env != nil { // archiving forgot it
-				reopen.Env = &a.Choices.Env
-			}
-			return c.Update(ctx, s.SessionID, reopen)
+			return c.Update(ctx, s.SessionID, client.SessionPatch{Archived: new(false)})
 		}
 		return s, err
 	})

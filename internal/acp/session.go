@@ -30,7 +30,6 @@ type session struct {
 	turns    []*turn
 	asking   map[string]context.CancelFunc // by dialog
 	declined string                        // said in the next turn, where every editor shows it
-	hasEnv   *client.Client                // of the server that was last given Choices.Env
 }
 
 // shown is what the editor was last told of the session's state.
@@ -217,7 +216,7 @@ func (s *session) showState(ctx context.Context) {
 	}
 	warnings := map[string]bool{}
 	for _, text := range now.Warnings {
-		if warnings[text] = true; !s.shown.warnings[text] {
+		if warnings[text] = true; !s.shown.warnings[text] && !s.promptMends(text) {
 			s.say(text)
 		}
 	}

@@ -158,6 +158,9 @@ func (t *teller) assistant(m client.Message) (updates []sdk.SessionUpdate) {
 			updates = append(updates, t.announce(m, part))
 		}
 	}
+	if m.StopReason == "error" && t.reply.text.told > 0 { // or the next try would seem to repeat itself
+		updates = append(updates, t.remark("That reply broke off.\n"+m.ErrorMessage))
+	}
 	t.reply = reply{}
 	return updates
 }

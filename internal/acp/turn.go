@@ -93,11 +93,8 @@ func (s *session) submit(ctx context.Context, c *client.Client, key string, d dr
 	if err := d.check(); err != nil {
 		return "", err
 	}
-	if s.hasEnv != c && s.Choices.Env != nil { // no server stores it
-		if _, err := c.Update(ctx, s.id, client.SessionPatch{Env: &s.Choices.Env}); err != nil {
-			return "", err
-		}
-		s.hasEnv = c
+	if err := s.restoreEnv(ctx, c); err != nil {
+		return "", err
 	}
 	if own.Name == commandResume || own.Name == commandSkip {
 		if own.Args != "" {
@@ -114,6 +111,19 @@ func (s *session) submit(ctx context.Context, c *client.Client, key string, d dr
 		p.StreamingBehavior = ""
 	}
 	return send(client.WithKey(ctx, key), s.id, p)
+}
+
+// restoreEnv gives the editor's environment to a session that has lost its own. One that still has a shell's keeps it.
+func (s *session) restoreEnv(ctx context.Context, c *client.Client) error {
+	now, err := c.Session(ctx, s.id)
+	if err == nil && slices.ContainsFunc(now.Warnings, s.promptMends) {
+		_, err = c.Update(ctx, s.id, client.SessionPatch{Env: &s.Choices.Env})
+	}
+	return err
+}
+
+func (a *agent) promptMends(warning string) bool {
+	return warning == client.WarningEnvLost && a.Choices.Env != nil
 }
 
 func (s *session) await(ctx context.Context, t *turn) ending {
@@ -230,20 +240,23 @@ func (s *session) settle(ctx context.Context, patient bool) {
 	s.endTurns(end)
 }
 
-// endingOf judges a session at rest by its latest run, or if no prompt of the editor's has begun, by what keeps it waiting.
+// endingOf judges a session at rest by its latest run if that was a turn's own, and else by its pause.
 func endingOf(s client.Session, turns []*turn, latest []client.Run) ending {
+	var own client.Run
+	if len(latest) > 0 && slices.ContainsFunc(turns, func(t *turn) bool { return t.rowID == latest[0].RowID }) {
+		own = latest[0]
+	}
 	begun := slices.ContainsFunc(turns, func(t *turn) bool { return t.begun })
-	switch done := len(latest) == 0 || latest[0].Outcome == outcomeDone; {
-	case begun && done:
-		return ending{reason: sdk.StopReasonEndTurn}
+	switch {
+	case own.Outcome == outcomeDone:
 	case s.Pause != nil && s.Pause.Cause == queue.CauseStop && begun:
 		return ending{reason: sdk.StopReasonCancelled}
 	case s.Pause != nil && s.Pause.Code == "too-many-requests":
 		return ending{reason: sdk.StopReasonMaxTurnRequests}
 	case s.Pause != nil && !stoppedByPerson(s):
 		return ending{err: errors.New(strings.ReplaceAll(wayOn(s), "`", "") + " " + s.PauseReason)}
-	case !done && latest[0].Outcome == "failed" && slices.ContainsFunc(turns, func(t *turn) bool { return t.rowID == latest[0].RowID }):
-		return ending{err: errors.New(latest[0].Detail)}
+	case own.Outcome == "failed":
+		return ending{err: errors.New(own.Detail)}
 	}
 	return ending{reason: sdk.StopReasonEndTurn}
 }

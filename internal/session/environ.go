@@ -10,9 +10,6 @@ import (
 	"github.com/pier/pier/internal/util/environ"
 )
 
-const warnEnvLost = "This session had the environment of the shell that started it. That is never stored, so it now has the server's. " +
-	"`pier run --session` gives it your shell's again."
-
 // environs holds the environments that sessions were given. They may hold
 // secrets, so they last as long as this process and no longer.
 type environs struct {

@@ -40,8 +40,8 @@ func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
 	}
 	stored, err := m.Store.Session(ctx, id)
 	if r, broken := record.Decode(stored); err == nil && broken == nil && r.Counted {
-		if m.environs.lost(r) && (r.Queued > 0 || r.Unfinished) && !slices.Contains(r.Warnings, warnEnvLost) {
-			r.Warnings = append(r.Warnings, warnEnvLost) // before anybody resumes it
+		if m.environs.lost(r) && (r.Queued > 0 || r.Unfinished) && !slices.Contains(r.Warnings, client.WarningEnvLost) {
+			r.Warnings = append(r.Warnings, client.WarningEnvLost) // before anybody resumes it
 		}
 		return m.complete(withTurnsElsewhere(r.Session, r.Read), m.Config.Get()), nil
 	}

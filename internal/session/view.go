@@ -40,7 +40,7 @@ func (s *Session) recordOf(v run.View) record.Record {
 		r.Warnings = append(r.Warnings, s.damage)
 	}
 	if s.manager.environs.lost(r) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {
-		r.Warnings = append(r.Warnings, warnEnvLost)
+		r.Warnings = append(r.Warnings, client.WarningEnvLost)
 	}
 	return r
 }

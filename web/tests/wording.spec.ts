@@ -7,7 +7,7 @@ import { sentences } from "../src/i18n/zh-server";
 import { joined, sources } from "./support/sources";
 
 const server = new Map(
-  ["internal", "queue"].flatMap((folder) =>
+  ["client", "internal", "queue"].flatMap((folder) =>
     [...sources(folder, /(?<!_test)\.go$/)].map(([path, text]) => [
       `${folder}/${path}`,
       text.replace(/" ?\+\s*"/g, ""),
