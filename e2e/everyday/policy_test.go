@@ -1,12 +1,15 @@
 package everyday
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/standalone/rpctest"
 )
@@ -48,6 +51,27 @@ func TestALinkThatACommandMadeOpensNothing(t *testing.T) {
 	m.shell.Session, m.scope.Grants.Write = "two", []string{m.scope.Cwd + "/out"}
 	m.environ = append(m.environ, "GOMODCACHE="+m.scope.Home+"/go/pkg/mod")
 	m.refuses("cat ~/.ssh/key", "echo > ~/other/.git/config")
+}
+
+func TestAFolderThatACommandReplacedWithALinkOpensNothing(t *testing.T) {
+	m := newMachine(t)
+	m.user(`mkdir ~/other "$TMPDIR/work"`)
+	m.scope.Cwd = m.scope.Temp[0] + "/work"
+	m.try(m.scope, `cd ..; rmdir work; ln -s ~/other work`)
+	m.shell.Session = "after a restart"
+	write := sandbox.Command{Args: []string{"sh", "-c", "echo > canary"}, Environ: m.environ, Dir: m.scope.Cwd, Output: io.Discard}
+	_, err := m.shell.Run(t.Context(), m.scope, write)
+	m.user("test ! -e ~/other/canary")
+	if walls, _ := confine.Prepare(m.scope, m.environ); walls.At(m.scope.Home+"/other") == sandbox.Write {
+		t.Error("a tool's own command could write there")
+	}
+
+	// The error tells the user how to make the link theirs.
+	_, pin, _ := strings.Cut(fmt.Sprint(err), "If it is yours, delete ")
+	if os.Remove(pin) != nil {
+		t.Fatalf("the call ended with %v", err)
+	}
+	m.works("echo > canary")
 }
 
 func TestTheHomeAsTheFolder(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/pier/pier/internal/approval/dialog"
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
+	"github.com/pier/pier/internal/sandbox/confine"
 )
 
 // What can settle a deferred call, beside the gate's own sources.
@@ -63,12 +64,21 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 		policy, err = state.policy(c)
 	}
 	if err != nil {
-		reason := "no tool runs until a person repairs the settings: " + err.Error()
-		return judgement{Verdict: gate.Verdict{Kind: gate.Deny, Source: gate.SourceError, Reason: reason, Preview: call.Tool}, mode: state.Mode}
+		return unjudged(call, state.Mode, "no tool runs until a person repairs the settings: "+err.Error())
 	}
 	mode := c.Limit(state.Mode)
-	env = WithSandbox(env, c, mode)
+	if env = WithSandbox(env, c, mode); env.Sandboxed {
+		// The gate would take the place that a link leads to for the folder, and pi's file tools are not confined.
+		if err := confine.Pin(env); err != nil {
+			return unjudged(call, mode, err.Error())
+		}
+	}
 	return judgement{policy.Judge(env, mode, call), c, mode, env.Sandboxed}
+}
+
+// unjudged denies a call that the gate cannot be asked about.
+func unjudged(call gate.Call, mode gate.Mode, reason string) judgement {
+	return judgement{Verdict: gate.Verdict{Kind: gate.Deny, Source: gate.SourceError, Reason: reason, Preview: call.Tool}, mode: mode}
 }
 
 func newDecision(call gate.Call, j judgement) Decision {

@@ -16,8 +16,10 @@ import (
 type means struct {
 	// ABI is the version of Landlock to use.
 	ABI int
-	// Filter is seccomp's. With the others, it refers those to a supervisor. Files are their attributes, and terminals.
-	Filter, Signals, Sockets, Files bool
+	// Filter says that there is a seccomp filter.
+	Filter bool
+	// These say what the filter refers to a supervisor. Files stands for files' attributes, and for terminals.
+	Signals, Sockets, Files bool
 }
 
 func (m means) supervised() bool { return m.Signals || m.Sockets || m.Files }
@@ -93,6 +95,7 @@ func confineThread(walls Walls, m means) error {
 			sockets = append(sockets, path)
 		}
 	}
+	walls.Sockets = sockets
 	guardsTerminals := m.Files && walls.At(terminals) == Write
 	if guardsTerminals {
 		walls.Paths = maps.Clone(walls.Paths)
@@ -104,7 +107,7 @@ func confineThread(walls Walls, m means) error {
 	}
 	defer rules.close()
 	if guardsTerminals { // or `> /dev/stderr` would fail in a command's own
-		err = rules.add(terminals, unix.LANDLOCK_ACCESS_FS_WRITE_FILE, 0)
+		err = rules.add(terminals, unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
 	}
 	err = cmp.Or(err, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities(), rules.enforce())
 	if err != nil || !m.Filter {
@@ -112,7 +115,7 @@ func confineThread(walls Walls, m means) error {
 	}
 	listener, err := install(filterFor(m), m.supervised())
 	if err == nil && m.supervised() {
-		go supervisor{listener, sockets, walls}.start()
+		go supervisor{listener, walls}.start()
 	}
 	return err
 }

@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // canConnectForOthers says what keeps a supervisor from doing so here.
@@ -109,9 +111,7 @@ func (s status) sees(path string) string {
 
 // opens reports whether the walls let a socket through.
 func (s supervisor) opens(path string) bool {
-	return slices.ContainsFunc(s.sockets, func(open string) bool {
-		return strings.HasPrefix(path+"/", strings.TrimSuffix(open, "/")+"/")
-	})
+	return slices.ContainsFunc(s.walls.Sockets, func(open string) bool { return fspath.Within(open, path) })
 }
 
 // actAs gives up root's rights, so that a server sees the caller's user. The thread ends with its goroutine.
@@ -127,7 +127,7 @@ func actAs(caller status) error {
 	if errno := cmp.Or(ofGroup, ofUser); errno != 0 {
 		return errno
 	}
-	// A change of user resets this to the system's default.
+	// A change of user may make the process traceable again.
 	return cmp.Or(err, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 }
 

@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 const (
@@ -71,12 +73,12 @@ func newRuleset(walls Walls, version int) (*ruleset, error) {
 		return nil, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
 	r := &ruleset{fd, attr.Handled_access_fs}
-	err := r.add("/", toList, 0)
+	err := r.add("/", toList)
 	for path := range walls.Paths {
 		err = cmp.Or(err, r.grant(walls, path))
 	}
 	for _, path := range walls.Sockets {
-		err = cmp.Or(err, r.add(path, toConnect, 0))
+		err = cmp.Or(err, r.add(path, toConnect))
 	}
 	if err != nil {
 		r.close()
@@ -89,7 +91,7 @@ func newRuleset(walls Walls, version int) (*ruleset, error) {
 // something with less gets only that, and the entries that it has now are granted one by one.
 func (r *ruleset) grant(walls Walls, path string) error {
 	least := walls.Throughout(path)
-	if err := r.add(path, rightsTo[least], unix.O_NOFOLLOW); err != nil || least == walls.At(path) {
+	if err := r.add(path, rightsTo[least]); err != nil || least == walls.At(path) {
 		return err
 	}
 	entries, _ := os.ReadDir(path) // what cannot be listed gets nothing
@@ -103,26 +105,26 @@ func (r *ruleset) grant(walls Walls, path string) error {
 	return nil
 }
 
-// add passes over a path that cannot be opened, which then has no rights of its own.
-func (r *ruleset) add(path string, rights uint64, flags int) error {
+// add passes over a path that cannot be opened, which then has no rights of its own. It follows
+// no link, as an earlier command may have put one in the place of a folder on the way.
+func (r *ruleset) add(path string, rights uint64) error {
 	if rights == 0 {
 		return nil
 	}
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|flags, 0)
+	file, err := fspath.OpenResolved(path, unix.O_PATH)
 	if err != nil {
 		return nil //nolint:nilerr // as above
 	}
-	defer unix.Close(fd) //nolint:errcheck // nothing was written
-	var info unix.Stat_t
-	if unix.Fstat(fd, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFDIR {
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
 		rights &= ofFiles
 	}
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(fd)}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(file.Fd())}
 	if rule.Allowed_access == 0 {
 		return nil
 	}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
-	if errno != 0 && errno != unix.EBADFD { // which is for what no path can reach anyway, such as a namespace
+	if errno != 0 && errno != unix.EBADFD { // Landlock takes no rule for a kernel object, such as a namespace
 		return fmt.Errorf("grant %s: %w", path, errno)
 	}
 	return nil

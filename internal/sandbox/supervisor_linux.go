@@ -18,9 +18,7 @@ import (
 // It runs in the ancestor of all who call, as Yama demands of whoever reads their memory.
 type supervisor struct {
 	listener int
-	// sockets are those of Walls.
-	sockets []string
-	walls   Walls
+	walls    Walls
 }
 
 // referral is struct seccomp_notif.
@@ -75,7 +73,7 @@ func (s supervisor) start() {
 func (s supervisor) serve() {
 	const patience = 10 * time.Millisecond
 	var busy atomic.Bool
-	relief := time.AfterFunc(patience, func() { // only ever put off, which wakes no thread
+	relief := time.AfterFunc(patience, func() { // one timer is reset, as starting a new one would wake a thread
 		if busy.Swap(false) {
 			s.serve()
 		}

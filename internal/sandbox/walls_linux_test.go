@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"os"
@@ -267,5 +268,15 @@ func BenchmarkCall(b *testing.B) {
 				b.StartTimer()
 			}
 		})
+	}
+}
+
+func TestWallsFollowNoLinkThatCameAfterThem(t *testing.T) {
+	dir := scratch(t)
+	check(t, os.MkdirAll(dir+"/elsewhere/project", 0o755))
+	check(t, os.Symlink("elsewhere", dir+"/work"))
+	write := Command{Args: []string{"sh", "-c", ": > canary"}, Dir: dir + "/work/project", Walls: wallsAround(dir + "/work/project"), Output: io.Discard}
+	if status := must(heldTo(t, newest).Run(t.Context(), "a", write)); status == 0 {
+		t.Error("the folder that the link leads to could be written")
 	}
 }

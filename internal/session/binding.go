@@ -126,6 +126,9 @@ func (s *Session) want() worker.Want {
 // acquire waits its turn for a worker, and sees that the store knows its file
 // before any row can be written there.
 func (s *Session) acquire(ctx context.Context, want worker.Want) (*worker.Worker, error) {
+	if err := confine.CheckPin(s.manager.gateIn(want.Cwd)); err != nil {
+		return nil, err
+	}
 	gone := want.File != "" && !transcript.Usable(want.File)
 	if gone {
 		if want.File = ""; s.loop.View().Read.At != "" { // else it never had a message

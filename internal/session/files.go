@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/workspace/browse"
 )
@@ -13,7 +14,15 @@ func (m *Manager) Folder(ctx context.Context, id string) (browse.Folder, error) 
 	if err != nil {
 		return browse.Folder{}, err
 	}
-	env := m.Gate
-	env.Cwd = s.Cwd
+	env := m.gateIn(s.Cwd)
+	if err := confine.CheckPin(env); err != nil {
+		return browse.Folder{}, refused("%v", err)
+	}
 	return browse.Folder{Dir: s.Cwd, Secret: confine.Secret(env, m.placeOf(id, s.Cwd).Environ)}, nil
+}
+
+func (m *Manager) gateIn(cwd string) gate.Env {
+	env := m.Gate
+	env.Cwd = cwd
+	return env
 }

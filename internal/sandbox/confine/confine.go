@@ -42,6 +42,11 @@ func (s Scope) dataDir() string { return append(slices.Clip(s.Protected), "")[0]
 // Run is Keeper.Run within a scope.
 func (s Shell) Run(ctx context.Context, scope Scope, c sandbox.Command) (status int, err error) {
 	Recover(scope.dataDir())
+	if scope.Confined || scope.Sandboxed {
+		if err := Pin(scope.Env); err != nil {
+			return 0, err
+		}
+	}
 	state := s.state()
 	at, scratch := state.siteOf(scope), state.scratchIn(scope)
 	c.Environ = withOwnTmux(c.Environ, scratch)

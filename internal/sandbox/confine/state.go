@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"maps"
@@ -80,13 +81,13 @@ func (s Shell) state() *state {
 	})
 }
 
-// siteOf looks only once, so that no command can move the folder or its repository by a link.
+// siteOf looks only once for each pin, so that no command can move the folder or its repository by a link.
 func (s *state) siteOf(scope Scope) site {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	at, known := s.sites[scope.Cwd]
-	if !known {
-		at.folder = resolve(from("/", scope.Cwd))
+	if _, pinned := pinOf(scope.Env); !known || pinned != "" && pinned != at.folder {
+		at.folder = cmp.Or(pinned, resolve(from("/", scope.Cwd)))
 		at.repository = repositoryOf(at.folder, resolve(scope.Home))
 		at.nested = nestedIn(at.folder)
 		s.sites[scope.Cwd] = at
@@ -99,7 +100,8 @@ func (s *state) layoutOf(scope Scope, variables []string, at site) *layout {
 	defer s.mu.Unlock()
 	scope.Confined, scope.Sandboxed, scope.Unasked = true, true, false
 	scope.Ignored, scope.Own = nil, nil // two functions never compare equal
-	if s.layout == nil || time.Since(s.built) > layoutLife || !slices.Equal(variables, s.layout.variables) || !reflect.DeepEqual(scope, s.layout.scope) {
+	if s.layout == nil || time.Since(s.built) > layoutLife || s.layout.site.folder != at.folder ||
+		!slices.Equal(variables, s.layout.variables) || !reflect.DeepEqual(scope, s.layout.scope) {
 		s.layout, s.built = newLayout(scope, variables, at), time.Now()
 	}
 	return s.layout

@@ -1,8 +1,8 @@
 // Package browse reads the files of a folder for display, and nothing outside it.
 //
 // The agent writes that folder, so any name may be a link or a pipe, and may
-// become one between two calls. Every path is resolved by an os.Root, and
-// nothing is read before the open file has said what it is.
+// become one between two calls. So a path is resolved and checked, and then
+// opened through no link. Nothing is read before the open file has said what it is.
 package browse
 
 import (
@@ -20,6 +20,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi/picture"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // What a page can show without freezing.
@@ -97,7 +98,10 @@ func (d Folder) Open(path string) (*os.File, error) {
 // enter opens the folder, and returns the path's name in it.
 func (d Folder) enter(path string) (*os.Root, string, error) {
 	name := filepath.Clean(unspell(path))
-	resolved, _ := filepath.EvalSymlinks(d.Dir) // pi names files by this; if it fails, so does OpenRoot
+	resolved, err := filepath.EvalSymlinks(d.Dir) // pi names files by this
+	if err != nil {
+		resolved = d.Dir // OpenRoot says what is wrong
+	}
 	for _, base := range []string{d.Dir, resolved} {
 		if inside, err := filepath.Rel(base, name); filepath.IsAbs(name) && err == nil && filepath.IsLocal(inside) {
 			name = inside
@@ -106,7 +110,7 @@ func (d Folder) enter(path string) (*os.Root, string, error) {
 	if !filepath.IsLocal(name) {
 		return nil, "", ErrOutside
 	}
-	root, err := os.OpenRoot(d.Dir)
+	root, err := os.OpenRoot(resolved)
 	return root, name, err
 }
 
@@ -117,14 +121,20 @@ func (d Folder) open(root *os.Root, name string) (*os.File, fs.FileInfo, error) 
 	if err != nil || isSpecial(info) {
 		return nil, info, refusal(err)
 	}
-	actual, err := filepath.EvalSymlinks(filepath.Join(d.Dir, name))
+	actual, err := filepath.EvalSymlinks(filepath.Join(root.Name(), name))
 	if err != nil {
 		return nil, nil, refusal(err)
 	}
-	if !info.IsDir() && d.Secret(actual) {
+	flags := os.O_RDONLY | syscall.O_NONBLOCK | syscall.O_NOCTTY
+	switch {
+	case !fspath.Within(root.Name(), actual):
+		return nil, nil, ErrOutside
+	case info.IsDir():
+		flags |= syscall.O_DIRECTORY // a secret may be about to take its name
+	case d.Secret(actual):
 		return nil, nil, ErrSecret
 	}
-	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	f, err := fspath.OpenResolved(actual, flags)
 	if err != nil {
 		return nil, nil, refusal(err)
 	}

@@ -102,3 +102,19 @@ func TestABigFolderIsCut(t *testing.T) {
 		t.Errorf("%d entries from %v on, and %d omitted", len(folder.Entries), folder.Entries[0], folder.Omitted)
 	}
 }
+
+func TestALinkThatComesAfterTheCheckShowsNoSecret(t *testing.T) {
+	for swapped, target := range map[string]string{"open/key": "../closed/key", "open": "closed"} {
+		dir := t.TempDir()
+		for _, name := range []string{"open", "closed"} {
+			check(t, os.Mkdir(filepath.Join(dir, name), 0o700), os.WriteFile(filepath.Join(dir, name, "key"), []byte(name), 0o600))
+		}
+		folder := Folder{dir, func(path string) bool {
+			check(t, os.RemoveAll(filepath.Join(dir, swapped)), os.Symlink(target, filepath.Join(dir, swapped)))
+			return strings.HasSuffix(path, "/closed/key")
+		}}
+		if file, err := folder.Read("open/key"); !errors.Is(err, ErrUnreadable) {
+			t.Errorf("with %s swapped, got %q and %v", swapped, file.Text, err)
+		}
+	}
+}
