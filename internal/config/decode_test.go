@@ -2,6 +2,7 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,6 +125,24 @@ func FuzzAllowChangesOnlyTheAllowList(f *testing.F) {
 		want.Projects = map[string]Project{"/app": {Allow: []string{"make"}}}
 		if _, got, _, _ := read("f", data); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v from %s", got, data)
+		}
+	})
+}
+
+func FuzzRemoveTakesOnlyItsRule(f *testing.F) {
+	f.Add([]byte(`{"deny": [/*a*/"x" /*b*/, "y", // c` + "\n" + `"x",]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, before, _, err := read("f", data)
+		if err != nil {
+			return
+		}
+		gone := Rule{List: "deny", Text: "x"}
+		data, err = Change{Remove: []Rule{gone}}.appliedTo("f", data)
+		must(t, err)
+		_, after, _, _ := read("f", data)
+		want := slices.DeleteFunc(before.AllRules(), func(r Rule) bool { return r == gone })
+		if !slices.Equal(after.AllRules(), want) || after.Revision() != before.Revision() {
+			t.Errorf("got %+v from %s", after, data)
 		}
 	})
 }

@@ -78,6 +78,21 @@ func checkLine(t *testing.T, policy *gate.Policy, env gate.Env, line string) {
 	}
 }
 
+func FuzzExtensionCall(f *testing.F) {
+	f.Add("process", `{"action": "start", "command": "git push", "cwd": "a'b"}`, "/tmp")
+	f.Add("subagent", `{"agent": "a", "output": [1], "options": {"options": {"share": true}}}`, "")
+	f.Add("mcp", `{"tool": "a-b", "server": "a"}`, "")
+	f.Add("fetch_content", `{"urls": ["file:///a", {}]}`, "")
+	policy, env := compile(f, gate.Rules{}), testEnv()
+	f.Fuzz(func(t *testing.T, tool, input, dir string) {
+		c := gate.Call{Tool: tool, Input: []byte(input), Origin: gate.Origin{Guarded: true}}.From(dir)
+		plan, auto := policy.Judge(env, gate.Plan, c), policy.Judge(env, gate.Auto, c)
+		if plan.Kind == gate.Allow && (auto.Kind != gate.Allow || len(plan.Writes) > 0) {
+			t.Errorf("plan mode allows it with the writes %q, and auto says %s", plan.Writes, auto.Kind)
+		}
+	})
+}
+
 func FuzzRule(f *testing.F) {
 	for _, rule := range []string{"git push*", "rm -r? *", `a\*`, "write(~/{a,b}/**)", "read(../*.[ch])", "tool(b*)", "write(/)", "read(.)"} {
 		f.Add(rule, "git push > ~/a/x; rm -rf $x < ../a.c")

@@ -2,6 +2,7 @@ package login
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/pier/pier/client"
@@ -35,4 +36,24 @@ func TestOnlyWebAddressesBecomeLinks(t *testing.T) {
 			t.Errorf("%s: got %+v", record, got)
 		}
 	}
+}
+
+func FuzzNoRecordShowsASecret(f *testing.F) {
+	f.Add(`{"message": "a canary", "url": "https://example.com/?k=canary", "options": [{"label": "canary"}], "links": [{"url": "canary"}]}`)
+	f.Fuzz(func(t *testing.T, record string) {
+		typed := secrets{"canary"}
+		notice, prompt := noticeOf([]byte(record), typed), promptOf([]byte(record), typed)
+		shown := []string{typed.hideInError(record), notice.Message, notice.Code, prompt.Message, prompt.Placeholder}
+		for _, link := range notice.Links {
+			if shown = append(shown, link.URL, link.Label); !strings.HasPrefix(strings.ToLower(link.URL), "http") {
+				t.Errorf("%q is a link", link.URL)
+			}
+		}
+		for _, option := range prompt.Options {
+			shown = append(shown, option.Label, option.Description)
+		}
+		if all := strings.Join(shown, "\n"); strings.Contains(all, "canary") {
+			t.Errorf("shown: %q", all)
+		}
+	})
 }

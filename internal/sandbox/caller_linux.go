@@ -36,7 +36,7 @@ func (r *referral) readInto(buffer []byte, at uint64) ([]byte, error) {
 		return nil, err
 	}
 	defer unix.Close(memory)                      //nolint:errcheck // nothing was written
-	n, _ := unix.Pread(memory, buffer, int64(at)) // too little tells
+	n, _ := unix.Pread(memory, buffer, int64(at)) // a failure shows as too few bytes
 	return buffer[:max(n, 0)], nil
 }
 
@@ -78,7 +78,7 @@ type rights struct {
 }
 
 func rightsIn(statusFile string) (rights, error) {
-	const forFiles = 3 // after the real, the effective and the saved one
+	const forFiles = 3 // the id for files comes after the real, the effective and the saved one
 	fd, err := unix.Open(statusFile, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return rights{}, err
@@ -137,7 +137,7 @@ func (to rights) replace(from rights) error {
 	}
 	var err error
 	if to.user != from.user || to.group != from.group || !slices.Equal(to.groups, from.groups) {
-		// A change of user resets the last to the system's default.
+		// A change of user may make the process traceable again, so that is forbidden anew.
 		err = cmp.Or(use(^uint32(0)), unix.Setgroups(to.groups), unix.Setfsgid(to.group), unix.Setfsuid(to.user), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
 	}
 	return cmp.Or(err, use(to.capabilities))

@@ -21,7 +21,7 @@ func (means) strength() Strength {
 
 // wardenCommand confines the whole warden, since only processes of one sandbox can signal each other.
 func wardenCommand(walls *Walls) *exec.Cmd {
-	program, _ := os.Executable() // starting it will tell
+	program, _ := os.Executable() // if it is unknown, starting it fails
 	if walls == nil {
 		return &exec.Cmd{Path: program, Args: []string{wardenName, wardenFlag}}
 	}

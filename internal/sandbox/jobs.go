@@ -36,8 +36,8 @@ type ledger struct {
 	calls sync.Map
 	// adopted maps a family.Mark to its adoption.
 	adopted sync.Map
-	// mourners maps each function of AfterEnding to its session.
-	mourners sync.Map
+	// afterEnding maps each function of AfterEnding to its session.
+	afterEnding sync.Map
 
 	holding sync.Mutex
 	// held counts the holds on each process.
@@ -248,7 +248,7 @@ func (c Clocks) Stand() bool {
 // ClockLag is how late a process's CPU time may be counted.
 const ClockLag = clockTick
 
-// Clocks reads those of all that a session may have running in the sandbox, and reports whether there is any.
+// Clocks reads the CPU time of every process that a session may have in the sandbox, and reports whether there is any.
 func (k *Keeper) Clocks(session string) (c Clocks, running bool) {
 	find := func() (pids []int) {
 		for _, t := range k.trees(session) {
@@ -263,7 +263,7 @@ func (k *Keeper) Clocks(session string) (c Clocks, running bool) {
 	}
 	c, pids := Clocks{}, find()
 	for _, pid := range pids {
-		c[pid], _ = family.CPUTime(pid) // then they do not stand
+		c[pid], _ = family.CPUTime(pid) // if it has ended, Stand reports false
 	}
 	if !slices.Equal(pids, find()) {
 		return nil, true
@@ -273,12 +273,12 @@ func (k *Keeper) Clocks(session string) (c Clocks, running bool) {
 
 // AfterEnding has do called whenever the keeper has ended some of a session's processes, until stop is called.
 func (k *Keeper) AfterEnding(session string, do func()) (stop func()) {
-	k.ledger.mourners.Store(&do, session)
-	return func() { k.ledger.mourners.Delete(&do) }
+	k.ledger.afterEnding.Store(&do, session)
+	return func() { k.ledger.afterEnding.Delete(&do) }
 }
 
 func (l *ledger) ended(of func(session string) bool) {
-	for do, session := range l.mourners.Range {
+	for do, session := range l.afterEnding.Range {
 		if of(session.(string)) {
 			(*do.(*func()))()
 		}

@@ -51,7 +51,7 @@ type Keeper struct {
 	ledger  ledger
 }
 
-// post is what a warden keeps for life.
+// post is what one warden serves: a session, within one set of walls.
 type post struct{ session, walls string }
 
 // NewKeeper returns a keeper without wardens.

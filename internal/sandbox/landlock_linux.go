@@ -25,7 +25,7 @@ const (
 	ofFiles = toRead | toConnect | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
 )
 
-// The versions of Landlock's ABI that matter. Before the first, no file could move to another folder.
+// The versions of Landlock's ABI that matter. Before abiOldest, no file could move to another folder.
 const (
 	abiOldest   = 2
 	abiTruncate = 3

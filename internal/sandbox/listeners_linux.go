@@ -106,13 +106,19 @@ func listeners() (all []listener, err error) {
 func parseListener(data []byte) listener {
 	const name, file = 0, 1
 	order := binary.NativeEndian
+	if len(data) < 16 {
+		return listener{}
+	}
 	l := listener{kind: int(data[1]), inode: order.Uint32(data[4:])}
 	for rest := data[16:]; len(rest) >= 4; {
 		size := int(order.Uint16(rest))
-		switch value := rest[4:size]; order.Uint16(rest[2:]) {
-		case name:
+		if size < 4 || size > len(rest) {
+			break
+		}
+		switch kind, value := order.Uint16(rest[2:]), rest[4:size]; {
+		case kind == name:
 			l.name = string(value)
-		case file:
+		case kind == file && len(value) >= 8:
 			l.file = fileID{order.Uint32(value), order.Uint32(value[4:])}
 		}
 		rest = rest[min(len(rest), (size+3)&^3):]

@@ -59,26 +59,41 @@ type filter struct {
 	foreign             uint32
 }
 
+// guardedCalls holds one architecture's numbers of the calls that every filter guards.
+type guardedCalls struct{ ioctl, keyctl, addKey, requestKey, prlimit uint32 }
+
+var (
+	nativeCalls = guardedCalls{unix.SYS_IOCTL, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_PRLIMIT64}
+	// foreignCalls are a 32-bit program's. On x86-64, any program can make them.
+	foreignCalls = map[string]guardedCalls{"amd64": {54, 288, 286, 287, 340}, "arm64": {54, 311, 309, 310, 369}}[runtime.GOARCH]
+)
+
+func (c guardedCalls) rules() []rule {
+	return []rule{
+		on(c.ioctl, refuse, arg(1, unix.TIOCSTI)),
+		on(c.ioctl, refuse, arg(1, unix.TIOCLINUX)),
+		on(c.keyctl, absent), on(c.addKey, absent), on(c.requestKey, absent),
+		// A limit can end another process, or give it a family's mark.
+		on(c.prlimit, allow, arg(0, 0)),
+		on(c.prlimit, allow, arg(2, 0), highHalfZero(2)),
+		on(c.prlimit, refuse),
+		// It sets a file's flags by its path, even where the file is hidden. Newer calls have one number everywhere.
+		on(unix.SYS_FILE_SETATTR, absent),
+	}
+}
+
 // filterFor covers what that version of Landlock leaves open.
 func filterFor(m means) filter {
-	f := filter{foreign: allow, rules: []rule{
-		on(unix.SYS_IOCTL, refuse, arg(1, unix.TIOCSTI)),
-		on(unix.SYS_IOCTL, refuse, arg(1, unix.TIOCLINUX)),
-		on(unix.SYS_KEYCTL, absent), on(unix.SYS_ADD_KEY, absent), on(unix.SYS_REQUEST_KEY, absent),
-		// A limit can end another process, or give it a family's mark.
-		on(unix.SYS_PRLIMIT64, allow, arg(0, 0)),
-		on(unix.SYS_PRLIMIT64, allow, arg(2, 0), highHalfZero(2)),
-		on(unix.SYS_PRLIMIT64, refuse),
-	}}
+	f := filter{foreign: allow, rules: nativeCalls.rules(), foreignRules: foreignCalls.rules()}
 	if m.Signals || m.Sockets || m.ABI < abiTruncate {
-		// Its calls would go round the rules below.
+		// A 32-bit program's calls would go round the rules below.
 		f.foreign = unix.SECCOMP_RET_KILL_PROCESS
 	}
 	if m.supervised() || m.ABI < abiTruncate {
-		f.rules = append(f.rules, on(unix.SYS_IO_URING_SETUP, absent)) // and so would this
+		f.rules = append(f.rules, on(unix.SYS_IO_URING_SETUP, absent)) // no filter sees a ring's operations
 	}
 	if m.Files {
-		f.rules, f.foreignRules = append(f.rules, fileRules()...), foreignFileRules()
+		f.rules, f.foreignRules = append(f.rules, fileRules()...), append(f.foreignRules, foreignFileRules()...)
 	}
 	if m.ABI < abiTruncate {
 		f.rules = append(f.rules, truncationRules()...)
@@ -126,8 +141,7 @@ func fileRules() []rule {
 
 // foreignFileRules let a 32-bit program change no attributes anywhere, as the supervisor does not read its calls.
 func foreignFileRules() []rule {
-	const ioctl = 54
-	rules := []rule{on(ioctl, refuse, arg(1, unix.TIOCSTI)), on(ioctl, refuse, arg(1, unix.TIOCLINUX)), on(unix.SYS_IO_URING_SETUP, absent)}
+	rules := []rule{on(unix.SYS_IO_URING_SETUP, absent)}
 	for _, call := range slices.Concat(
 		[]uint32{15, 94, unix.SYS_FCHMODAT2}, // modes
 		[]uint32{16, 95, 182, 198, 207, 212}, // owners

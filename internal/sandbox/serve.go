@@ -16,7 +16,7 @@ import (
 
 // This file is the warden's own side.
 
-// wardenName has no word that a command might end processes by.
+// wardenName leaves out "pier" and "node", by which a command might end processes.
 const (
 	wardenName = "warden"
 	wardenFlag = "--warden"

@@ -18,7 +18,7 @@ func Wrap(walls Walls, args []string) []string {
 }
 
 func wrap(o orders, args []string) []string {
-	program, _ := os.Executable() // starting it will tell
+	program, _ := os.Executable() // if it is unknown, starting it fails
 	plain, _ := json.Marshal(o)   // plain data
 	return append([]string{program, wrapFlag, string(plain)}, args...)
 }

@@ -57,7 +57,7 @@ func standIn() error {
 	}
 	go func() {
 		for s := range caught {
-			_, _ = link.Write([]byte{byte(s.(syscall.Signal))}) // the read tells
+			_, _ = link.Write([]byte{byte(s.(syscall.Signal))}) // if the supervisor is gone, the read below fails
 		}
 	}()
 	var told [2]byte
@@ -66,7 +66,7 @@ func standIn() error {
 	}
 	status := syscall.WaitStatus(told[0])<<8 | syscall.WaitStatus(told[1])
 	if s := status.Signal(); slices.Contains([]syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGKILL, unix.SIGTERM}, s) {
-		signal.Reset() // of these, a Go program dies without a word
+		signal.Reset() // Go dies of these signals silently, so the caller sees the same end as the program's
 		_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), s)
 	}
 	syscall.Exit(shellStatus(status))
@@ -97,7 +97,7 @@ func supervise(o orders, program string, args []string) error {
 		for n, _ := link.Read(s[:]); n > 0; n, _ = link.Read(s[:]) {
 			passed <- syscall.Signal(s[0])
 		}
-		passed <- unix.SIGKILL // as the stand-in was
+		passed <- unix.SIGKILL // the stand-in was killed, so the program is too
 	}()
 	for {
 		select {

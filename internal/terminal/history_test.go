@@ -74,3 +74,22 @@ func TestHistoryIsBounded(t *testing.T) {
 		t.Errorf("%d sizes are kept", len(h.stretches))
 	}
 }
+
+func FuzzAReaderThatKeepsUpMissesNothing(f *testing.F) {
+	f.Add([]byte("a\x1b[?1049;;99999999999999999999h\r\n"))
+	f.Fuzz(func(t *testing.T, piece []byte) {
+		h := newHistory(wide)
+		piece = piece[:min(len(piece), stretchBytes)]
+		data, from := bytes.Repeat(piece, stretchBytes/max(1, len(piece))), int64(0)
+		for range keptBytes/stretchBytes + 4 {
+			h.print(data)
+			out, got := h.since(from), []byte{}
+			for _, p := range out.Pieces {
+				got = append(got, p.Data...)
+			}
+			if from = out.Next; out.Skipped || !bytes.Equal(got, data) || len(h.modes) > keptModes {
+				t.Fatalf("at %d: %d of %d bytes, with %d modes", from, len(got), len(data), len(h.modes))
+			}
+		}
+	})
+}

@@ -35,7 +35,7 @@ var (
 type lingering struct {
 	// left is when the latest call ended.
 	left time.Time
-	// clocks were read before a comparison.
+	// clocks hold the CPU time that the jobs had used before the latest comparison.
 	clocks sandbox.Clocks
 }
 
@@ -57,7 +57,7 @@ func (f follower) follow(p *pursuit) {
 	}()
 }
 
-// look compares once, and for the last time if the jobs have ended. It spares the search for them while their clocks stand.
+// look compares once, and for the last time if the jobs have ended. While they use no CPU, it does not search for them anew.
 func (f follower) look(clocks sandbox.Clocks) (_ sandbox.Clocks, followed bool) {
 	following.Lock()
 	p := pursuits[f]
@@ -70,7 +70,7 @@ func (f follower) look(clocks sandbox.Clocks) (_ sandbox.Clocks, followed bool) 
 		clocks, running = p.Keeper.Clocks(p.Session)
 	}
 	f.compare(p, func(w *watch, u *undoer) {
-		if w.calls == 0 && w.vouched == 0 { // or their end compares
+		if w.calls == 0 && w.vouched == 0 { // a call that is under way compares as it ends
 			w.settle(u)
 			if jobs, ok := w.jobs[f]; ok && jobs.left.Before(began) {
 				if w.jobs[f] = (lingering{jobs.left, clocks}); !running {
@@ -94,7 +94,7 @@ func (f follower) compare(p *pursuit, do func(*watch, *undoer)) {
 	f.state.noting.Lock()
 	defer f.state.noting.Unlock()
 	u := undoer{layout: p.layout, warn: p.warn}
-	_ = p.layout.site.each(&u, func(w *watch) { do(w, &u) }) // as in settle
+	_ = p.layout.site.each(&u, func(w *watch) { do(w, &u) }) // the next confined call reports a record that cannot be stored
 	u.tell(&f.state.untold)
 }
 
@@ -104,7 +104,7 @@ func (s *state) tellUntold(output io.Writer) {
 	s.untold = nil
 	s.noting.Unlock()
 	if len(untold) > 0 {
-		_, _ = output.Write(untold) // as with the command's own
+		_, _ = output.Write(untold) // a reader that has gone fails no call
 	}
 }
 

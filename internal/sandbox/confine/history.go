@@ -13,7 +13,7 @@ import (
 
 // This file lets a checkout, a rebase or a stash change a watched file to a version of the user's own.
 
-// history is what no command can have written.
+// history tells the user's own versions of the watched files, which no command can have written.
 type history struct {
 	// tips are the branches as they were before the first call, one to a line.
 	tips string
@@ -37,7 +37,7 @@ func (l *layout) plumbing(input string, args ...string) (string, error) {
 func (l *layout) readHistory() *history {
 	h := &history{had: map[version]bool{}}
 	if exists(l.site.data + "/HEAD") {
-		h.tips, _ = l.plumbing("", "rev-parse", "--branches", "--remotes") // then every change is put back
+		h.tips, _ = l.plumbing("", "rev-parse", "--branches", "--remotes") // without them, every change is put back
 	}
 	return h
 }

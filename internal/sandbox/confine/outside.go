@@ -25,7 +25,7 @@ func (l *layout) outside(pairs []string, unasked bool) []string {
 			return slices.Contains(strings.Fields(trustedPrograms), name) || strings.HasPrefix(name, "git-credential-") || strings.HasPrefix(name, "git-remote-")
 		})
 	})
-	if unasked { // the gate took `tail` for the system's
+	if unasked { // the gate took each name for the system's program, so the project's folders come last
 		writable := func(dir string) bool { return l.isWork(resolve(from(l.site.folder, dir))) }
 		last := slices.DeleteFunc(slices.Clone(path), func(dir string) bool { return !writable(dir) })
 		path = append(slices.DeleteFunc(path, writable), last...)

@@ -80,7 +80,7 @@ func names(dir string) []string {
 		return nil
 	}
 	defer f.Close()
-	all, _ := f.Readdirnames(-1) // as in read
+	all, _ := f.Readdirnames(-1) // a failure leaves a part
 	return all
 }
 

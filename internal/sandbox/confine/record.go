@@ -197,7 +197,7 @@ func readRecord(path string) (r record, beat time.Time, err error) {
 	return r, info.ModTime(), err
 }
 
-// putBack spares what was written once no command ran any more. No command can set that time.
+// putBack spares what was written after quiet, when no command ran any more. It goes by ctime, which no command can set.
 // git's files are not spared, as git rewrites its settings with all that was planted in them.
 func (r record) putBack(quiet time.Time) {
 	if !exists(r.Base) {

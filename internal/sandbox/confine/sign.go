@@ -63,7 +63,7 @@ func standIn(program string, args []string) error {
 	switch key := slices.Index(args, "-f") + 1; {
 	case program == gpg && last > 0 && args[last-1] == "-bsau":
 		request.Key = args[last]
-		request.Payload, _ = io.ReadAll(os.Stdin) // git checks the outcome
+		request.Payload, _ = io.ReadAll(os.Stdin) // git fails if it gets no signature
 	case program == sshKeygen && key > 0 && key < last && slices.Contains(args, "sign"):
 		request.Key, request.Payload = args[key], []byte(read(args[last]))
 	case err == nil:
@@ -83,7 +83,7 @@ func standIn(program string, args []string) error {
 	case program == sshKeygen:
 		return os.WriteFile(args[last]+".sig", reply.Signature, 0o600)
 	}
-	_, _ = os.Stderr.Write(reply.Said) // git checks that too
+	_, _ = os.Stderr.Write(reply.Said) // git fails if it misses the status
 	_, err = os.Stdout.Write(reply.Signature)
 	return err
 }

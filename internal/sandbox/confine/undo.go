@@ -122,9 +122,9 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 		return
 	}
 	defer root.Close()
-	// A part must not take the place of the whole.
+	// Of a very large file only the start was kept, which must not replace it.
 	names = slices.DeleteFunc(names, func(name string) bool { return want[name].unread > 0 })
-	if len(names) == 0 || u.setAside(w, names, now) != nil { // it would be lost
+	if len(names) == 0 || u.setAside(w, names, now) != nil { // without a copy, the change would be lost
 		return
 	}
 	for _, name := range names { // first, as their folders may go

@@ -42,7 +42,8 @@ type entry struct {
 // snapshot maps paths that are relative to a watch's base.
 type snapshot map[string]entry
 
-// watch is shared by all sessions, or one would take another's changes for the user's.
+// watch guards the files that run later in one folder, or in one repository's data.
+// All sessions share it, or one would take another's changes for the user's.
 type watch struct {
 	watchKey
 
@@ -70,7 +71,7 @@ type watchKey struct {
 
 var watches registry[watchKey, watch]
 
-// each keeps the records up to date. u may be nil if do compares nothing.
+// each calls do for every watch of the site, and then stores that watch's record. u may be nil if do compares nothing.
 func (at site) each(u *undoer, do func(*watch)) (err error) {
 	// A repository that is made in a subfolder takes the place of the one above.
 	keys := []watchKey{{at.top, false}, {at.folder, false}, {at.data, true}, {at.folder + "/.git", true}}
@@ -117,7 +118,7 @@ func (w *watch) jobsSlept() bool {
 	return true
 }
 
-func (at site) settle(u *undoer) { _ = at.each(u, func(w *watch) { w.settle(u) }) } // the next call needs the record, and says so
+func (at site) settle(u *undoer) { _ = at.each(u, func(w *watch) { w.settle(u) }) } // enter reports a record that cannot be stored
 
 // enter must be followed by leave, even if it fails.
 func (at site) enter(u *undoer) error {
@@ -152,7 +153,7 @@ func (at site) vouch() (done func()) {
 	_ = at.each(nil, func(w *watch) { w.vouched++ }) // as in settle
 	return func() {
 		_ = at.each(nil, func(w *watch) {
-			if w.vouched--; w.calls > 0 || len(w.jobs) > 0 { // or the next call looks anyway
+			if w.vouched--; w.calls > 0 || len(w.jobs) > 0 { // otherwise the next call takes a new snapshot anyway
 				w.kept = w.look()
 			}
 		})

@@ -35,24 +35,43 @@ func marks(pid int) []Mark {
 	return []Mark{Mark(limit.Cur), markIn(read(pid, "environ"))}
 }
 
+// status is the part of /proc/PID/stat that matters here.
+type status struct {
+	// zombie describes the first thread alone. Others may run on after it has ended.
+	zombie          bool
+	parent, threads int
+	// started counts the clock's ticks from boot.
+	started int
+}
+
+// parseStatus skips the program's name, which the process chose and which may hold anything.
+func parseStatus(stat []byte) (s status, ok bool) {
+	const stateAt, parentAt, threadsAt, startedAt = 0, 1, 17, 19
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= startedAt {
+		return s, false
+	}
+	number := func(at int) int {
+		n, _ := strconv.Atoi(fields[at]) // the kernel wrote it
+		return n
+	}
+	return status{fields[stateAt] == "Z", number(parentAt), number(threadsAt), number(startedAt)}, true
+}
+
 func parentOf(pid int) (parent int, alive bool) {
-	stat := read(pid, "stat")
-	var state string
-	_, err := fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
-	return parent, err == nil && state != "Z"
+	s, ok := parseStatus(read(pid, "stat"))
+	return s.parent, ok && (!s.zombie || s.threads > 1)
 }
 
 // Started returns when a process began, up to a hundredth of a second too early, or zero if it has ended.
 func Started(pid int) time.Time {
-	const startField, tick = 19, 10 * time.Millisecond
-	stat := read(pid, "stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	const tick = 10 * time.Millisecond
+	s, ok := parseStatus(read(pid, "stat"))
 	var up unix.Timespec
-	if len(fields) <= startField || unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) != nil {
+	if !ok || unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) != nil {
 		return time.Time{}
 	}
-	ticks, _ := strconv.ParseInt(string(fields[startField]), 10, 64) // the kernel wrote it
-	return time.Now().Round(0).Add(time.Duration(ticks)*tick - time.Duration(up.Nano()))
+	return time.Now().Round(0).Add(time.Duration(s.started)*tick - time.Duration(up.Nano()))
 }
 
 // Arguments returns the command line of a process, which it may have overwritten.
@@ -75,7 +94,7 @@ func read(pid int, name string) []byte {
 
 // CPUTime returns how long all of a process's threads have run, to the nanosecond, but up to a tick late.
 func CPUTime(pid int) (used time.Duration, known bool) {
-	const schedulerClock = 2
+	const schedulerClock = 2 // with the pid, it makes the id that clock_getcpuclockid(3) gives
 	var t unix.Timespec
 	err := unix.ClockGettime(int32(^pid<<3|schedulerClock), &t)
 	return time.Duration(t.Nano()), err == nil

@@ -21,3 +21,12 @@ func TestASpanOutrunsItsText(t *testing.T) {
 		}
 	}
 }
+
+func FuzzNoTextClosesItsFence(f *testing.F) {
+	f.Add("``` a ````")
+	f.Fuzz(func(t *testing.T, text string) {
+		if fence, _, _ := strings.Cut(Fenced("", text), "\n"); len(fence) < 3 || strings.Contains(text, fence) {
+			t.Errorf("the fence is %q", fence)
+		}
+	})
+}
