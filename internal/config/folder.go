@@ -16,7 +16,7 @@ const FolderFile = ".pier.json"
 // For returns the user's settings, tightened by the .pier.json of cwd and of
 // each folder above it. A broken one keeps its last good version. If it never
 // had one, nobody knows what it forbids: that is an error, and nothing may run.
-// A worktree also has the settings of its project.
+// A worktree also has the settings of its project, and a link those of where it leads.
 func (s *Source) For(cwd string) (*Config, error) {
 	cwd, err := filepath.Abs(cwd)
 	if err != nil {
@@ -27,15 +27,17 @@ func (s *Source) For(cwd string) (*Config, error) {
 	s.user.refresh()
 	c := s.user.good
 	project, _ := sidetree.Project(cwd)
+	actual := projectKey(cwd)
 	if len(c.Projects) > 0 {
 		own := *c
-		for _, key := range slices.Compact([]string{cwd, cmp.Or(project, cwd), projectKey(cwd)}) {
+		for _, key := range slices.Compact([]string{cwd, cmp.Or(project, cwd), actual}) {
 			own.project.Allow = append(own.project.Allow, c.Projects[key].Allow...)
 			own.project.Worktree = cmp.Or(own.project.Worktree, c.Projects[key].Worktree)
 		}
 		c = &own
 	}
-	for _, dir := range atAndAbove(cwd, project) {
+	var applied []string // the folders, by their real paths
+	for _, dir := range atAndAbove(cwd, project, actual) {
 		path := filepath.Join(dir, FolderFile)
 		f := s.folders[path]
 		if f == nil {
@@ -48,7 +50,9 @@ func (s *Source) For(cwd string) (*Config, error) {
 		if s.folders[path] = f; f.good == nil {
 			return nil, f.problem
 		}
-		c = tighten(*c, f)
+		if resolved, _ := filepath.EvalSymlinks(dir); resolved == "" || !slices.Contains(applied, resolved) {
+			applied, c = append(applied, resolved), tighten(*c, f)
+		}
 	}
 	return c, nil
 }

@@ -38,3 +38,16 @@ func TestAWorktreeHasTheSettingsOfItsProject(t *testing.T) {
 		}
 	}
 }
+
+func TestAFolderReachedByALinkKeepsItsRestrictions(t *testing.T) {
+	dir, source := t.TempDir(), open(t, "{}")
+	must(t, os.MkdirAll(dir+"/shop/web", 0o700))
+	write(t, filepath.Join(dir, "shop", FolderFile), `{"deny": ["deploy*"]}`)
+	for link, target := range map[string]string{"top": "shop", "below": "shop/web"} {
+		must(t, os.Symlink(target, filepath.Join(dir, link)))
+		c, err := source.For(filepath.Join(dir, link))
+		if must(t, err); !slices.Equal(c.Deny, []string{"deploy*"}) {
+			t.Errorf("by a link to %s, deny is %q", target, c.Deny)
+		}
+	}
+}
