@@ -61,6 +61,7 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 		{create(s.Cwd + "/missing"), -32602, "missing"},
 		{request("session/list", `{"cursor":"?"}`), -32602, "cursor"},
 		{request("session/load", `{"sessionId":"nobody","cwd":"/","mcpServers":[]}`), -32002, "session"},
+		{about("session/load", `"cwd":"relative","mcpServers":[]`), -32602, "absolute"},
 		{request("session/prompt", `{"sessionId":"nobody","prompt":[]}`), -32002, "nobody"},
 		{prompt(``), -32602, ""},
 		{prompt(`{"type":"audio","data":"AAAA","mimeType":"audio/wav"}`), -32602, "prompt[0]"},
@@ -80,6 +81,21 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 	}
 	e.prompt(id, "still here").ends("end_turn")
 	received(t, s.World, "still here")
+}
+
+func TestASessionInAWorktreeDoesNotPassForTheProjects(t *testing.T) {
+	t.Parallel()
+	s := servertest.New(t)
+	git := exec.Command("sh", "-c", "git init -q && git -c user.name=a -c user.email=a@example.test commit -q --allow-empty -m one")
+	git.Dir, git.Env = s.Cwd, s.Environ
+	must(t, git.Run())
+	id, err := s.Create(pitest.Context(t), client.NewSession{Cwd: s.Cwd, Worktree: true})
+	must(t, err)
+	e := connect(t, s, client.NewSession{}).initialize(object{})
+	has(t, e.call("session/list", object{"cwd": s.Cwd}), "sessions", "[]")
+	e.load(id)
+	e.prompt(id, "hello").ends("end_turn")
+	e.awaitText("This session works in")
 }
 
 // A script may close its output as soon as it has asked.

@@ -48,7 +48,7 @@ func (t *teller) announce(m client.Message, part client.Part) sdk.SessionUpdate 
 		c.proposal = t.proposal(part)
 	}
 	return sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
-		ToolCallId: c.id, Title: title(part), Kind: cmp.Or(kinds[part.Name], sdk.ToolKindOther), Status: sdk.ToolCallStatusPending,
+		ToolCallId: c.id, Name: unlessEmpty(part.Name), Title: title(part), Kind: cmp.Or(kinds[part.Name], sdk.ToolKindOther), Status: sdk.ToolCallStatusPending,
 		RawInput: part.Arguments, Locations: t.locations(part), Content: c.proposal,
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/markdown"
 )
 
 // This file finds, makes and opens sessions.
@@ -19,19 +20,24 @@ import (
 // tidyTime bounds what is done after the editor has left.
 const tidyTime = 2 * time.Second
 
+var errRelative = invalid("cwd must be an absolute path")
+
 func (a *agent) listSessions(ctx context.Context, r sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
 	var query client.SessionQuery
 	if r.Cursor != nil {
 		query.Cursor = *r.Cursor
 	}
 	if r.Cwd != nil {
-		if query.Cwd = *r.Cwd; !filepath.IsAbs(query.Cwd) {
-			return sdk.ListSessionsResponse{}, invalid("cwd must be an absolute path")
+		if query.Cwd = filepath.Clean(*r.Cwd); !filepath.IsAbs(query.Cwd) {
+			return sdk.ListSessionsResponse{}, errRelative
 		}
 	}
 	page, err := fetch(ctx, a.Server, func(c *client.Client) (client.SessionPage, error) { return c.Sessions(ctx, query) })
 	list := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}, NextCursor: unlessEmpty(page.NextCursor)}
 	for _, s := range page.Sessions {
+		if query.Cwd != "" && s.Cwd != query.Cwd { // pier lists a folder's worktrees with it, which the protocol forbids
+			continue
+		}
 		list.Sessions = append(list.Sessions, sdk.SessionInfo{
 			SessionId: sdk.SessionId(s.SessionID), Cwd: s.Cwd, Title: unlessEmpty(s.Title), UpdatedAt: new(s.UpdatedAt.UTC().Format(time.RFC3339)),
 		})
@@ -70,6 +76,9 @@ func (a *agent) resumeSession(ctx context.Context, r sdk.ResumeSessionRequest) (
 
 // open describes a session, and follows it from the reply on: an editor drops updates about a session that it has not been given.
 func (a *agent) open(ctx context.Context, r sdk.LoadSessionRequest, replay bool) (opened sdk.LoadSessionResponse, _ error) {
+	if r.Cwd != "" && !filepath.IsAbs(r.Cwd) {
+		return opened, errRelative
+	}
 	info, err := a.find(ctx, r.SessionId)
 	if err != nil {
 		return opened, err
@@ -80,7 +89,7 @@ func (a *agent) open(ctx context.Context, r sdk.LoadSessionRequest, replay bool)
 	s.unfollow(nil)
 	afterReply(ctx, func() { s.follow() })
 
-	s.teller, s.shown, s.declined = newTeller(info.Cwd), shown{}, declined(r.McpServers)
+	s.teller, s.shown, s.caveats = newTeller(info.Cwd), shown{}, []string{elsewhere(r.Cwd, info.Cwd), declined(r.McpServers)}
 	for _, t := range s.turns {
 		t.cleared = t.cleared || replay
 	}
@@ -146,6 +155,14 @@ func (a *agent) archiveUnused(ctx context.Context) {
 			return nil
 		})
 	}
+}
+
+// elsewhere returns the words for a session that the editor has opened from another folder, which does not move it.
+func elsewhere(asked, actual string) string {
+	if asked == "" || filepath.Clean(asked) == actual {
+		return ""
+	}
+	return "This session works in " + markdown.Code(actual) + ", and the editor has opened it from " + markdown.Code(asked) + "."
 }
 
 // declined returns the words for the editor's MCP servers. A session outlives the editor, and

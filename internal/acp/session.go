@@ -20,16 +20,16 @@ type session struct {
 	*agent
 	id string
 
-	mu       sync.Mutex
-	watch    *watch
-	state    client.Session
-	queue    client.Control
-	catalog  client.Catalog
-	teller   *teller
-	shown    shown
-	turns    []*turn
-	asking   map[string]context.CancelFunc // by dialog
-	declined string                        // said in the next turn, where every editor shows it
+	mu      sync.Mutex
+	watch   *watch
+	state   client.Session
+	queue   client.Control
+	catalog client.Catalog
+	teller  *teller
+	shown   shown
+	turns   []*turn
+	asking  map[string]context.CancelFunc // by dialog
+	caveats []string                      // said in the next turn, where every editor shows it
 }
 
 // shown is what the editor was last told of the session's state.

@@ -25,6 +25,8 @@ type teller struct {
 	reply reply
 	// doing is the latest row to have begun.
 	doing string
+	// cutShort says that the latest reply reached the model's limit of tokens.
+	cutShort bool
 
 	calls         map[string]*call // those without a result, by pi's id
 	commands      map[string]commandCall
@@ -161,7 +163,7 @@ func (t *teller) assistant(m client.Message) (updates []sdk.SessionUpdate) {
 	if m.StopReason == "error" && t.reply.text.told > 0 { // or the next try would seem to repeat itself
 		updates = append(updates, t.remark("That reply broke off.\n"+m.ErrorMessage))
 	}
-	t.reply = reply{}
+	t.reply, t.cutShort = reply{}, m.StopReason == "length"
 	return updates
 }
 

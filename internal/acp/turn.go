@@ -76,8 +76,10 @@ func (s *session) begin(ctx context.Context, d draft) (*turn, error) {
 	}
 	t := &turn{rowID: rowID, begun: rowID == "", ended: make(chan ending, 1)}
 	s.turns = append(s.turns, t)
-	s.say(s.declined)
-	s.declined = ""
+	for _, text := range s.caveats {
+		s.say(text)
+	}
+	s.caveats = nil
 	if s.watch == nil { // the stream ended meanwhile, and nothing else would end the turn
 		go s.follow()
 	}
@@ -233,7 +235,7 @@ func (s *session) settle(ctx context.Context, patient bool) {
 		}
 		s.tellCommands(ctx)
 		s.state = now
-		end = endingOf(now, s.turns, runs.Runs)
+		end = endingOf(now, s.turns, runs.Runs, s.teller.cutShort)
 	}
 	s.send(s.teller.abandonCalls()...)
 	s.showStandstill(end.err == nil)
@@ -241,7 +243,7 @@ func (s *session) settle(ctx context.Context, patient bool) {
 }
 
 // endingOf judges a session at rest by its latest run if that was a turn's own, and else by its pause.
-func endingOf(s client.Session, turns []*turn, latest []client.Run) ending {
+func endingOf(s client.Session, turns []*turn, latest []client.Run, cutShort bool) ending {
 	var own client.Run
 	if len(latest) > 0 && slices.ContainsFunc(turns, func(t *turn) bool { return t.rowID == latest[0].RowID }) {
 		own = latest[0]
@@ -253,6 +255,8 @@ func endingOf(s client.Session, turns []*turn, latest []client.Run) ending {
 		return ending{reason: sdk.StopReasonCancelled}
 	case s.Pause != nil && s.Pause.Code == "too-many-requests":
 		return ending{reason: sdk.StopReasonMaxTurnRequests}
+	case s.Pause != nil && s.Pause.Code == "incomplete-reply" && cutShort:
+		return ending{reason: sdk.StopReasonMaxTokens}
 	case s.Pause != nil && !stoppedByPerson(s):
 		return ending{err: errors.New(strings.ReplaceAll(wayOn(s), "`", "") + " " + s.PauseReason)}
 	case own.Outcome == "failed":
