@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 
 	"github.com/pier/pier/internal/approval/gateenv"
-	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/sandbox/confine"
+	"github.com/pier/pier/internal/util/shquote"
 )
 
 // nothing is the call whose start is measured.
@@ -36,7 +36,7 @@ func confining() scenario {
 			t.record(first, added(21, func(i int) { run(fmt.Sprint("session ", i), nothing) }))
 			t.record(each, added(201, func(int) { run("session 0", nothing) }))
 			ratio := func(script string) float64 {
-				args := []string{"/bin/sh", "-ec", "cd " + gate.Quote(t.Cwd) + "; " + script}
+				args := []string{"/bin/sh", "-ec", "cd " + shquote.Word(t.Cwd) + "; " + script}
 				return typical(9, func(int) float64 {
 					return timed(func() { run("session 0", args) }) / timed(func() { t.execute(args[0], args[1:]...) })
 				})

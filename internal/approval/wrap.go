@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/sandbox/confine"
+	"github.com/pier/pier/internal/util/shquote"
 )
 
 // This file confines a line that an extension's tool runs by itself.
@@ -34,7 +34,7 @@ func (a *Approver) wrap(h *pi.Hook, ticket, line string) (string, error) {
 	}
 	walls, environ := confine.Prepare(scope, h.Shell.Environ)
 	launcher, err := storeLauncher(filepath.Join(h.BridgeDir(), "launchers"), launcherText(sandbox.Wrap(*walls, h.Shell.Args), h.Shell.Environ, environ))
-	return "/bin/sh " + gate.Quote(launcher) + " " + gate.Quote(line), err
+	return "/bin/sh " + shquote.Word(launcher) + " " + shquote.Word(line), err
 }
 
 // launcherText is a script that turns one environment into another, and runs args with its own argument.
@@ -45,7 +45,7 @@ func launcherText(args, from, to []string) string {
 	for _, pair := range to {
 		name, _, _ := strings.Cut(pair, "=")
 		if kept[name] = true; !slices.Contains(from, pair) {
-			text.WriteString("export " + gate.Quote(pair) + "\n")
+			text.WriteString("export " + shquote.Word(pair) + "\n")
 		}
 	}
 	for _, pair := range from {
@@ -55,7 +55,7 @@ func launcherText(args, from, to []string) string {
 	}
 	text.WriteString("exec")
 	for _, word := range append(words, args...) {
-		text.WriteString(" " + gate.Quote(word))
+		text.WriteString(" " + shquote.Word(word))
 	}
 	return text.String() + ` "$1"` + "\n"
 }

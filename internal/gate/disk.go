@@ -202,8 +202,3 @@ func below(dir, name string) (string, bool) {
 	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
 	return strings.TrimPrefix(rest, "/"), ok && (rest == "" || rest[0] == '/')
 }
-
-func within(dir, name string) bool {
-	_, ok := below(dir, name)
-	return ok
-}

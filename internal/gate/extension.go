@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/internal/gate/word"
+	"github.com/pier/pier/internal/util/shquote"
 )
 
 // This file takes the call of an extension's tool apart: into a shell line, and the uses
@@ -122,11 +123,8 @@ func ShellCall(line string) Call {
 	return Call{Tool: "bash", Input: input}
 }
 
-// Quote makes a text one word of a shell line.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 func startingIn(dir, line string) string {
-	move := "cd " + Quote(dir) + " || exit\n"
+	move := "cd " + shquote.Word(dir) + " || exit\n"
 	if first, rest, _ := strings.Cut(strings.TrimSpace(line), "\n"); strings.HasPrefix(first, OutsideMark) {
 		return first + "\n" + move + rest
 	}

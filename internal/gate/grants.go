@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/internal/gate/word"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // Grants are what the user's rules open to a confined command, and close.
@@ -34,7 +35,7 @@ func (p *Policy) Grants(env Env) (g Grants) {
 	for _, r := range p.deny {
 		if r.subject == reads {
 			g.Hide = append(g.Hide, slices.DeleteFunc(r.paths(d), func(name string) bool {
-				return within(d.root(env.Cwd), name) || within(name, d.root(env.Cwd))
+				return fspath.Within(d.root(env.Cwd), name) || fspath.Within(name, d.root(env.Cwd))
 			})...)
 		}
 	}

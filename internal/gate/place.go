@@ -1,12 +1,14 @@
 package gate
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/word"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // Names are compared in lower case, because macOS ignores case.
@@ -94,12 +96,12 @@ func (d *disk) isOwn(p place, kind effect.Kind) bool {
 		root := d.root(own)
 		rest, inside := below(strings.ToLower(root), strings.ToLower(p.real))
 		switch {
-		case root != folder && within(root, folder) && within(folder, p.real):
+		case root != folder && fspath.Within(root, folder) && fspath.Within(folder, p.real):
 			return false
 		case kind <= effect.Read && strings.Contains(rest, "node_modules/") && inside:
 			return false
 		}
-		return inside || within(own, p.written)
+		return inside || fspath.Within(own, p.written)
 	})
 }
 
@@ -111,9 +113,9 @@ func (d *disk) holdsOwn(p place, tree bool) bool {
 			return false
 		}
 		if known == p.real {
-			return tree && within(known, d.root(own))
+			return tree && fspath.Within(known, d.root(own))
 		}
-		return !p.wild && strings.HasSuffix(known, "/") && path.Base(p.real) == "token" && within(known, d.root(own))
+		return !p.wild && strings.HasSuffix(known, "/") && path.Base(p.real) == "token" && fspath.Within(known, d.root(own))
 	})
 }
 
@@ -131,7 +133,7 @@ func (d *disk) isSecret(p place, e effect.Effect) bool {
 	if e.Kind == effect.Read && !p.wild {
 		// A search through the home folder, or through every name in it, passes through the stores.
 		top, _, open := strings.Cut(p.real, "/"+word.Name)
-		holdsStores := within(top, home) || slices.Contains([]string{"/etc", home + "/.config", home + "/.pi"}, top)
+		holdsStores := fspath.Within(cmp.Or(top, "/"), home) || slices.Contains([]string{"/etc", home + "/.config", home + "/.pi"}, top)
 		isTop := func(root string) bool { return d.root(root) == top }
 		if (e.Tree || open) && (holdsStores || isAgentDir(top)) && !isTop(d.env.Cwd) && !slices.ContainsFunc(d.env.Temp, isTop) {
 			return true
@@ -189,24 +191,24 @@ func (d *disk) runsLater(p place) bool {
 			rest = name
 		}
 		name = strings.ToLower(name)
-		return hasStep(strings.ToLower(rest), startupFiles) && !inertInGit.Has(name) || within(folder, home) && inHome(name, home, homeStartup)
+		return hasStep(strings.ToLower(rest), startupFiles) && !inertInGit.Has(name) || fspath.Within(folder, home) && inHome(name, home, homeStartup)
 	}
 	return check(p.real, d.root(d.env.Cwd), d.root(d.env.Home)) || check(p.written, d.env.Cwd, d.env.Home)
 }
 
 // isWorkplace reports whether the place is in the session's folder or is scratch.
 func (d *disk) isWorkplace(p place) bool {
-	if within(d.root(d.env.Cwd), p.real) {
+	if fspath.Within(d.root(d.env.Cwd), p.real) {
 		return true
 	}
 	// A link out of the folder, or "..", is no way to ask for scratch space.
-	if p.strayed || within(d.env.Cwd, p.written) {
+	if p.strayed || fspath.Within(d.env.Cwd, p.written) {
 		return false
 	}
 	home := d.root(d.env.Home)
 	return slices.ContainsFunc(d.env.Temp, func(temp string) bool {
 		temp = d.root(temp)
-		return within(temp, p.real) && (!within(home, p.real) || within(home, temp))
+		return fspath.Within(temp, p.real) && (!fspath.Within(home, p.real) || fspath.Within(home, temp))
 	})
 }
 
@@ -227,7 +229,7 @@ func (d *disk) isWhole(p place) bool {
 	for matchesBroadly(path.Base(name)) {
 		name = path.Dir(name)
 	}
-	holds := func(root string) bool { return within(name, d.root(root)) }
+	holds := func(root string) bool { return fspath.Within(name, d.root(root)) }
 	return holds(d.env.Cwd) || slices.ContainsFunc(d.env.Temp, holds)
 }
 
@@ -281,7 +283,7 @@ func (d *disk) loss(p place) string {
 	const fetched word.Set = `node_modules vendor deps _deps build .build target dist .cache .venv venv tmp`
 	e := d.lookup(p.real)
 	switch {
-	case !e.exists || !within(d.root(d.env.Cwd), p.real):
+	case !e.exists || !fspath.Within(d.root(d.env.Cwd), p.real):
 	case !e.isDir && e.link == "" && namesSecret(p.real, d.env.Home, effect.Read):
 		return "deletes credentials, which git is unlikely to have"
 	case e.isDir && !fetched.Has(path.Base(p.real)):

@@ -14,6 +14,7 @@ import (
 	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // Rules are the user's lists, already merged for one mode.
@@ -254,7 +255,7 @@ func (r rule) covers(d *disk, p place, restricting bool) bool {
 func (r rule) startsBelow(d *disk, p place) bool {
 	base, _ := r.anchor(d, true)
 	exists, _ := d.stat(base)
-	return exists && (within(p.real, d.resolve(base)) || d.isMac() && within(folded(p.real), folded(d.resolve(base))))
+	return exists && (fspath.Within(p.real, d.resolve(base)) || d.isMac() && fspath.Within(folded(p.real), folded(d.resolve(base))))
 }
 
 // opener returns the most telling of the allow rules that cover a command, or the zero rule.

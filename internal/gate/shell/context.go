@@ -8,6 +8,7 @@ import (
 	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/program"
 	"github.com/pier/pier/internal/gate/word"
+	"github.com/pier/pier/internal/util/shquote"
 )
 
 // environment returns, as NAME=value, what the line has set that a program may see. A variable that
@@ -52,7 +53,7 @@ func quote(s string) string {
 	if s != "" && !strings.ContainsAny(s, " \t\n\r'\"\\$`|&;<>(){}#~!") {
 		return s
 	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	return shquote.Word(s)
 }
 
 // scratch marks what git does to a repository that the line has just made as contained: nobody's work is in it.

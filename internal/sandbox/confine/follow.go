@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/queue"
 )
 
@@ -153,7 +154,7 @@ func hold(matches func(site) bool) (release func()) {
 func BeforeLoading(dataDir, cwd string) (release func()) {
 	Recover(dataDir)
 	folder := resolve(cwd)
-	return hold(func(at site) bool { return within(at.folder, folder) || at.top == folder })
+	return hold(func(at site) bool { return fspath.Within(at.folder, folder) || at.top == folder })
 }
 
 // Reloads reports whether a row has pi load a folder's files again.
@@ -172,7 +173,7 @@ func (at site) holdFor(line string, unasked bool) (release func()) {
 	if !namesGit.MatchString(line) && !namesForge.MatchString(line) {
 		return func() {}
 	}
-	release = hold(func(other site) bool { return other.data == at.data || within(other.folder, at.folder) })
+	release = hold(func(other site) bool { return other.data == at.data || fspath.Within(other.folder, at.folder) })
 	// gh asks git as it starts, and may then watch a run for an hour. What a person has allowed may need a job's answer.
 	if !unasked || !namesGit.MatchString(line) {
 		time.AfterFunc(10*time.Second, release)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pier/pier/internal/gate/word"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // harmlessKeys of git's settings name no program and no file, whatever their value.
@@ -96,7 +97,7 @@ func (l *layout) isHarmless(dir string, s setting, all []setting) bool {
 	}
 	switch {
 	case s.key == "core.worktree": // a submodule's
-		return dir != l.site.data && within(l.site.top, resolve(from(dir, s.value)))
+		return dir != l.site.data && fspath.Within(l.site.top, resolve(from(dir, s.value)))
 	case urlKeys.Has(s.key):
 		return s.value != "" && isURL()
 	case remoteKeys.Has(s.key):

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // This file lets a checkout, a rebase or a stash change a watched file to a version of the user's own.
@@ -36,7 +38,7 @@ func (l *layout) plumbing(input string, args ...string) (string, error) {
 
 func (l *layout) readHistory() *history {
 	h := &history{had: map[version]bool{}}
-	if exists(l.site.data + "/HEAD") {
+	if fspath.Exists(l.site.data + "/HEAD") {
 		h.tips, _ = l.plumbing("", "rev-parse", "--branches", "--remotes") // without them, every change is put back
 	}
 	return h

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/util/durable"
+	"github.com/pier/pier/internal/util/shquote"
 )
 
 // This file keeps what was taken out, which may be the user's own edit, and tells them of it.
@@ -79,32 +79,32 @@ func (u *undoer) setAside(w *watch, names []string, now snapshot) error {
 	if isFresh(dir) {
 		return nil
 	}
-	script := "set -e\nmkdir -p " + gate.Quote(filepath.Dir(vouchers[0])) + "\n"
+	script := "set -e\nmkdir -p " + shquote.Word(filepath.Dir(vouchers[0])) + "\n"
 	for i, name := range names {
-		e, path := now[name], gate.Quote(paths[i])
+		e, path := now[name], shquote.Word(paths[i])
 		var step string
 		switch aside := asideOf(w, name, e); {
 		case aside != "":
-			step = fmt.Sprintf("mkdir -p %s; test ! -e %s || mv %[2]s %s", gate.Quote(filepath.Dir(paths[i])), gate.Quote(filepath.Join(w.base, aside)), path)
+			step = fmt.Sprintf("mkdir -p %s; test ! -e %s || mv %[2]s %s", shquote.Word(filepath.Dir(paths[i])), shquote.Word(filepath.Join(w.base, aside)), path)
 		case !e.present:
 			step = "test -d " + path + " || rm -f " + path
 		case e.mode.Type() == fs.ModeSymlink:
-			step = "rm -f " + path + "; ln -s -- " + gate.Quote(e.content) + " " + path
+			step = "rm -f " + path + "; ln -s -- " + shquote.Word(e.content) + " " + path
 		case e.mode.IsRegular():
 			if err := keepFile(filepath.Join(dir, paths[i]), e.content); err != nil {
 				return err
 			}
-			draft := gate.Quote(filepath.Join(w.base, ".taken-again")) // so that no comparison finds a part of it
+			draft := shquote.Word(filepath.Join(w.base, ".taken-again")) // so that no comparison finds a part of it
 			step = fmt.Sprintf("mkdir -p %s; rm -f %s; cp %s %[2]s; chmod %[4]o %[2]s; mv -f %[2]s %[5]s",
-				gate.Quote(filepath.Dir(paths[i])), draft, gate.Quote(filepath.Join(dir, paths[i])), e.mode.Perm(), path)
+				shquote.Word(filepath.Dir(paths[i])), draft, shquote.Word(filepath.Join(dir, paths[i])), e.mode.Perm(), path)
 		default:
 			continue
 		}
-		script += "touch " + gate.Quote(vouchers[i]) + "; " + step + "\n"
+		script += "touch " + shquote.Word(vouchers[i]) + "; " + step + "\n"
 	}
-	notice := fmt.Sprintf(warnUndone, u.list(paths), gate.Quote(dir+"/take-again"), dir)
+	notice := fmt.Sprintf(warnUndone, u.list(paths), shquote.Word(dir+"/take-again"), dir)
 	u.notices = append(u.notices, notice)
-	if err := keepFile(dir+"/take-again", script+"rm -f "+gate.Quote(dir+"/notice")+"\n"); err != nil {
+	if err := keepFile(dir+"/take-again", script+"rm -f "+shquote.Word(dir+"/notice")+"\n"); err != nil {
 		return err
 	}
 	return keepFile(dir+"/notice", notice)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/util/programs"
 )
 
@@ -33,7 +34,7 @@ func (l *layout) outside(pairs []string, unasked bool) []string {
 	if !slices.Equal(path, l.searchPath()) {
 		pairs = with(pairs, "PATH="+strings.Join(path, ":"))
 	}
-	if unasked || exists(l.site.folder+"/HEAD") { // a command can dress the folder as a bare repository, with settings of its own
+	if unasked || fspath.Exists(l.site.folder+"/HEAD") { // a command can dress the folder as a bare repository, with settings of its own
 		pairs = withGitSettings(pairs, "safe.bareRepository=explicit")
 	}
 	return withGitSettings(pairs, "core.hooksPath="+l.hooksOutside(), "core.fsmonitor=false",
@@ -50,7 +51,7 @@ func (l *layout) program(name string) string {
 
 // hooksOutside has only the hook without which a push would leave Git LFS's files behind.
 func (l *layout) hooksOutside() string {
-	if exists(l.site.data+"/lfs/objects") && l.isInstalled("git-lfs") {
+	if fspath.Exists(l.site.data+"/lfs/objects") && l.isInstalled("git-lfs") {
 		if data, err := l.private(); err == nil && place(data, "hooks/pre-push", "#!/bin/sh\nexec git lfs pre-push \"$@\"\n") == nil {
 			return filepath.Join(data, "hooks")
 		}
@@ -75,7 +76,7 @@ func (l *layout) skippedHooks(c sandbox.Command) (hooks []string) {
 		dir = from(l.site.top, set[0])
 	}
 	for _, name := range []string{"pre-" + m[1], m[1] + "-msg"} {
-		if hook := filepath.Join(dir, name); exists(hook) && !lfsHook.MatchString(read(hook)) {
+		if hook := filepath.Join(dir, name); fspath.Exists(hook) && !lfsHook.MatchString(read(hook)) {
 			hooks = append(hooks, name)
 		}
 	}

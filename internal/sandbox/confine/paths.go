@@ -6,18 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
-
-// within reports whether a path is a folder or lies below it.
-func within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 // from returns where a path leads that was named in a folder.
 func from(dir, path string) string {
@@ -98,15 +89,15 @@ type repository struct{ top, data string }
 
 // repositoryOf believes a .git file only if the place that it names points back, since a command can write one.
 func repositoryOf(folder, home string) repository {
-	for top := folder; top == folder || !within(top, home) && top != "/"; top = filepath.Dir(top) {
+	for top := folder; top == folder || !fspath.Within(top, home) && top != "/"; top = filepath.Dir(top) {
 		dotGit := filepath.Join(top, ".git")
-		if resolve(dotGit) == dotGit && exists(dotGit+"/HEAD") {
+		if resolve(dotGit) == dotGit && fspath.Exists(dotGit+"/HEAD") {
 			return repository{top, dotGit}
 		}
 		if named, ok := strings.CutPrefix(read(dotGit), "gitdir: "); ok {
 			own := resolve(from(top, strings.TrimSpace(named)))
 			leadsTo := func(path, want string) bool { return resolve(from(own, strings.TrimSpace(path))) == want }
-			if shared := filepath.Dir(filepath.Dir(own)); leadsTo(read(own+"/gitdir"), dotGit) && exists(shared+"/objects") && exists(shared+"/HEAD") {
+			if shared := filepath.Dir(filepath.Dir(own)); leadsTo(read(own+"/gitdir"), dotGit) && fspath.Exists(shared+"/objects") && fspath.Exists(shared+"/HEAD") {
 				return repository{top, shared}
 			}
 			if _, rest, ok := strings.Cut(read(own+"/config"), "worktree = "); ok && leadsTo(strings.SplitN(rest, "\n", 2)[0], top) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pier/pier/internal/gate"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // Private returns a test for what pi's own tools are to ask about, because the walls hide it: the home's hidden
@@ -16,16 +17,16 @@ func Private(env gate.Env) func(path string) bool {
 	return func(path string) bool {
 		home := resolve(env.Home)
 		inHome := func(list string) bool {
-			return slices.ContainsFunc(under(home, list), func(dir string) bool { return within(dir, path) })
+			return slices.ContainsFunc(under(home, list), func(dir string) bool { return fspath.Within(dir, path) })
 		}
 		agent := resolve(from(home, cmp.Or(env.AgentDir, ".pi/agent")))
 		switch {
-		case within(resolve(env.Cwd), path) && !within(resolve(env.Cwd), home):
+		case fspath.Within(resolve(env.Cwd), path) && !fspath.Within(resolve(env.Cwd), home):
 			return false
 		case filepath.Ext(path) == ".md", strings.Contains(path, "/node_modules/"), strings.Contains(path, "/skills/"):
 			return false
-		case within(agent, path):
-			return !slices.ContainsFunc(under(agent, agentShown+" extensions prompts subagent-runs"), func(dir string) bool { return within(dir, path) })
+		case fspath.Within(agent, path):
+			return !slices.ContainsFunc(under(agent, agentShown+" extensions prompts subagent-runs"), func(dir string) bool { return fspath.Within(dir, path) })
 		case !strings.HasPrefix(path, home+"/."), inHome(toolchains), inHome(spareCache):
 			return false
 		}

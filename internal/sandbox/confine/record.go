@@ -20,6 +20,7 @@ import (
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/durable"
 	"github.com/pier/pier/internal/util/family"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // This file lets the next pier put back what this one could not. Each pier has a folder in records, which it keeps
@@ -73,7 +74,7 @@ func ownRecords(data string) (dir string, err error) {
 	recovering.Lock()
 	defer recovering.Unlock()
 	dir = filepath.Join(data, records, ownName())
-	if ownLocks[dir] != nil && exists(dir) {
+	if ownLocks[dir] != nil && fspath.Exists(dir) {
 		return dir, nil
 	}
 	lock := flock.New(dir + ".new/lock")
@@ -200,7 +201,7 @@ func readRecord(path string) (r record, beat time.Time, err error) {
 // putBack spares what was written after quiet, when no command ran any more. It goes by ctime, which no command can set.
 // git's files are not spared, as git rewrites its settings with all that was planted in them.
 func (r record) putBack(quiet time.Time) {
-	if !exists(r.Base) {
+	if !fspath.Exists(r.Base) {
 		return
 	}
 	w := &watch{watchKey: watchKey{r.Base, r.IsGit}, kept: snapshot{}, history: &history{r.Tips, map[version]bool{}}, since: time.Now()}

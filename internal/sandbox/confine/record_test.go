@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 func TestFileTimesSpareWhatWasWrittenLongAfterAKill(t *testing.T) {
@@ -26,7 +28,7 @@ func TestFileTimesSpareWhatWasWrittenLongAfterAKill(t *testing.T) {
 		}
 		check(os.WriteFile(scope.Cwd+"/.envrc", []byte("edit"), 0o600))
 		Recover(scope.dataDir())
-		if got, notices := read(scope.Cwd+"/.envrc"), Notices(scope.dataDir(), scope.Cwd); got != want || (len(notices) == 1) != (want == "") || exists(dead) {
+		if got, notices := read(scope.Cwd+"/.envrc"), Notices(scope.dataDir(), scope.Cwd); got != want || (len(notices) == 1) != (want == "") || fspath.Exists(dead) {
 			t.Errorf("%v after the kill, the file holds %q, with the notices %q", ago, got, notices)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 const (
@@ -125,7 +126,7 @@ func (s *state) scratchIn(scope Scope) string {
 func makeOwn(dir string) bool {
 	var info syscall.Stat_t
 	if syscall.Lstat(dir, &info) != nil {
-		return os.Mkdir(dir, 0o700) == nil || exists(dir) && makeOwn(dir)
+		return os.Mkdir(dir, 0o700) == nil || fspath.Exists(dir) && makeOwn(dir)
 	}
 	return info.Mode&syscall.S_IFMT == syscall.S_IFDIR && int(info.Uid) == os.Geteuid()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/testkit/polltest"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 func TestAParallelCallCannotRaceAFetch(t *testing.T) {
@@ -32,11 +33,11 @@ func TestAParallelCallCannotRaceAFetch(t *testing.T) {
 		defer close(planted)
 		run(scope, "touch begun; for i in $(seq 300); do cp planted draft; mv draft .git/config; done")
 	}()
-	polltest.Until(t, "the call to begin", func() bool { return exists(scope.Cwd + "/begun") })
+	polltest.Until(t, "the call to begin", func() bool { return fspath.Exists(scope.Cwd + "/begun") })
 	outside := scope
 	outside.Confined, outside.Unasked = false, true
 	run(outside, "sleep 0.05; git fetch")
-	if <-planted; exists(scope.Home + "/ran") {
+	if <-planted; fspath.Exists(scope.Home + "/ran") {
 		t.Error("the fetch ran what the call had planted")
 	}
 }

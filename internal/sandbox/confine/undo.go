@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // undoer puts back what a watch has kept, for one call.
@@ -140,7 +142,7 @@ func (u *undoer) restore(w *watch, names []string, now, want snapshot) {
 			_ = root.Chmod(name, 0o700)
 		case name == ".git" && want[name].mode.IsDir() && !is.mode.IsDir(): // its data was moved, and a pointer left
 			moved := from(w.base, strings.TrimSpace(strings.TrimPrefix(is.content, "gitdir: ")))
-			if root.Remove(name) == nil && within(w.base, moved) && exists(moved+"/HEAD") {
+			if root.Remove(name) == nil && fspath.Within(w.base, moved) && fspath.Exists(moved+"/HEAD") {
 				_ = root.Rename(moved[len(w.base)+1:], name)
 			}
 		case name == ".git" && is.mode.IsDir() && !want[name].mode.IsDir(): // it may hold commits

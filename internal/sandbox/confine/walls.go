@@ -14,6 +14,7 @@ import (
 
 	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // layout is the walls of a scope, and what was learned in building them.
@@ -80,7 +81,7 @@ func (l *layout) trusted(path string) string {
 
 // isWork holds for the folder even while it cannot be written, as an earlier command may have.
 func (l *layout) isWork(path string) bool {
-	return within(l.site.folder, path) && !within(l.site.folder, l.home)
+	return fspath.Within(l.site.folder, path) && !fspath.Within(l.site.folder, l.home)
 }
 
 func (l *layout) set(access sandbox.Access, paths ...string) {
@@ -94,7 +95,7 @@ func (l *layout) set(access sandbox.Access, paths ...string) {
 // raise gives at least that access, to what exists.
 func (l *layout) raise(access sandbox.Access, paths ...string) {
 	for _, path := range paths {
-		if !exists(path) {
+		if !fspath.Exists(path) {
 			continue
 		}
 		if actual := l.trusted(path); actual != "" && l.At(actual) < access {
@@ -125,7 +126,7 @@ func (l *layout) place(name string) string {
 			}
 		}
 	}
-	if rest, ok := strings.CutPrefix(name, ".cache/"); ok && runtime.GOOS == "darwin" && !exists(filepath.Join(l.home, name)) {
+	if rest, ok := strings.CutPrefix(name, ".cache/"); ok && runtime.GOOS == "darwin" && !fspath.Exists(filepath.Join(l.home, name)) {
 		name = "Library/Caches/" + rest
 	}
 	return filepath.Join(l.home, name)
@@ -166,7 +167,7 @@ func (l *layout) hideHomes() {
 	}
 	l.hide(l.places("Library")...)
 	for _, dir := range l.named("XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR") {
-		if dir = resolve(dir); l.At(cmp.Or(dir, "/")) == sandbox.Read && !within(dir, l.home) {
+		if dir = resolve(dir); l.At(cmp.Or(dir, "/")) == sandbox.Read && !fspath.Within(dir, l.home) {
 			l.hide(dir)
 		}
 	}
@@ -202,7 +203,7 @@ func (l *layout) showTools() {
 	l.signs = l.signs || speaksOfSigning.MatchString(read(l.site.data+"/config"))
 	for _, dir := range l.searchPath() {
 		actual := l.trusted(dir)
-		if actual == "" || !within(l.home, actual) && l.At(actual) != sandbox.Hidden {
+		if actual == "" || !fspath.Within(l.home, actual) && l.At(actual) != sandbox.Hidden {
 			continue
 		}
 		l.showPrograms(actual)
@@ -260,30 +261,30 @@ func (l *layout) expand(path string) string {
 }
 
 func (l *layout) isInstalled(program string) bool {
-	return program != "" && slices.ContainsFunc(l.searchPath(), func(dir string) bool { return exists(filepath.Join(dir, program)) })
+	return program != "" && slices.ContainsFunc(l.searchPath(), func(dir string) bool { return fspath.Exists(filepath.Join(dir, program)) })
 }
 
 // openCaches also links those that exist into the spare one.
 func (l *layout) openCaches() {
 	open := func(path string, wanted bool) {
-		if wanted && !exists(path) {
-			if actual := l.trusted(path); actual != "" && exists(l.home) {
+		if wanted && !fspath.Exists(path) {
+			if actual := l.trusted(path); actual != "" && fspath.Exists(l.home) {
 				_ = os.MkdirAll(actual, 0o700) // then its tool will say what is wrong
 			}
 		}
-		if !within(filepath.Clean(path), l.home) {
+		if !fspath.Within(filepath.Clean(path), l.home) {
 			l.raise(sandbox.Write, path)
 		}
 	}
 	spare := l.place(spareCache)
-	if open(spare, true); exists(spare) {
+	if open(spare, true); fspath.Exists(spare) {
 		l.spare = l.trusted(spare)
 	}
 	for _, cache := range caches {
 		installed := l.isInstalled(cache.program)
 		for name := range strings.FieldsSeq(cache.paths) {
 			open(l.place(name), installed)
-			if rest, ok := strings.CutPrefix(name, ".cache/"); ok && exists(l.place(name)) && l.spare != "" {
+			if rest, ok := strings.CutPrefix(name, ".cache/"); ok && fspath.Exists(l.place(name)) && l.spare != "" {
 				tool, _, _ := strings.Cut(rest, "/")
 				_ = os.Symlink(l.place(".cache/"+tool), filepath.Join(l.spare, tool)) // it may be there already
 			}
@@ -298,7 +299,7 @@ var holdsCredential = regexp.MustCompile(`(?i)token|passw|passphrase|secret|_aut
 
 func (l *layout) hideLogins() {
 	for _, file := range l.places(settings) {
-		if !exists(file) {
+		if !fspath.Exists(file) {
 			continue
 		}
 		if holdsCredential.MatchString(read(file)) {
@@ -320,7 +321,7 @@ func (l *layout) hideOwn() {
 			return
 		}
 		maps.DeleteFunc(l.Paths, func(other string, _ sandbox.Access) bool {
-			return within(path, other) && other != l.site.folder && other != l.site.top && other != l.site.data
+			return fspath.Within(path, other) && other != l.site.folder && other != l.site.top && other != l.site.data
 		})
 		if l.At(path) != sandbox.Hidden {
 			l.Paths[path] = sandbox.Hidden
@@ -336,7 +337,7 @@ func (l *layout) hideOwn() {
 		}
 		shown = append(shown, under(dir, agentShown)...)
 	}
-	if dir := resolve(l.variable("PI_CODING_AGENT_SESSION_DIR")); !within(dir, l.site.folder) && l.At(cmp.Or(dir, "/")) != sandbox.Write {
+	if dir := resolve(l.variable("PI_CODING_AGENT_SESSION_DIR")); !fspath.Within(dir, l.site.folder) && l.At(cmp.Or(dir, "/")) != sandbox.Write {
 		l.hide(dir)
 	}
 	for _, dir := range l.scope.Protected {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // This file notices changes to what runs later with the user's rights. The walls cannot
@@ -166,7 +167,7 @@ func nestedIn(folder string) (found []string) {
 	dirs := []string{folder}
 	for next := 0; next < len(dirs) && len(found) < maxFound; next++ {
 		dir := dirs[next]
-		if data := dir + "/.git"; next > 0 && exists(data+"/HEAD") && resolve(data) == data {
+		if data := dir + "/.git"; next > 0 && fspath.Exists(data+"/HEAD") && resolve(data) == data {
 			found = append(found, data)
 		}
 		if strings.Count(dir[len(folder):], "/") < maxDepth && len(dirs) < maxFolders {
@@ -266,7 +267,7 @@ func (l looker) holder(dir string) {
 	if !l.one(dir) {
 		return
 	}
-	if exists(filepath.Join(l.base, dir, "HEAD")) {
+	if fspath.Exists(filepath.Join(l.base, dir, "HEAD")) {
 		l.git(dir)
 		if base := filepath.Base(dir); base != "worktrees" && base != "modules" {
 			return
