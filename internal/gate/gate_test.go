@@ -206,6 +206,17 @@ func TestLinksOnTheRealDisk(t *testing.T) {
 	}
 }
 
+func TestAnAllowRuleFollowsNoLinkThatACommandCouldMake(t *testing.T) {
+	env := testEnv()
+	env.Sandboxed = true
+	policy := compile(t, gate.Rules{Allow: []string{"write(/tmp/planted)", "write(./outside/**)", "write(~/.aws/**)"}})
+	for path, want := range map[string]gate.Kind{"/tmp/planted": gate.Defer, "outside/file": gate.Defer, "~/.aws/config": gate.Allow} {
+		if v := policy.Judge(env, gate.Auto, call("write", "path", path)); v.Kind != want {
+			t.Errorf("%s: got %s (%s), want %s", path, v.Kind, v.Reason, want)
+		}
+	}
+}
+
 type brokenDisk struct{ gate.FS }
 
 func (brokenDisk) Lstat(string) (fs.FileInfo, error) { panic("the disk is gone") }

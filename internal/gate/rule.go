@@ -248,7 +248,9 @@ func (r rule) covers(d *disk, p place, restricting bool) bool {
 	if restricting {
 		return matches(base, p.written) || matches(d.resolve(base), p.real)
 	}
-	return !p.wild && matches(d.resolve(base), p.real)
+	// A confined command can put a link where the rule starts, and pi's file tools would follow it unconfined.
+	start := d.resolve(base)
+	return !p.wild && matches(start, p.real) && (!d.env.Sandboxed || !d.isRedirected(base, start))
 }
 
 // startsBelow reports whether the rule names something that exists inside the folder at p.
