@@ -53,7 +53,7 @@ func (t *teller) announce(m client.Message, part client.Part) sdk.SessionUpdate 
 	}}
 }
 
-// mend takes a message that had been cut.
+// mend gives calls their proposals, from the whole of a message that the stream had cut.
 func (t *teller) mend(m client.Message) {
 	for _, part := range m.Content {
 		if c := t.calls[part.ID]; c != nil && !m.Truncated {

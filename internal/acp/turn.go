@@ -15,7 +15,7 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-// A stream that shows a session at rest may be behind. It gets this long to tell the rest.
+// lookAgain is how long a turn waits for the stream to catch up with a session that rests.
 const lookAgain = time.Second
 
 // turn is a prompt that awaits its reply. It lasts until the session rests, or the row of a

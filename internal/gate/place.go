@@ -49,7 +49,7 @@ type place struct {
 	written string // absolute and clean, with links as named
 	real    string // with links resolved
 	wild    bool   // it could be anywhere
-	strayed bool   // it was named relative to the session's folder, so it is not meant as scratch
+	strayed bool   // it was named from the session's folder, so reaching a temp folder from there is an accident
 }
 
 // isStream reports whether name is a device that stores nothing.

@@ -77,7 +77,7 @@ func (h *Host) Open(session, dir string, environ []string, size client.TerminalS
 	return t, nil
 }
 
-// keep lasts for as long as a terminal does.
+// keep runs a terminal's goroutines, and ends its processes once its life is over.
 func (h *Host) keep(t *Terminal, shell *exec.Cmd, mark family.Mark) {
 	drained := make(chan struct{})
 	go t.copyInput()
@@ -87,7 +87,7 @@ func (h *Host) keep(t *Terminal, shell *exec.Cmd, mark family.Mark) {
 	}()
 	go func() {
 		defer t.stop()
-		_ = shell.Wait() // its status is that of its last command
+		_ = shell.Wait() // its status is only that of the last command typed
 		select {
 		case <-drained:
 		case <-time.After(lastWords):

@@ -58,7 +58,8 @@ type Terminal struct {
 	keys    []string      // of the latest writes
 	// answered is the position up to which the queries in the output have had their answers.
 	answered int64
-	bonds    map[string]bool
+	// bonds holds the names that Bind has been called with.
+	bonds map[string]bool
 }
 
 // Read returns the output from a position on. If there is none yet, it waits for some until ctx ends.

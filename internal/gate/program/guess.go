@@ -35,7 +35,7 @@ const (
 	opensFolder       = "replaces the permissions of the whole folder"
 )
 
-// Sourced is the name of a variable that no shell has. It lists the files that the line has sourced.
+// Sourced names a made-up variable, in which the analysis lists the files that the line has sourced.
 const Sourced = "(sourced)"
 
 // words splits a name at punctuation and at changes of case, and lowers it.
