@@ -71,6 +71,26 @@ func TestWhatTheSandboxHidesIsNotShown(t *testing.T) {
 	}
 }
 
+func TestNoToolFollowsAFolderThatBecameALink(t *testing.T) {
+	f := start(t)
+	folder, other := filepath.Join(f.Home, "work"), filepath.Join(f.Home, "other")
+	pitest.WriteFile(t, folder+"/a", "own")
+	pitest.WriteFile(t, other+"/a", "canary")
+	f.id = must(f.Create(f.ctx, client.NewSession{Cwd: folder}))(t)
+	f.send(`!tool read {"path":"a"}`)
+	f.until(client.StatusDone)
+
+	f.hold("swap", "\n"+`!tool write {"path":"a","content":"written"}`)
+	check(t, os.Rename(folder, folder+".old"))
+	check(t, os.Symlink("other", folder))
+	f.Model.Release("swap")
+	f.Await(t, f.id, func(s client.Session) bool { return !s.Busy })
+	same(t, "the other folder's file", []string{string(must(os.ReadFile(other + "/a"))(t))}, "canary")
+	if _, err := f.File(f.ctx, f.id, "a"); !strings.Contains(fmt.Sprint(err), "now leads to") {
+		t.Errorf("showing it gave %v", err)
+	}
+}
+
 func TestATerminalIsTheUsersOwnShell(t *testing.T) {
 	f := start(t, func(o *server.Options) {
 		o.Environ = append(o.Environ, "PIER_TOKEN=secret", "PIER_DB=secret", "MY_API_KEY=mine", "SHELL=/bin/sh")
