@@ -37,7 +37,7 @@ const (
 	byRows       = "given rows"
 )
 
-// CheckLines refuses a plan with so many line breaks. The time that reading takes
+// CheckLines refuses a plan with too many line breaks. The time that reading takes
 // goes by lines more than by bytes.
 func CheckLines(breaks int) error {
 	const millions = 2
@@ -238,7 +238,7 @@ func format(rows []client.PlanRow, quoteFirst bool) string {
 			mark, row.Lane = "", queue.FollowUp
 		}
 		part := mark + row.Text + "\n\n---\n"
-		// A row after it shows an open fence, and a heading that became the title.
+		// Reading it back with a row after it shows whether it leaves a fence open, or is taken for the title.
 		if read, err := Parse(part + "next"); err != nil || len(read.Rows) != 2 || read.Rows[0] != row || quoteFirst && file.Len() == 0 {
 			part = mark + quotedMark + " " + strconv.Quote(row.Text) + "\n\n---\n"
 		}

@@ -177,6 +177,27 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+// Options choose another way through a list than Parse takes.
+func FuzzReadWithOptions(f *testing.F) {
+	for _, d := range documents {
+		f.Add(d.file, true)
+	}
+	f.Add("- a\n- [steer] b\n- /commit B\n- /new\n- /verfy c", false)
+	f.Fuzz(func(t *testing.T, file string, fresh bool) {
+		plan, err := Read(client.Plan{Plan: file, PlanOptions: client.PlanOptions{Verify: "make", Commit: true, KeepGoing: true, Fresh: fresh}})
+		if err != nil {
+			return
+		}
+		for _, task := range tasks(plan.Rows) {
+			rows := plan.Rows[task.start:task.end]
+			checked := slices.ContainsFunc(rows, isNamed("until")) || slices.ContainsFunc(rows, isNamed("verify"))
+			if !checked || !slices.ContainsFunc(rows, isNamed("commit")) {
+				t.Fatalf("the task %q lacks its check or its commit", rows)
+			}
+		}
+	})
+}
+
 func BenchmarkParse(b *testing.B) {
 	file := "# Night\n" + strings.Repeat("- [ ] Fix the next failing test\n  - and say why it failed\n", queue.MaxRows)
 	b.SetBytes(int64(len(file)))

@@ -33,7 +33,7 @@ func read(plan client.Plan, talked bool) (client.PlanPreview, error) {
 			return client.PlanPreview{}, err
 		}
 	}
-	for i := 0; i < len(p.Rows) && plan.Plan != ""; i++ { // or the night would stop there
+	for i := 0; i < len(p.Rows) && plan.Plan != ""; i++ { // a bad command is refused now, as it would park the queue when nobody watches
 		if c, isCommand := commandOf(p.Rows[i]); isCommand {
 			if err := command.CheckAhead(c); err != nil {
 				return client.PlanPreview{}, fmt.Errorf("row %d: %w", i+1, err)

@@ -40,7 +40,7 @@ func endingOf(runs []client.Run) (e ending) {
 				e.passedOver = nil
 			}
 			e.check, repaired = run, false
-		case c.Name == "retry" && run.Outcome == done: // it decides nothing
+		case c.Name == "retry" && run.Outcome == done: // a retry that worked has no bearing on the outcome
 		case isCommand:
 			e.other = run
 		default:

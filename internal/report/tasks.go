@@ -33,7 +33,7 @@ type sorter struct {
 	latest *task
 	// denied has the row of each verdict whose call has not been run after all.
 	denied map[string]string
-	// retrying is the task of the latest call that has.
+	// retrying is the task of the latest denied call that was retried.
 	retrying *task
 }
 

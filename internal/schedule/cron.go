@@ -88,7 +88,7 @@ func (l line) after(t time.Time, zone *time.Location) time.Time {
 		}
 		from := t.Add(offset(t))
 		if l.fixedHours && !start.IsZero() {
-			// The wall showed this as the stretch before ended.
+			// left is what the wall clock showed at the moment of the change, before it was set.
 			left := start.UTC().Add(offset(start.Add(-time.Second)))
 			if t.Equal(start) && l.onWall(left).Before(from) { // a match was skipped
 				return t

@@ -93,3 +93,22 @@ func TestLocalZone(t *testing.T) {
 		}
 	}
 }
+
+func FuzzLine(f *testing.F) {
+	for _, text := range []string{"30 2 * * mon-fri", "@daily", "0 0 29 2 */7", "*/15 22-2 1,15 jan-jun 6-7", "0 0 ? * 5#3"} {
+		f.Add(text, uint32(1806195600))
+	}
+	zone, err := loadZone("Europe/Paris")
+	check(f, err)
+	f.Fuzz(func(t *testing.T, text string, seconds uint32) {
+		l, err := parseLine(text)
+		if err != nil {
+			return
+		}
+		now := time.Unix(int64(seconds), 0)
+		next := l.after(now, zone)
+		if !next.After(now) || !l.after(next.Add(-time.Second), zone).Equal(next) || !l.after(next, zone).After(next) {
+			t.Fatalf("after %s comes %s", now.In(zone), next.In(zone))
+		}
+	})
+}

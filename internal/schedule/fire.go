@@ -110,7 +110,7 @@ func (s *Scheduler) stranded(ctx context.Context, v *version, now time.Time) err
 	return s.record(ctx, v, true, "")
 }
 
-// previous returns the zero value if there is no such session.
+// previous returns the session of the latest firing that started work, or the zero value if there is none.
 func (s *Scheduler) previous(ctx context.Context, v *version) (client.Session, error) {
 	if v.Previous.SessionID == "" {
 		return client.Session{}, nil
@@ -152,7 +152,7 @@ func (s *Scheduler) Fire(ctx context.Context, id, key string) (client.Firing, er
 	return *v.Last, nil
 }
 
-// fire takes the three steps. It returns an error only if the firing has no result yet.
+// fire claims a firing, starts its session and writes the result. It returns an error only if the firing has no result yet.
 func (s *Scheduler) fire(ctx context.Context, v *version, firing client.Firing) error {
 	v.Claim = &claim{Firing: firing, By: s.process, Since: s.Now().UTC()}
 	if err := s.write(ctx, v); err != nil {

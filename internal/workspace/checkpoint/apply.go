@@ -21,7 +21,7 @@ import (
 // draft is a file's name until it is whole.
 const draft = ".pier-draft"
 
-// files leaves out submodules, whose folders are never touched.
+// files is Differences without submodules, whose folders are never touched.
 func (f *Folder) files(ctx context.Context, from, to string) ([]Difference, error) {
 	all, err := f.Differences(ctx, from, to)
 	return slices.DeleteFunc(all, Difference.ofSubmodule), err
@@ -39,7 +39,7 @@ func (f *Folder) Obstacles(ctx context.Context, now Checkpoint, to string) (path
 
 func (f *Folder) obstacles(ctx context.Context, all []Difference) (paths []string, err error) {
 	paths, err = f.notOld(ctx, all)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !exists(filepath.Join(f.Top, path)) }) // as outside a sparse checkout
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !exists(filepath.Join(f.Top, path)) }) // a missing file is in nobody's way, and a sparse checkout lacks many
 	return slices.Sorted(slices.Values(append(paths, f.taken(all)...))), err
 }
 
@@ -116,6 +116,11 @@ func (f *Folder) Apply(ctx context.Context, from, to string) error {
 
 // Finish is Apply for a folder that may be anywhere on the way. A file that is neither old nor new stays as it is.
 func (f *Folder) Finish(ctx context.Context, from, to string) error {
+	return f.Mend(ctx, from, to, func(string) bool { return false })
+}
+
+// Mend is Finish after a failed checkout. It also replaces the files that git has left torn: cut short, or missing.
+func (f *Folder) Mend(ctx context.Context, from, to string, torn func(path string) bool) error {
 	all, err := f.files(ctx, from, to)
 	if err != nil {
 		return err
@@ -123,11 +128,14 @@ func (f *Folder) Finish(ctx context.Context, from, to string) error {
 	for _, d := range all {
 		if dir := filepath.Dir(d.Path); !f.behindLink(d.Path) {
 			_ = os.Remove(filepath.Join(f.Top, dir, draft)) // there is one at most
+			if torn(d.Path) {
+				_ = os.Remove(filepath.Join(f.Top, d.Path)) // which makes room on a full disk
+			}
 		}
 	}
 	return f.write(ctx, to, all, func() ([]Difference, error) {
 		spared, err := f.notOld(ctx, all)
-		due := apartFrom(all, spared)
+		due := apartFrom(all, slices.DeleteFunc(spared, torn))
 		return apartFrom(due, f.taken(due)), err
 	})
 }
@@ -224,7 +232,7 @@ func (f *Folder) write(ctx context.Context, tree string, all []Difference, due f
 	return err
 }
 
-// remove also takes the folders that it leaves empty, as git does, but never the session's.
+// remove deletes a file and, as git does, the folders that this leaves empty. The session's own folder stays.
 func (f *Folder) remove(root *os.Root, path string) error {
 	if f.behindLink(path) { // a link or a file has taken its folder's place
 		return nil

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/workspace/git"
 )
 
 // A review is for reading. Past these limits it names files without their lines, and at last only counts them.
@@ -20,9 +19,7 @@ const (
 	maxChanges  = 2000
 )
 
-var statuses = map[byte]string{'A': "added", 'D': "deleted", 'R': "renamed", 'M': "modified", 'T': "modified"}
-
-// change is one with the number of parts that it has in git's patch.
+// change is a changed file, with the number of parts that it has in git's patch.
 type change struct {
 	client.FileChange
 	parts int
@@ -39,7 +36,7 @@ func (f *Folder) Changes(ctx context.Context, from, to string, withDiffs bool) (
 	if err != nil {
 		return nil, 0, err
 	}
-	all, room := f.parseChanges(git.Records(out)), maxChanges
+	all, room := f.parseChanges(out), maxChanges
 	for _, added := range []bool{false, true} {
 		for _, c := range all {
 			if (c.Status == "added") == added && room > 0 {
@@ -59,26 +56,32 @@ func (f *Folder) Changes(ctx context.Context, from, to string, withDiffs bool) (
 	return files, len(all) - len(files), err
 }
 
-// parseChanges reads each file's ":mode mode id id status" and paths, and then each one's "added removed path".
-func (f *Folder) parseChanges(records []string) (all []*change) {
-	for len(records) > 0 && records[0][0] == ':' {
-		c, status := &change{parts: 1}, strings.Fields(records[0])[4][0]
-		switch status {
-		case 'R':
-			c.From, records = f.Shown(records[1]), records[1:]
-		case 'T': // git shows it as deleted and added
+// parseChanges reads the output of --raw --numstat -z: the raw records of all files, and then each one's "added removed path".
+func (f *Folder) parseChanges(out string) (all []*change) {
+	differences, rest := ReadRaw(out)
+	next := func() (record string) {
+		record, rest, _ = strings.Cut(rest, "\x00")
+		return record
+	}
+	for _, d := range differences {
+		c := &change{FileChange: client.FileChange{Path: f.Shown(d.Path), Status: "modified"}, parts: 1}
+		added, others, _ := strings.Cut(next(), "\t")
+		removed, _, _ := strings.Cut(others, "\t")
+		c.Added, _ = strconv.Atoi(added) // a binary file has "-"
+		c.Removed, _ = strconv.Atoi(removed)
+		switch {
+		case d.from != "":
+			c.Status, c.From = "renamed", f.Shown(d.from)
+			next() // its two paths follow as records of their own
+			next()
+		case d.Old == Version{}:
+			c.Status = "added"
+		case d.New == Version{}:
+			c.Status = "deleted"
+		case d.Old.Mode != d.New.Mode && (!d.Old.Regular() || !d.New.Regular()): // git shows a change of type as a deletion and an addition
 			c.parts = 2
 		}
-		c.Path, c.Status, records = f.Shown(records[1]), statuses[status], records[2:]
 		all = append(all, c)
-	}
-	for _, c := range all {
-		counts := strings.SplitN(records[0], "\t", 3)
-		c.Added, _ = strconv.Atoi(counts[0]) // a binary file has none
-		c.Removed, _ = strconv.Atoi(counts[1])
-		if records = records[1:]; c.From != "" {
-			records = records[2:]
-		}
 	}
 	return all
 }

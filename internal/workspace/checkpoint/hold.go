@@ -9,10 +9,13 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pier/pier/internal/workspace/git"
 )
 
 // This file keeps rows that write apart from an undo. The lock lies beside the repository, so it holds
-// between piers and nodes, and ends with its process. Each holder writes its name there.
+// between piers and nodes, and ends with its process, or with the git that it was lent to.
+// Each holder writes its name there.
 
 // ErrInUse refuses to change a folder under a run.
 var ErrInUse = errors.New("a run, an undo or a merge is writing in this folder: wait for it, or stop it")
@@ -27,9 +30,14 @@ type Hold struct {
 }
 
 // Join shares the folder with other rows. It waits for an undo to end.
-func (f *Folder) Join(ctx context.Context) (*Hold, error) {
+func (f *Folder) Join(ctx context.Context) (*Hold, error) { return await(ctx, f.own, true) }
+
+// AwaitAlone takes a working tree alone, as soon as it is free. own is the repository's data for that tree.
+func AwaitAlone(ctx context.Context, own string) (*Hold, error) { return await(ctx, own, false) }
+
+func await(ctx context.Context, own string, shared bool) (*Hold, error) {
 	for {
-		h, err := f.hold(true)
+		h, err := hold(own, shared)
 		if !errors.Is(err, ErrInUse) {
 			return h, err
 		}
@@ -42,32 +50,48 @@ func (f *Folder) Join(ctx context.Context) (*Hold, error) {
 }
 
 // Seize takes the folder alone, or returns ErrInUse.
-func (f *Folder) Seize() (*Hold, error) { return f.hold(false) }
+func (f *Folder) Seize() (*Hold, error) { return hold(f.own, false) }
 
-func (f *Folder) hold(shared bool) (*Hold, error) {
-	file, err := os.OpenFile(filepath.Join(f.own, "pier-writers"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0o600)
+func hold(own string, shared bool) (*Hold, error) {
+	file, err := os.OpenFile(filepath.Join(own, "pier-writers"), os.O_RDWR|os.O_CREATE|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	h := &Hold{file: file, name: rand.Text()}
-	err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-	if h.joined = err != nil; !h.joined {
-		h.Previous = h.latest()
-	}
-	if shared {
-		err = unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB)
-	}
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		err = ErrInUse
-	} else if err == nil {
-		_, err = file.WriteAt([]byte(h.name), 0)
-	}
-	if err != nil {
+	if err := h.lock(shared); err != nil {
 		h.Release()
 		return nil, err
 	}
 	return h, nil
 }
+
+// lock signs before it lets others in. Signing later could overwrite the name of one who has joined, and so hide them from Alone.
+func (h *Hold) lock(shared bool) error {
+	err := h.flock(unix.LOCK_EX)
+	if h.joined = shared && errors.Is(err, ErrInUse); h.joined {
+		err = h.flock(unix.LOCK_SH)
+	} else if err == nil {
+		h.Previous = h.latest()
+	}
+	if err == nil {
+		_, err = h.file.WriteAt([]byte(h.name), 0)
+	}
+	if err == nil && shared && !h.joined {
+		err = h.flock(unix.LOCK_SH)
+	}
+	return err
+}
+
+func (h *Hold) flock(how int) error {
+	err := unix.Flock(int(h.file.Fd()), how|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return ErrInUse
+	}
+	return err
+}
+
+// Lend returns a git that keeps the hold for as long as it runs, even if pier is killed meanwhile.
+func (h *Hold) Lend(repo git.Repo) git.Repo { return repo.Inheriting(h.file) }
 
 func (h *Hold) latest() string {
 	name := make([]byte, len(h.name))
@@ -83,6 +107,6 @@ func (h *Hold) Alone() bool { return !h.joined && h.latest() == h.name }
 
 // Release ends the hold.
 func (h *Hold) Release() {
-	_ = unix.Flock(int(h.file.Fd()), unix.LOCK_UN) // a child that is just being started has a copy of the descriptor
+	_ = h.flock(unix.LOCK_UN) // closing is not enough, as a child may have a copy of the descriptor
 	_ = h.file.Close()
 }

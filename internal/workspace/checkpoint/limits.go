@@ -24,7 +24,7 @@ const (
 )
 
 // admit chooses the paths to record. Files that git tracks come first, and then the small ones.
-// Those that are gone have made way for something that git refuses to look at, such as a pipe or a link above them.
+// gone has the paths that git would refuse to look at: a pipe has taken the file's place, say, or a link that of its folder.
 func (f *Folder) admit(changed, added []string) (admitted, gone, leftOut []string) {
 	if own, err := filepath.Rel(f.Top, f.dataDir); err == nil && filepath.IsLocal(own) {
 		added = slices.DeleteFunc(added, func(name string) bool { return Within(own, name) })

@@ -27,7 +27,7 @@ const (
 	dirty      = "-dirty"
 )
 
-// submodules lists those in an index. Most repositories have none, which the index's bytes tell faster than git.
+// submodules lists the checked-out submodules in an index. Most repositories have none, which the index's bytes tell faster than git.
 func submodules(ctx context.Context, repo git.Repo, index string) (paths []string) {
 	gitlinkMode := []byte{0, 0, 0xe0, 0}
 	if data, _ := os.ReadFile(index); !bytes.Contains(data, gitlinkMode) && !exists(filepath.Join(repo.Dir, ".gitmodules")) {
@@ -35,7 +35,7 @@ func submodules(ctx context.Context, repo git.Repo, index string) (paths []strin
 	}
 	out, _ := repo.Run(ctx, "ls-files", "-z", "--stage") // git has just read that index
 	for _, entry := range git.Records(out) {
-		if mode, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(mode, gitlink) && exists(filepath.Join(repo.Dir, path, ".git")) {
+		if mode, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(mode, Gitlink) && exists(filepath.Join(repo.Dir, path, ".git")) {
 			paths = append(paths, path)
 		}
 	}
@@ -62,7 +62,7 @@ func nestedStates(ctx context.Context, repo git.Repo, submodules, clones []strin
 	return states
 }
 
-// fieldsBeforePath is their number in each kind of line of `git status --porcelain=v2`.
+// fieldsBeforePath says how many fields precede the path in each kind of line of `git status --porcelain=v2`.
 var fieldsBeforePath = map[byte]int{'1': 8, 'u': 10, '?': 1}
 
 func nestedState(ctx context.Context, repo git.Repo) (digest, commit string, err error) {
@@ -100,7 +100,7 @@ func nestedState(ctx context.Context, repo git.Repo) (digest, commit string, err
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8]), commit + suffix, ctx.Err()
 }
 
-// touched lists those whose state is known to differ.
+// touched lists the repositories whose state is known to differ.
 func touched(before, after map[string]string) []string {
 	all := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(all)

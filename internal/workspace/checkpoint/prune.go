@@ -34,7 +34,7 @@ const (
 	maxLooseRefs = 200
 )
 
-// note lets pruning find the folder.
+// note writes the file by which pruning finds the folder and its repository.
 func (f *Folder) note() error {
 	path, text := filepath.Join(f.state, noteName), git.Joined([]string{f.Top, f.Repository})
 	if old, _ := os.ReadFile(path); string(old) == text || f.Top == "" {

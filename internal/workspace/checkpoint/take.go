@@ -46,7 +46,8 @@ func (f *Folder) Take(ctx context.Context) (Checkpoint, error) {
 	return c, err
 }
 
-// warmIndex is where the latest look left its index, unless the user's has changed since, or what the repository excludes.
+// warmIndex is where a look leaves its index for the next. The name changes with the user's index and with
+// info/exclude, so that a change to either makes the next look start afresh.
 func (f *Folder) warmIndex() string {
 	var users, excluded unix.Stat_t
 	_ = unix.Stat(filepath.Join(f.own, "index"), &users) // either may be missing

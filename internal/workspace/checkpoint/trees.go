@@ -1,12 +1,10 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,18 +14,7 @@ import (
 
 // This file makes trees from trees. It never writes to the folder.
 
-// Version is a file in a tree. The zero value is none.
-type Version struct{ Mode, ID string }
-
-const gitlink = "160000"
-
-// Difference is a path at which two trees differ.
-type Difference struct {
-	Path     string
-	Old, New Version
-}
-
-// Differences knows no renames.
+// Differences compares two trees. A rename is a removal and an addition.
 func (f *Folder) Differences(ctx context.Context, from, to string) (all []Difference, err error) {
 	if from == to {
 		return nil, nil
@@ -36,22 +23,8 @@ func (f *Folder) Differences(ctx context.Context, from, to string) (all []Differ
 	if err != nil {
 		return nil, err
 	}
-	version := func(mode, id string) Version {
-		if mode == "000000" {
-			return Version{}
-		}
-		return Version{mode, id}
-	}
-	for pair := range slices.Chunk(git.Records(out), 2) {
-		fields := strings.Fields(pair[0][1:]) // ":mode mode id id status"
-		all = append(all, Difference{pair[1], version(fields[0], fields[2]), version(fields[1], fields[3])})
-	}
+	all, _ = ReadRaw(out)
 	return all, nil
-}
-
-// Entry is the record that has `update-index --index-info` give the path its new version.
-func (d Difference) Entry() string {
-	return cmp.Or(d.New.Mode, "0") + " " + cmp.Or(d.New.ID, d.Old.ID) + "\t" + d.Path
 }
 
 // indexInfo is the input of update-index that gives each path its new version. Removals go first, to make room.
@@ -112,7 +85,7 @@ func (f *Folder) SparingSubmodules(ctx context.Context, from, to string) (string
 	return f.Patched(ctx, to, slices.DeleteFunc(back, func(d Difference) bool { return !d.ofSubmodule() }))
 }
 
-func (d Difference) ofSubmodule() bool { return d.Old.Mode == gitlink || d.New.Mode == gitlink }
+func (d Difference) ofSubmodule() bool { return d.Old.Mode == Gitlink || d.New.Mode == Gitlink }
 
 // Merge makes in ours the changes from base to theirs. The tree has markers in the files that conflict.
 func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree string, conflicts []string, err error) {
@@ -135,11 +108,7 @@ func (f *Folder) Merge(ctx context.Context, base, ours, theirs string) (tree str
 	if err != nil {
 		return "", nil, err
 	}
-	records, err := repo.MergeTree(ctx, left, right)
-	if len(records) == 0 || err != nil && !git.Exited(err, 1) {
-		return "", nil, err
-	}
-	return records[0], slices.Compact(records[1:]), nil
+	return repo.MergeTree(ctx, left, right)
 }
 
 // Comparable returns the earlier of two checkpoints, without the differences that are no changes. A file
@@ -186,7 +155,7 @@ func (f *Folder) unignored(ctx context.Context, tree string, since []Difference)
 	var added []string
 	for _, d := range since {
 		if d.Old == (Version{}) {
-			added = append(added, "./"+d.Path) // or a leading colon would be magic
+			added = append(added, d.Path)
 		}
 	}
 	if len(added) == 0 || !slices.ContainsFunc(since, func(d Difference) bool { return d.ofIgnoring() && d.Old != Version{} }) {
@@ -210,11 +179,7 @@ func (f *Folder) unignored(ctx context.Context, tree string, since []Difference)
 		return nil, err
 	}
 	repo.Dir = staged
-	out, err := repo.With("GIT_WORK_TREE="+staged).Feed(ctx, git.Joined(added), "check-ignore", "--no-index", "-z", "--stdin")
-	if git.Exited(err, 1) {
-		return nil, nil
-	}
-	return git.Records(strings.ReplaceAll("\x00"+out, "\x00./", "\x00")), err
+	return repo.With("GIT_WORK_TREE="+staged).Ignored(ctx, added)
 }
 
 // behindLink reports whether a path leads through a link, and so is none that git would record.
@@ -227,7 +192,7 @@ func (f *Folder) behindLink(path string) bool {
 	return false
 }
 
-// predates allows for the grain of the file system's clock.
+// predates reports whether a file was last changed before a moment, by more than the grain of the file system's clock.
 func predates(info unix.Stat_t, moment time.Time) bool {
 	grain := 20 * time.Millisecond
 	if info.Ctim.Nsec == 0 {

@@ -50,7 +50,7 @@ type committer struct {
 	*checkpoint.Folder
 	// user is git with the user's own index and settings. A hook may name new filters, so whatever reads files calls Anew.
 	user git.Repo
-	// gitDir is where a confined command can read, which it cannot in pier's data.
+	// gitDir holds the commit's own files, as a confined git can read there, and not in pier's data.
 	gitDir *os.Root
 }
 
@@ -144,13 +144,13 @@ func (c committer) landed(ctx context.Context) bool {
 	return strings.HasPrefix(last, c.action())
 }
 
-// commitAt returns "" if there is none.
+// commitAt returns the commit that a name means, or "".
 func (c committer) commitAt(ctx context.Context, name string) string {
 	id, _ := c.user.Run(ctx, "rev-parse", "--quiet", "--verify", name)
 	return id
 }
 
-// commit runs git on the prepared index, which would take back any commit that has come after head.
+// commit runs git on the prepared index. It refuses if HEAD has left head, as that index would revert the newer commit.
 func (c committer) commit(ctx context.Context, head, arguments string) error {
 	return c.Shell(ctx, fmt.Sprintf(`cd %s || exit
 if [ "$(git rev-parse --quiet --verify HEAD)" != %s ]; then echo 'Another commit was made meanwhile.'; exit 1; fi
@@ -159,7 +159,7 @@ GIT_INDEX_FILE=%s GIT_REFLOG_ACTION=%s git %s --quiet --cleanup=whitespace`, quo
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-// finish follows a commit. Without a note, that has been done before.
+// finish takes the last step, and describes the commit. An empty note means that an earlier try has taken that step.
 func (c committer) finish(ctx context.Context, n note) (Result, error) {
 	if n.Tree != "" {
 		spared, err := c.spareUser(ctx, n)

@@ -26,12 +26,15 @@ func Message(task string) string {
 		return r
 	}, task)
 	var subject string
-	for task != "" && (!strings.ContainsFunc(subject, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) || strings.HasPrefix(subject, "```")) {
+	for !strings.ContainsFunc(subject, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) || strings.HasPrefix(subject, "```") {
+		if task == "" {
+			return ""
+		}
 		subject, task, _ = strings.Cut(task, "\n")
 		subject = inlineMarks.ReplaceAllString(leadingMarks.ReplaceAllString(subject, ""), "$1$2$3$4")
 		subject = strings.Join(strings.Fields(subject), " ")
 	}
-	if long := utf8.RuneCountInString(subject) > width; long {
+	if utf8.RuneCountInString(subject) > width {
 		if at := sentenceEnd.FindStringIndex(subject); at != nil && utf8.RuneCountInString(subject[:at[1]]) <= width {
 			end := strings.LastIndexByte(subject[:at[1]], ' ')
 			subject, task = subject[:end], wrapped(subject[end+1:])+"\n"+task

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// ReadFile reads one of a repository's data. The agent may have put a pipe there, whose reading would never end.
+// ReadFile reads a regular file in a repository's data. The agent may have put a pipe there, whose reading would never end.
 func ReadFile(dir *os.Root, name string) (data []byte, modified time.Time, err error) {
 	f, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -24,7 +24,7 @@ func ReadFile(dir *os.Root, name string) (data []byte, modified time.Time, err e
 	return data, info.ModTime(), err
 }
 
-// CopyIndex keeps the file's time, by which git knows the entries that it cannot trust.
+// CopyIndex copies an index with its time. git reads again each file that is no older than the index, as it may have changed unseen.
 func CopyIndex(from *os.Root, name string, to *os.Root, newName string) error {
 	data, modified, err := ReadFile(from, name)
 	if err != nil {

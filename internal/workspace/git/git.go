@@ -21,7 +21,8 @@ import (
 	"github.com/pier/pier/internal/util/programs"
 )
 
-// Repo says where and how git runs. It knows the programs that the repository named when it was made, so it serves one job.
+// Repo says where and how git runs. It turns off only the programs that the repository had named when the Repo
+// was made, so make one for each job, or call Anew.
 type Repo struct {
 	// Dir is where git runs.
 	Dir     string
@@ -30,6 +31,8 @@ type Repo struct {
 	options []string
 	// drivers are the options that turn those programs off.
 	drivers []string
+	// inherited are the files that git gets open.
+	inherited []*os.File
 }
 
 // Top returns the top of the working tree that holds a folder, or "". The path must have no links.
@@ -50,7 +53,7 @@ var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMO
 func In(ctx context.Context, dir string, user []string, variables ...string) Repo {
 	project := cmp.Or(Top(dir), dir) + "/"
 	outside := func(path string) bool { return filepath.IsAbs(path) && !strings.HasPrefix(path+"/", project) }
-	// git looks there too, for the user's filters.
+	// git finds the user's filters through PATH, so that must not lead into the project either.
 	path := strings.Join(slices.DeleteFunc(filepath.SplitList(environ.Get(user, "PATH")), func(dir string) bool { return !outside(dir) }), ":")
 	r := Repo{
 		Dir:     dir,
@@ -90,6 +93,12 @@ func (r Repo) With(variables ...string) Repo {
 	return r
 }
 
+// Inheriting has git keep a file open while it runs, and with it any flock on that file.
+func (r Repo) Inheriting(file *os.File) Repo {
+	r.inherited = append(slices.Clip(r.inherited), file)
+	return r
+}
+
 // Set overrules settings, each given as key=value.
 func (r Repo) Set(settings ...string) Repo {
 	for _, setting := range settings {
@@ -103,11 +112,9 @@ var knownFilter = regexp.MustCompile(`^"?git-(lfs|crypt)"? (clean|smudge|filter-
 
 // withoutOwnDrivers returns the options that turn off the repository's filters, and make its merge drivers and Git LFS's helpers fail.
 func (r Repo) withoutOwnDrivers(ctx context.Context) (options []string) {
-	out, _ := r.Run(ctx, "config", "-z", "--show-scope", "--get-regexp", `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.(extension\..*\.(clean|smudge)|customtransfer\..*\.path))$`) // it fails if there is none
-	for pair := range slices.Chunk(Records(out), 2) {
-		key, command, _ := strings.Cut(pair[len(pair)-1], "\n")
-		switch { // -c would split a name at "="
-		case pair[0] != "local" && pair[0] != "worktree", knownFilter.MatchString(command):
+	for _, s := range r.Settings(ctx, `^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.(extension\..*\.(clean|smudge)|customtransfer\..*\.path))$`) {
+		switch key := s.Key; { // a key may hold "=", at which -c would split it, and --config-env does not
+		case !s.Local, knownFilter.MatchString(s.Value):
 		case !strings.HasPrefix(key, "filter."):
 			options = append(options, "--config-env="+key+"=PIER_FALSE")
 		default:
@@ -121,6 +128,7 @@ func (r Repo) withoutOwnDrivers(ctx context.Context) (options []string) {
 func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, r.program, slices.Concat(r.options, r.drivers, args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay, cmd.SysProcAttr = r.Dir, r.environ, time.Second, &syscall.SysProcAttr{Setsid: true}
+	cmd.ExtraFiles = r.inherited
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) } // on which git removes its locks
 	return cmd
 }
@@ -140,7 +148,7 @@ func (r Repo) Feed(ctx context.Context, input string, args ...string) (string, e
 	if exit, ok := errors.AsType[*exec.ExitError](err); ctx.Err() != nil && err != nil {
 		err = context.Cause(ctx)
 	} else if ok {
-		err = &Error{args[0], exit.ExitCode(), string(bytes.TrimSpace(exit.Stderr))}
+		err = &Error{args[0], exit.ExitCode(), cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.String())}
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
@@ -149,12 +157,11 @@ func (r Repo) Feed(ctx context.Context, input string, args ...string) (string, e
 type Error struct {
 	Command string
 	Status  int
-	Said    string
+	// Said is git's message or, if it gave none, how it ended.
+	Said string
 }
 
-func (e *Error) Error() string {
-	return fmt.Sprintf("git %s: %s", e.Command, cmp.Or(e.Said, fmt.Sprint("exit status ", e.Status)))
-}
+func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Said) }
 
 // Exited reports whether git ended with that status.
 func Exited(err error, status int) bool {

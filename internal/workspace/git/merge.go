@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -9,14 +10,22 @@ import (
 // ErrOldGit says what merging needs.
 var ErrOldGit = errors.New("this needs git 2.38 or later")
 
-// MergeTree merges two commits without a working tree. The records are the tree, and then the
-// files that conflict. At a conflict git has exited with 1.
-func (r Repo) MergeTree(ctx context.Context, ours, theirs string) (records []string, err error) {
+var errUnnamedConflict = errors.New("the changes conflict in no one file, as when one side splits a folder to which the other adds")
+
+// MergeTree merges two commits without a working tree. The tree has markers in the files that conflict.
+// A conflict for which git names no file is an error, so that it is never taken for a clean merge.
+func (r Repo) MergeTree(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
 	out, err := r.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
-	if Exited(err, 129) || Exited(err, 128) && strings.Contains(err.Error(), "--write-tree") {
-		return nil, ErrOldGit
+	switch records := Records(out); {
+	case Exited(err, 129), Exited(err, 128) && strings.Contains(err.Error(), "--write-tree"):
+		return "", nil, ErrOldGit
+	case len(records) == 0, err != nil && !Exited(err, 1):
+		return "", nil, cmp.Or(err, errors.New("git merge-tree gave no tree"))
+	case err != nil && len(records) == 1:
+		return "", nil, errUnnamedConflict
+	default:
+		return records[0], records[1:], nil
 	}
-	return Records(out), err
 }
 
 // Throwaway makes a commit that nothing ever refers to, and so needs no identity or signature.

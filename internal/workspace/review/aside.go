@@ -39,7 +39,7 @@ func SortByEnd(runs []client.Run) {
 	slices.SortStableFunc(runs, func(a, b client.Run) int { return cmp.Compare(end(a), end(b)) })
 }
 
-// Without returns a tree without the changes of some writers, and with all others. The remarks are theirs.
+// Without returns a tree without the changes of some writers, and with all others. It also returns the writers' remarks.
 func Without(ctx context.Context, f *checkpoint.Folder, writers []client.Run, tree string) (_ string, conflicts, remarks []string, err error) {
 	for _, run := range slices.Backward(writers) {
 		c := run.Checkpoints

@@ -47,7 +47,7 @@ func (r *Recorder) Discarding(tree string) {
 	r.Remark("What it discarded is in the git tree " + tree + ".")
 }
 
-// Unstashing precedes a call that applies a stash.
+// Unstashing notes that the row at work is about to apply a stash, whose changes may be the user's.
 func (r *Recorder) Unstashing() { r.Remark(remarkUnstashed) }
 
 // CommandID names the command row under way, if there is one.
@@ -60,7 +60,7 @@ func (r *Recorder) CommandID() string {
 	return r.command.RowID
 }
 
-// Committed notes the commit that it has made.
+// Committed notes the commit that the command row under way has made.
 func (r *Recorder) Committed(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -41,19 +41,19 @@ type record struct {
 	looked bool
 }
 
-// Begin opens the record of a message's run, new or continued. One that is still open is done.
+// Begin opens the record of a message's run, new or continued. A record that is still open is first closed as done.
 func (r *Recorder) Begin(run client.Run) {
 	r.End("done", "")
 	r.begin(&r.row, run)
 }
 
-// End closes that record, if there is one. A detail replaces the last reply. The changed files follow in a second Save.
+// End closes the open record of a message, if there is one. A detail replaces the last reply. The changed files follow in a second Save.
 func (r *Recorder) End(outcome, detail string) { r.end(&r.row, outcome, detail) }
 
 // BeginCommand opens the record of a command row.
 func (r *Recorder) BeginCommand(run client.Run) { r.begin(&r.command, run) }
 
-// EndCommand closes it, as End does.
+// EndCommand is End for a command row.
 func (r *Recorder) EndCommand(outcome, detail string) { r.end(&r.command, outcome, detail) }
 
 func (r *Recorder) begin(slot **record, run client.Run) {
@@ -94,7 +94,7 @@ func (r *Recorder) save(c *record) {
 	r.Save(c.Run)
 }
 
-// SaveFigures saves those of the open records, so that a crash keeps them.
+// SaveFigures saves the cost, counts and last reply of the open records, so that a crash keeps them.
 func (r *Recorder) SaveFigures() {
 	r.mu.Lock()
 	defer r.mu.Unlock()

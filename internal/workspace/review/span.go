@@ -26,7 +26,7 @@ const (
 	remarkBoth    = "Others changed the same lines during a break in this row, so what it did before that is not listed, and an undo leaves it, in: %s."
 )
 
-// errEarlierPier leaves a review as that pier stored it.
+// errEarlierPier is for a row that an older pier began. Its files stay listed as that pier stored them.
 var errEarlierPier = errors.New("it began before pier took checkpoints, and only what it did until its first break is listed")
 
 // span is the time from a row's first write to its end, or to a command that comes in between.
@@ -181,7 +181,7 @@ func (r *Recorder) conclude(ctx context.Context, f *checkpoint.Folder, run *clie
 	return after, true
 }
 
-// giveUp keeps the first checkpoint, to which a rewind can still return.
+// giveUp marks a run's changes as not recorded. It keeps the first checkpoint, to which a rewind can still return.
 func giveUp(run *client.Run, cause error) {
 	kept := *run.Checkpoints
 	kept.After = kept.Before
@@ -200,7 +200,7 @@ func withRemarks(remarks []string, more ...string) []string {
 // Unconcluded reports whether a stored run lacks its second checkpoint.
 func Unconcluded(run client.Run) bool { return run.Checkpoints != nil && run.Checkpoints.After == "" }
 
-// Recovered returns such a run with the checkpoint that a crash kept from being taken.
+// Recovered returns an unconcluded run with the checkpoint that a crash kept from being taken.
 func (r *Recorder) Recovered(run client.Run) client.Run {
 	ctx, cancel := limited(beforeLimit)
 	defer cancel()

@@ -36,7 +36,7 @@ func visits(ctx context.Context, repo git.Repo) (all []visit) {
 	return all
 }
 
-// ended is no earlier than a run's last write.
+// ended returns a time by which a run had made its last write.
 func ended(run client.Run) time.Time {
 	began := slices.MaxFunc([]time.Time{run.StartedAt, run.Checkpoints.At}, time.Time.Compare)
 	return began.Add(time.Duration(run.DurationMs+1) * time.Millisecond)
@@ -147,30 +147,20 @@ func compareAll(ctx context.Context, repo git.Repo, questions []string) (map[str
 	}
 	out, err := repo.Feed(ctx, strings.Join(questions, "\n")+"\n",
 		"diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none")
-	for _, q := range questions { // git repeats each, and ends that with a newline or a NUL
+	for _, q := range questions { // git prints each question, and a newline or a NUL, before its answer
 		if rest, ok := strings.CutPrefix(out, q); ok {
-			answers[q], out = parseRaw(rest[min(1, len(rest)):])
+			var all []checkpoint.Difference
+			all, out = checkpoint.ReadRaw(rest[min(1, len(rest)):])
+			answers[q] = byPath(all)
 		}
 	}
 	return answers, err
 }
 
-// parseRaw reads ":mode mode id id status" and a path, for as long as there are such.
-func parseRaw(out string) (all differences, rest string) {
-	all = differences{}
-	of := func(mode, id string) version {
-		if mode == "000000" {
-			return none
-		}
-		return version{Mode: mode, ID: id}
+func byPath(all []checkpoint.Difference) differences {
+	found := make(differences, len(all))
+	for _, d := range all {
+		found[d.Path] = d
 	}
-	for strings.HasPrefix(out, ":") {
-		var head, path string
-		head, out, _ = strings.Cut(out[1:], "\x00")
-		path, out, _ = strings.Cut(out, "\x00")
-		if fields := strings.Fields(head); len(fields) == 5 {
-			all[path] = checkpoint.Difference{Path: path, Old: of(fields[0], fields[2]), New: of(fields[1], fields[3])}
-		}
-	}
-	return all, out
+	return found
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
@@ -94,7 +93,7 @@ func (s *Survey) rowsVersion(ctx context.Context, path string) (rows version, er
 // ErrConflict means that two changes of a file do not merge.
 var ErrConflict = errors.New("the changes conflict")
 
-// either merges what can only be taken whole.
+// either is a three-way merge of values that have no parts. It fails if both sides have changed, and differently.
 func either[T comparable](base, ours, theirs T) (_ T, ok bool) {
 	if base == ours {
 		return theirs, true
@@ -108,10 +107,10 @@ func Merge(ctx context.Context, repo git.Repo, base, ours, theirs checkpoint.Ver
 	if ok {
 		return merged, nil
 	}
-	if slices.ContainsFunc([]version{base, ours, theirs}, func(v version) bool { return !strings.HasPrefix(v.Mode, "100") }) {
+	if slices.ContainsFunc([]version{base, ours, theirs}, func(v version) bool { return !v.Regular() }) {
 		return none, ErrConflict
 	}
-	merged.Mode, _ = either(base.Mode, ours.Mode, theirs.Mode) // a file has one of two
+	merged.Mode, _ = either(base.Mode, ours.Mode, theirs.Mode) // a regular file has only two modes, so these cannot conflict
 	if merged.ID, ok = either(base.ID, ours.ID, theirs.ID); ok {
 		return merged, nil
 	}

@@ -37,7 +37,7 @@ func GitDir(ctx context.Context, f *checkpoint.Folder) (string, error) {
 	if f.Private {
 		return "", ErrNoGit
 	}
-	return f.Git().Run(ctx, "rev-parse", "--absolute-git-dir")
+	return f.Git().GitDir(ctx)
 }
 
 // CheckAtRest refuses a repository whose index and files belong to something half done.
@@ -65,7 +65,7 @@ func Look(ctx context.Context, f *checkpoint.Folder, runs []client.Run, open str
 	if err := CheckAtRest(ctx, f); err != nil {
 		return nil, err
 	}
-	s = &Survey{Folder: f, changed: differences{}, edits: map[string][]edit{}}
+	s = &Survey{Folder: f, edits: map[string][]edit{}}
 	if s.Head, err = f.Head(ctx); err != nil {
 		return nil, err
 	}
@@ -79,9 +79,7 @@ func Look(ctx context.Context, f *checkpoint.Folder, runs []client.Run, open str
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range changed {
-		s.changed[d.Path] = d
-	}
+	s.changed = byPath(changed)
 	if i := slices.IndexFunc(runs, func(run client.Run) bool { return run.RowID == open && run.Checkpoints != nil }); i >= 0 {
 		runs = slices.Clone(runs)
 		c := *runs[i].Checkpoints
@@ -96,8 +94,8 @@ func Look(ctx context.Context, f *checkpoint.Folder, runs []client.Run, open str
 // Staged returns how the user's index differs from a tree, by path.
 func Staged(ctx context.Context, f *checkpoint.Folder, tree string) (map[string]checkpoint.Difference, error) {
 	out, err := f.Git().Run(ctx, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index", tree, "--")
-	staged, _ := parseRaw(out)
-	return staged, err
+	staged, _ := checkpoint.ReadRaw(out)
+	return byPath(staged), err
 }
 
 // versions returns a file as it is in HEAD, in the index and in the folder. If all are the same, they are none.

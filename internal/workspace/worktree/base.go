@@ -17,7 +17,7 @@ type squash struct{ commit, tip string }
 
 func (t *Tree) squashRef() string { return "refs/pier-squashes/" + filepath.Base(t.Path) }
 
-// squashes are oldest first. One counts only where its commit has arrived.
+// squashes returns those that were noted, oldest first. A merge may have failed after its note, so callers check that a branch has the commit.
 func (t *Tree) squashes(ctx context.Context, repo git.Repo) (all []squash) {
 	out, _ := repo.Run(ctx, "cat-file", "blob", t.squashRef()) // most trees have none
 	for pair := range slices.Chunk(strings.Fields(out), 2) {

@@ -20,12 +20,7 @@ const includeFile = ".worktreeinclude"
 
 // furnish fills a tree that git has registered. It replaces nothing that is there.
 func (t *Tree) furnish(ctx context.Context, from, cwd string) (notes []string, err error) {
-	repo := t.in(ctx, t.Path)
-	own, err := gitDir(ctx, repo)
-	if err == nil && !exists(filepath.Join(own, "index")) {
-		_, err = repo.Run(ctx, "reset", "--quiet", "--hard")
-	}
-	if err != nil {
+	if err := checkOut(ctx, t.in(ctx, t.Path)); err != nil {
 		return nil, err
 	}
 	notes = t.submodules(ctx, from, t.Path)
@@ -39,7 +34,28 @@ func (t *Tree) furnish(ctx context.Context, from, cwd string) (notes []string, e
 	return notes, os.MkdirAll(cwd, 0o750) // git leaves out a folder without tracked files
 }
 
-// include returns the files that it left out because a merge would commit them.
+// checkOut gives a tree its files, unless it has an index, which git writes last.
+// The git of a pier that was killed may still be at it, and is waited for.
+func checkOut(ctx context.Context, repo git.Repo) error {
+	own, err := repo.GitDir(ctx)
+	index := filepath.Join(own, "index")
+	if err != nil || exists(index) {
+		return err
+	}
+	hold, err := checkpoint.AwaitAlone(ctx, own)
+	if err != nil {
+		return err
+	}
+	defer hold.Release()
+	if exists(index) {
+		return nil
+	}
+	_ = os.Remove(index + ".lock") // there is one if that git was killed too
+	_, err = hold.Lend(repo).Run(ctx, "reset", "--quiet", "--hard")
+	return err
+}
+
+// include copies what includeFile lists. It returns the files that it left out because a merge would commit them.
 func (t *Tree) include(ctx context.Context, from string) (exposed []string, err error) {
 	list := filepath.Join(t.top(), includeFile)
 	if info, missing := os.Stat(list); missing != nil || !info.Mode().IsRegular() {
@@ -50,7 +66,7 @@ func (t *Tree) include(ctx context.Context, from string) (exposed []string, err 
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := ignoredOf(ctx, repo, git.Records(out))
+	wanted, err := repo.Ignored(ctx, git.Records(out))
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +74,7 @@ func (t *Tree) include(ctx context.Context, from string) (exposed []string, err 
 		path := filepath.Join(t.Path, name)
 		return exists(path) || behindLink(t.Path, path)
 	})
-	safe, err := ignoredOf(ctx, t.in(ctx, t.Path), wanted)
+	safe, err := t.in(ctx, t.Path).Ignored(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -82,24 +98,6 @@ func behindLink(top, path string) bool {
 		}
 	}
 	return false
-}
-
-func ignoredOf(ctx context.Context, repo git.Repo, names []string) (ignored []string, err error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	literal := make([]string, len(names))
-	for i, name := range names {
-		literal[i] = "./" + name // a leading colon would mean something
-	}
-	out, err := repo.Feed(ctx, git.Joined(literal), "check-ignore", "--no-index", "-z", "--stdin")
-	if git.Exited(err, 1) {
-		return nil, nil
-	}
-	for _, name := range git.Records(out) {
-		ignored = append(ignored, strings.TrimPrefix(name, "./"))
-	}
-	return ignored, err
 }
 
 // copyEntry copies a file with its mode, or a link as a link. Folders get the mode of their originals.
@@ -170,7 +168,7 @@ func (t *Tree) cloneModule(ctx context.Context, parent git.Repo, name, source, t
 	if has, _ := commitOf(ctx, original, commit); has == "" {
 		return fmt.Errorf("the project's copy lacks the commit %.12s", commit)
 	}
-	own, err := gitDir(ctx, parent)
+	own, err := parent.GitDir(ctx)
 	data := filepath.Join(own, "modules", name)
 	if err = cmp.Or(err, os.MkdirAll(filepath.Dir(data), 0o750)); err != nil {
 		return err

@@ -50,7 +50,8 @@ func isRebased(repository, branch string) bool {
 	})
 }
 
-// land commits the tree's work on its own branch, and then moves the other. Between the two, all is whole.
+// land commits the tree's work on its own branch, and then moves the other. A kill between the two loses nothing:
+// the work is committed, and the next merge brings it over.
 func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error {
 	if isRebased(m.source.Repository, m.Into) {
 		return fmt.Errorf("%s is being rebased: finish or abort that", m.Into)
@@ -82,7 +83,7 @@ func (m *merge) land(ctx context.Context, changed []checkpoint.Difference) error
 		if err != nil {
 			return err
 		}
-		advance = func() error { return m.fastForward(ctx, target, before, after) }
+		advance = func() error { return m.fastForward(ctx, target, hold, before, after) }
 	}
 	if m.Squash {
 		if err := m.setSquashes(ctx, m.repo, append(m.squashes(ctx, m.repo), squash{m.result, m.tip})); err != nil {
@@ -111,7 +112,7 @@ func (m *merge) clearWay(ctx context.Context, target *checkpoint.Folder, changed
 	}
 	users := git.Records(staged)
 	for _, d := range edited {
-		if d.New.Mode != gitlink { // git leaves a submodule's folder alone
+		if d.New.Mode != checkpoint.Gitlink { // git leaves a submodule's folder alone
 			users = append(users, d.Path)
 		}
 	}
@@ -126,8 +127,6 @@ func (m *merge) clearWay(ctx context.Context, target *checkpoint.Folder, changed
 	}
 	return now.Tree, after, err
 }
-
-const gitlink = "160000"
 
 // overlap returns the paths that are among the changed ones, above one or below one.
 func overlap(paths []string, changed []checkpoint.Difference) []string {
@@ -150,7 +149,7 @@ func overlap(paths []string, changed []checkpoint.Difference) []string {
 }
 
 // fastForward has git move the files, the index and the branch. If that fails halfway, the files are turned back.
-func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, before, after string) error {
+func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, hold *checkpoint.Hold, before, after string) error {
 	ctx, cancel := lasting(ctx)
 	defer cancel()
 	defer m.Vouch(target.Top)()
@@ -160,16 +159,16 @@ func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, befo
 	if branchOf(ctx, repo) != m.Into {
 		return fmt.Errorf("%s has just left %s", target.Top, m.Into)
 	}
-	own, err := gitDir(ctx, repo)
+	own, err := repo.GitDir(ctx)
 	if err != nil {
 		return err
 	}
 	return withIndexKept(own, func() error {
-		_, err := repo.Run(ctx, "merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.result)
+		_, err := hold.Lend(repo).Run(ctx, "merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.result)
 		ctx, cancel := lasting(ctx)
 		defer cancel()
 		if at, _ := commitOf(ctx, repo, "HEAD"); err != nil && at == m.ours {
-			return errors.Join(err, target.Finish(ctx, after, before))
+			return errors.Join(err, turnBack(ctx, target, after, before, err))
 		} else if err != nil {
 			return movedOnError{err}
 		}
@@ -177,10 +176,24 @@ func (m *merge) fastForward(ctx context.Context, target *checkpoint.Folder, befo
 	})
 }
 
-// movedOnError is a failure after which the index belongs to somebody else's commit.
+// turnBack takes out what a failed checkout has written. git names the files that it began and could not finish.
+func turnBack(ctx context.Context, target *checkpoint.Folder, after, before string, failure error) error {
+	said := failure.Error() + "\n"
+	err := target.Mend(ctx, after, before, func(path string) bool {
+		return strings.Contains(said, "error: unable to write file "+path+"\n") ||
+			strings.Contains(said, "error: unable to create file "+path+": ") ||
+			strings.Contains(said, "fatal: "+path+": smudge filter ")
+	})
+	if err != nil {
+		return fmt.Errorf("what git had written in %s could not be turned back, and shows in `git status`: %w", target.Top, err)
+	}
+	return nil
+}
+
+// movedOnError is a failure after which HEAD is at another commit, to which the old index does not belong.
 type movedOnError struct{ error }
 
-// withIndexKept puts a working tree's index back if a change fails. git replaces an index, and never writes into it.
+// withIndexKept puts a working tree's index back if a change fails. A hard link keeps it, as git never writes into an index.
 func withIndexKept(own string, change func() error) error {
 	index, kept := filepath.Join(own, "index"), filepath.Join(own, "pier-index")
 	_ = os.Remove(kept) // a kill may have left one
@@ -197,7 +210,7 @@ func withIndexKept(own string, change func() error) error {
 func (m *merge) committed(ctx context.Context, next func() error) error {
 	ctx, cancel := lasting(ctx)
 	defer cancel()
-	own, err := gitDir(ctx, m.repo)
+	own, err := m.repo.GitDir(ctx)
 	if err != nil {
 		return err
 	}
@@ -205,14 +218,16 @@ func (m *merge) committed(ctx context.Context, next func() error) error {
 		return cmp.Or(err, errors.New("the worktree has just got another commit; try again"))
 	}
 	return withIndexKept(own, func() error {
-		if _, err := m.repo.With("GIT_REFLOG_ACTION=pier: commit").Run(ctx, "reset", "--quiet", "--mixed", m.tip, "--"); err != nil {
+		if _, err := m.hold.Lend(m.repo).With("GIT_REFLOG_ACTION=pier: commit").Run(ctx, "reset", "--quiet", "--mixed", m.tip, "--"); err != nil {
 			return err
 		}
 		if err := next(); err != nil {
 			ctx, cancel := lasting(ctx)
 			defer cancel()
-			_, stuck := m.repo.Run(ctx, "update-ref", "HEAD", m.head, m.tip)
-			return errors.Join(errors.New(err.Error()), stuck) // whatever became of the other index, this one goes back
+			if _, stuck := m.repo.Run(ctx, "update-ref", "HEAD", m.head, m.tip); stuck != nil {
+				return movedOnError{fmt.Errorf("%w\nthe work stays committed on %s", err, m.Branch)}
+			}
+			return errors.New(err.Error()) // not wrapped: a movedOnError of the target's must not keep this index from going back
 		}
 		return nil
 	})

@@ -30,11 +30,12 @@ func (e *ConflictError) Error() string {
 	return "both branches have changed " + checkpoint.Listed(e.Files)
 }
 
-// merge is one under way. Until it lands it has made only objects.
+// merge is a merge under way. Until it lands it has made only objects.
 type merge struct {
 	*Tree
 	client.Merge
 	source *checkpoint.Folder
+	hold   *checkpoint.Hold // on source
 	repo   git.Repo
 	// head is the tree's commit, and tip that with its uncommitted work. ours is where Into is, and result where it will be.
 	head, tip, ours, result string
@@ -49,11 +50,10 @@ func (t *Tree) Merge(ctx context.Context, how client.Merge) (done client.Merged,
 		return done, err
 	}
 	m.repo = m.source.Git().Set("submodule.recurse=false")
-	hold, err := seize(ctx, m.source)
-	if err != nil {
+	if m.hold, err = seize(ctx, m.source); err != nil {
 		return done, err
 	}
-	defer hold.Release()
+	defer m.hold.Release()
 	if m.ours, _ = commitOf(ctx, m.repo, heads+m.Into); m.ours == "" || !isBranchName(ctx, m.repo, m.Into) {
 		return done, fmt.Errorf("%s is no branch of this repository: name the one to merge into", m.Into)
 	} else if branchOf(ctx, m.repo) == m.Into {
@@ -144,14 +144,11 @@ func (m *merge) prepare(ctx context.Context, files string) error {
 }
 
 func mergeTree(ctx context.Context, repo git.Repo, ours, theirs string) (string, error) {
-	switch records, err := repo.MergeTree(ctx, ours, theirs); {
-	case git.Exited(err, 1) && len(records) > 1:
-		return "", &ConflictError{Files: slices.Compact(records[1:])}
-	case err != nil:
-		return "", err
-	default:
-		return records[0], nil
+	tree, conflicts, err := repo.MergeTree(ctx, ours, theirs)
+	if len(conflicts) > 0 {
+		return "", &ConflictError{Files: conflicts}
 	}
+	return tree, err
 }
 
 // committer makes commits as the user. What signs them is never a program that the repository names.
@@ -159,11 +156,11 @@ func committer(ctx context.Context, repo git.Repo) func(message string, args ...
 	command := []string{"commit-tree"}
 	if signs, _ := repo.Run(ctx, "config", "--type=bool", "commit.gpgsign"); signs == "true" {
 		command = append(command, "--gpg-sign")
-		out, _ := repo.Run(ctx, "config", "-z", "--show-scope", "--get-regexp", `^gpg\..*(program|defaultkeycommand)$`) // it fails if there is none
+		settings := repo.Settings(ctx, `^gpg\..*(program|defaultkeycommand)$`)
 		repo = repo.Set("gpg.program=gpg", "gpg.x509.program=gpgsm", "gpg.ssh.program=ssh-keygen", "gpg.ssh.defaultKeyCommand=false")
-		for pair := range slices.Chunk(git.Records(out), 2) {
-			if pair[0] != "local" && pair[0] != "worktree" {
-				repo = repo.Set(strings.Replace(pair[len(pair)-1], "\n", "=", 1))
+		for _, s := range settings {
+			if !s.Local {
+				repo = repo.Set(s.Key + "=" + s.Value)
 			}
 		}
 	}
@@ -183,7 +180,7 @@ var runsLater = regexp.MustCompile(`(^|/)(\.(pi|agents|husky|githooks|vscode|dev
 func remarksOn(changed []checkpoint.Difference) (remarks []string) {
 	var potent, modules []string
 	for _, d := range changed {
-		if d.New.Mode == gitlink {
+		if d.New.Mode == checkpoint.Gitlink {
 			modules = append(modules, d.Path)
 		} else if runsLater.MatchString(d.Path) {
 			potent = append(potent, d.Path)

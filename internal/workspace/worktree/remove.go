@@ -112,7 +112,7 @@ func (t *Tree) checkBranch(ctx context.Context, repo git.Repo) error {
 func entries(ctx context.Context, repo git.Repo) (modules, overlooked []string, err error) {
 	out, err := repo.Run(ctx, "ls-files", "-z", "--stage", "-v")
 	for _, entry := range git.Records(out) {
-		if about, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(about[2:], gitlink) {
+		if about, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(about[2:], checkpoint.Gitlink) {
 			modules = append(modules, path)
 		} else if about[0] != 'H' {
 			overlooked = append(overlooked, path)

@@ -104,15 +104,39 @@ func TestRemakeFinishesWhatAKillLeft(t *testing.T) {
 	}
 }
 
+func TestCreateFinishesAfterGitWasKilledToo(t *testing.T) {
+	tree, sh := project(t)
+	create(t, tree)
+	sh(`rm $TREE/a; mv .git/worktrees/tree/index .git/worktrees/tree/index.lock`)
+	if create(t, tree); sh(`cat $TREE/a; git -C $TREE status --porcelain`) != "one" {
+		t.Fatal("the tree is not whole")
+	}
+}
+
+func TestMergeTurnsBackTheFilesThatGitTore(t *testing.T) {
+	for cause, script := range map[string]string{
+		"unable to write file": `mkdir ../bin; printf '#!/bin/sh\ncase "$*" in *--ff-only*) trap "" XFSZ; ulimit -f 8;; esac; exec %s "$@"' "$(command -v git)" >../bin/git; chmod +x ../bin/git`,
+		"smudge filter":        `echo 'a filter=f' >.git/info/attributes; for s in 'smudge grep one' 'clean cat' 'required true'; do git config --global filter.f.${s%% *} "${s#* }"; done`,
+	} {
+		tree, sh := project(t)
+		create(t, tree)
+		sh(`seq 9000 | tee $TREE/a >$TREE/b; ` + script)
+		tree.Environ = append(tree.Environ, "PATH="+filepath.Dir(tree.Project)+"/bin:"+os.Getenv("PATH"))
+		_, err := tree.Merge(t.Context(), client.Merge{Message: "task"})
+		if got := sh(`cat a; git status --porcelain; git -C $TREE status --porcelain`); err == nil || !strings.Contains(err.Error(), cause) || got != "one\n M a\n?? b" {
+			t.Errorf("the two trees have %.100q: %v", got, err)
+		}
+	}
+}
+
 func TestMergeEndsAtAFilterThatHangs(t *testing.T) {
 	tree, sh := project(t)
 	create(t, tree)
 	defer func(limit time.Duration) { stepLimit = limit }(stepLimit)
 	stepLimit = time.Second
-	sh(`echo new >$TREE/b; echo 'b filter=slow' >.git/info/attributes; git config --global filter.slow.smudge 'sleep 20'; git config --global filter.slow.clean cat; git config --global filter.slow.required true`)
-	began := time.Now()
+	sh(`echo new >$TREE/b; echo 'b filter=slow' >.git/info/attributes; git config --global filter.slow.smudge 'sleep 600'; git config --global filter.slow.clean cat; git config --global filter.slow.required true`)
 	_, err := tree.Merge(t.Context(), client.Merge{Message: "task"})
-	if got := sh(`git status --porcelain; git -C $TREE status --porcelain`); err == nil || time.Since(began) > 15*time.Second || got != "?? b" {
-		t.Fatalf("after %v the two trees have %q: %v", time.Since(began), got, err)
+	if got := sh(`git status --porcelain; git -C $TREE status --porcelain`); err == nil || !strings.Contains(err.Error(), "did not finish in time") || got != "?? b" {
+		t.Fatalf("the two trees have %q: %v", got, err)
 	}
 }

@@ -1,6 +1,7 @@
 // Package worktree gives a session a working tree and a branch of its own, merges its work, and removes it again.
 //
 // Each step that changes a folder is one git process in a session of its own, which a kill of pier does not cut short.
+// That process keeps the folder's lock, so the next pier does not work beside it.
 package worktree
 
 import (
@@ -73,7 +74,7 @@ func (t *Tree) Ready(ctx context.Context) bool {
 	if entries, _ := os.ReadDir(t.Path); len(entries) != 1 {
 		return true
 	}
-	own, err := gitDir(ctx, t.in(ctx, t.Path))
+	own, err := t.in(ctx, t.Path).GitDir(ctx)
 	return err != nil || exists(filepath.Join(own, "index"))
 }
 
@@ -273,10 +274,6 @@ func status(ctx context.Context, repo git.Repo, flags ...string) (uncommitted, i
 		}
 	}
 	return uncommitted, ignored, err
-}
-
-func gitDir(ctx context.Context, repo git.Repo) (string, error) {
-	return repo.Run(ctx, "rev-parse", "--absolute-git-dir")
 }
 
 func exists(path string) bool {
