@@ -35,7 +35,7 @@ bench: programs $(PACKAGES)
 	$(NODE) npm --prefix web run bench
 
 soak: programs
-	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 -run TestKills ./e2e/crash
+	PIER_SOAK_KILLS=1000 go test -v -count=1 -timeout 0 -run 'TestKills|TestTwoSessions' ./e2e/crash
 	PIER_SOAK_FAULTS=200 go test -v -count=1 -timeout 0 -run Faults ./e2e/cluster
 	PIER_SOAK_VARIANTS=1 go test -v -count=1 -timeout 0 -run 'TestEverydayWork$$' ./e2e/everyday
 

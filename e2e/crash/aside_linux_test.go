@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,30 +15,16 @@ import (
 
 func TestKillsInAPlanThatKeepsGoing(t *testing.T) {
 	t.Parallel()
-	const mostKills = 6
-	kills, seed := setting(t, "PIER_SOAK_KILLS", 2), setting(t, "PIER_SOAK_SEED", 1)
-	for round := 0; round*mostKills < kills; round++ {
-		t.Run(fmt.Sprint("round ", round), func(t *testing.T) {
-			t.Parallel()
-			playPlan(t, newHost(t, pitest.New(t)), min(mostKills, kills-round*mostKills), rand.New(rand.NewPCG(uint64(seed), uint64(round))))
-		})
-	}
+	t.Run("SQLite", func(t *testing.T) { inRounds(t, onSQLite, 2, 6, playPlan) })
+	t.Run("PostgreSQL", func(t *testing.T) { inRounds(t, onPostgres, 1, 6, playPlan) })
 }
 
-// playPlan has a task for each kill, and one more. Every other one fails its check. git says what became of them.
-func playPlan(t *testing.T, h *host, kills int, dice *rand.Rand) {
+// playPlan has a task for each kill, and one more. Every other one fails its check, also after a repair. git says what became of them.
+func playPlan(h *host, kills int, dice *rand.Rand) {
+	t := h.t
 	ctx, cancel := context.WithTimeout(t.Context(), 3*pitest.Patience)
 	defer cancel()
-	sh := func(script string) string {
-		cmd := exec.CommandContext(ctx, "bash", "-ec", script)
-		cmd.Dir, cmd.Env = h.Cwd, h.Environ
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", script, err, out)
-		}
-		return strings.Join(strings.Fields(string(out)), " ")
-	}
-	sh("git init -q; git config user.name U; git config user.email u@example.com; git commit -qm first --allow-empty; echo mine >mine")
+	h.sh("git init -q; git config user.name U; git config user.email u@example.com; git commit -qm first --allow-empty; echo mine >mine")
 	rows, log, failing := []client.PlanRow{{Text: "/keep-going"}}, "first", []string{}
 	for n := range kills + 1 {
 		file := fmt.Sprint("good", n)
@@ -51,7 +35,7 @@ func playPlan(t *testing.T, h *host, kills int, dice *rand.Rand) {
 			log += " " + file + " " + file
 		}
 		write := "\n!bash echo work >" + file // twice, as a kill may cut one
-		rows = append(rows, client.PlanRow{Text: file + write + write}, client.PlanRow{Text: "/verify ! ls bad*"}, client.PlanRow{Text: "/commit"})
+		rows = append(rows, client.PlanRow{Text: file + write + write}, client.PlanRow{Text: "/until --tries 1 ! ls bad*"}, client.PlanRow{Text: "/commit"})
 	}
 	id := h.NewSession(t)
 	_, err := h.Stage(ctx, id, client.Plan{Rows: append(rows, client.PlanRow{Text: "/keep-going off"})})
@@ -79,14 +63,14 @@ func playPlan(t *testing.T, h *host, kills int, dice *rand.Rand) {
 	if t.Logf("%d kills", len(aimed)); len(aimed) == 0 {
 		t.Error("no moment for a kill was seen")
 	}
-	if got := sh("git log --reverse --format=%s --name-only; git status --porcelain"); got != log+" ?? mine" {
+	if got := h.sh("git log --reverse --format=%s --name-only; git status --porcelain"); got != log+" ?? mine" {
 		t.Errorf("git shows\n%s\nand not\n%s ?? mine", got, log)
 	}
 	var kept []string
 	for _, aside := range s.Aside {
 		run, err := h.Run(ctx, id, aside.Run)
 		check(t, err)
-		kept = append(kept, sh("git diff --name-only "+run.Checkpoints.After+" "+run.Checkpoints.Before))
+		kept = append(kept, h.sh("git diff --name-only "+run.Checkpoints.After+" "+run.Checkpoints.Before))
 	}
 	if !slices.Equal(kept, failing) {
 		t.Errorf("the work that is set aside is %q, and not %q", kept, failing)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -21,14 +22,16 @@ type host struct {
 	t *testing.T
 	// patient follows pier from port to port, and retries as any client does.
 	patient *client.Client
+	args    []string
 
 	mu sync.RWMutex // held for writing while pier is down
 	*servertest.Server
 }
 
-func newHost(t *testing.T, w *pitest.World) *host {
+func newHost(t *testing.T, w *pitest.World, flags ...string) *host {
 	servertest.Configure(t, w, `{"workers": {"max": 1}}`) // a spare pi would double the cost of a restart
-	h := &host{t: t, Server: servertest.Spawn(t, w, "serve"), patient: client.New("http://pier", servertest.Token)}
+	h := &host{t: t, args: append([]string{"serve"}, flags...), patient: client.New("http://pier", servertest.Token)}
+	h.Server = servertest.Spawn(t, w, h.args...)
 	h.patient.HTTP, h.patient.RetryFor = &http.Client{Transport: h}, pitest.Patience
 	return h
 }
@@ -47,7 +50,26 @@ func (h *host) killPier() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.Kill(h.t)
-	h.Server = servertest.Spawn(h.t, h.World, "serve")
+	h.Server = servertest.Spawn(h.t, h.World, h.args...)
+}
+
+// sh runs a script in the project as the user, and returns the words that it printed.
+func (h *host) sh(script string) string {
+	h.t.Helper()
+	cmd := exec.CommandContext(pitest.Context(h.t), "bash", "-ec", script)
+	cmd.Dir, cmd.Env = h.Cwd, h.Environ
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		h.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.Join(strings.Fields(string(out)), " ")
+}
+
+func (h *host) want(script, printed string) {
+	h.t.Helper()
+	if got := h.sh(script); got != printed {
+		h.t.Fatalf("%s printed\n%s\nand not\n%s", script, got, printed)
+	}
 }
 
 // pis returns the children of pier that run Node.

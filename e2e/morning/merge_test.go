@@ -120,11 +120,13 @@ git config --global filter.slow.smudge 'touch ~/halfway; until test -e ~/go; do 
 	}(d.Client)
 	d.sh("until test -e ~/halfway; do sleep 0.05; done")
 	d.Kill(t)
+	d.Server = servertest.Start(t, d.World)
+	_, err := d.Merge(d.ctx, s.SessionID, client.Merge{Squash: true})
+	d.wantConflict(err, "is writing in this folder") // and what git has written so far is not taken for the user's
 	d.want("touch ~/go; until git cat-file -e main:z 2>/dev/null; do sleep 0.05; done; cat a.txt z; git status --short; "+at(s)+"git status --short", "one\nlast")
 	if <-cut == nil {
 		t.Error("the merge ended before the kill")
 	}
-	d.Server = servertest.Start(t, d.World)
 	d.check(d.Archive(d.ctx, d.id))
 	d.want("git branch --list 'pier*'", "")
 }
