@@ -109,3 +109,26 @@ func TestACheckThatIsPutBackCanStillBeRepaired(t *testing.T) {
 	}
 	wantRows(t, c, false, "followUp fix, followUp /verify x")
 }
+
+func TestAFailedCheckOutlastsAPauseOrAStop(t *testing.T) {
+	for _, halt := range []Pause{stated(CauseUser, ""), {Cause: CauseStop, Code: "stopped", Advice: AdviceNextRow}} {
+		halted := func() *Controller {
+			c, _ := checking(t, undisturbed, Submission{Lane: FollowUp, Text: "/verify x"}, Submission{Lane: FollowUp, Text: "next"})
+			reason := c.Brief().PauseReason
+			c.ParkFor(halt)
+			if b := c.Brief(); b.PauseCause != halt.Cause || b.PauseReason != reason {
+				t.Errorf("after %s: %+v", halt.Code, b)
+			}
+			return c
+		}
+		c := halted()
+		if _, err := c.Repair(t.Context(), "repair", func(_ Row, failure string) string { return "fix " + failure }); err != nil {
+			t.Error(err)
+		}
+		wantRows(t, c, false, "followUp fix red, followUp /verify x, followUp next")
+
+		c = halted()
+		must(t, c.Do(t.Context(), request(Operation{Type: OpSkip})))
+		wantRows(t, c, false, "followUp next")
+	}
+}

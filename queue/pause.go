@@ -45,6 +45,11 @@ func (p *pauses) shownPause() pause {
 
 func (c Cause) byPerson() bool { return c == CauseUser || c == CauseStop }
 
+// onlyHalts reports whether a pause says no more than that a person paused or stopped the queue.
+func (p Pause) onlyHalts() bool {
+	return p.Cause.byPerson() && (p.Advice == AdviceResume || p.Advice == AdviceNextRow)
+}
+
 func (q *core) set(p *pause, to Pause) {
 	next := pause{Pause: to}
 	if to.Cause != "" {
@@ -68,6 +73,10 @@ func (q *core) park(p Pause) {
 	switch p.Cause = cmp.Or(p.Cause, CauseUser); {
 	case p.Cause == CauseError && q.held():
 		q.set(&q.errorHold, p)
+	case p.onlyHalts() && q.parkedCheck(AdviceRepair) != nil:
+		check := q.plain.Pause // it stays the reason, so that it can still be repaired or skipped
+		check.Cause = p.Cause
+		q.set(&q.plain, check)
 	case p.Cause.byPerson() || !q.plain.Cause.byPerson():
 		q.set(&q.plain, p)
 	}

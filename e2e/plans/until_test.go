@@ -129,6 +129,7 @@ func TestUntilOnOneServer(t *testing.T) {
 	s.Kill(t)
 	pitest.WriteFile(t, filepath.Join(w.Cwd, "e-3"), "")
 	pier(3, "", []string{"run"}, "Have the agent repair it")
+	pier(0, "", []string{"stop"})
 	pier(0, "", []string{"repair"}, command.RepairPrefix, "Done")
 	if repairs := untilRepairs(w); len(repairs) != 3 || !strings.Contains(repairs[2], "| run 5\n") {
 		t.Errorf("after two repairs and one by hand, the model has had %q", repairs)
