@@ -93,7 +93,12 @@ func TestTasksAreSetAsideAndRestored(t *testing.T) {
 	}
 	inbox, err := d.Inbox(ctx)
 	d.check(err)
-	if err := d.Retry(ctx, d.id, inbox.Denials[0].ID); err == nil || !strings.Contains(err.Error(), "pier restore "+ids[10]) {
+	if len(inbox.Denials) > 0 {
+		t.Errorf("the inbox offers a retry that would be refused: %+v", inbox.Denials)
+	}
+	trace, err := d.Trace(ctx, d.id, client.Page{Limit: 1})
+	d.check(err)
+	if err := d.Retry(ctx, d.id, trace.Entries[0].ID); err == nil || !strings.Contains(err.Error(), "pier restore "+ids[10]) {
 		t.Errorf("a retry without the task's changes: %v", err)
 	}
 
@@ -130,6 +135,20 @@ func TestTasksAreSetAsideAndRestored(t *testing.T) {
 	if s := d.rest(client.StatusParked, 0); s.Denied > 0 {
 		t.Errorf("a dismissed task leaves %d denials", s.Denied)
 	}
+}
+
+func TestADenialThatIsSetAsideHoldsNothingUp(t *testing.T) {
+	d, ctx := newAsideDesk(t), t.Context()
+	d.stage("/keep-going", "Push\n!bash git push --force origin main")
+	d.rest(client.StatusDone, 1)
+	ids := d.stage("Push another\n!bash git push --force origin other", "!say last")
+	d.rest(client.StatusParked, 1)
+	inbox, err := d.Inbox(ctx)
+	if err != nil || len(inbox.Denials) != 1 || inbox.Denials[0].RowID != ids[0] {
+		t.Fatalf("the inbox has %+v, %v", inbox.Denials, err)
+	}
+	d.check(d.Dismiss(ctx, d.id, inbox.Denials[0].ID))
+	d.rest(client.StatusDone, 1)
 }
 
 func TestKeepGoingParksWhenItMust(t *testing.T) {

@@ -10,15 +10,7 @@ import (
 )
 
 func (a *API) getInbox(x exchange, _ *nothing) (client.Inbox, error) {
-	inbox, err := stored(a.Store.Inbox(x.Context()))
-	if err != nil {
-		return inbox, err
-	}
-	inbox.Sessions, err = a.Sessions.Unfinished(x.Context())
-	for _, s := range inbox.Sessions {
-		inbox.Titles[s.SessionID], inbox.Folders[s.SessionID] = s.Title, s.Cwd
-	}
-	return inbox, err
+	return a.Sessions.Inbox(x.Context())
 }
 
 func (a *API) listDialogs(x exchange, _ *nothing) (client.DialogList, error) {

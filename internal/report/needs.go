@@ -37,9 +37,9 @@ func needsOf(in Input) []client.Need {
 		text := clip.Line(d.Title+" "+d.Preview, textKept)
 		needs = append(needs, client.Need{Kind: needQuestion, ID: d.ID, Text: text, Command: reply(d.ID, d.Method == dialog.Confirm || d.Kind == dialog.KindPlan)})
 	}
-	isAside, denials := rowsAside(in), 0
+	isAside, denials := record.RowsAside(in.Session.Aside, in.Runs), 0
 	for _, d := range in.Inbox {
-		if isAside[d.RowID] { // it cannot be retried until its task is restored, and is dismissed with it
+		if isAside[d.RowID] {
 			continue
 		}
 		need := client.Need{Kind: needDenial, ID: d.ID, Text: "Nobody answered for " + callOf(d.TraceEntry), Command: []string{"retry", d.ID}}
@@ -70,20 +70,6 @@ func latestTask(runs []client.Run) (task string) {
 		}
 	}
 	return task
-}
-
-// rowsAside returns the rows of the tasks that are set aside.
-func rowsAside(in Input) map[string]bool {
-	rows := map[string]bool{}
-	for _, a := range in.Session.Aside {
-		rows[a.Task] = true
-	}
-	for _, run := range in.Runs {
-		if rows[run.Task] {
-			rows[run.RowID] = true
-		}
-	}
-	return rows
 }
 
 func reply(id string, yesOrNo bool) []string {

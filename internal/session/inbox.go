@@ -182,11 +182,26 @@ func (s *Session) settle(ctx context.Context, v store.Verdict, retried bool) err
 	err := s.takeOut(ctx, func(other store.Verdict) bool {
 		return other.ID == v.ID || retried && v.Call != "" && other.Call == v.Call
 	})
-	if info := s.Info(); err == nil && info.Denied == 0 && (retried || info.Mode != string(gate.Plan)) {
-		s.approver.ResetSilence()
-		s.loop.Cleared(retried)
+	if err != nil || !retried && s.Info().Mode == string(gate.Plan) {
+		return err
 	}
-	return err
+	if left, err := s.hasDenials(ctx); left || err != nil {
+		return err
+	}
+	s.approver.ResetSilence()
+	s.loop.Cleared(retried)
+	return nil
+}
+
+// hasDenials reports whether the inbox lists a denial of this session's.
+func (s *Session) hasDenials(ctx context.Context) (bool, error) {
+	info := s.Info()
+	isAside, err := s.manager.rowsAside(ctx, info)
+	if err != nil || len(isAside) == 0 {
+		return info.Denied > 0, err
+	}
+	waiting, err := s.manager.Store.Waiting(ctx, s.id)
+	return slices.ContainsFunc(waiting, func(v store.Verdict) bool { return !isAside[v.RowID] }), storageError(err)
 }
 
 func (s *Session) takeOut(ctx context.Context, leaves func(store.Verdict) bool) error {

@@ -69,8 +69,37 @@ func (m *Manager) unmerged(ctx context.Context, info client.Session, runs []clie
 	return slices.ContainsFunc(runs, func(r client.Run) bool { return len(r.Files) > 0 && r.UndoneBy == "" && !isReversal(r) })
 }
 
-// Unfinished returns the sessions of the inbox, oldest first.
-func (m *Manager) Unfinished(ctx context.Context) ([]client.Session, error) {
+// Inbox returns all that needs a person. A task that is set aside stands for the calls that were denied in it.
+func (m *Manager) Inbox(ctx context.Context) (client.Inbox, error) {
+	inbox, err := m.Store.Inbox(ctx)
+	if err != nil {
+		return inbox, storageError(err)
+	}
+	if inbox.Sessions, err = m.unfinished(ctx); err != nil {
+		return inbox, err
+	}
+	for _, s := range inbox.Sessions {
+		inbox.Titles[s.SessionID], inbox.Folders[s.SessionID] = s.Title, s.Cwd
+		isAside, err := m.rowsAside(ctx, s)
+		if err != nil {
+			return inbox, err
+		}
+		inbox.Denials = slices.DeleteFunc(inbox.Denials, func(d client.Denial) bool { return d.SessionID == s.SessionID && isAside[d.RowID] })
+	}
+	return inbox, nil
+}
+
+// rowsAside is record.RowsAside. It reads nothing for a session that has no denial to sort.
+func (m *Manager) rowsAside(ctx context.Context, s client.Session) (map[string]bool, error) {
+	if len(s.Aside) == 0 || s.Denied == 0 {
+		return nil, nil
+	}
+	runs, err := m.Store.AllRuns(ctx, s.SessionID)
+	return record.RowsAside(s.Aside, runs), storageError(err)
+}
+
+// unfinished returns the sessions of the inbox, oldest first.
+func (m *Manager) unfinished(ctx context.Context) ([]client.Session, error) {
 	stored, err := m.Store.Unfinished(ctx)
 	sessions := []client.Session{}
 	for _, one := range slices.Backward(stored) {

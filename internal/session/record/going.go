@@ -132,3 +132,18 @@ func Unchecked(task string, runs []client.Run, queued []queue.Row) bool {
 			return isCommand
 		})
 }
+
+// RowsAside returns the rows of the tasks that are set aside, among a session's runs. What was
+// denied in them waits with its task: it cannot be retried before a restore, and is dismissed with it.
+func RowsAside(aside []client.Aside, runs []client.Run) map[string]bool {
+	rows := map[string]bool{}
+	for _, a := range aside {
+		rows[a.Task] = true
+	}
+	for _, r := range runs {
+		if rows[r.Task] {
+			rows[r.RowID] = true
+		}
+	}
+	return rows
+}
