@@ -80,7 +80,7 @@ func (s *Session) recordVerdict(d approval.Decision) error {
 		s.review.Denied()
 	}
 	s.changed() // for the run's counts
-	if err := s.trace(s.life, d); err != nil || !d.Allowed() || s.Info().Denied == 0 {
+	if err := s.trace(s.life, d); err != nil || !d.Allowed() || s.info().Denied == 0 {
 		return err
 	}
 	// A card that stayed would offer to run the call a second time.

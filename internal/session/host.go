@@ -45,7 +45,7 @@ func (h host) EndPi(why run.Ending) {
 
 func (h host) Moved(info pi.Info) {
 	_ = h.save(h.life, store.Write{}) // mirrors the end of the old file
-	_, unwritten := os.Stat(h.Info().SessionFile)
+	_, unwritten := os.Stat(h.info().SessionFile)
 	h.update(func() {
 		h.record.AddFile(info.SessionFile, info.Reason == "fork" || unwritten != nil)
 		h.record.Cwd, h.record.Stats.ContextTokens, h.tuned = info.Cwd, 0, false

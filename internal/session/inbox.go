@@ -41,7 +41,7 @@ func (s *Session) keepQuestion(d approval.Decision) {
 
 // planWaits reports whether a request to go on would spend the rows in plan mode, for want of an answer.
 func (s *Session) planWaits(ctx context.Context, requestID string) (bool, error) {
-	if info := s.Info(); info.Mode != string(gate.Plan) || info.Denied == 0 || info.Queued == 0 {
+	if info := s.info(); info.Mode != string(gate.Plan) || info.Denied == 0 || info.Queued == 0 {
 		return false, nil
 	}
 	if served, err := s.queue.Served(ctx, requestID); served || err != nil {
@@ -52,7 +52,7 @@ func (s *Session) planWaits(ctx context.Context, requestID string) (bool, error)
 }
 
 // conversation names the present one, on whichever node its file is.
-func (s *Session) conversation() string { return filepath.Base(s.Info().SessionFile) }
+func (s *Session) conversation() string { return filepath.Base(s.info().SessionFile) }
 
 // remembers reports whether the present conversation is the one that a verdict was given in.
 func (s *Session) remembers(v store.Verdict) bool {
@@ -182,7 +182,7 @@ func (s *Session) settle(ctx context.Context, v store.Verdict, retried bool) err
 	err := s.takeOut(ctx, func(other store.Verdict) bool {
 		return other.ID == v.ID || retried && v.Call != "" && other.Call == v.Call
 	})
-	if err != nil || !retried && s.Info().Mode == string(gate.Plan) {
+	if err != nil || !retried && s.info().Mode == string(gate.Plan) {
 		return err
 	}
 	if left, err := s.hasDenials(ctx); left || err != nil {
@@ -195,7 +195,7 @@ func (s *Session) settle(ctx context.Context, v store.Verdict, retried bool) err
 
 // hasDenials reports whether the inbox lists a denial of this session's.
 func (s *Session) hasDenials(ctx context.Context) (bool, error) {
-	info := s.Info()
+	info := s.info()
 	isAside, err := s.manager.rowsAside(ctx, info)
 	if err != nil || len(isAside) == 0 {
 		return info.Denied > 0, err

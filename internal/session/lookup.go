@@ -17,13 +17,13 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 	if errors.Is(err, store.ErrCursor) {
 		return page, invalid("cursor", "%v", err)
 	}
-	settings := m.Config.Get()
+	complete := m.completer()
 	for i, listed := range page.Sessions {
 		if s, ok := m.open.Present(listed.SessionID); ok {
-			page.Sessions[i] = s.Info()
+			page.Sessions[i] = complete(s.info())
 			page.Sessions[i].Snippet = listed.Snippet
 		} else {
-			page.Sessions[i] = m.complete(listed, settings)
+			page.Sessions[i] = complete(listed)
 		}
 	}
 	return page, storageError(err)
@@ -32,23 +32,20 @@ func (m *Manager) List(ctx context.Context, q client.SessionQuery) (client.Sessi
 // Get describes a session without opening it.
 func (m *Manager) Get(ctx context.Context, id string) (client.Session, error) {
 	if s, ok := m.open.Present(id); ok {
-		s.mu.Lock()
-		v := s.loop.View()
-		info := s.infoOf(v)
-		s.mu.Unlock()
-		return withTurnsElsewhere(info, v.Read), nil
+		info, v := s.infoAndView()
+		return m.complete(withTurnsElsewhere(info, v.Read)), nil
 	}
 	stored, err := m.Store.Session(ctx, id)
 	if r, broken := record.Decode(stored); err == nil && broken == nil && r.Counted {
 		if m.environs.lost(r) && (r.Queued > 0 || r.Unfinished) && !slices.Contains(r.Warnings, client.WarningEnvLost) {
 			r.Warnings = append(r.Warnings, client.WarningEnvLost) // before anybody resumes it
 		}
-		return m.complete(withTurnsElsewhere(r.Session, r.Read), m.Config.Get()), nil
+		return m.complete(withTurnsElsewhere(r.Session, r.Read)), nil
 	}
 	if err != nil {
 		return client.Session{}, lookupError(err)
 	}
-	return m.complete(stored.Session, m.Config.Get()), nil
+	return m.complete(stored.Session), nil
 }
 
 // withTurnsElsewhere adds the cost of turns in pi's terminal, which the session itself counts when it next runs.

@@ -170,7 +170,7 @@ type Stats struct {
 func (m *Manager) Stats() (stats Stats) {
 	for _, s := range m.open.All() {
 		stats.Open++
-		if s.Info().Busy {
+		if s.info().Busy {
 			stats.Running++
 		}
 	}

@@ -76,7 +76,7 @@ func (s *Session) talked() bool {
 func (s *Session) checkNames(ctx context.Context, rows []client.PlanRow) error {
 	err := planfile.CheckNames(rows, func() ([]client.Command, bool, error) {
 		catalog, err := s.Catalog(ctx)
-		return catalog.Commands, s.Info().SkippedResources, err
+		return catalog.Commands, s.info().SkippedResources, err
 	})
 	if _, unknown := errors.AsType[*planfile.NameError](err); unknown {
 		return invalid("plan", "%v", err)

@@ -101,13 +101,13 @@ func (m *Manager) rowsAside(ctx context.Context, s client.Session) (map[string]b
 // unfinished returns the sessions of the inbox, oldest first.
 func (m *Manager) unfinished(ctx context.Context) ([]client.Session, error) {
 	stored, err := m.Store.Unfinished(ctx)
-	sessions := []client.Session{}
+	sessions, complete := []client.Session{}, m.completer()
 	for _, one := range slices.Backward(stored) {
 		if r, _ := record.Decode(one); one.Pause == nil && r.Queue.Paused { // an earlier pier stored only the cause
 			one.Pause = &queue.Pause{Cause: r.Queue.PauseCause, Code: queue.CodeStated, Args: map[string]string{"text": one.PauseReason}}
 		}
 		if len(report.Unfinished(one.Session)) > 0 {
-			sessions = append(sessions, m.complete(one.Session, m.Config.Get()))
+			sessions = append(sessions, complete(one.Session))
 		}
 	}
 	return sessions, storageError(err)

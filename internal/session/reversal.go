@@ -336,7 +336,7 @@ func (s *Session) liftSpentPause() {
 
 // rewritten tells the model, and returns the session's files if another conversation is to take the present one's place.
 func (s *Session) rewritten(ctx context.Context, rev reversal) (files []string, err error) {
-	key, file := s.id+"/"+rev.RunID, s.Info().SessionFile
+	key, file := s.id+"/"+rev.RunID, s.info().SessionFile
 	if c := rev.Conversation; c != nil {
 		files = slices.Clone(c.Files)
 		source := files[len(files)-1:]

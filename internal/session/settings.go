@@ -93,7 +93,7 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 	}
 	mode := s.manager.modeIn(cwd, s.approver.State().Mode)
 	return s.withoutPi(ctx, func() (err error) {
-		old := s.Info().SessionFile
+		old := s.info().SessionFile
 		file := old
 		if old != "" && transcript.Usable(old) {
 			if file, err = transcript.Fork(s.manager.root, cwd, []string{old}, ""); err != nil {
@@ -190,7 +190,7 @@ func (s *Session) recountUnknownTools() {
 	tools := s.tools
 	s.mu.Unlock()
 	if tools == nil {
-		tools = s.Info().UnknownTools // no pi has been met since the session was opened
+		tools = s.info().UnknownTools // no pi has been met since the session was opened
 	}
 	unknown := s.approver.UnknownTools(tools)
 	s.update(func() { s.record.UnknownTools = unknown })

@@ -91,7 +91,7 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 // For the whole task, it returns every run whose changes still stand.
 func (s *Session) partsOf(ctx context.Context, run client.Run, wholeTask bool) ([]client.Run, error) {
 	if wholeTask {
-		writers, err := s.manager.writersOf(ctx, s.Info(), run.RowID)
+		writers, err := s.manager.writersOf(ctx, s.info(), run.RowID)
 		return slices.DeleteFunc(writers, func(r client.Run) bool { return r.UndoneBy != "" }), err
 	}
 	if run.Task != run.RowID {

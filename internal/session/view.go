@@ -13,21 +13,25 @@ import (
 )
 
 // Info describes the session as it is now.
-func (s *Session) Info() client.Session {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.info()
+func (s *Session) Info() client.Session { return s.manager.complete(s.info()) }
+
+// info is Info without what Manager.complete reads from disk, which only a person needs.
+func (s *Session) info() client.Session {
+	info, _ := s.infoAndView()
+	return info
 }
 
-func (s *Session) info() client.Session { return s.infoOf(s.loop.View()) }
-
-func (s *Session) infoOf(v run.View) client.Session {
+// infoAndView returns info, and the view of the loop from which it follows.
+func (s *Session) infoAndView() (client.Session, run.View) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v := s.loop.View()
 	info := s.recordOf(v).Session
 	if v.Unsaved && !record.IsActive(info.Status) && !s.record.Archived {
 		// Whoever sees the session at rest can read all that it did.
 		info.Status, info.Busy = client.StatusRunning, true
 	}
-	return s.manager.complete(info, s.settings())
+	return info, v
 }
 
 // describe returns the record with its derived fields. The caller holds mu.
@@ -68,10 +72,8 @@ func (s *Session) Feed() *feed.Feed { return s.stream.Feed() }
 // state adds the lifecycle. Only a session's first pi, and the one after a
 // failure, count as initializing: the others come and go with every run.
 func (s *Session) state() client.State {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v := s.loop.View()
-	state := client.State{Lifecycle: "ready", RunsStamp: s.journal.runsStamp.Load(), Session: s.infoOf(v)}
+	info, v := s.infoAndView()
+	state := client.State{Lifecycle: "ready", RunsStamp: s.journal.runsStamp.Load(), Session: s.manager.complete(info)}
 	switch {
 	case state.Status == client.StatusArchived:
 		state.Lifecycle = "ended"

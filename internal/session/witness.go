@@ -128,6 +128,6 @@ func (s *Session) announceRest() {
 
 func (s *Session) notify(kind notify.Kind, body string) {
 	if s.manager.Notify != nil {
-		s.manager.Notify(notify.Event{Kind: kind, SessionID: s.id, Title: s.Info().Title, Body: body})
+		s.manager.Notify(notify.Event{Kind: kind, SessionID: s.id, Title: s.info().Title, Body: body})
 	}
 }
