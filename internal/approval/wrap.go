@@ -70,5 +70,12 @@ func storeLauncher(dir, text string) (string, error) {
 	sum := sha256.Sum256([]byte(text))
 	// Another call may be reading it just now.
 	path, draft := filepath.Join(dir, fmt.Sprintf("%x", sum[:12])), filepath.Join(dir, rand.Text())
-	return path, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(draft, []byte(text), 0o600), os.Rename(draft, path))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(draft, []byte(text), 0o600); err != nil {
+		_ = os.Remove(draft) // there may be none
+		return "", err
+	}
+	return path, os.Rename(draft, path)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"embed"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,7 +31,11 @@ func writeBridge(dir string) error {
 		}
 		// Another pi may be loading the file just now.
 		draft := path + "." + rand.Text()
-		return errors.Join(os.WriteFile(draft, want, 0o600), os.Rename(draft, path))
+		if err := os.WriteFile(draft, want, 0o600); err != nil {
+			_ = os.Remove(draft) // there may be none
+			return err
+		}
+		return os.Rename(draft, path)
 	})
 }
 
