@@ -109,6 +109,15 @@ func decode[T any](body []byte, err error) (reply T, _ error) {
 	return reply, err
 }
 
+// download returns the bytes at a path, and none with an error: the body of a refusal is not the file.
+func (c *Client) download(ctx context.Context, path string) ([]byte, error) {
+	data, err := c.fetch(ctx, request{method: http.MethodGet, path: path})
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
 // fetch returns the whole body of the reply, even of a refusal.
 func (c *Client) fetch(ctx context.Context, r request) (body []byte, err error) {
 	if r.method == http.MethodPost {

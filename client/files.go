@@ -1,9 +1,6 @@
 package client
 
-import (
-	"context"
-	"net/http"
-)
+import "context"
 
 // The kinds of a File.
 const (
@@ -41,5 +38,5 @@ func (c *Client) File(ctx context.Context, id, name string) (File, error) {
 
 // FileContent returns all the bytes of a regular file in the session's folder.
 func (c *Client) FileContent(ctx context.Context, id, name string) ([]byte, error) {
-	return c.fetch(ctx, request{method: http.MethodGet, path: path("sessions", id, "file", "content") + query("path", name)})
+	return c.download(ctx, path("sessions", id, "file", "content")+query("path", name))
 }

@@ -74,11 +74,7 @@ func (c *Client) Message(ctx context.Context, id, messageID string) (Message, er
 
 // Image returns the bytes that a reference stands for.
 func (c *Client) Image(ctx context.Context, ref ImageRef) ([]byte, error) {
-	data, err := c.fetch(ctx, request{method: http.MethodGet, path: ref.URL})
-	if err != nil {
-		return nil, err
-	}
-	return data, nil
+	return c.download(ctx, ref.URL)
 }
 
 // Export opens the whole transcript in the format "md" or "jsonl". Reading it

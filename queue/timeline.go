@@ -21,7 +21,7 @@ type item struct {
 	unsaved damage
 }
 
-// damage is how much of a row the store has yet to hear of.
+// damage is how much of a row has changed since it was stored: its place and flags, also its text, or also its images.
 type damage int
 
 const (

@@ -10,8 +10,8 @@ import (
 const (
 	// expressWait is for the reservation of a row that is to run at once.
 	expressWait = 2 * time.Millisecond
-	// receiptWait is for that of the row behind one that was delivered. It also
-	// keeps the write clear of the agent's request.
+	// receiptWait is for the reservation of the row behind one that was just delivered.
+	// It also keeps the write from slowing the agent's request.
 	receiptWait = 10 * time.Millisecond
 )
 

@@ -39,7 +39,7 @@ func (a *API) getSettings(exchange, *nothing) (client.Settings, error) {
 	return settings, nil
 }
 
-// recognisable keeps of an address only its service, as some put their secret in the host's name.
+// recognisable cuts a webhook's address down to its scheme and domain. The secret may be in the path or in a subdomain.
 func recognisable(address string) string {
 	u, err := url.Parse(address)
 	if err != nil || address == "" {

@@ -2,7 +2,6 @@ package approval
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -91,7 +90,7 @@ func texts(list gjson.Result) (all []string) {
 // time limit or the configured one, whichever is shorter. Relay does not block.
 func (a *Approver) Relay(p *pi.Process, request []byte) bool {
 	field := func(name string) gjson.Result { return gjson.GetBytes(request, name) }
-	if !slices.Contains([]string{dialog.Select, dialog.Confirm, dialog.Input, dialog.Editor}, field("method").Str) {
+	if !pi.IsDialog(request) {
 		return false
 	}
 	d := client.Dialog{

@@ -98,18 +98,33 @@ func (a *Approver) Vouch(environ []string) (done func()) {
 	return a.options.Shell.Watch(scope, environ)
 }
 
-// Verify runs the line of a /verify row. The user wrote it, so nothing is asked. It runs
-// the agent's code, so it is confined unless its own words name something that needs more.
-func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (status int, err error) {
-	state := a.State()
+// Confined runs a command from the user's settings. Wherever the session has a sandbox it is inside, whatever it names.
+func (a *Approver) Confined(ctx context.Context, c sandbox.Command) (status int, err error) {
+	if _, sandboxed := a.forUsersOwn(); sandboxed {
+		return a.run(ctx, ticketConfined, c)
+	}
+	return a.run(ctx, ticketFree, c)
+}
+
+// forUsersOwn returns the state in which a command runs that the user wrote, and whether that has
+// a sandbox. The plan and ask modes restrain only the agent, so they count as auto.
+func (a *Approver) forUsersOwn() (state State, sandboxed bool) {
+	state, settings := a.State(), a.settings()
 	if state.Mode != gate.Open {
 		state.Mode = gate.Auto
 	}
+	return state, Sandboxed(settings, settings.Limit(state.Mode))
+}
+
+// Verify runs the line of a /verify row. The user wrote it, so nothing is asked. It runs
+// the agent's code, so it is confined unless its own words name something that needs more.
+func (a *Approver) Verify(ctx context.Context, line string, c sandbox.Command) (status int, err error) {
+	state, sandboxed := a.forUsersOwn()
 	j, ticket := a.judge(state, gate.ShellCall(line)), ticketConfined
 	switch {
-	case !Sandboxed(a.settings(), a.settings().Limit(state.Mode)):
+	case !sandboxed:
 		ticket = ticketFree
-	case j.Outside, j.Joined: // the user has joined them
+	case j.Outside, j.Joined: // Joined: the user wrote the part that needs more on the same line as the rest
 		ticket = ticketOutside
 	}
 	return a.run(ctx, ticket, c)

@@ -3,7 +3,9 @@ package pi
 import (
 	"bytes"
 	"crypto/rand"
+	"crypto/sha256"
 	"embed"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,3 +46,14 @@ func IsBridgeCommand(name string) bool { return name == "queue-steer-control" }
 
 // IsHeadless reports whether pi, in that mode, has no person at a terminal.
 func IsHeadless(mode string) bool { return mode != "" && mode != "tui" }
+
+// BridgeDigest changes whenever the bridge does.
+func BridgeDigest() string {
+	hash := sha256.New()
+	names, _ := fs.Glob(bridgeFiles, "bridge/*") // the pattern is valid
+	for _, name := range names {
+		content, _ := bridgeFiles.ReadFile(name) // it is embedded
+		fmt.Fprintf(hash, "%s %d %s", name, len(content), content)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}

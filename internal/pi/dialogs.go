@@ -33,7 +33,8 @@ func (p *Process) Respond(id string, fields map[string]any) error {
 	return p.send(p.input, record("extension_ui_response", id, fields))
 }
 
-func isDialog(request []byte) bool {
+// IsDialog reports whether one of pi's extension_ui_request records waits for an answer.
+func IsDialog(request []byte) bool {
 	return slices.Contains([]string{"select", "confirm", "input", "editor"}, gjson.GetBytes(request, "method").Str)
 }
 
@@ -41,7 +42,7 @@ func isDialog(request []byte) bool {
 func (p *Process) pairDialog(request []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.nextDialog != nil && isDialog(request) {
+	if p.nextDialog != nil && IsDialog(request) {
 		p.dialogs[gjson.GetBytes(request, "id").Str], p.nextDialog = p.nextDialog, nil
 	}
 }

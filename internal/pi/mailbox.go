@@ -79,7 +79,7 @@ func (m *mailbox) take() (e Event, listener func(Event), ok bool) {
 			m.size -= len(e.Raw)
 			m.changed.Broadcast()
 			switch {
-			case m.listener == nil && e.Type == uiRequest && !isDialog(e.Raw):
+			case m.listener == nil && e.Type == uiRequest && !IsDialog(e.Raw):
 				m.shown = keepLast(append(m.shown, e))
 			case m.listener == nil && (e.Type == EventBackground || e.Hook != nil && e.Hook.Kind == HookStart):
 				m.begun = keepLast(append(m.begun, e))

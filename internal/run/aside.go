@@ -11,19 +11,19 @@ import (
 
 // This file serves a host that sets tasks aside.
 
-// MostAside tasks set aside in a row park the queue, as the fault may lie in none of them.
+// MostAside is how many tasks in a row are set aside before the queue parks, as the fault may lie in none of them.
 const MostAside = 3
 
 var (
-	// PauseAside follows the last of those.
+	// PauseAside parks the queue once MostAside is reached.
 	PauseAside = queue.Pause{Cause: queue.CauseRunaway, Code: "set-aside-in-a-row", Advice: "see-report"}.With("count", strconv.Itoa(MostAside))
-	// PauseInherited follows what a new owner has finished for the last one.
+	// PauseInherited parks it once a new owner has finished a set-aside or a restore that a kill cut short.
 	PauseInherited = pauseClosed
 )
 
 // NotSetAside returns a pause that also says why its task is still there.
 func NotSetAside(p queue.Pause, obstacle string) queue.Pause {
-	if p.Advice == queue.AdviceRepair { // by which the queue knows that it can be repaired or skipped
+	if p.Advice == queue.AdviceRepair { // that advice must stay, or the queue would refuse a repair
 		cause, output, _ := strings.Cut(p.Args["error"], "\n")
 		return p.With("error", strings.TrimSpace(fmt.Sprintf("%s, and the task could not be set aside (%s)\n%s", cause, obstacle, output)))
 	}

@@ -42,7 +42,8 @@ func (s *State) timeSpent(now time.Time) time.Duration {
 	return s.Spent.Time
 }
 
-// spend counts a cost. A request or a call that is under way may finish, unless it is itself what spends.
+// spend counts a cost. Past the budget, a request that is under way may finish. A tool call that is
+// itself spending, as a subagent does, is aborted.
 func (t *step) spend(cost float64, subagentReplies int) {
 	t.Spent.Cost += cost
 	if cost > 0 && t.outOfMoney() && t.pi.calls > 0 {
@@ -51,7 +52,7 @@ func (t *step) spend(cost float64, subagentReplies int) {
 	if subagentReplies == 0 || !t.pi.works() {
 		return
 	}
-	if t.row.requests += subagentReplies; t.row.requests >= t.Limits.Requests { // no boundary of theirs is pier's
+	if t.row.requests += subagentReplies; t.row.requests >= t.Limits.Requests { // pier cannot hold a subagent between two requests
 		t.capRequests()
 		t.row.requests = 0
 		t.abort(halted, t.grace())

@@ -13,7 +13,7 @@ import (
 const mostNudges = 3
 
 func (t *step) exited(cause string) {
-	byJob := t.lent && t.job != RunCommand // before and after, the pool may end a pi that rests
+	byJob := t.lent && t.job != RunCommand // outside that loan, the pool may end an idle pi, which is no failure
 	byCommand := t.command != nil && t.command.inPi && !t.command.expired
 	inUse, expected := t.pi.busy() || byJob || byCommand, t.pi.ending || t.closing || t.Closed
 	t.fx.Interrupt = t.pi.inRun() // a steering command does not outlive its run
@@ -58,7 +58,7 @@ func (t *step) settled() {
 // judge decides what is left of a run that is over.
 func (t *step) judge() {
 	if t.run.cut.goesOn() {
-		t.pi.endAt = zero // it has obeyed, so its background work may go on
+		t.pi.endAt = zero // pi has stopped the run as told, so it is kept, with its background work
 	}
 	last, answered := t.run.last, t.run.answered()
 	switch {
@@ -73,7 +73,7 @@ func (t *step) judge() {
 		t.stalled(answered)
 	case t.run.cut != uncut && answered:
 		t.Unfinished = false
-	case t.run.cut == yielded && last.Stop == queue.Failed && !t.run.midTurn: // the queue has parked for that
+	case t.run.cut == yielded && last.Stop == queue.Failed && !t.run.midTurn: // the error counts, as the queue has already parked for it
 		t.failed(last.Error, last.Failure)
 	case t.run.cut != uncut:
 		t.Yielded = t.Yielded || t.run.cut == yielded
@@ -133,9 +133,9 @@ func (t *step) incomplete() {
 func (t *step) stalled(answered bool) {
 	limit := t.Limits.Stall.String()
 	switch {
-	case !t.run.replaced && answered: // in a compaction, which the next row will try again
+	case !t.run.replaced && answered: // it stalled in a compaction, which the next row will try again
 		t.Unfinished = false
-	case !t.run.replaced && t.awaitsPerson(): // the pause that is there says more
+	case !t.run.replaced && t.awaitsPerson(): // the queue is already parked, for a reason that says more
 		t.conclude(Interrupted, "")
 	case !t.run.replaced || t.outage.lasts():
 		cause := "the provider sent nothing for " + limit + " (deadlines.stallMs)"

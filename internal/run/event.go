@@ -66,7 +66,7 @@ type Kind string
 const (
 	// Tick is the passing of time, or a change of the world.
 	Tick Kind = "tick"
-	// Free asks for the next job, and JobDone ends it.
+	// Free says that the loop has nothing to do, and asks for the next job. JobDone ends that job.
 	Free    Kind = "free"
 	JobDone Kind = "job-done"
 	// Borrowing and Borrowed enclose a wait for a pi.

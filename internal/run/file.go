@@ -71,7 +71,7 @@ func (l *Loop) attached() *pi.Process {
 	return l.process
 }
 
-// Turn makes a file the present conversation's, to be counted from a bookmark, unless it is that already.
+// Turn follows another of pi's files, and counts its costs from a bookmark on. For the present file it does nothing.
 func (l *Loop) Turn(file string, from transcript.Bookmark) {
 	l.mu.Lock()
 	same := file == l.file
@@ -79,14 +79,14 @@ func (l *Loop) Turn(file string, from transcript.Bookmark) {
 	if same {
 		return
 	}
-	l.driver.Collect() // the old one is not read again, so its trouble is none
+	l.driver.Collect() // the old file is not read again, so any trouble with it no longer matters
 	l.driver.Follow(file, from)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.file, l.read = file, from
 }
 
-// Rewound makes a file the present conversation's, whose past is paid for. A run that was cut stays behind.
+// Rewound turns to the file that a rewind has made, whose costs were counted before. A run that was cut is given up.
 func (l *Loop) Rewound(file string) {
 	l.Turn(file, transcript.End(file))
 	l.step(Event{Kind: Skip})
@@ -115,7 +115,7 @@ func (l *Loop) follow(info pi.Info) {
 		from = transcript.End(info.SessionFile)
 	}
 	l.driver.Collect() // its rows retire while the record still names the file with their stamps
-	l.host.Moved(info) // first, as a bookmark that does not fit its file harms nothing
+	l.host.Moved(info) // first: a crash in between leaves only a stale bookmark, which is harmless
 	l.Turn(info.SessionFile, from)
 	l.step(Event{Kind: Skip}) // a cut run stays behind
 }
@@ -127,8 +127,8 @@ func (l *Loop) Renew() {
 	l.stale = !l.shared
 }
 
-// heed parks for trouble with pi's file. Between runs, only a branch is any: the
-// next pi opens whatever is there.
+// heed parks for trouble with pi's file. A file that is lost between runs is no
+// reason to: the next pi opens whatever is there.
 func (l *Loop) heed(trouble driver.Trouble) {
 	if trouble.Forked = trouble.Forked && !l.shared; !trouble.Lost && !trouble.Forked && trouble.Err == nil {
 		return

@@ -8,7 +8,7 @@ import (
 
 // This file has the rules for starting work, and for what people ask.
 
-// free closes the last row's record and, at the next asking, names what is due.
+// free does one thing at a time: it closes the last row's record, or else names the job that is due.
 func (t *step) free() {
 	if t.job != "" || !t.pi.takesWork() {
 		return
@@ -126,12 +126,12 @@ func (t *step) commandEnded() {
 
 func (t *step) jobDone() {
 	if t.job == RunCommand && t.outOfTime() && t.Queue.PauseCause == queue.CauseUncertain {
-		t.parkForBudget() // that, and no accident, is why the command was interrupted
+		t.parkForBudget() // the spent budget is what interrupted the command, so the pause says that
 	}
 	t.job, t.lent = "", false
 }
 
-// fault bars the model. With a code, it is also a failure.
+// fault parks, and lets no further request out. With a code, readers are also told of a failure.
 func (t *step) fault(p queue.Pause, code string) {
 	t.bar(p)
 	t.lent = false // no work will be handed over, so the end of that pi is no news

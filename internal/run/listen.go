@@ -33,7 +33,7 @@ func (l *Loop) Handle(p *pi.Process, e pi.Event) {
 		defer l.sending.Unlock()
 		l.settle(p, Event{Kind: Handed, Flag: field("running").Bool()})
 	case pi.EventCalls:
-		l.heed(l.driver.Collect()) // the reply's cost comes first, so that any more is the calls' own
+		l.heed(l.driver.Collect()) // counts the reply's cost now, so that any later cost is known to come from the calls
 		l.step(Event{Kind: Calls, Count: int(field("running").Int())})
 	case pi.EventAbandoned, pi.EventQuitting:
 		l.Renew()
@@ -45,7 +45,7 @@ func (l *Loop) Handle(p *pi.Process, e pi.Event) {
 			names = append(names, name.Str)
 		}
 		l.step(Event{Kind: Background, Names: names})
-	case "response": // to the client of a Shared pi, which gives no other sign for a moment
+	case "response": // for a prompt of a Shared pi's own client, this is the earliest sign of its run
 		if field("command").Str == "prompt" && field("data.disposition").Str == "started" {
 			l.step(Event{Kind: Started})
 		}
@@ -126,7 +126,7 @@ func (l *Loop) Exited(p *pi.Process) {
 	case l.exited != p:
 		l.exited = p
 		l.settle(p, Event{Kind: Exited, Text: p.Err().Error()})
-	default: // all that can be left is what was handed to it since
+	default: // its end was dealt with, but work may have been handed to it since
 		l.settle(p, Event{Kind: Handed})
 	}
 }
@@ -180,7 +180,7 @@ func (l *Loop) endTurn(p *pi.Process, h *pi.Hook, turn Turn) {
 		_ = p.Tell(h.Context(), note) // fails only if pi is gone
 	}
 	l.heed(trouble)
-	_ = l.CheckFolder() // it has parked
+	_ = l.CheckFolder() // on an error it has parked the queue
 	l.feed(p, h, queue.TurnEnd)
 	if !passed(h) && turn.Stop == queue.Healthy && h.Last && !l.driver.Waiting() {
 		// pi takes its own follow-ups here, without ending and restarting its loop.

@@ -18,7 +18,7 @@ func (l *Loop) View() View {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s, w := &l.state, l.world()
-	w.Closed = l.host.Standing().Closed // what another owner will do is still to be done
+	w.Closed = l.host.Standing().Closed // not for being disowned: work that awaits the next owner still counts as Busy
 	v := View{
 		Saved: Saved{Memory: s.Memory, Read: l.read, Used: l.used}, Queue: w.Queue, Wait: l.wait, Unsaved: l.unsaved, Stale: l.stale,
 		Working: !s.AtRest() || l.concluding, GettingPi: s.job != "" && s.job != RunCommand && l.process == nil, UsesPi: s.pi.busy(),
@@ -74,7 +74,7 @@ func (l *Loop) Prompted() { l.step(Event{Kind: Prompted}) }
 // SetBudget starts a new count. A queue that the old budget parked goes on.
 func (l *Loop) SetBudget(b Budget) { l.step(Event{Kind: SetBudget, Budget: b}) }
 
-// Silence is the approver's hook of that name.
+// Silence says that so many questions in a row have gone unanswered. It serves as approval.Options.Silence.
 func (l *Loop) Silence(inARow int) {
 	l.step(Event{Kind: Silence, Count: inARow, Flag: approval.SilenceParks(l.settings, l.host.Place().Cwd)})
 }

@@ -45,7 +45,7 @@ type State struct {
 	Memory
 
 	job    Job
-	inLine int // waits for a pi
+	inLine int // how many waits for a pi are under way
 	// lent means that the job has got a pi, and has yet to hand it the work.
 	lent    bool
 	command *commandRow
@@ -58,7 +58,8 @@ type State struct {
 	// barred means that the queue parked to keep the model from going on, so that
 	// no extension may start it either. It lasts until a person lets work go on.
 	barred bool
-	// talksIn is the queue's epoch while rows run that a person sent to a parked queue.
+	// talksIn is set during a talk: the rows that a person sends to a parked queue, which run in
+	// spite of it. It is the queue's epoch at the talk's start, so any new pause ends the talk.
 	talksIn int64
 	closing bool
 
@@ -324,7 +325,7 @@ func (t *step) park(p queue.Pause) {
 	case t.fx.Park != nil && t.fx.Park.Cause == queue.CauseStop:
 		p = *t.fx.Park // a step has one pause, and the queue must not miss this one
 	case q.Uncertain && q.Pause != nil && (p.Cause == queue.CauseError || p.Cause == queue.CauseBudget && t.job != RunCommand):
-		p = *q.Pause // that a row may have run twice is the greater news
+		p = *q.Pause // the warning that a row may already have run matters more
 	}
 	if p.Cause == queue.CauseStop || q.PauseCause != queue.CauseStop && q.PauseCause != queue.CauseUser {
 		q.PauseCause = p.Cause // as in the queue, what a person did outranks what happened afterwards

@@ -10,7 +10,7 @@ import (
 // This file has the rules for a run's course.
 
 const (
-	// MostSilences unanswered questions in a row cut a run, so that no model asks all night.
+	// MostSilences is how many questions in a row may go unanswered before the run is cut, so that no model asks all night.
 	MostSilences = 3
 	// mostRefusals is how often an extension may ask again, at once, for a run that was refused.
 	mostRefusals = 20
@@ -99,7 +99,7 @@ func (t *step) turnEnded(turn Turn) {
 		t.observe(turn.Stop, turn.Error)
 	}
 	if turn.Stop == queue.Aborted || turn.Stop == queue.Failed {
-		// pier paces its own tries. Only the cap ends an extension's.
+		// A failed request counts only in a run that an extension began: pier paces its own retries, but nothing else bounds those.
 		if t.run.origin == unbidden && (turn.Stop == queue.Failed || t.run.cut == uncut) {
 			t.row.requests++
 		}

@@ -155,7 +155,7 @@ func (l *Loop) dispatch(ctx context.Context) {
 // continueRun finishes the run that was cut, if pi's file shows one.
 func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 	l.mu.Lock()
-	// No guard ends a Shared pi, so work that the state has given up may still be under way.
+	// A Shared pi is not ended for overdue background work, so what the state takes for lost may still be under way.
 	file, ending, lostWork := l.file, transcript.Open, l.state.lostBackground() && !p.Busy()
 	if l.state.run.last.Stop == queue.Length {
 		ending = transcript.Incomplete
@@ -188,7 +188,8 @@ func (l *Loop) continueRun(ctx context.Context, p *pi.Process) {
 	}
 }
 
-// hand gives pi work. pi's report of it, which overtakes the answer, waits until that answer has been dealt with.
+// hand gives pi work. pi sends EventHanded before its answer to the call, so sending holds that event
+// back until the answer has been dealt with.
 func (l *Loop) hand(p *pi.Process, give func() error) {
 	l.sending.Lock()
 	err := give()
@@ -198,7 +199,7 @@ func (l *Loop) hand(p *pi.Process, give func() error) {
 	l.sending.Unlock()
 	if err != nil && p.Err() != nil {
 		<-p.Done()
-		l.Exited(p) // the host may have said so before this work was handed over
+		l.Exited(p) // again, as the host may have reported the exit before this work was handed over
 	}
 }
 

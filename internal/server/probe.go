@@ -26,7 +26,7 @@ type probe struct {
 	running  bool
 	ended    time.Time
 	err      error
-	outdated bool   // a login has told more than the probe that runs can
+	outdated bool   // a login or a logout came during the running probe, whose result no longer counts
 	progress string // the latest line, while a probe runs
 }
 

@@ -27,7 +27,7 @@ func (s *Session) newApprover() *approval.Approver {
 			return env
 		},
 		Save:   s.saveApproval,
-		Record: s.recordVerdict,
+		Record: s.beforeVerdict,
 		Check: func() error {
 			if !s.lease.Valid() || s.life.Err() != nil {
 				return errors.New("this pier no longer owns the session")
@@ -66,25 +66,32 @@ func (s *Session) setApproval(state approval.State) {
 	s.update(func() { s.record.Approval, s.record.Mode, s.record.Grants = state, string(mode), state.Grants })
 }
 
-// recordVerdict stores a verdict before pi hears it.
-func (s *Session) recordVerdict(d approval.Decision) error {
+// beforeVerdict does all that must precede pi's hearing a verdict: the checkpoint
+// for a call that may write, and the verdict's place in the store.
+func (s *Session) beforeVerdict(d approval.Decision) error {
 	d.Entry.RowID = s.review.RowID()
-	if d.Allowed() {
-		if s.review.Allowed(); !d.ReadOnly {
-			s.review.Writing()
-		}
-		if d.Unstashes {
-			s.review.Unstashing()
-		}
-	} else {
-		s.review.Denied()
-	}
-	s.changed() // for the run's counts
+	s.reviewCall(d)
 	if err := s.trace(s.life, d); err != nil || !d.Allowed() || s.info().Denied == 0 {
 		return err
 	}
-	// A card that stayed would offer to run the call a second time.
+	// A denial of it that stayed in the inbox would offer to run the call a second time.
 	return s.takeOut(s.life, func(v store.Verdict) bool { return d.Supersedes(v.Denial(s.id)) })
+}
+
+// reviewCall counts a call in its row's record. The first that may write waits here for the row's checkpoint.
+func (s *Session) reviewCall(d approval.Decision) {
+	defer s.changed() // for the run's counts
+	if !d.Allowed() {
+		s.review.Denied()
+		return
+	}
+	s.review.Allowed()
+	if !d.ReadOnly {
+		s.review.Writing()
+	}
+	if d.Unstashes {
+		s.review.Unstashing()
+	}
 }
 
 func (s *Session) trace(ctx context.Context, decisions ...approval.Decision) error {

@@ -47,7 +47,7 @@ func (s *Session) keepGoing(on bool) {
 	})
 }
 
-// endSpentGoing keeps /keep-going from outliving its plan.
+// endSpentGoing turns /keep-going off once the queue is empty and its last task has been judged.
 func (s *Session) endSpentGoing() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -56,7 +56,8 @@ func (s *Session) endSpentGoing() {
 	}
 }
 
-// noteCheck tells a check that has run from one that was rejected for want of a pi.
+// noteCheck records that the present check or commit gets to run. Only then can its failure set the task
+// aside: one that is rejected earlier, as for want of a pi, is not the task's fault.
 func (s *Session) noteCheck() {
 	rowID := s.review.CommandID()
 	s.update(func() {
@@ -92,7 +93,8 @@ func (s *Session) hopeless() (task string, why queue.Pause) {
 	return "", why
 }
 
-// judgeRest follows the end of all work. A session that is closing leaves it to its next owner.
+// judgeRest follows the end of all work, and sets the task at hand aside if it is hopeless.
+// A session that is closing leaves that to its next owner.
 func (s *Session) judgeRest(ctx context.Context) {
 	for task, why := s.hopeless(); task != ""; task, why = s.hopeless() {
 		if s.writable() != nil || ctx.Err() != nil {
@@ -188,7 +190,7 @@ func firstLine(text string) string {
 	return clip.Line(line, taskLine)
 }
 
-// runsOfTask returns them oldest first, with the restore that it continues, if it does.
+// runsOfTask returns a task's runs, oldest first. For a task that continues a restore, that is among them.
 func (s *Session) runsOfTask(ctx context.Context, task string) ([]client.Run, error) {
 	runs, err := s.manager.Store.AllRuns(ctx, s.id)
 	return slices.DeleteFunc(runs, func(r client.Run) bool { return r.Task != task }), storageError(err)
@@ -229,7 +231,7 @@ func (s *Session) planAside(ctx context.Context, task string, why queue.Pause, r
 	return rev, nil
 }
 
-// wholeRow finds a row in the queue or the history. Failing that, its run has the start of it.
+// wholeRow finds a row in the queue or the history. Failing that, it makes do with the start of its text, from its run.
 func (s *Session) wholeRow(ctx context.Context, id string) (queue.Row, error) {
 	if row, ok := s.queue.Row(id); ok {
 		return row, nil
@@ -297,7 +299,7 @@ func (s *Session) operate(ctx context.Context, op queue.Operation, revision *int
 	return s.queue.DoBrief(ctx, queue.Request{Version: queue.Version, RequestID: rand.Text(), ExpectedRevision: revision, Operation: op})
 }
 
-// addAtHead adds a reversal's rows, once. Those that a last owner left wait as all its rows do.
+// addAtHead adds a reversal's rows, once however often it is called. With express they run in spite of a pause.
 func (s *Session) addAtHead(ctx context.Context, rev reversal, express bool) (ids []string, err error) {
 	rows := slices.Clone(rev.Move.Add)
 	for i := range rows {
@@ -309,7 +311,8 @@ func (s *Session) addAtHead(ctx context.Context, rev reversal, express bool) (id
 	return ids, err
 }
 
-// concludeMove does what a set-aside or a restore has to do beyond the folder. The record's part is for the write that ends the reversal.
+// concludeMove does what a set-aside or a restore has to do beyond the folder.
+// note changes the record, and is to be called for the write that ends the reversal.
 func (s *Session) concludeMove(ctx context.Context, rev *reversal, f *checkpoint.Folder) (note func(), err error) {
 	if rev.Aside == nil {
 		return s.concludeRestore(ctx, rev)

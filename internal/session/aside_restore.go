@@ -20,7 +20,7 @@ import (
 
 // This file takes up a task that was set aside.
 
-// restoreLead parts a person's words from pier's in the message that continues a task.
+// restoreLead separates a person's words from pier's in the message that continues a task.
 const restoreLead = "\n\n" + client.OwnPrefix + "You began this task before, and it was set aside. "
 
 // withoutRestoreNote leaves a person's words, which are what names the task.
@@ -177,7 +177,8 @@ func (s *Session) continuation(ctx context.Context, shelved record.Shelved, asid
 	return rows, nil
 }
 
-// concludeRestore queues the rows. They pass a pause, which stays for the older rows, unless a last owner left them.
+// concludeRestore queues the rows that continue the task. They run in spite of a pause, which stays for
+// the older rows. After a kill they wait for a resume instead, as all rows then do.
 func (s *Session) concludeRestore(ctx context.Context, rev *reversal) (note func(), err error) {
 	aside, err := s.manager.storedRun(ctx, s.id, rev.Move.Run)
 	if err != nil {

@@ -104,7 +104,7 @@ func (s *Session) bind(ctx context.Context) (*binding, error) {
 		s.noteDamage(w.File)
 	}
 	b := &binding{worker: w, over: make(chan struct{})}
-	if w.Info().Extended { // so it serves no other session
+	if w.Info().Extended { // such a pi serves no other session, so all that it starts is this one's
 		s.manager.Keeper.Adopt(s.id, w.Mark(), w.PID())
 	}
 	s.loop.Attach(w.Process, w.File)
@@ -138,7 +138,7 @@ func (s *Session) acquire(ctx context.Context, want worker.Want) (*worker.Worker
 	beforeLoading := func() func() { return confine.BeforeLoading(s.manager.DataDir, want.Cwd) }
 	release := beforeLoading()
 	want.Waiting = func(position int) {
-		if release(); position == 0 { // no job is held for as long as the line takes
+		if release(); position == 0 { // jobs are stopped only while pi loads, not during the wait in line
 			release = beforeLoading()
 		} else {
 			wait := &client.Wait{For: client.ForWorker, Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)}
@@ -243,7 +243,7 @@ func (s *Session) letGo() (ended *binding) {
 	case ends: // while it is bound, so that the loop hears the end of a run that an extension has just begun
 		b.worker.Stop()
 		return b
-	case info.Extended: // it stays bound, as they may start a run
+	case info.Extended: // it stays bound, as its extensions may start a run
 		b.worker.Rest()
 	default:
 		s.unbind(b, b.worker.Release)
@@ -299,7 +299,7 @@ func (s *Session) watch(b *binding) {
 	defer func() { <-s.borrowing }()
 	s.unbind(b, func() {
 		b.worker.Discard()
-		if s.archived.Load() { // what hung from pi has only now become a job
+		if s.archived.Load() { // pi's children count as jobs only now that it is gone
 			b.worker.EndJobs()
 		}
 		s.manager.Keeper.Forget(b.worker.Mark())

@@ -49,7 +49,8 @@ func (s *Session) commitRows(ctx context.Context, message string, shell func(con
 }
 
 // withoutRoundTrips leaves out each undo or rewind that was taken back, with what took it back.
-// That brings back the user's work too, which is no more the rows' for it. A task that was set aside is the rows' alone.
+// Taking one back also restores the user's own edits, which must not then count as the rows' changes.
+// A set-aside stays in, as it only ever moves the rows' changes.
 func withoutRoundTrips(runs []client.Run) []client.Run {
 	backAgain := map[string]bool{}
 	for _, run := range runs {
@@ -63,7 +64,8 @@ func withoutRoundTrips(runs []client.Run) []client.Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(run client.Run) bool { return backAgain[run.RowID] })
 }
 
-// taskOf returns the first message since the last commit that has a part in the next. Failing that, any will do that is near.
+// taskOf returns the message to name a commit after: the first since the last commit whose row is among rowIDs.
+// Failing that, it is an earlier one among them, or else the first since the last commit.
 func taskOf(runs []client.Run, rowIDs map[string]bool) string {
 	var first, firstWithPart, earlierWithPart string
 	said := map[string]string{}

@@ -69,7 +69,7 @@ func (m *Manager) Check(ctx context.Context, n client.NewSession) error {
 	return nil
 }
 
-// newRecord checks the choices for a session. If they hold, its environment is kept.
+// newRecord checks the choices for a session. If they are valid, it also puts its environment into m.environs.
 func (m *Manager) newRecord(ctx context.Context, id string, n client.NewSession) (record.Record, error) {
 	if n.Base != "" && !n.Worktree {
 		return record.Record{}, invalid("base", "only a worktree has a base")

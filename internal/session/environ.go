@@ -48,9 +48,12 @@ func (e *environs) of(id string) []string {
 	return nil
 }
 
-func (s *Session) environ() []string {
-	if own := s.manager.environs.of(s.id); own != nil {
+// inForce returns a session's own environment, or else the server's.
+func (e *environs) inForce(id string) []string {
+	if own := e.of(id); own != nil {
 		return own
 	}
-	return s.manager.Environ
+	return e.server
 }
+
+func (s *Session) environ() []string { return s.manager.environs.inForce(s.id) }

@@ -18,7 +18,7 @@ func (m *Manager) Folder(ctx context.Context, id string) (browse.Folder, error) 
 	if err := confine.CheckPin(env); err != nil {
 		return browse.Folder{}, refused("%v", err)
 	}
-	return browse.Folder{Dir: s.Cwd, Secret: confine.Secret(env, m.placeOf(id, s.Cwd).Environ)}, nil
+	return browse.Folder{Dir: s.Cwd, Secret: confine.Secret(env, m.environs.inForce(id))}, nil
 }
 
 func (m *Manager) gateIn(cwd string) gate.Env {

@@ -98,7 +98,7 @@ func (m *Manager) askToFork(ctx context.Context, from record.Record, entryID str
 	may := true
 	err = s.askPi(ctx, func(_ context.Context, p *pi.Process) (err error) {
 		deadlines := s.settings()
-		ctx, cancel := context.WithTimeout(ctx, (deadlines.Unattended.DialogTimeoutMs + deadlines.Deadlines.PatienceMs).Duration()) // they may ask
+		ctx, cancel := context.WithTimeout(ctx, (deadlines.Unattended.DialogTimeoutMs + deadlines.Deadlines.PatienceMs).Duration()) // an extension may ask a person
 		defer cancel()
 		may, err = p.MayFork(ctx, entryID)
 		return err

@@ -116,7 +116,7 @@ func lookupError(err error) error {
 	return storageError(err)
 }
 
-// keep lasts for as long as a session is open.
+// keep is an open session's goroutine in the cache. It returns once it has closed or lost the session.
 func keep(entry *cache.Entry[*Session]) error {
 	s := entry.Value
 	if s.lease.Inherited() { // a request may have come before Adopt

@@ -9,9 +9,9 @@ import (
 	"github.com/pier/pier/internal/store"
 )
 
-// This file keeps pi's file and a shared database's copy of it alike. The copy only grows, and so it prevails.
+// This file keeps pi's file and a shared database's copy of it alike. The copy only grows, so where they differ it prevails.
 
-// seamBytes reach back to a time or an id in any entry.
+// seamBytes is enough of a file's end to include a time or an id, so that no other file ends the same.
 const seamBytes = 512
 
 // mirrored is how much of a file the database has. seam is the end of that, by which the file is known again.

@@ -102,7 +102,8 @@ func conflicting(err error) []string {
 	return nil
 }
 
-// reverse returns nil if nothing would change. Without checkpoints, only the conversation does.
+// reverse stores a reversal and carries it out. It returns its run, or nil if nothing would change.
+// Without checkpoints in from, only the conversation changes.
 // The caller sees to it that no row starts meanwhile, and that none of the session's has a span open.
 func (s *Session) reverse(ctx context.Context, rev reversal, from *client.Checkpoints, to target) (*client.Run, error) {
 	rev.Outcome, rev.StartedAt = review.Running, time.Now()
@@ -289,7 +290,8 @@ func (s *Session) failReversal(rev reversal, cause error) error {
 	return s.flush(s.life)
 }
 
-// conclude changes the conversation and the records. Each step can be repeated. A failure is one that no repeat would mend.
+// conclude changes the conversation and the records. Each step can be repeated. After err, as when storage
+// fails, it is to be tried again. After failure no repeat would help, and the reversal is to be given up.
 func (s *Session) conclude(ctx context.Context, rev *reversal, f *checkpoint.Folder) (failure, err error) {
 	noteMove := func() {}
 	if rev.Move != nil {
@@ -379,7 +381,7 @@ func (s *Session) markUndone(ctx context.Context, latest client.Run) (changed []
 			}
 		}
 		if run.UndoneBy != by[run.RowID] || len(undoes) != len(run.Undoes) {
-			if run, err = s.manager.storedRun(ctx, s.id, run.RowID); err != nil { // an older one has its diffs in it
+			if run, err = s.manager.storedRun(ctx, s.id, run.RowID); err != nil { // AllRuns leaves out the diffs that an earlier pier stored, which must be written back
 				return nil, err
 			}
 			run.UndoneBy, run.Undoes = by[run.RowID], undoes

@@ -17,11 +17,7 @@ import (
 const remarkNoDiffs = "The diffs cannot be shown: "
 
 func (m *Manager) placeOf(id, cwd string) checkpoint.Place {
-	environ := m.environs.of(id)
-	if environ == nil {
-		environ = m.Environ
-	}
-	return checkpoint.Place{Cwd: cwd, DataDir: m.DataDir, Environ: environ}
+	return checkpoint.Place{Cwd: cwd, DataDir: m.DataDir, Environ: m.environs.inForce(id)}
 }
 
 func (s *Session) place() checkpoint.Place { return s.manager.placeOf(s.id, s.cwd()) }

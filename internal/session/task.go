@@ -63,11 +63,11 @@ func (m *Manager) TaskDiff(ctx context.Context, id, task string) (diff client.Ta
 
 func lacksTrees(r client.Run) bool { return r.Checkpoints == nil || review.Unconcluded(r) }
 
-// netFiles has what some writers changed together, by their folder and their trees. So it cannot go stale.
+// netFiles has the files that a task's runs changed together. Its key is their folder and trees, so it cannot go stale.
 type netFiles map[string][]client.FileChange
 
 // countNet gives a task whose runs changed one file twice the files of its diff, in place of their sums.
-// Where git cannot say, the sums stay. A page reads a report again at every row, so the latest's answers are kept.
+// Where git cannot say, the sums stay. A page reads a report again at every row, so the answers for the latest report are kept.
 func (m *Manager) countNet(ctx context.Context, in report.Input, tasks []client.TaskReport) {
 	known, found, byTask := *cmp.Or(m.netFiles.Load(), &netFiles{}), netFiles{}, report.Writers(in)
 	for i, task := range tasks {

@@ -45,10 +45,10 @@ type treeState struct {
 func treeName(id string) string { return id[:8] }
 
 func (m *Manager) treeOf(id string, w client.Worktree) *worktree.Tree {
-	place := m.placeOf(id, w.Path)
+	variables := m.environs.inForce(id)
 	return &worktree.Tree{
-		Worktree: w, DataDir: m.DataDir, Environ: place.Environ,
-		Vouch: func(folder string) func() { return confine.Vouch(folder, environ.Get(place.Environ, "HOME")) },
+		Worktree: w, DataDir: m.DataDir, Environ: variables,
+		Vouch: func(folder string) func() { return confine.Vouch(folder, environ.Get(variables, "HOME")) },
 	}
 }
 
@@ -161,7 +161,11 @@ func (p *progress) Write(output []byte) (int, error) {
 }
 
 func (p *progress) show(line string) {
-	wait := &client.Wait{For: client.ForRow, Reason: "Setting up the worktree" + cmp.Or(strings.TrimSuffix(": "+line, ": "), ".")}
+	ending := "."
+	if line != "" {
+		ending = ": " + line
+	}
+	wait := &client.Wait{For: client.ForRow, Reason: "Setting up the worktree" + ending}
 	p.session.update(func() {
 		if !p.over {
 			p.session.inLine = wait
@@ -267,7 +271,7 @@ func (s *Session) clearTree() {
 // trusts reports whether pi may load the folder's resources: a worktree has the trust of its project. The caller holds mu.
 func (s *Session) trusts() bool {
 	w := s.record.Worktree
-	return s.record.Trusted || w != nil && transcript.Trusts(s.manager.placeOf(s.id, w.Path).Environ, w.Project)
+	return s.record.Trusted || w != nil && transcript.Trusts(s.environ(), w.Project)
 }
 
 // treeDiff returns all that a worktree has beyond its base.

@@ -78,7 +78,7 @@ func (q *ownedQueue) handle(e pi.Event) {
 			q.serve(e.Hook)
 		}()
 	}
-	// Each prompt has a cap of its own. Nobody has seen a pause, so none is lifted.
+	// Each prompt of the command line has a cap on requests of its own. It lifts no pause, as no person has seen that.
 	if e.Type == pi.EventPrompted && !q.loop.Queue().Brief().Paused {
 		q.loop.Prompted()
 	}

@@ -89,7 +89,7 @@ func (s *stream) announce(d *client.Dialog, _ string) {
 func (s *stream) introducePlan(review string) {
 	select {
 	case <-s.planShown:
-	case <-time.After(time.Second): // the call's arguments have shown it too
+	case <-time.After(time.Second): // the client has also had the plan as the call's arguments
 	}
 	if review != "" {
 		s.request(rand.Text(), "notify", map[string]any{"message": review, "notifyType": "info"})
@@ -144,7 +144,7 @@ func (h *host) overhear(line []byte) {
 	}
 }
 
-// noteResponse is overhear's other half.
+// noteResponse counts a prompt or an abort that overhear noted as answered.
 func (h *host) noteResponse(s *session, response []byte) {
 	switch gjson.GetBytes(response, "command").Str {
 	case "prompt":

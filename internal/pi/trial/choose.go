@@ -75,14 +75,14 @@ func (c *Choice) judge(ctx context.Context) (objection string, err error) {
 		return objection, nil
 	}
 	defer memory.lock(ctx, c.users, c.options.Patience)()
-	if recall() { // another pier has held the trial meanwhile
+	if recall() { // another pier has run the trial meanwhile
 		return objection, nil
 	}
 	return c.try(ctx)
 }
 
 // try starts the user's pi, which is the only way to learn a wrapper's version,
-// and holds the trial unless that version has a verdict.
+// and runs the trial unless that version has a verdict.
 func (c *Choice) try(ctx context.Context) (objection string, err error) {
 	memory := c.memory()
 	t, err := open(c.users, c.options)

@@ -112,7 +112,7 @@ func (m memory) recordWrapper(r install.Runtime, behind self) identity {
 
 func (m memory) forgetWrapper(r install.Runtime) { _ = os.Remove(m.file("wrapper", r.Pi)) }
 
-// lock spares piers that start together a trial each. Trials share nothing, so
+// lock has only one of the piers that start together run the trial. Trials share nothing, so
 // one that cannot have the lock in time goes on without it.
 func (m memory) lock(ctx context.Context, r install.Runtime, patience time.Duration) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, patience)

@@ -65,7 +65,7 @@ func (p *Pool) Probe(ctx context.Context, cwd string) error {
 			}
 		}
 		if trial == nil && p.preparing == nil && p.mayStart() {
-			p.prepare(nil) // though there is no room for it, so it will not stay
+			p.prepare(nil) // Warm found no room, so this one is ended again once it has answered
 		}
 		if trial = cmp.Or(trial, p.preparing); trial != nil {
 			outcome = trial.err

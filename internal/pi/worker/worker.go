@@ -64,7 +64,7 @@ func (w *Worker) Release() {
 			w.discard()
 			return
 		}
-		w.proc.file, w.proc.seen = info.SessionFile, fingerprint(info.SessionFile) // /new changes it
+		w.proc.file, w.proc.seen = info.SessionFile, fingerprint(info.SessionFile) // after /new, the file is another
 		if w.doubted.Load() {
 			w.proc.seen = 0
 		}

@@ -70,7 +70,7 @@ func readTries(args string) (line string, tries int, err error) {
 	return line, tries, nil
 }
 
-// isFlag counts the dashes that editors make of two hyphens.
+// isFlag also recognises the long dashes that editors make of two hyphens.
 func isFlag(word string) bool { return strings.IndexAny(word, "-–—") == 0 }
 
 func cutWord(text string) (word, rest string) {

@@ -39,7 +39,8 @@ func ask[T any](ctx context.Context, p *pi.Process, command string) (answer T, e
 	if err != nil {
 		return answer, err
 	}
-	return answer, json.Unmarshal(data, &answer)
+	err = json.Unmarshal(data, &answer)
+	return answer, err
 }
 
 // Models lists the models that pi has credentials for.

@@ -12,6 +12,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/pi"
 	"github.com/pier/pier/internal/sandbox"
+	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/queue"
 )
 
@@ -107,7 +108,7 @@ func TestVerify(t *testing.T) {
 	} {
 		runner := Runner{Host: slowHost{}, Cwd: t.TempDir(), Environ: os.Environ(), Verify: verify}
 		output, err := runner.Run(t.Context(), queue.Command{Name: "verify", Scope: "pier", Args: line})
-		if !strings.HasSuffix(output, want.output) || len(output) > outputKept || (err == nil) != (want.failure == "") || err != nil && err.Error() != want.failure {
+		if !strings.HasSuffix(output, want.output) || len(output) > clip.TailSize || (err == nil) != (want.failure == "") || err != nil && err.Error() != want.failure {
 			t.Errorf("%s: %.80q, %v", line, output, err)
 		}
 	}

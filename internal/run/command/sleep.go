@@ -62,7 +62,7 @@ func wakeTime(now time.Time, args string, limit time.Duration) (time.Time, error
 
 var clockWords = strings.NewReplacer("midnight", "0:00", "noon", "12:00", "a.m.", "am", "p.m.", "pm", ".", ":")
 
-// readClock takes no bare hour, which may be either half of the day.
+// readClock refuses a bare hour such as "2", which may be in either half of the day.
 func readClock(clock string) (sinceMidnight time.Duration, ok bool) {
 	if clock = clockWords.Replace(clock); clock == "24:00" {
 		return 0, true
@@ -80,7 +80,7 @@ func onTheClock(t time.Time) time.Duration {
 	return time.Duration(h)*time.Hour + time.Duration(m)*time.Minute + time.Duration(s)*time.Second + time.Duration(t.Nanosecond())
 }
 
-// nextTime returns when the clock next shows a time, or jumps over it for the summer.
+// nextTime returns when the clock next shows a time, or skips it for daylight saving.
 func nextTime(from time.Time, clock time.Duration) time.Time {
 	for {
 		at := from.Add((clock - onTheClock(from) + day) % day)

@@ -37,8 +37,8 @@ func (r Runner) verify(ctx context.Context, c queue.Command) (string, error) {
 	return output, failure
 }
 
-// check runs a line, which is confined or not as the words of judged would be.
-// ran says that an error is the line's own, as is reaching its deadline.
+// check runs a line. Whether it is confined depends on the words of judged. ran says
+// that it got to run: an error is then its exit status or its deadline, not a failure to start.
 func (r Runner) check(ctx context.Context, judged, line string) (printed string, ran bool, err error) {
 	shell, err := r.Host.Shell(ctx)
 	if err != nil {
@@ -74,8 +74,6 @@ func withPath(pairs []string, dir string) []string {
 
 // lastBytes is the end of a command's output, fit to be stored.
 type lastBytes struct{ clip.Tail }
-
-const outputKept = clip.TailSize
 
 func (b *lastBytes) String() string {
 	// NUL is valid UTF-8, but no database column of text takes it.

@@ -27,9 +27,9 @@ type Going struct {
 // Shelved is what it takes to restore a task.
 type Shelved struct {
 	Task string `json:"task"`
-	// Run took its changes out.
+	// Run is the id of the run that took its changes out.
 	Run string `json:"run,omitempty"`
-	// Said names the rows with a person's words, and Checks are the texts of its checks and commit.
+	// Said has the ids of the task's rows that a person wrote, and Checks the texts of its checks and commit.
 	Said   []string `json:"said,omitempty"`
 	Checks []string `json:"checks,omitempty"`
 
@@ -45,7 +45,7 @@ type Move struct {
 	// Drop leaves the queue, and Add goes to its head.
 	Drop []string           `json:"drop,omitempty"`
 	Add  []queue.Submission `json:"add,omitempty"`
-	// Parks means that it is one too many in a row.
+	// Parks means that this set-aside reaches run.MostAside, so the queue parks after it.
 	Parks bool `json:"parks,omitempty"`
 }
 
@@ -114,7 +114,8 @@ func Shelve(task string, rows []queue.Row) Shelved {
 	return s
 }
 
-// Shelved finds a task by its row or by the run that set it aside. If it was restored and set aside again, that counts.
+// Shelved finds a task by its row or by the run that set it aside. If it was restored and set aside
+// again, it returns the later entry.
 func (m Memory) Shelved(id string) (found Shelved, ok bool) {
 	for _, s := range m.Shelf {
 		if s.Task == id || s.Run == id || len(found.RowIDs) > 0 && s.Task == found.RowIDs[0] {
