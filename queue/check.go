@@ -27,7 +27,8 @@ func (q *core) concludeCheck(ack Ack, failure *CheckError) {
 	if failure.Repair != "" && q.insert(q.index(it)+1, it.expressIn, Submission{Lane: it.Lane, Text: failure.Repair}, Submission{Lane: FollowUp, Text: failure.Again}) == nil {
 		ack.Outcome = Completed
 	}
-	if q.acknowledge(ack); ack.Outcome == Rejected {
+	q.acknowledge(ack)
+	if ack.Outcome == Rejected {
 		q.advise(AdviceRepair)
 	}
 }

@@ -41,7 +41,8 @@ func (c *Controller) Subscribe(listener func(Event)) (cancel func()) {
 
 	wanted, cancel := context.WithCancel(context.Background())
 	emit := func(e Event) {
-		if e.Version = Version; wanted.Err() == nil {
+		e.Version = Version
+		if wanted.Err() == nil {
 			shielded(func() { listener(e) })
 		}
 	}

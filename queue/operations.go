@@ -214,7 +214,8 @@ func (q *core) drain() (rowID string, err error) {
 	for i, messages := range stretches {
 		var parts []string
 		for _, it := range messages {
-			if growth -= len(it.Text); it.Text != "" {
+			growth -= len(it.Text)
+			if it.Text != "" {
 				parts = append(parts, it.Text)
 			}
 		}

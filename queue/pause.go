@@ -70,7 +70,8 @@ func (q *core) advise(advice string) {
 // park pauses the queue. What a person did outranks what happened afterwards.
 func (q *core) park(p Pause) {
 	q.epoch++
-	switch p.Cause = cmp.Or(p.Cause, CauseUser); {
+	p.Cause = cmp.Or(p.Cause, CauseUser)
+	switch {
 	case p.Cause == CauseError && q.held():
 		q.set(&q.errorHold, p)
 	case p.onlyHalts() && q.parkedCheck(AdviceRepair) != nil:
@@ -84,7 +85,8 @@ func (q *core) park(p Pause) {
 
 // carry takes over the pauses of an earlier owner, which is no change.
 func (p *pauses) carry(b Brief) {
-	if p.epoch = max(p.epoch, b.Epoch); !b.Paused {
+	p.epoch = max(p.epoch, b.Epoch)
+	if !b.Paused {
 		return
 	}
 	shared := cmp.Or(b.Pause, new(stated(b.PauseCause, b.PauseReason)))

@@ -98,7 +98,8 @@ func (c *Controller) operate(r Request, editLimit time.Duration) (rowID string, 
 	if op.Type == OpGracefulPause && c.ports.GracefulPause == nil {
 		return "", refuse(Conflict, "this host cannot pause a run at a tool boundary; use pause")
 	}
-	switch rowID, err = c.core.apply(op); {
+	rowID, err = c.core.apply(op)
+	switch {
 	case err != nil:
 	case op.Type == OpCancelGate:
 		c.interrupt()

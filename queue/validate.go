@@ -152,7 +152,8 @@ func (op Operation) validateEdit() error {
 		if err := c.validate(); err != nil {
 			return err
 		}
-		if ids = append(ids, c.ID); c.Moved {
+		ids = append(ids, c.ID)
+		if c.Moved {
 			moved = append(moved, c.ID)
 		}
 	}

@@ -96,7 +96,8 @@ func classify(err error) *problem.Problem {
 	}
 	if e, ok := errors.AsType[*session.RefusedError](err); ok {
 		p := as(verdict{http.StatusConflict, client.CodeConflict})
-		if p.Body.Fields = e.Files; e.InTheWay {
+		p.Body.Fields = e.Files
+		if e.InTheWay {
 			p.Body.Code = client.CodeFilesInTheWay
 		} else if len(e.Files) > 0 {
 			p.Body.Code = client.CodeFilesConflict

@@ -36,7 +36,8 @@ func (l *list) join() (_ *feed.Feed, leave func()) {
 	return l.feed, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.readers--; l.readers == 0 {
+		l.readers--
+		if l.readers == 0 {
 			l.stop()
 			l.feed = nil
 		}

@@ -145,7 +145,8 @@ func (r route) operation() huma.Operation {
 			Name: "node", In: "query", Description: "In a cluster, the node that is meant, if not the one that answers.", Schema: &huma.Schema{Type: huma.TypeString},
 		})
 	}
-	if op.DefaultStatus = http.StatusOK; r.is(creates) {
+	op.DefaultStatus = http.StatusOK
+	if r.is(creates) {
 		op.DefaultStatus = http.StatusCreated
 	}
 	if r.is(anonymous) {

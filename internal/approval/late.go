@@ -101,7 +101,8 @@ func (a *Approver) Retry(ctx context.Context, denied client.Denial, was string, 
 	}
 	d := newDecision(call, j)
 	d.settle(gate.Allow, sourceHost, "allowed once, on retry, by the human at the host")
-	if a.recheck(&d); d.Allowed() { // a denial under RetryID would pass for a command that has started
+	a.recheck(&d)
+	if d.Allowed() { // a denial under RetryID would pass for a command that has started
 		d.Entry.ID = RetryID(denied.ID)
 		a.conclude(&d)
 	}

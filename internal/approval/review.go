@@ -63,7 +63,8 @@ func (r Review) lastReply(events []byte) (reply gjson.Result) {
 		if event.Get("type").Str != "message_end" || event.Get("message.role").Str != "assistant" {
 			continue
 		}
-		if reply = event.Get("message"); r.Spent != nil {
+		reply = event.Get("message")
+		if r.Spent != nil {
 			r.Spent(reply.Get("usage"))
 		}
 	}

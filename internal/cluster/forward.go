@@ -64,7 +64,8 @@ func (n *Node) send(r *http.Request, body []byte, to *peer) (*http.Response, err
 	n.sign(out, body, to.ID, time.Now())
 	reply, err := n.transport.RoundTrip(out)
 	if err != nil {
-		if done(); !connected.Load() {
+		done()
+		if !connected.Load() {
 			return nil, errUnsent
 		}
 		return nil, err

@@ -47,7 +47,8 @@ func (n *Node) Route(w http.ResponseWriter, r *http.Request, body []byte, target
 			return nil
 		}
 		filter := &misdirection{ResponseWriter: w}
-		if serveHere(filter); filter.seen {
+		serveHere(filter)
+		if filter.seen {
 			return errMoved
 		}
 		return nil

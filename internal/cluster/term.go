@@ -84,7 +84,8 @@ func (n *Node) keepTerm(ctx context.Context) {
 		case err == nil && failure != nil:
 			n.Log.Info("this node has a lease again")
 		}
-		if failure, wait = err, n.Lease()/5; err != nil {
+		failure, wait = err, n.Lease()/5
+		if err != nil {
 			wait = min(wait, retryDelay)
 		}
 	}

@@ -155,7 +155,8 @@ func (l *Loop) catchUpWithFile(ctx context.Context, p *pi.Process, kept bool) {
 	if l.View().UsesPi {
 		return
 	}
-	if l.heed(l.driver.Collect()); !kept || l.shared {
+	l.heed(l.driver.Collect())
+	if !kept || l.shared {
 		return
 	}
 	asking, cancel := context.WithTimeout(ctx, min(l.settings.Get().Deadlines.PatienceMs, l.settings.Get().Deadlines.StallMs).Duration())

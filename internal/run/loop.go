@@ -281,14 +281,16 @@ func (l *Loop) watchDeadlines() {
 		l.announce(Event{Kind: Tick}, fx)
 
 		now := wallclock.Now()
-		switch timer.Stop(); {
+		timer.Stop()
+		switch {
 		case !next.IsZero():
 			timer.Reset(min(next.Sub(now), wallclock.Glance))
 		case works: // it waits for an answer, after which its deadlines count again
 			timer.Reset(wallclock.Glance)
 		}
 		if now.Sub(glanced) >= wallclock.Glance/2 {
-			if glanced = now; works { // subagents spend without an event
+			glanced = now
+			if works { // subagents spend without an event
 				l.heed(l.driver.Collect())
 			}
 		}

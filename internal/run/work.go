@@ -226,7 +226,8 @@ func (l *Loop) send(ctx context.Context, batch queue.Batch) (acks []queue.Ack, _
 	case batch.Boundary != queue.Idle:
 		head := headOf(batch.Rows[0]) // which may have changed since it was offered
 		head.NeedsIdlePi = isCommand
-		if deliver = held.Deliver; l.step(Event{Kind: Offered, Head: head}).Refuse {
+		deliver = held.Deliver
+		if l.step(Event{Kind: Offered, Head: head}).Refuse {
 			return returned, nil
 		}
 	case isCommand:

@@ -58,7 +58,8 @@ func (p *probe) state() (setup string, noModel, probing bool) {
 func (p *probe) learn(hasModel bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.outdated, p.ended, p.err = p.running, time.Now(), nil; !hasModel {
+	p.outdated, p.ended, p.err = p.running, time.Now(), nil
+	if !hasModel {
 		p.err = worker.ErrNoModel
 	}
 }

@@ -40,7 +40,8 @@ func (s *Session) keepGoing(on bool) {
 		case !on:
 			*g = record.Going{}
 		case !g.On:
-			if *g = (record.Going{On: true, Unwatched: !v.Queue.Paused}); v.Unfinished || v.Queue.PauseCause == queue.CauseRejected {
+			*g = (record.Going{On: true, Unwatched: !v.Queue.Paused})
+			if v.Unfinished || v.Queue.PauseCause == queue.CauseRejected {
 				g.Task = s.record.Task
 			}
 		}
@@ -114,7 +115,8 @@ func (s *Session) judgeRest(ctx context.Context) {
 	paused := s.queue.Brief().Paused
 	s.update(func() {
 		if g := &s.record.Going; s.record.Reversal == nil && s.life.Err() == nil {
-			if g.Unwatched = false; paused {
+			g.Unwatched = false
+			if paused {
 				g.InARow = 0
 			}
 		}

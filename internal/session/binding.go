@@ -131,14 +131,16 @@ func (s *Session) acquire(ctx context.Context, want worker.Want) (*worker.Worker
 	}
 	gone := want.File != "" && !transcript.Usable(want.File)
 	if gone {
-		if want.File = ""; s.loop.View().Read.At != "" { // else it never had a message
+		want.File = ""
+		if s.loop.View().Read.At != "" { // else it never had a message
 			s.stream.Warn("pi's file for this session is gone, so a new conversation begins.")
 		}
 	}
 	beforeLoading := func() func() { return confine.BeforeLoading(s.manager.DataDir, want.Cwd) }
 	release := beforeLoading()
 	want.Waiting = func(position int) {
-		if release(); position == 0 { // jobs are stopped only while pi loads, not during the wait in line
+		release()
+		if position == 0 { // jobs are stopped only while pi loads, not during the wait in line
 			release = beforeLoading()
 		} else {
 			wait := &client.Wait{For: client.ForWorker, Reason: fmt.Sprintf("Every worker is busy. This session is number %d in line.", position)}
@@ -148,7 +150,8 @@ func (s *Session) acquire(ctx context.Context, want worker.Want) (*worker.Worker
 	w, err := s.manager.Pool.Acquire(ctx, want)
 	release()
 	s.update(func() {
-		if s.inLine = nil; err == nil {
+		s.inLine = nil
+		if err == nil {
 			s.record.AddFile(w.File, gone)
 		}
 	})
@@ -235,7 +238,8 @@ func (s *Session) letGo() (ended *binding) {
 	}
 	info := b.worker.Info()
 	ends := v.Stale || info.Extended && (!info.HasModel || s.record.Archived)
-	if b.discarded = ends; !ends && !info.Extended {
+	b.discarded = ends
+	if !ends && !info.Extended {
 		s.bound = nil // from here on, discard leaves it to the pool
 	}
 	s.mu.Unlock()
@@ -273,7 +277,8 @@ func (s *Session) discard(jobsToo bool) {
 	if b == nil {
 		return
 	}
-	if b.worker.Stop(); jobsToo {
+	b.worker.Stop()
+	if jobsToo {
 		b.worker.EndJobs()
 	}
 	<-b.over

@@ -117,7 +117,8 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 		w.SessionID, w.Fence = s.id, s.lease.Fence()
 		err = s.manager.Store.Commit(ctx, w)
 	}
-	if j.doubtful = err != nil && w.Session != nil; err == nil {
+	j.doubtful = err != nil && w.Session != nil
+	if err == nil {
 		j.stored, j.mirrored = now, mirrored
 		if len(w.Runs) > 0 {
 			j.runsStamp.Add(1)

@@ -53,7 +53,8 @@ func (s *Session) heldBack() (release func()) {
 		pending := s.pendingReversal() != nil
 		s.occupied.Store(pending)
 		s.edits.Unlock()
-		if s.loop.Wake(); pending {
+		s.loop.Wake()
+		if pending {
 			time.AfterFunc(reversalRetry, s.retryReversal)
 		}
 	}
@@ -135,7 +136,8 @@ func (s *Session) reverse(ctx context.Context, rev reversal, from *client.Checkp
 	s.update(func() {
 		s.record.Reversals++
 		rev.RowID = fmt.Sprint(reversalPrefix, s.record.Reversals)
-		if rev.RunID = rev.RowID; rev.Conversation != nil {
+		rev.RunID = rev.RowID
+		if rev.Conversation != nil {
 			if rev.Conversations = s.record.Files; len(rev.Conversations) == 0 {
 				rev.Conversations = []string{""}
 			}
@@ -224,7 +226,8 @@ func (s *Session) finishReversal() (err error) {
 		}
 		defer hold.Release()
 	}
-	if _, err = s.carryOut(rev, f, f.Finish); s.pendingReversal() != nil {
+	_, err = s.carryOut(rev, f, f.Finish)
+	if s.pendingReversal() != nil {
 		return err
 	}
 	return nil

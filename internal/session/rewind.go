@@ -44,7 +44,8 @@ func (s *Session) Rewind(ctx context.Context, rowID string) (done client.Undone,
 		} else if len(kept) == 0 && (run.Untracked != "" || len(run.Files) > 0) {
 			return done, refused("pier has no checkpoint from before %s: %s", run.RowID, cmp.Or(run.Untracked, "it ran before pier took any"))
 		}
-		if rev.Undoes = append(rev.Undoes, run.RowID); !rewound(run) {
+		rev.Undoes = append(rev.Undoes, run.RowID)
+		if !rewound(run) {
 			if offered, err := s.mayRunAgain(ctx, run); err != nil {
 				return done, err
 			} else if offered {

@@ -135,7 +135,8 @@ func (s *Session) patchModel(ctx context.Context, patch client.SessionPatch) err
 	// The present choice may be why no pi can be tuned, so it must not stand in the way.
 	var before client.Session
 	s.update(func() {
-		if before = s.record.Session; model != "" && s.bound == nil {
+		before = s.record.Session
+		if model != "" && s.bound == nil {
 			s.record.Model, s.record.Thinking = "", ""
 		}
 	})

@@ -84,7 +84,8 @@ func (m *Manager) countNet(ctx context.Context, in report.Input, tasks []client.
 				continue
 			}
 			diff, err := review.Together(ctx, f, writers, false)
-			if files = diff.Files; err != nil {
+			files = diff.Files
+			if err != nil {
 				continue
 			}
 		}

@@ -59,7 +59,8 @@ func (s *Session) Undo(ctx context.Context, requestID, rowID string, how client.
 	if how.Path != "" {
 		rev.Text, rev.Undoes, paths = "Undo "+how.Path+" in "+rowID, nil, []string{how.Path}
 	}
-	if rev.Note = undoNote(run, slices.Compact(slices.Sorted(slices.Values(paths)))); how.Path == "" && isRewind(run) {
+	rev.Note = undoNote(run, slices.Compact(slices.Sorted(slices.Values(paths))))
+	if how.Path == "" && isRewind(run) {
 		if err := s.returnFrom(ctx, run, &rev); err != nil {
 			return done, err
 		}

@@ -40,7 +40,8 @@ func (s *Session) describe() record.Record { return s.recordOf(s.loop.View()) }
 func (s *Session) recordOf(v run.View) record.Record {
 	r := s.record
 	r.Derive(v, s.inLine)
-	if r.Warnings = slices.Clip(r.TreeNotes); s.damage != "" {
+	r.Warnings = slices.Clip(r.TreeNotes)
+	if s.damage != "" {
 		r.Warnings = append(r.Warnings, s.damage)
 	}
 	if s.manager.environs.lost(r) && (r.Busy || r.Queued > 0 || r.Unfinished || s.tools != nil) {

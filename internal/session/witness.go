@@ -59,7 +59,8 @@ func (w witness) RowBegan(row queue.Row) {
 // RowResumed charges a run to the row that led to it. One that an extension starts before any row has a record of its own.
 func (w witness) RowResumed(rowID string) {
 	resumed := client.Run{RowID: cmp.Or(rowID, extensionsRun), Text: "(started by an extension)"}
-	if w.review.Wait(); w.flush(w.life) != nil {
+	w.review.Wait()
+	if w.flush(w.life) != nil {
 		return
 	}
 	if stored, err := w.manager.Store.Run(w.life, w.id, resumed.RowID); err == nil {

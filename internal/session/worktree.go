@@ -139,7 +139,8 @@ func (s *Session) setUp(ctx context.Context, c sandbox.Command) (int, error) {
 	status, err := s.approver.Confined(ctx, c)
 	s.tree.setupWaits.Store(false)
 	s.update(func() {
-		if s.inLine, shown.over = nil, true; status == 0 && err == nil {
+		s.inLine, shown.over = nil, true
+		if status == 0 && err == nil {
 			s.record.Setup = ""
 		}
 	})
@@ -262,7 +263,8 @@ func (s *Session) clearTree() {
 		kept = t.Remove(ctx)
 	}
 	s.update(func() {
-		if s.record.Worktree, s.record.TreeNotes = new(t.Worktree), nil; kept != nil {
+		s.record.Worktree, s.record.TreeNotes = new(t.Worktree), nil
+		if kept != nil {
 			s.record.TreeNotes = []string{fmt.Sprintf("The worktree %s and its branch %s are kept: %v.", t.Path, t.Branch, kept)}
 		}
 	})

@@ -186,7 +186,8 @@ func (h *host) listen(e pi.Event) {
 		}
 	default:
 		h.stream.pass(e)
-		if s.queue.handle(e); e.Type == "response" {
+		s.queue.handle(e)
+		if e.Type == "response" {
 			h.noteResponse(s, e.Raw)
 		}
 	}

@@ -100,13 +100,15 @@ func (s *queueFile) save(ctx context.Context) error {
 
 func (s *queueFile) commit(ctx context.Context, w store.Write) error {
 	state, _ := json.Marshal(s.state().Memory) // plain data
-	if w.SessionID = s.id; !bytes.Equal(state, s.kept) {
+	w.SessionID = s.id
+	if !bytes.Equal(state, s.kept) {
 		w.Session = &store.Session{Session: client.Session{SessionID: s.id}, State: state}
 	} else if w.Queue == nil {
 		return nil
 	}
 	err := s.store.Commit(ctx, w)
-	if s.kept = state; err != nil {
+	s.kept = state
+	if err != nil {
 		s.kept = nil
 	}
 	return err

@@ -84,7 +84,8 @@ type reply struct {
 // Post puts a dialog on the board without blocking, and the caller then calls
 // Wait. A limit of zero waits for ever, which only a terminal may do.
 func (b *Board) Post(d client.Dialog, limit time.Duration) *Question {
-	if d.SessionID = b.sessionID; d.ID == "" {
+	d.SessionID = b.sessionID
+	if d.ID == "" {
 		d.ID = rand.Text()
 	}
 	if limit > 0 {

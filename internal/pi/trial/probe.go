@@ -103,7 +103,8 @@ func (p *probe) next() *pi.Hook {
 // at answers the run's next hook of a kind. It releases those before it, which blocks a call.
 func (p *probe) at(kind pi.HookKind, answer func(*pi.Hook)) {
 	h := p.until(kind)
-	if p.want(h != nil, "pi did not wait at %s", kind); p.err == nil {
+	p.want(h != nil, "pi did not wait at %s", kind)
+	if p.err == nil {
 		answer(h)
 	}
 }

@@ -162,7 +162,8 @@ func (p *Pool) awaitTurn(ctx context.Context, want *Want) error {
 		if position != told && want.Waiting != nil {
 			want.Waiting(position)
 		}
-		if told = position; position == 0 {
+		told = position
+		if position == 0 {
 			return nil
 		}
 	}

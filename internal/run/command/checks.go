@@ -38,7 +38,8 @@ func CheckOf(text string) (line string, tries int, isCheck bool) {
 }
 
 func readCheck(c queue.Command) (line string, tries int, err error) {
-	if line = c.Args; c.Name == "until" {
+	line = c.Args
+	if c.Name == "until" {
 		if line, tries, err = readTries(line); err != nil {
 			return "", 0, err
 		}
@@ -53,7 +54,8 @@ func readTries(args string) (line string, tries int, err error) {
 	flag, rest := cutWord(args)
 	line, tries = args, DefaultTries
 	if name, count, joined := strings.Cut(flag, "="); name == "--tries" {
-		if line = rest; !joined {
+		line = rest
+		if !joined {
 			count, line = cutWord(rest)
 		}
 		if tries, err = strconv.Atoi(count); err != nil || tries < 0 || tries > MostTries {
@@ -61,7 +63,8 @@ func readTries(args string) (line string, tries int, err error) {
 		}
 	}
 	// No command begins with a dash, and the agent could not repair the shell's complaint.
-	switch flag, rest = cutWord(line); {
+	flag, rest = cutWord(line)
+	switch {
 	case flag == "--":
 		line = rest
 	case isFlag(flag):

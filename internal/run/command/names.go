@@ -23,7 +23,8 @@ func Prepare(ctx context.Context, p *pi.Process, batch []queue.Row) (rows []queu
 		if row.Text, err = unscope(ctx, p, row.Text); err == nil {
 			row, err = picture.FitRow(ctx, row)
 		}
-		if rows = append(rows, row); err != nil || isCommand {
+		rows = append(rows, row)
+		if err != nil || isCommand {
 			break
 		}
 	}

@@ -51,7 +51,8 @@ func (d *Driver) Follow(file string, from transcript.Bookmark) {
 	d.Close()
 	d.reading.Lock()
 	defer d.reading.Unlock()
-	if d.tail = nil; file != "" {
+	d.tail = nil
+	if file != "" {
 		d.tail = transcript.Follow(file, from)
 	}
 }
@@ -160,10 +161,12 @@ func (d *Driver) retire(stamps ...string) {
 	d.mu.Lock()
 	for _, stamp := range stamps {
 		handed, ok := d.expected[stamp]
-		if delete(d.expected, stamp); !ok {
+		delete(d.expected, stamp)
+		if !ok {
 			continue
 		}
-		if acks = append(acks, handed.ack(queue.Accepted, "")); !handed.announced {
+		acks = append(acks, handed.ack(queue.Accepted, ""))
+		if !handed.announced {
 			d.overtaken[stamp] = handed.row
 		}
 	}

@@ -19,7 +19,8 @@ func (m *Memory) Enter(row queue.Row, inRun bool) (task string) {
 		if m.Task != "" { // a task that is set aside leaves none
 			m.Going.InARow = 0
 		}
-		if m.Task = row.ID; m.Going.On {
+		m.Task = row.ID
+		if m.Going.On {
 			m.Going.Task = row.ID
 		}
 	}
