@@ -30,7 +30,7 @@ func TestANewerPiIsTriedOnceAndApartFromTheUser(t *testing.T) {
 	m.Extension(t, "users", `process.exit(3)`)
 	program := m.release("pi", newer, `if (process.env.OPENAI_API_KEY || process.env.HOME === "`+m.Home+`") process.exit(3);`)
 	var piers sync.WaitGroup
-	said, began := make([]string, 3), time.Now()
+	said := make([]string, 3)
 	for i := range said {
 		piers.Go(func() {
 			choice, text := m.choose(program)
@@ -40,10 +40,7 @@ func TestANewerPiIsTriedOnceAndApartFromTheUser(t *testing.T) {
 		})
 	}
 	piers.Wait()
-	t.Logf("the trial took %s", time.Since(began))
-	began = time.Now()
 	_, later := m.choose(program)
-	t.Logf("a later choice took %s", time.Since(began))
 	if all := strings.Join(said, ""); strings.Count(all, trying) != 1 || later != "" {
 		t.Errorf("the piers said %q, and a later one %q", all, later)
 	}

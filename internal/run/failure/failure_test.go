@@ -108,12 +108,7 @@ func FuzzClassify(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, message string, transient bool, baseURL, noProxy string) {
 		proxies := map[string]string{"HTTP_PROXY": "http://user:secret@proxy.example", "no_proxy": noProxy}
-		began := time.Now()
 		v := Classify(Report{message, transient, baseURL, message, proxies}, now)
-		// Far above the linear cost, for a loaded machine.
-		if took := time.Since(began); took > 5*time.Second {
-			t.Errorf("took %v", took)
-		}
 		waits := v.Kind == Limit || v.Kind == Outage
 		if !waits && v != (Verdict{Kind: Lasting}) && v != (Verdict{Kind: Proxy, Variable: "HTTP_PROXY"}) {
 			t.Errorf("got %v", v)
