@@ -204,3 +204,10 @@ func TestAStreamEndsWithOneError(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalIsNotAFilesContent(t *testing.T) {
+	c, _ := play(t, http.NotFound)
+	if data, err := c.FileContent(t.Context(), "s", "a.txt"); err == nil || data != nil {
+		t.Errorf("got %q, %v", data, err)
+	}
+}

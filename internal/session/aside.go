@@ -40,7 +40,7 @@ func (s *Session) keepGoing(on bool) {
 		case !on:
 			*g = record.Going{}
 		case !g.On:
-			*g = (record.Going{On: true, Unwatched: !v.Queue.Paused})
+			*g = record.Going{On: true, Unwatched: !v.Queue.Paused}
 			if v.Unfinished || v.Queue.PauseCause == queue.CauseRejected {
 				g.Task = s.record.Task
 			}

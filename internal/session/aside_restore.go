@@ -100,7 +100,7 @@ func (s *Session) restoreTask(ctx context.Context, rowID string, how client.Rest
 	message := &rows[len(rows)-len(shelved.Checks)-1]
 	words := message.Text
 	rev := reversal{Run: client.Run{Text: "Restore " + shelved.Task + ": " + clip.Line(aside.Aside.Text, runText)}}
-	rev.Move = (&record.Move{Shelved: shelved, Add: rows})
+	rev.Move = &record.Move{Shelved: shelved, Add: rows}
 	if aside.UndoneBy == "" {
 		rev.Undoes = []string{aside.RowID}
 	}
