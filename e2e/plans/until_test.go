@@ -116,6 +116,7 @@ func TestUntilOnOneServer(t *testing.T) {
 	s.AwaitStatus(t, id, client.StatusParked)
 	must(s.Send(ctx, id, client.Prompt{Message: "/until " + untilCounting("d", 2)}))
 	expect("a paused queue", client.StatusParked, "d", 2, 1)
+	pier(0, "", []string{"stop"}) // the check stays the reason, so a skip passes over it
 	pier(0, "", []string{"run", "--skip"}, "last")
 	pier(1, "", []string{"repair"}, "nothing to repair")
 
@@ -129,7 +130,6 @@ func TestUntilOnOneServer(t *testing.T) {
 	s.Kill(t)
 	pitest.WriteFile(t, filepath.Join(w.Cwd, "e-3"), "")
 	pier(3, "", []string{"run"}, "Have the agent repair it")
-	pier(0, "", []string{"stop"})
 	pier(0, "", []string{"repair"}, command.RepairPrefix, "Done")
 	if repairs := untilRepairs(w); len(repairs) != 3 || !strings.Contains(repairs[2], "| run 5\n") {
 		t.Errorf("after two repairs and one by hand, the model has had %q", repairs)
