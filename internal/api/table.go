@@ -77,7 +77,7 @@ func newTable(a *API) *table {
 	t := &table{api: a, mux: http.NewServeMux(), methods: map[string][]string{}}
 	config := huma.DefaultConfig("pier", client.ProtocolVersion)
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
-	config.Formats = map[string]huma.Format{jsonType: {Marshal: new(encoder).marshal, Unmarshal: json.Unmarshal}}
+	config.Formats = map[string]huma.Format{jsonType: huma.DefaultJSONFormat}
 	config.Servers = []*huma.Server{{URL: root}}
 	config.Security = []map[string][]string{{"token": {}}}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}

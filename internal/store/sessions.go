@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/pier/pier/client"
 )
@@ -123,22 +121,14 @@ type Query struct {
 }
 
 // Sessions lists by UpdatedAt, newest first. next is the cursor of the following
-// page, if there is one. What the sessions' fields point to is shared between
-// callers, and must not be changed.
+// page, if there is one.
 func (s *Store) Sessions(ctx context.Context, q Query) (list []Session, next string, err error) {
 	limit := pageSize(q.Limit)
 	sql, args, err := q.sql(limit + 1)
 	if err != nil {
 		return nil, "", err
 	}
-	read := func() ([]Session, error) {
-		return all(ctx, s.db, sql, args, scanSession)
-	}
-	if s.Shared() || len(q.Statuses) > 0 {
-		list, err = read()
-	} else {
-		list, err = s.lastList.get(fmt.Sprint(s.watchers.changes.Load(), sql, args), read)
-	}
+	list, err = all(ctx, s.db, sql, args, scanSession)
 	if err != nil || len(list) <= limit {
 		return list, "", err
 	}
@@ -184,25 +174,4 @@ func (q Query) sql(limit int) (sql string, args []any, err error) {
 	}
 	sql += ` ORDER BY updated_at DESC, id DESC LIMIT ` + bind(limit)
 	return sql, args, nil
-}
-
-// listCache spares decoding the same list again. It serves SQLite only, where
-// this process sees every change before the writer is answered.
-type listCache struct {
-	mu   sync.Mutex
-	key  string
-	list []Session
-}
-
-func (c *listCache) get(key string, read func() ([]Session, error)) ([]Session, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if key != c.key {
-		list, err := read()
-		if err != nil {
-			return nil, err
-		}
-		c.key, c.list = key, list
-	}
-	return slices.Clone(c.list), nil
 }

@@ -46,7 +46,6 @@ type Store struct {
 	postgres  *postgres // nil on SQLite
 	committer *committer
 	watchers  watchers
-	lastList  listCache
 	closing   sync.Once
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 // anything stands for a session id when any session may have changed.
@@ -29,14 +28,11 @@ func (s *Store) Watch(changed func(sessionID string)) (cancel func()) {
 func (s *Store) Remind(sessionID string) { s.watchers.tell(sessionID) }
 
 type watchers struct {
-	changes atomic.Int64
-
 	mu   sync.Mutex
 	list []*func(string) // its elements are never overwritten
 }
 
 func (w *watchers) tell(sessionID string) {
-	w.changes.Add(1)
 	w.mu.Lock()
 	list := w.list
 	w.mu.Unlock()
