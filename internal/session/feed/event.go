@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 	"unicode/utf8"
-
-	"github.com/klauspost/compress/flate"
 
 	"github.com/pier/pier/client"
 )
@@ -46,12 +43,7 @@ func divided(frames []client.Frame) (short []client.Frame) {
 
 // event is a frame as server-sent event text, without the id line, which
 // depends on the reader.
-type event struct {
-	text []byte
-
-	once   sync.Once
-	blocks []byte
-}
+type event struct{ text []byte }
 
 func encode(sessionID string, frame client.Frame) *event {
 	frame.Kind, frame.ProtocolVersion = client.KindControl, client.ProtocolVersion
@@ -76,14 +68,3 @@ func encode(sessionID string, frame client.Frame) *event {
 }
 
 func (e *event) size() int { return len(e.text) }
-
-// deflated returns the text as DEFLATE blocks that refer to nothing before
-// them and end on a byte, so that they fit anywhere in any reader's stream.
-func (e *event) deflated() []byte {
-	e.once.Do(func() {
-		var blocks bytes.Buffer
-		_ = flate.StatelessDeflate(&blocks, e.text, false, nil) // a Buffer takes every write
-		e.blocks = blocks.Bytes()
-	})
-	return e.blocks
-}

@@ -3,7 +3,7 @@
 // Its guarantees:
 //
 //   - Publishing never waits for a reader.
-//   - A frame is encoded once, and compressed at most once.
+//   - A frame is encoded once, however many read it.
 //   - Readers share one bounded log and own only a position in it, so a
 //     stalled reader costs no memory that grows.
 //   - A reader sees frames in order, with no gap or repeat. One whose position

@@ -73,9 +73,8 @@ func rest(t testing.TB, body io.ReadCloser) (frames []string, lastID string) {
 	return frames, lastID
 }
 
-// The gzip stream is assembled by hand, so Go's decoder checks it, trailer included.
 func TestEveryEncodingDeliversEachFrameAsItComes(t *testing.T) {
-	texts := []string{"small", strings.Repeat("é<", largeEvent), "a\nb", strings.Repeat("0123456789", 20_000), "last"}
+	texts := []string{"small", strings.Repeat("é<", 1000), "a\nb", strings.Repeat("0123456789", 20_000), "last"}
 	for encoding, compressed := range map[string]bool{"": true, "identity": false, "gzip;q=0": false} {
 		t.Run("accept "+encoding, func(t *testing.T) {
 			f := New("s")
