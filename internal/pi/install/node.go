@@ -2,15 +2,10 @@ package install
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // node returns a Node that pi can run on: a preferred one, one on PATH, or conda-forge's.
@@ -32,28 +27,10 @@ func (s Setup) node(ctx context.Context, preferred ...string) (string, error) {
 	})
 }
 
-// isRecent reports whether a Node is new enough. Asking it would add a twentieth
-// to every launch, so a yes is remembered until the file changes.
+// isRecent reports whether a Node is new enough. Node answers --version without starting its engine.
 func (s Setup) isRecent(ctx context.Context, node string) bool {
-	file, err := os.Stat(node)
-	if err != nil {
-		return false
-	}
-	identity := sha256.Sum256(fmt.Appendln(nil, node, file.Size(), file.ModTime().UnixNano(), oldestNode))
-	note := filepath.Join(s.CacheDir, "recent-nodes", hex.EncodeToString(identity[:8]))
-	if _, err := os.Stat(note); err == nil {
-		return true
-	}
-	cmd := exec.CommandContext(ctx, node, "--print", "process.version + ' ' + process.execPath")
+	cmd := exec.CommandContext(ctx, node, "--version")
 	cmd.Env = append(slices.Clip(s.Environ), "NODE_OPTIONS=")
-	answer, err := cmd.Output()
-	version, program, _ := strings.Cut(strings.TrimSpace(string(answer)), " ")
-	if err != nil || !atLeast(version, oldestNode) {
-		return false
-	}
-	// A version manager's launcher may choose another Node tomorrow.
-	if ran, err := os.Stat(program); err == nil && os.SameFile(file, ran) {
-		_ = errors.Join(os.MkdirAll(filepath.Dir(note), 0o700), os.WriteFile(note, nil, 0o600)) // or it is asked again
-	}
-	return true
+	version, err := cmd.Output()
+	return err == nil && atLeast(string(version), oldestNode)
 }

@@ -73,24 +73,6 @@ func TestFind(t *testing.T) {
 	}
 }
 
-func TestOnlyANodeThatIsItsOwnProgramIsAskedOnce(t *testing.T) {
-	for program, want := range map[string]int{"$0": 1, "/bin/sh": 2} {
-		setup, dir := machine(t, map[string]string{"a/pi": nodeScript, "a/node": "#!/bin/sh\nprintf x >>\"$0.asked\"; echo v22.19.0 " + program})
-		for range 2 {
-			if _, err := setup.Find(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if asked, _ := os.ReadFile(dir + "/a/node.asked"); len(asked) != want {
-			t.Errorf("a Node that runs as %s was asked %d times, want %d", program, len(asked), want)
-		}
-		pitest.WriteFile(t, dir+"/a/node", oldNode)
-		if r, err := setup.Find(t.Context()); err == nil {
-			t.Errorf("an old Node in the place of a good one gave %+v", r)
-		}
-	}
-}
-
 func TestAnInstallationIsRetriedAndThenMadeOnce(t *testing.T) {
 	setup, dir := machine(t, map[string]string{"a/node": goodNode, "a/npm": npm + "; echo the network is down; exit 1"})
 	if _, err := setup.Pinned(t.Context()); err == nil || !strings.Contains(err.Error(), "the network is down") {
