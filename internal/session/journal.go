@@ -104,9 +104,7 @@ func (s *Session) commit(ctx context.Context, w store.Write) error {
 	if dialogsStale {
 		w.Dialogs = new(s.board.Open())
 	}
-	if w.Queue != nil && w.Dialogs == nil && !j.doubtful && now.SameEssence(j.stored) {
-		now = j.stored // spares an enqueue the cost of a record
-	} else if j.doubtful || !reflect.DeepEqual(now, j.stored) {
+	if j.doubtful || !reflect.DeepEqual(now, j.stored) {
 		w.Session = new(now.Encode())
 	}
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -69,28 +68,14 @@ func (w *script) rememberFiles(files []string) {
 	}
 }
 
-// A record follows its rows by a moment. After a crash in that moment nothing
-// opens a parked session to correct it, so its rows are counted here.
-const selectSessions = `SELECT document,
-	CASE WHEN status = 'parked' THEN (SELECT count(*) FROM queue_rows WHERE session_id = sessions.id) ELSE -1 END
-	FROM sessions WHERE `
+const selectSessions = `SELECT document FROM sessions WHERE `
 
-func scanSession(r row, session *Session) error {
-	var parked int64
-	err := r.Scan(asDocument(session, toSession), &parked)
-	if parked >= 0 {
-		session.Queued = int(parked)
-	}
-	return err
-}
+func scanSession(r row, session *Session) error { return r.Scan(asDocument(session, toSession)) }
 
 // Session returns one session, or ErrNotFound.
-func (s *Store) Session(ctx context.Context, id string) (Session, error) {
-	found, err := all(ctx, s.db, selectSessions+`id = $1`, []any{id}, scanSession)
-	if err != nil || len(found) == 0 {
-		return Session{}, cmp.Or(err, ErrNotFound)
-	}
-	return found[0], nil
+func (s *Store) Session(ctx context.Context, id string) (session Session, err error) {
+	err = one(ctx, s.db, selectSessions+`id = $1`, []any{id}, asDocument(&session, toSession))
+	return session, err
 }
 
 // KnownFiles returns the base name of every file that a session has had.

@@ -125,14 +125,6 @@ func (r Record) Encode() store.Session {
 	return store.Session{Session: r.Session, Files: r.Files, Awaits: r.Awaits, State: state}
 }
 
-// SameEssence reports whether two records agree in what must never lag behind
-// the rows in the store, because a restart or a peer's /await acts on it. The
-// rest may follow a moment later.
-func (r Record) SameEssence(other Record) bool {
-	return r.Status == other.Status && r.Queue.PauseCause == other.Queue.PauseCause && r.Unfinished == other.Unfinished &&
-		r.Delegated == other.Delegated && r.SessionFile == other.SessionFile && r.Going == other.Going
-}
-
 // AddFile makes a file the present conversation. It may take the place of the one
 // before, as its copy does: the transcript would otherwise show that twice.
 func (r *Record) AddFile(file string, replaces bool) {
