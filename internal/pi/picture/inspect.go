@@ -114,7 +114,6 @@ const (
 	baselineFrame    = 0xC0
 	progressiveFrame = 0xC2
 	startOfScan      = 0xDA
-	app1             = 0xE1
 )
 
 // jpegSegments yields each marker before the first scan, with the rest of the
@@ -129,6 +128,8 @@ func jpegSegments(data []byte) iter.Seq2[byte, []byte] {
 		}
 	}
 }
+
+func skip(data []byte, n int64) []byte { return data[min(n, int64(len(data))):] }
 
 type jpegFrame struct {
 	progressive bool

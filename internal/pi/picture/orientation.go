@@ -2,8 +2,9 @@ package picture
 
 import (
 	"bytes"
-	"encoding/binary"
 	"image"
+
+	"github.com/bep/imagemeta"
 )
 
 // orientation says how stored pixels become the picture that was taken. Cameras
@@ -50,55 +51,24 @@ func (o orientation) apply(src *image.RGBA) *image.RGBA {
 	return dst
 }
 
-const exifPrefix = "Exif\x00\x00"
+var exifFormats = map[string]imagemeta.ImageFormat{"image/jpeg": imagemeta.JPEG, "image/png": imagemeta.PNG, "image/webp": imagemeta.WebP}
 
 // orientationOf takes missing or damaged Exif for upright, as viewers do.
-func orientationOf(data []byte, kind string) orientation {
-	const tag, entrySize = 0x0112, 12
-	tiff := bytes.TrimPrefix(exifOf(data, kind), []byte(exifPrefix))
-	if len(tiff) < 8 {
+func orientationOf(data []byte, kind string) (found orientation) {
+	format, ok := exifFormats[kind]
+	if !ok {
 		return upright
 	}
-	var order binary.ByteOrder = binary.BigEndian
-	if tiff[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	directory := skip(tiff, int64(order.Uint32(tiff[4:])))
-	if len(directory) < 2 {
-		return upright
-	}
-	entries := directory[2:]
-	for n := order.Uint16(directory); n > 0 && len(entries) >= entrySize; n, entries = n-1, entries[entrySize:] {
-		if value := int(order.Uint16(entries[8:])); order.Uint16(entries) == tag && value < len(orientations) {
-			return orientations[value]
-		}
-	}
-	return upright
+	_, _ = imagemeta.Decode(imagemeta.Options{
+		R: bytes.NewReader(data), ImageFormat: format, Sources: imagemeta.EXIF,
+		// The other directories describe the thumbnail and the camera.
+		ShouldHandleTag: func(tag imagemeta.TagInfo) bool { return tag.Namespace == "IFD0" && tag.Tag == "Orientation" },
+		HandleTag: func(tag imagemeta.TagInfo) error {
+			if value, ok := tag.Value.(uint16); ok && int(value) < len(orientations) {
+				found = orientations[value]
+			}
+			return imagemeta.ErrStopWalking
+		},
+	})
+	return found
 }
-
-// exifOf walks a file's segments, and returns the rest of it from Exif's on.
-func exifOf(data []byte, kind string) []byte {
-	switch kind {
-	case "image/jpeg":
-		for marker, content := range jpegSegments(data) {
-			if marker == app1 && bytes.HasPrefix(content, []byte(exifPrefix)) {
-				return content
-			}
-		}
-	case "image/png":
-		for data = skip(data, 8); len(data) > 8; data = skip(data, 12+int64(binary.BigEndian.Uint32(data))) {
-			if string(data[4:8]) == "eXIf" {
-				return data[8:]
-			}
-		}
-	case "image/webp":
-		for data = skip(data, 12); len(data) > 8; data = skip(data, 8+(int64(binary.LittleEndian.Uint32(data[4:]))+1)&^1) {
-			if string(data[:4]) == "EXIF" {
-				return data[8:]
-			}
-		}
-	}
-	return nil
-}
-
-func skip(data []byte, n int64) []byte { return data[min(n, int64(len(data))):] }

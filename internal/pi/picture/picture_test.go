@@ -53,6 +53,7 @@ func exif(order binary.AppendByteOrder, value uint16) []byte {
 }
 
 func photo(t testing.TB, img image.Image, tiff []byte) []byte {
+	const exifPrefix = "Exif\x00\x00"
 	var out bytes.Buffer
 	if err := jpeg.Encode(&out, img, nil); err != nil {
 		t.Fatal(err)
@@ -119,6 +120,20 @@ func TestEveryOrientation(t *testing.T) {
 				t.Errorf("%s with orientation %d: got %s, want %s", format, value, corners(img), want)
 			}
 		}
+	}
+}
+
+// webp returns a container that holds Exif and no pixels.
+func webp(tiff []byte) []byte {
+	chunk := func(kind string, data []byte) []byte {
+		return append(binary.LittleEndian.AppendUint32([]byte(kind), uint32(len(data))), data...)
+	}
+	return chunk("RIFF", append([]byte("WEBP"), chunk("EXIF", tiff)...))
+}
+
+func TestAWebPHasAnOrientationToo(t *testing.T) {
+	if got := orientationOf(webp(exif(binary.LittleEndian, 3)), "image/webp"); got != (orientation{mirror: true, flip: true}) {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -244,7 +259,7 @@ func TestImagesKeepTheirOrderAndAreDecodedOnce(t *testing.T) {
 
 func FuzzHeaders(f *testing.F) {
 	f.Add(photo(f, quarters(2, 2), exif(binary.BigEndian, 6)))
-	f.Add(append([]byte("RIFF\x00\x00\x00\x00WEBPEXIF\x30\x00\x00\x00"), exif(binary.LittleEndian, 3)...))
+	f.Add(webp(exif(binary.LittleEndian, 3)))
 	f.Add(drawing(f, quarters(2, 2)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if header, err := inspect(attached(data)); err == nil && header.memory() < int64(header.Width*header.Height) {
