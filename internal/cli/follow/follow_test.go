@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/pier/pier/client"
@@ -81,17 +82,23 @@ func TestRowsAreCountedOnceWhateverTheStreamJoins(t *testing.T) {
 		queued(8, client.RowView{ID: "b", InFlight: true}, client.RowView{ID: "c"}, client.RowView{ID: "added"}),
 		queued(9, client.RowView{ID: "c", InFlight: true}, client.RowView{ID: "added"}),
 		chunk("data-pier-dispatch", `{"rowId":"c"}`),
+		queued(11), // a quick row has left before its receipt comes
+		chunk("data-pier-dispatch", `{"rowId":"added"}`),
 	} {
 		for _, e := range tracker.read(frame) {
 			got = append(got, fmt.Sprintf("%d/%d %s", e.N, e.Of, e.Text))
 		}
 	}
-	if want := "1/3 /new, 2/3 whole, 3/4 text c"; strings.Join(got, ", ") != want {
+	if want := "1/3 /new, 2/3 whole, 3/4 text c, 4/4 text added"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q, want %s", got, want)
 	}
 }
 
 func TestALateYesDoesNotApproveTheNextQuestion(t *testing.T) {
+	synctest.Test(t, answerLate) // its clock stands still
+}
+
+func answerLate(t *testing.T) {
 	var screen strings.Builder
 	question := client.Dialog{Method: dialog.Confirm, ExpiresAt: time.Now().Add(time.Minute)}
 	a := asker{screen: terminal.NewScreen(&screen), open: []client.Dialog{question, question}}

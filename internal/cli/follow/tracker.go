@@ -52,9 +52,10 @@ type event struct {
 type tracker struct {
 	session  client.Session
 	revision int64             // of the queue that waiting reflects
-	waiting  map[string]string // the texts of rows that have not begun
+	waiting  map[string]bool   // the rows that have not begun
+	texts    map[string]string // of those rows, and of any that left the queue before another sign of it came
 	begun    map[string]bool
-	checks   map[string]bool // those of the begun rows
+	checks   map[string]bool // the begun rows that are checks
 	dialogs  map[string]bool
 	warned   []string // each warning is told once
 	view     *client.QueueView
@@ -63,16 +64,22 @@ type tracker struct {
 }
 
 func newTracker() *tracker {
-	return &tracker{waiting: map[string]string{}, begun: map[string]bool{}, checks: map[string]bool{}, dialogs: map[string]bool{}}
+	return &tracker{
+		waiting: map[string]bool{}, texts: map[string]string{}, begun: map[string]bool{}, checks: map[string]bool{}, dialogs: map[string]bool{},
+	}
 }
 
 // expect counts rows that were in the queue at a revision, or had left it by then.
 func (t *tracker) expect(revision int64, rows []queue.Row) {
 	t.revision = revision
 	for _, row := range rows {
-		if !t.begun[row.ID] {
-			t.waiting[row.ID] = row.Text
-		}
+		t.await(row.ID, row.Text)
+	}
+}
+
+func (t *tracker) await(rowID, text string) {
+	if !t.begun[rowID] {
+		t.waiting[rowID], t.texts[rowID] = true, text
 	}
 }
 
@@ -135,9 +142,7 @@ func (t *tracker) queue(p *client.Control) (events []event) {
 	clear(t.waiting)
 	t.view = p.Queue
 	for row, text := range gist.Rows(p) {
-		if !t.begun[row.ID] {
-			t.waiting[row.ID] = text
-		}
+		t.await(row.ID, text)
 	}
 	for _, row := range p.Queue.Rows {
 		if row.InFlight {
@@ -153,12 +158,13 @@ func (t *tracker) begin(rowID, text string) []event {
 	if rowID == "" || t.begun[rowID] {
 		return nil
 	}
-	text = cmp.Or(text, t.waiting[rowID], rowID)
+	text = cmp.Or(text, t.texts[rowID], rowID)
 	if c, _ := queue.ParseCommand(queue.Row{Text: text}); c.Traits().Checks {
 		t.checks[rowID] = true
 	}
 	t.begun[rowID] = true
 	delete(t.waiting, rowID)
+	delete(t.texts, rowID)
 	return []event{{Type: typeRow, RowID: rowID, N: len(t.begun), Of: t.rows(), Text: text}}
 }
 
@@ -186,7 +192,7 @@ func (t *tracker) chunk(c *client.Chunk) []event {
 	return nil
 }
 
-// acknowledged leaves a check that parks the queue to the pause's reason.
+// acknowledged reports how a check ended, unless it parked the queue: the pause's reason tells of that.
 func (t *tracker) acknowledged(ack queue.Ack) []event {
 	events := t.begin(ack.RowID, "")
 	if ack.Outcome == queue.Completed && (t.checks[ack.RowID] || ack.Error != "") {
