@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/pier/pier/client"
@@ -36,17 +36,26 @@ type exportCommand struct {
 	aloneFlags
 }
 
+// Run takes the transcript in before it prints, as a visit must. It may be large, so it waits in a file.
 func (c *exportCommand) Run(ctx context.Context, con *console) error {
-	text, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) ([]byte, error) {
+	spool, err := os.CreateTemp("", "pier-export-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := os.Remove(spool.Name()); err != nil { // so that no ending leaves it behind
+		return err
+	}
+	size, err := fetch(ctx, con, c.aloneFlags, func(ctx context.Context, t target) (int64, error) {
 		export, err := t.Export(ctx, t.id, c.Format)
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		defer export.Close()
-		return io.ReadAll(export)
+		return io.Copy(io.NewOffsetWriter(spool, 0), export) // a second try starts over
 	})
 	if err != nil {
 		return err
 	}
-	return terminal.NewScreen(con.out).Document(bytes.NewReader(text))
+	return terminal.NewScreen(con.out).Document(io.NewSectionReader(spool, 0, size))
 }

@@ -1,9 +1,11 @@
 package terminal
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -150,14 +152,23 @@ func (s *Screen) Diff(diff string) {
 // Document copies a file's content: clean on a terminal, and elsewhere exactly.
 func (s *Screen) Document(content io.Reader) error {
 	if f, ok := s.out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		text, err := io.ReadAll(content)
-		if err != nil {
-			return err
-		}
-		content = strings.NewReader(Clean(string(text)))
+		return copyClean(s.out, content)
 	}
 	_, err := io.Copy(s.out, content)
 	return err
+}
+
+// copyClean holds one line at a time.
+func copyClean(out io.Writer, content io.Reader) error {
+	for lines := bufio.NewReader(content); ; {
+		line, readErr := lines.ReadString('\n')
+		if _, err := io.WriteString(out, Clean(line)); err != nil || errors.Is(readErr, io.EOF) {
+			return err
+		}
+		if readErr != nil {
+			return readErr
+		}
+	}
 }
 
 // JSON writes a value on one line. It also escapes the control characters that

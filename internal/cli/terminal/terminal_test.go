@@ -20,6 +20,10 @@ func TestClean(t *testing.T) {
 		if got := Clean(text); got != want {
 			t.Errorf("Clean(%q) = %q, want %q", text, got, want)
 		}
+		var copied strings.Builder
+		if err := copyClean(&copied, strings.NewReader(text)); err != nil || copied.String() != want {
+			t.Errorf("%q is copied as %q, %v", text, &copied, err)
+		}
 	}
 }
 
