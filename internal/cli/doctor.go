@@ -29,6 +29,7 @@ import (
 	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session"
 	"github.com/pier/pier/internal/store"
+	"github.com/pier/pier/internal/util/spell"
 )
 
 // checkTime bounds each check that waits for a server, a database or a pi that has started.
@@ -281,7 +282,7 @@ func (c *checkup) checkModels(ctx context.Context, w *worker.Worker) {
 	models, listErr := command.Models(ctx, w.Process)
 	state, stateErr := w.State(ctx)
 	if !c.failed("models", errors.Join(listErr, stateErr)) {
-		c.add("models", healthy, "%s; new sessions use %s", terminal.Count(len(models), "model"), state.Model)
+		c.add("models", healthy, "%s; new sessions use %s", spell.Count(len(models), "model"), state.Model)
 	}
 }
 

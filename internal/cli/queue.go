@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -68,7 +69,7 @@ func (c *queueList) Run(ctx context.Context, con *console) error {
 	}
 	err = table(con, c.jsonFlag, q.Rows, "The queue is empty.", "ROW LANE STATE TEXT", func(row queue.Row) []string {
 		if len(row.Images) > 0 {
-			row.Text = "(" + terminal.Count(len(row.Images), "image") + ") " + row.Text
+			row.Text = "(" + spell.Count(len(row.Images), "image") + ") " + row.Text
 		}
 		return []string{row.ID, laneName(row.Lane), rowState(q, row), row.Text}
 	})
@@ -172,7 +173,7 @@ func (c *queueClear) Run(ctx context.Context, con *console) error {
 			return err
 		}
 		return c.show(con, taken, func(s *terminal.Screen) {
-			if s.Printf(terminal.Plain, "Took out %s.", terminal.Count(len(taken.RowIDs), "row")); len(taken.RowIDs) > 0 {
+			if s.Printf(terminal.Plain, "Took out %s.", spell.Count(len(taken.RowIDs), "row")); len(taken.RowIDs) > 0 {
 				con.note("To undo: pier queue requeue -s %s %s", follow.ShortID(t.id), strings.Join(taken.RowIDs, " "))
 			}
 		})

@@ -11,6 +11,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/util/spell"
 )
 
 type reviewCommand struct {
@@ -37,7 +38,7 @@ func (c *reviewCommand) Run(ctx context.Context, con *console) error {
 	}
 	noteUntracked(con, page.Runs)
 	all := page.Totals
-	con.note("In all, %s in %s, for %s: +%d -%d.", terminal.Count(all.Runs, "row"), took(all.DurationMs), terminal.Dollars(all.Cost), all.Added, all.Removed)
+	con.note("In all, %s in %s, for %s: +%d -%d.", spell.Count(all.Runs, "row"), took(all.DurationMs), spell.Dollars(all.Cost), all.Added, all.Removed)
 	return nil
 }
 
@@ -95,7 +96,7 @@ func runCells(r client.Run) []string {
 	if r.Commit != "" {
 		r.Text = "(" + follow.ShortID(r.Commit) + ") " + r.Text
 	}
-	return []string{r.RowID, r.Outcome, took(r.DurationMs), terminal.Dollars(r.Cost), files, strconv.Itoa(r.Denied), r.Text}
+	return []string{r.RowID, r.Outcome, took(r.DurationMs), spell.Dollars(r.Cost), files, strconv.Itoa(r.Denied), r.Text}
 }
 
 func (c *reviewCommand) showRow(ctx context.Context, con *console) error {
@@ -131,7 +132,7 @@ func showChanges(s *terminal.Screen, files []client.FileChange, omitted int) {
 		}
 	}
 	if omitted > 0 {
-		s.Printf(terminal.Yellow, "Not shown: %s.", terminal.Count(omitted, "more file"))
+		s.Printf(terminal.Yellow, "Not shown: %s.", spell.Count(omitted, "more file"))
 	}
 }
 

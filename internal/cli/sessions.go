@@ -13,6 +13,7 @@ import (
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/gist"
+	"github.com/pier/pier/internal/util/spell"
 )
 
 type lsCommand struct {
@@ -46,7 +47,7 @@ func (l *lsCommand) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	return table(con, l.jsonFlag, sessions, "No sessions. `pier new` starts one.", "ID STATUS QUEUED COST AGE FOLDER TITLE", func(s client.Session) []string {
-		return []string{follow.ShortID(s.SessionID), string(s.Status), strconv.Itoa(s.Queued), terminal.Dollars(s.Stats.Cost), age(s.UpdatedAt), placeOf(s), s.Title}
+		return []string{follow.ShortID(s.SessionID), string(s.Status), strconv.Itoa(s.Queued), spell.Dollars(s.Stats.Cost), age(s.UpdatedAt), placeOf(s), s.Title}
 	})
 }
 
@@ -90,7 +91,7 @@ func (c *statusCommand) Run(ctx context.Context, con *console) error {
 			{"error", s.Error}, {"pier said", said},
 			{"queued", strconv.Itoa(s.Queued)}, {"mode", s.Mode}, {"sandbox", sandboxInWords(s.Sandbox)},
 			{"model", s.Model}, {"thinking", s.Thinking},
-			{"cost", terminal.Dollars(s.Stats.Cost)}, {"context", fmt.Sprintf("%d of %d tokens", s.Stats.ContextTokens, s.Stats.ContextWindow)},
+			{"cost", spell.Dollars(s.Stats.Cost)}, {"context", fmt.Sprintf("%d of %d tokens", s.Stats.ContextTokens, s.Stats.ContextWindow)},
 			{"allowed", strings.Join(s.Grants, ", ")}, {"will ask", strings.Join(s.UnknownTools, ", ")}, {"file", s.SessionFile},
 		} {
 			if field[1] != "" {
@@ -166,7 +167,7 @@ func (c *archiveCommand) Run(ctx context.Context, con *console) error {
 		}
 		con.note("Archived. `%s` reopens it.", c.offer(s.SessionID, "archive", "--undo"))
 		if len(s.Aside) > 0 {
-			con.note("It has %s set aside, which can be restored once it is reopened.", terminal.Count(len(s.Aside), "task"))
+			con.note("It has %s set aside, which can be restored once it is reopened.", spell.Count(len(s.Aside), "task"))
 		}
 		if tree := s.Worktree; hasTree(s) {
 			if i := slices.IndexFunc(s.Warnings, func(w string) bool { return strings.Contains(w, tree.Path) }); i >= 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/planfile"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -51,12 +52,12 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Print(terminal.Plain, "")
 			noteUntracked(j.con, runs)
 		}
-		figures := fmt.Sprintf("%s in %s, for %s.", terminal.Count(len(runs), "row"), terminal.Duration(elapsed), terminal.Dollars(sum.Cost))
+		figures := fmt.Sprintf("%s in %s, for %s.", spell.Count(len(runs), "row"), terminal.Duration(elapsed), spell.Dollars(sum.Cost))
 		switch {
 		case exit != nil:
 			screen.Print(terminal.Yellow, whyUnfinished(s))
 		case len(s.Aside) > 0:
-			screen.Printf(terminal.Yellow, "Done, but for %s set aside: %s", terminal.Count(len(s.Aside), "task"), figures)
+			screen.Printf(terminal.Yellow, "Done, but for %s set aside: %s", spell.Count(len(s.Aside), "task"), figures)
 		default:
 			screen.Print(terminal.Green, "Done: "+figures)
 		}
@@ -64,10 +65,10 @@ func (j *job) summarize(s client.Session, runs []client.Run) error {
 			screen.Brief(terminal.Yellow, "Set aside: "+aside.Task+" ", planfile.WithoutContext(aside.Text))
 		}
 		if j.spent > 0 || exit != nil && sum.SessionCost > 0 {
-			screen.Printf(terminal.Plain, "The session has cost %s in all.", terminal.Dollars(sum.SessionCost))
+			screen.Printf(terminal.Plain, "The session has cost %s in all.", spell.Dollars(sum.SessionCost))
 		}
 		if s.Denied > 0 {
-			screen.Printf(terminal.Yellow, "Nobody answered for %s. `pier inbox` says what you can do.", terminal.Count(s.Denied, "call"))
+			screen.Printf(terminal.Yellow, "Nobody answered for %s. `pier inbox` says what you can do.", spell.Count(s.Denied, "call"))
 		}
 		if j.begin == nil && s.SessionID != "" {
 			screen.Print(terminal.Plain, "For the report: "+j.client().offer(s.SessionID, "report"))

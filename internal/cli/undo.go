@@ -9,6 +9,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -163,7 +164,7 @@ func (c *rewindCommand) Run(ctx context.Context, con *console) error {
 		again = append(again, row.ID)
 	}
 	if gone := len(done.Again) - len(again); gone > 0 {
-		con.note("The history no longer has %s, which cannot be queued again.", terminal.Count(gone, "row"))
+		con.note("The history no longer has %s, which cannot be queued again.", spell.Count(gone, "row"))
 	}
 	err = c.show(con, done, func(s *terminal.Screen) {
 		if done.Run == nil {

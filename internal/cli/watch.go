@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/follow"
 	"github.com/pier/pier/internal/cli/terminal"
+	"github.com/pier/pier/internal/util/spell"
 )
 
 type watchCommand struct {
@@ -75,5 +76,5 @@ func whyUnfinished(s client.Session) string {
 	if s.Status == client.StatusArchived {
 		return "The session was archived."
 	}
-	return "Parked with " + terminal.Count(s.Queued, "row") + " left. " + whyNotRunning(s)
+	return "Parked with " + spell.Count(s.Queued, "row") + " left. " + whyNotRunning(s)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/util/markdown"
+	"github.com/pier/pier/internal/util/spell"
 )
 
 // The most files and denied calls that are named for a task.
@@ -61,7 +62,7 @@ func (d *document) block(format string, args ...any) { fmt.Fprintf(d, format+"\n
 func (d *document) task(t client.TaskReport) {
 	d.block("## %s: %s", inWords(t.Outcome), plain(titleOf(t.Text)))
 	took := (time.Duration(t.DurationMs) * time.Millisecond).Round(time.Second)
-	facts := []string{fmt.Sprintf("Row: %s, %s, %s", plain(t.RowID), took, dollars(t.Cost))}
+	facts := []string{fmt.Sprintf("Row: %s, %s, %s", plain(t.RowID), took, spell.Dollars(t.Cost))}
 	if t.Reason != "" {
 		facts = append(facts, "Why: "+plain(t.Reason))
 	}
@@ -97,7 +98,7 @@ func checkInWords(c client.CheckReport) string {
 		words = code(c.Command) + " passed"
 	}
 	if c.Repairs > 0 {
-		words += " after " + count(c.Repairs, "repair", "repairs")
+		words += " after " + spell.Count(c.Repairs, "repair")
 	}
 	return words
 }

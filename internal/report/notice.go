@@ -9,6 +9,7 @@ import (
 
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/run"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -62,7 +63,7 @@ func Notice(r client.Report) string {
 	for _, t := range r.Tasks {
 		title, state := cmp.Or(standIn(t.Text), titleOf(t.Text)), inWords(t.Outcome)
 		if len(t.Denied) > 0 {
-			state += ", " + count(len(t.Denied), "call", "calls") + " denied"
+			state += ", " + spell.Count(len(t.Denied), "call") + " denied"
 		}
 		if asks(t) {
 			state += ", with a question"
@@ -100,7 +101,7 @@ func needsInBrief(needs []client.Need) string {
 		{needMerge, "branch to merge", "branches to merge"},
 	} {
 		if n := kinds[k.kind]; n > 0 {
-			parts = append(parts, count(n, k.one, k.many))
+			parts = append(parts, spell.CountAs(n, k.one, k.many))
 		}
 	}
 	return strings.Join(parts, ", ")

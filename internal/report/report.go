@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -62,17 +63,17 @@ func summary(r client.Report) string {
 	}
 	parts := []string{"No tasks."}
 	if n := len(r.Tasks) - outcomes[restored]; n > 0 { // those count as the tasks that continue them
-		parts[0] = count(n, "task", "tasks") + ": " + strings.Join(tally, ", ") + "."
+		parts[0] = spell.Count(n, "task") + ": " + strings.Join(tally, ", ") + "."
 	}
 	if denied > 0 {
-		parts = append(parts, count(denied, "call was", "calls were")+" denied.")
+		parts = append(parts, spell.CountAs(denied, "call was", "calls were")+" denied.")
 	}
 	if asking > 0 {
-		parts = append(parts, count(asking, "reply ends", "replies end")+" in a question.")
+		parts = append(parts, spell.CountAs(asking, "reply ends", "replies end")+" in a question.")
 	}
-	parts = append(parts, "Cost: "+dollars(r.Session.Stats.Cost)+".")
+	parts = append(parts, "Cost: "+spell.Dollars(r.Session.Stats.Cost)+".")
 	if len(r.Needs) > 0 {
-		parts = append(parts, count(len(r.Needs), "thing needs", "things need")+" you.")
+		parts = append(parts, spell.CountAs(len(r.Needs), "thing needs", "things need")+" you.")
 	}
 	return strings.Join(parts, " ")
 }
@@ -81,21 +82,6 @@ func summary(r client.Report) string {
 func asks(t client.TaskReport) bool {
 	end := strings.TrimRight(t.Reply, " \t\r\n*_)\"'”")
 	return t.Outcome == done && (strings.HasSuffix(end, "?") || strings.HasSuffix(end, "？"))
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
-func dollars(cost float64) string {
-	digits := 2
-	if cost > 0 && cost < 0.01 {
-		digits = 4
-	}
-	return fmt.Sprintf("$%.*f", digits, cost)
 }
 
 func firstLine(text string) string {

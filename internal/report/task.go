@@ -9,6 +9,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/util/clip"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -167,7 +168,7 @@ func (t *task) addUp(r *client.TaskReport) {
 			remark("Not all changes were recorded: " + run.Untracked)
 		}
 		if run.Omitted > 0 {
-			remark(count(run.Omitted, "more file", "more files") + " changed in " + run.RowID + ".")
+			remark(spell.Count(run.Omitted, "more file") + " changed in " + run.RowID + ".")
 		}
 		for _, text := range run.Remarks {
 			remark(text)

@@ -11,6 +11,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/cli/terminal"
 	"github.com/pier/pier/internal/gist"
+	"github.com/pier/pier/internal/util/spell"
 	"github.com/pier/pier/queue"
 )
 
@@ -222,7 +223,7 @@ func (t *tracker) message(m client.Message) (events []event) {
 
 // progress returns the status line.
 func (t *tracker) progress(elapsed time.Duration) string {
-	parts := []string{terminal.Duration(elapsed), terminal.Dollars(t.session.Stats.Cost), cmp.Or(t.status.reason(), t.tool, string(t.session.Status))}
+	parts := []string{terminal.Duration(elapsed), spell.Dollars(t.session.Stats.Cost), cmp.Or(t.status.reason(), t.tool, string(t.session.Status))}
 	if len(t.begun) > 0 {
 		parts = append([]string{fmt.Sprintf("row %d of %d", len(t.begun), t.rows())}, parts...)
 	}

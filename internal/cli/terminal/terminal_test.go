@@ -35,12 +35,11 @@ func TestLine(t *testing.T) {
 	}
 }
 
-func TestUnits(t *testing.T) {
+func TestDuration(t *testing.T) {
 	got := []string{
 		Duration(-time.Second), Duration(59600 * time.Millisecond), Duration(61 * time.Minute), Duration(50 * time.Hour),
-		Dollars(0), Dollars(0.0012), Dollars(1.5), Count(1, "row"), Count(0, "row"),
 	}
-	if want := "0s, 1m00s, 1h01m, 2d02h, $0.00, $0.0012, $1.50, 1 row, 0 rows"; strings.Join(got, ", ") != want {
+	if want := "0s, 1m00s, 1h01m, 2d02h"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
 	}
 }

@@ -81,19 +81,3 @@ func Duration(d time.Duration) string {
 		return fmt.Sprintf("%dd%02dh", s/86400, s/3600%24)
 	}
 }
-
-// Dollars spells a cost, with more digits for one below a cent.
-func Dollars(cost float64) string {
-	if cost > 0 && cost < 0.01 {
-		return fmt.Sprintf("$%.4f", cost)
-	}
-	return fmt.Sprintf("$%.2f", cost)
-}
-
-// Count spells a number of things whose plural ends in s.
-func Count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
-}
