@@ -46,8 +46,8 @@ func (a *acpCommand) Run(ctx context.Context, con *console) error {
 	return hosts.end().close(ctx, con, signals, open...)
 }
 
-// succession is the server of a long command, one after the other: none until it is
-// needed, and a new one whenever the last has gone.
+// succession gives a long command a server at all times. It finds or starts one on first
+// use, and another whenever that one has gone.
 type succession struct {
 	hostingFlags
 	con *console

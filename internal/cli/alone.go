@@ -15,7 +15,7 @@ import (
 
 // This file serves the commands on one session that need no running server.
 
-// aloneFlags belong to those that start no pi.
+// aloneFlags belong to the commands that need no running server and start no pi.
 type aloneFlags struct {
 	sessionFlags
 	storeFlags
@@ -49,7 +49,7 @@ func fetch[T any](ctx context.Context, con *console, f aloneFlags, read func(con
 	return value, err
 }
 
-// change is onSession for what must be stored.
+// change is onSession for a command that writes. It never falls back on a scratch data folder, where the change would be lost.
 func (f aloneFlags) change(ctx context.Context, con *console, use func(context.Context, visited) error) (visited, error) {
 	if _, err := f.connect(); errors.Is(err, datadir.ErrNoServer) && f.unused(f.DataDir) {
 		if f.DB == "" {
@@ -62,7 +62,7 @@ func (f aloneFlags) change(ctx context.Context, con *console, use func(context.C
 	return f.onSession(ctx, con, use)
 }
 
-// workFlags belong to those that may give the agent work.
+// workFlags belong to the commands that may give the agent work.
 type workFlags struct {
 	jsonFlag
 	aloneFlags

@@ -69,7 +69,7 @@ func (c *completeCommand) Run(ctx context.Context, con *console) error {
 }
 
 func candidates(ctx context.Context, con *console, node *kong.Node, typed []string, last string) (words []string) {
-	var awaited *kong.Value // by the flag before the cursor
+	var awaited *kong.Value // the value that the last flag still needs
 	arguments, session := 0, os.Getenv("PIER_SESSION")
 	for _, word := range typed {
 		switch next := child(node, word); {
@@ -116,7 +116,7 @@ func flagsOf(node *kong.Node) []*kong.Flag {
 	return slices.Concat(node.AllFlags(true)...)
 }
 
-// keyPress is how soon a look-up gives up, silently: a key press is waiting.
+// keyPress limits a look-up, since a person has pressed Tab and waits. One that fails offers nothing.
 const keyPress = 1500 * time.Millisecond
 
 func flagsFromEnvironment() (f aloneFlags) {

@@ -45,14 +45,15 @@ type hostingFlags struct {
 	Token string `placeholder:"TOKEN" help:"That server's token. Prefer the variable, which other users cannot see."`
 }
 
-// hosting returns the flags with which such a command goes on to give the agent work, on this machine.
+// hosting returns the flags with which a command that found no server hosts the session itself.
 func (f storeFlags) hosting(from clientFlags, pi piFlag) hostingFlags {
 	return hostingFlags{hostFlags: hostFlags{from.dataFlag, f.configFlag, pi}, DB: f.DB, Token: from.Token}
 }
 
 func (f hostingFlags) client() clientFlags { return clientFlags{f.dataFlag, f.URL, f.Token} }
 
-// environ returns the caller's environment for its sessions. It holds secrets, and a named server may be another's.
+// environ returns the caller's environment for its sessions. A server named by --url gets none:
+// the environment holds keys, and that server may be someone else's.
 func (f hostingFlags) environ() []string {
 	if f.URL != "" {
 		return nil
@@ -92,8 +93,8 @@ func (f clientFlags) connect() (*client.Client, error) {
 	return c, nil
 }
 
-// orZero reads a flag that is nil unless given. A flag with choices is such, as
-// kong would list an empty default among them.
+// orZero reads a flag that is nil unless given. Optional flags with choices are
+// pointers, or kong would want the empty default among the choices.
 func orZero[T any](flag *T) (value T) {
 	if flag != nil {
 		return *flag

@@ -55,7 +55,7 @@ func (f hostingFlags) host(ctx context.Context, con *console, passive bool) (hos
 	return f.client().host(ctx, con, server.Options{Config: f.Config, Pi: f.Pi, DB: f.DB, Passive: passive})
 }
 
-// noteIdleFlags keeps anyone from relying on rules that are not in force.
+// noteIdleFlags warns when --config or --pi has no effect, so that nobody relies on rules that are not in force.
 func (f hostingFlags) noteIdleFlags(con *console, h host) {
 	if h.own == nil && f.Config+f.Pi != "" {
 		con.note("A pier is running already, with its own settings and pi: --config and --pi do not apply.")

@@ -59,7 +59,7 @@ func (con *console) plan(path string, options client.PlanOptions) (client.PlanPr
 	return plan, nil
 }
 
-// showPlan marks what is no message. With no pi to ask, it cannot tell pi's commands from slips.
+// showPlan lists the rows with their kinds. It starts no pi, so it cannot tell pi's commands from typos.
 func (f jsonFlag) showPlan(con *console, plan client.PlanPreview) error {
 	con.note("Split by: %s.", plan.Rule)
 	var cells [][]string
@@ -94,7 +94,8 @@ func (t target) checkNames(ctx context.Context, rows []client.PlanRow) error {
 }
 
 // stage adds a plan's rows, and returns their ids and texts.
-// With fresh, the server adds a /new before the first task if the session has a conversation. With commit, it spells that row for its pi.
+// The rows already hold what the flags add. The server still needs two of the flags: for --fresh it puts
+// a /new first if the session has a conversation, and for --commit it picks the spelling that suits its pi.
 func (t target) stage(ctx context.Context, rows []client.PlanRow, f planFlags) (added []queue.Row, err error) {
 	if len(rows) == 0 {
 		return nil, nil

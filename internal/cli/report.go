@@ -34,7 +34,7 @@ func (c *reportCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
-// offerNeed is offer for the command of a client.Need. `run` names its session first, and with the long flag.
+// offerNeed is offer for the command of a client.Need. It spells `run` as the manual does: pier run --session ID.
 func (f clientFlags) offerNeed(id string, words []string) string {
 	if words[0] != "run" {
 		return f.offer(id, words...)

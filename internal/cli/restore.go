@@ -61,7 +61,7 @@ func (c *restoreCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
-// exitForAside ends a job in which a task was set aside as one that has parked.
+// exitForAside returns exitParked if a task was set aside during this job.
 func (j *job) exitForAside(s client.Session) error {
 	for _, aside := range s.Aside {
 		if !slices.ContainsFunc(j.asideBefore, func(earlier client.Aside) bool { return earlier.Run == aside.Run }) {

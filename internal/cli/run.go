@@ -92,8 +92,8 @@ type job struct {
 	signals  chan os.Signal
 	id       string
 	started  bool
-	cutRow   string  // whose run was under way before this job
-	spent    float64 // by the session before this job
+	cutRow   string  // the row that was left unfinished before this job
+	spent    float64 // what the session had cost before this job
 
 	asideBefore []client.Aside
 }
@@ -138,7 +138,7 @@ func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err erro
 			_ = terminal.NewScreen(j.con.out).JSON(map[string]string{"type": "session", "sessionId": j.id})
 		}
 	}
-	if again && j.choices.Env != nil { // it went with the server before
+	if again && j.choices.Env != nil { // it is never stored, so the new server lacks it
 		if _, err := c.Update(ctx, j.id, client.SessionPatch{Env: &j.choices.Env}); err != nil {
 			return err
 		}
@@ -155,7 +155,7 @@ func (j *job) runOn(ctx context.Context, c *client.Client, again bool) (err erro
 	return cmp.Or(j.summarize(s, runs), j.exitForAside(s))
 }
 
-// checkNames leaves no session, and so no worktree, behind a plan that is refused.
+// checkNames refuses a plan with an unknown command. It then archives a session made for it, which removes its worktree.
 func (j *job) checkNames(ctx context.Context, t target) error {
 	err := t.checkNames(ctx, j.plan.Rows)
 	if _, refused := errors.AsType[*planfile.NameError](err); refused && j.Session == "" {
@@ -207,7 +207,7 @@ func (j *job) open(ctx context.Context, c *client.Client) (string, error) {
 	return id, err
 }
 
-// patch holds what was given. Of the budget, a limit that was not stays as it is.
+// patch changes only what the flags name. A limit of the budget that they do not name stays as it is.
 func (j *job) patch(s client.Session) client.SessionPatch {
 	p := j.widen(s)
 	p.Title, p.Mode, p.Model, p.Thinking = unlessZero(j.Title), j.Mode, unlessZero(j.Model), unlessZero(j.Thinking)

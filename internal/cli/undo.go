@@ -75,7 +75,8 @@ func (c *undoCommand) Run(ctx context.Context, con *console) error {
 	})
 }
 
-// fileOf returns a run's name for a file. A path from the present folder goes before one as `pier review` shows it.
+// fileOf returns a run's name for a file. It reads the path as relative to the present folder
+// first, and then as `pier review` shows it.
 func (t target) fileOf(ctx context.Context, run client.Run, path string) (string, error) {
 	if path == "" {
 		return "", nil

@@ -61,7 +61,7 @@ func (h *health) fault() error {
 	return h.inPlace()
 }
 
-// meet words an error of SQLite's, and remembers one that means damage.
+// meet turns an error that means damage into ErrDamaged, and remembers it. Others pass unchanged.
 func (h *health) meet(err error) error {
 	if err == nil {
 		return nil

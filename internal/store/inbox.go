@@ -75,7 +75,7 @@ func (s *Store) Unfinished(ctx context.Context) ([]Session, error) {
 		[]any{[]byte(`"aside":[{`)}, scanSession)
 }
 
-// QueuedRows returns a session's rows in order. Their images are there in number only.
+// QueuedRows returns a session's rows in order. Each image is an empty placeholder, so only their number is right.
 func (s *Store) QueuedRows(ctx context.Context, id string) ([]queue.Row, error) {
 	return all(ctx, s.db, `SELECT `+rowColumns+` FROM queue_rows WHERE session_id = $1 ORDER BY rank`, []any{id}, func(r row, queued *queue.Row) error {
 		var stored storedRow

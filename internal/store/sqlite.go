@@ -129,8 +129,8 @@ func (db *sqlite) query(ctx context.Context, text string, args []any, visit func
 	return rows.Err()
 }
 
-// transact looks at the files twice: so as not to write into a lost one, and as
-// one may be lost while the commit syncs.
+// transact checks that the files are in place before the commit, so as not to write
+// into a deleted one, and after it, as one may be deleted while the commit syncs.
 func (db *sqlite) transact(statements []statement) error {
 	if err := db.health.fault(); err != nil {
 		return err

@@ -56,7 +56,7 @@ func (s *Store) Denied(ctx context.Context, id string) ([]client.TraceEntry, err
 	entries, err := all(ctx, s.db, `SELECT t.entry FROM trace t LEFT JOIN trace b ON b.session_id = t.session_id AND b.position = t.position - 1
 		WHERE t.session_id = $1 AND t.denials > COALESCE(b.denials, 0) ORDER BY t.position`, []any{id},
 		func(r row, entry *client.TraceEntry) error { return r.Scan(asDocument(entry, toTraceEntry)) })
-	// One whose forerunner was pruned may be none.
+	// The count also seems to rise at a verdict whose predecessor was pruned.
 	return slices.DeleteFunc(entries, func(e client.TraceEntry) bool { return e.Kind != "deny" }), err
 }
 

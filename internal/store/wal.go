@@ -27,8 +27,8 @@ type writeAheadLog struct {
 	left int64
 }
 
-// boundLog empties a log that has outgrown its limit. A reader that takes long, as
-// a backup does, gets to finish: the log then grows by another limit first.
+// boundLog empties a log that has outgrown its limit. If a slow reader, such as a
+// backup, prevents that, the next attempt comes once the log has grown by another limit.
 func (db *sqlite) boundLog() error {
 	if db.log.commits++; db.log.commits%logCheckEvery != 0 {
 		return nil

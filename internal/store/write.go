@@ -83,6 +83,6 @@ func (s *Store) Load(ctx context.Context, id string) (loaded Loaded, err error) 
 	if loaded.Queue, err = s.queue(ctx, id); err != nil {
 		return Loaded{}, err
 	}
-	_, err = found(one(ctx, s.db, `SELECT document FROM dialogs WHERE session_id = $1`, []any{id}, asDocument(&loaded.Dialogs, toDialogs)))
+	loaded.Dialogs, err = s.Dialogs(ctx, id)
 	return loaded, err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/pier/pier/internal/cli/terminal"
 )
 
-// lateAnswer is how long after a question vanished a line may still be meant for it.
+// lateAnswer is how long after a question has closed a typed line may still be meant for it, and is not sent.
 const lateAnswer = 2 * time.Second
 
 // asker puts open questions to the keyboard, one at a time. A line counts only

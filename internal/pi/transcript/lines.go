@@ -187,7 +187,7 @@ func (f file) climb(from position, gaps map[string]gap, visit func(line) bool) (
 		id := l.get("id")
 		if (want != "" && id.Str != want) || !l.isEntry() {
 			if lost == "" && want != "" && l.get("parentId").Str == want {
-				lost = want // unless it is still to come
+				lost = want // unless an earlier line turns out to be that entry
 			}
 			return true
 		}

@@ -16,9 +16,9 @@ import (
 	"github.com/google/uuid"
 )
 
-// Before finds where a session's conversations stood before a row: in so many of its files, at that entry of
-// the last. Without an entry, the one after those files was still empty. A row that has no stamp, such as
-// a command, is placed by the time at which it began.
+// Before finds where a session stood just before a row. It then had the first kept of its files, and the
+// last of those ended at entryID. An empty entryID means that the next file had begun, and was still empty.
+// A row that has no stamp, such as a command, is placed by the time at which it began.
 func Before(files []string, stamp string, began time.Time) (kept int, entryID string, err error) {
 	isBefore := func(layout, text string) bool {
 		at, err := time.Parse(layout, text)

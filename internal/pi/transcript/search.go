@@ -90,8 +90,8 @@ func around(text string, character int) string {
 // them. It never rules out a line that holds one of the words.
 type sieve struct{ blurred []byte }
 
-// disguises hide a letter from its clue: an escape, and the two capitals outside
-// ASCII whose lower case is inside it.
+// disguises are the spellings of a letter that no clue matches, so a line with one always
+// passes: a JSON escape, and the two capitals outside ASCII whose lower case is inside it.
 var disguises = [][]byte{[]byte(`\u`), []byte("\u0130"), []byte("\u212A")}
 
 func (s *sieve) passes(line []byte, words []word) bool {

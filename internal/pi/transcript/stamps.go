@@ -30,8 +30,8 @@ func (l line) stamp() string {
 	return l.get("message." + stampField).Str
 }
 
-// Stamps returns every stamp in a file, on any branch. They are synced when it
-// returns, which pi never sees to.
+// Stamps returns every stamp in a file, on any branch. It also syncs the file,
+// which pi never does.
 func Stamps(path string) (map[string]bool, error) {
 	f, err := open(path)
 	if err != nil {

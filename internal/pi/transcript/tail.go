@@ -41,7 +41,8 @@ type Tail struct {
 
 	path string
 	f    file
-	// awaited means that the file was made by pi, which does not sync its folder.
+	// awaited means that the file was missing at first. pi then made it without syncing
+	// its folder, so Sync must do that.
 	awaited bool
 }
 
@@ -67,7 +68,7 @@ func (b *Bookmark) pass(l line) {
 	b.Offset, b.Last, b.At = l.end(), l.get("id").Str, l.get("timestamp").Str
 }
 
-// rewind keeps At, so that no entry is counted twice.
+// rewind goes back to the file's start. It keeps At, so that no entry is counted twice.
 func (b *Bookmark) rewind() { b.Offset, b.Last = 0, "" }
 
 // Read returns what is new.

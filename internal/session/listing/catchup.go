@@ -13,8 +13,8 @@ import (
 // coarsestClock is how far a file's time may lag behind the write.
 const coarsestClock = 2 * time.Second
 
-// CatchUp enters the sessions that have begun in pi's terminal, and calls wentOn for
-// each that is at rest in pier and whose file tells of later work than its record.
+// CatchUp enters the sessions that have begun in pi's terminal, and calls wentOn for each
+// session that is at rest in pier but was continued elsewhere: its file has later work than its record.
 func (d *Listing) CatchUp(ctx context.Context, wentOn func(s store.Session, until time.Time)) error {
 	d.looking.Lock()
 	defer d.looking.Unlock()

@@ -147,7 +147,7 @@ func (s *Server) await(up bool) error {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			log, _ := os.ReadFile(filepath.Join(s.dir, "log")) // the message does without
+			log, _ := os.ReadFile(filepath.Join(s.dir, "log")) // the error stands without it
 			return fmt.Errorf("PostgreSQL did not obey (%w):\n%s", err, log)
 		}
 	}
