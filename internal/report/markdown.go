@@ -103,10 +103,10 @@ func checkInWords(c client.CheckReport) string {
 	return words
 }
 
-func some[T any](items []T, spell func(T) string) string {
+func some[T any](items []T, word func(T) string) string {
 	var words []string
 	for _, item := range items[:min(len(items), listed)] {
-		words = append(words, spell(item))
+		words = append(words, word(item))
 	}
 	if more := len(items) - listed; more > 0 {
 		words = append(words, fmt.Sprintf("and %d more", more))

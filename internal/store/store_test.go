@@ -25,9 +25,11 @@ func TestWritesShareASyncAndFailAlone(t *testing.T) {
 			f.own(fmt.Sprint(i))
 		}
 		var transactions atomic.Int32
+		var begun sync.WaitGroup
+		begun.Add(writers)
 		f.Intercept(func() {
 			transactions.Add(1)
-			time.Sleep(50 * time.Millisecond) // a slow disk
+			begun.Wait() // the others arrive during the first transaction
 		})
 		results := make([]error, writers)
 		var writing sync.WaitGroup
@@ -36,7 +38,10 @@ func TestWritesShareASyncAndFailAlone(t *testing.T) {
 			if i%16 == 7 {
 				w = enqueue(5, "at the wrong revision")
 			}
-			writing.Go(func() { results[i] = f.try(fmt.Sprint(i), w) })
+			writing.Go(func() {
+				begun.Done()
+				results[i] = f.try(fmt.Sprint(i), w)
+			})
 		}
 		writing.Wait()
 		for i, err := range results {
