@@ -143,13 +143,14 @@ func (s *spool) close() {
 }
 
 // skim refuses JSON that is plainly past a limit, before time and memory go
-// into decoding it. Only an image and a plan are longer than a row.
+// into decoding it: the largest request, as empty objects, would decode to 3 GB.
+// Only an image and a plan are longer than a row.
 func skim(data []byte) *problem.Problem {
 	const longestText = len(`\u0000`) * queue.MaxRowText
 	if len(data) <= maxValues {
 		return nil
 	}
-	var key []byte
+	var key []byte // the string before the present one
 	for i, values := 0, 0; i < len(data); i++ {
 		switch data[i] {
 		case ',', '[', '{':
