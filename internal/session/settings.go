@@ -14,7 +14,7 @@ import (
 	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/run/command"
 	"github.com/pier/pier/internal/session/record"
-	"github.com/pier/pier/internal/workspace/checkpoint"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // Update applies a patch. One that is refused has changed nothing.
@@ -103,7 +103,7 @@ func (s *Session) move(ctx context.Context, cwd string) error {
 		s.update(func() {
 			s.record.AddFile(file, true)
 			s.record.Cwd, s.record.Mode, s.record.Error = cwd, string(mode), ""
-			if w := s.record.Worktree; w != nil && !checkpoint.Within(w.Path, cwd) { // the tree stays, and is the user's
+			if w := s.record.Worktree; w != nil && !fspath.Within(w.Path, cwd) { // the tree stays, and is the user's
 				s.record.Worktree, s.record.TreeNotes, s.record.Setup = nil, nil, ""
 			}
 		})

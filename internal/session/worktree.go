@@ -21,6 +21,7 @@ import (
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/util/clip"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/worktree"
 	"github.com/pier/pier/queue"
@@ -254,7 +255,7 @@ func (s *Session) clearTree() {
 	s.review.Rest()
 	var kept error
 	err := s.manager.listing.Each(ctx, store.Query{}, func(other store.Session) bool {
-		if dir, _ := filepath.EvalSymlinks(other.Cwd); other.SessionID != s.id && checkpoint.Within(t.Path, dir) {
+		if dir, _ := filepath.EvalSymlinks(other.Cwd); other.SessionID != s.id && fspath.Within(t.Path, dir) {
 			kept = fmt.Errorf("the session %s works in it", other.SessionID)
 		}
 		return kept == nil

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/git"
 )
 
@@ -39,7 +40,7 @@ func (f *Folder) Obstacles(ctx context.Context, now Checkpoint, to string) (path
 
 func (f *Folder) obstacles(ctx context.Context, all []Difference) (paths []string, err error) {
 	paths, err = f.notOld(ctx, all)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !exists(filepath.Join(f.Top, path)) }) // a missing file is in nobody's way, and a sparse checkout lacks many
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !fspath.Exists(filepath.Join(f.Top, path)) }) // a missing file is in nobody's way, and a sparse checkout lacks many
 	return slices.Sorted(slices.Values(append(paths, f.taken(all)...))), err
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 const (
@@ -132,7 +133,7 @@ func (p *project) files() string { return contents(p.Cwd, ".git") }
 
 // gits describes all of git's data that is not pier's to add to.
 func (p *project) gits() string {
-	if dir := filepath.Join(p.Cwd, ".git"); exists(dir) {
+	if dir := filepath.Join(p.Cwd, ".git"); fspath.Exists(dir) {
 		return contents(dir, "objects", "pier", "hooks")
 	}
 	return ""

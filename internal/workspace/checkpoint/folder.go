@@ -19,6 +19,7 @@ import (
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/util/durable"
 	"github.com/pier/pier/internal/util/environ"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/git"
 )
 
@@ -52,11 +53,11 @@ func Open(ctx context.Context, p Place) (*Folder, error) {
 		return nil, err
 	}
 	home := resolved(environ.Get(p.Environ, "HOME"))
-	if Within(cwd, home) {
+	if fspath.Within(cwd, home) {
 		return nil, ErrTooWide
 	}
 	// A repository of the home's dotfiles, or one that ignores the folder, says nothing about it.
-	if top := git.Top(cwd); top != "" && !Within(top, home) {
+	if top := git.Top(cwd); top != "" && !fspath.Within(top, home) {
 		repo := git.In(ctx, top, p.Environ)
 		out, err := repo.With("GIT_CEILING_DIRECTORIES="+filepath.Dir(top)).Run(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
 		if err != nil {
@@ -80,7 +81,7 @@ func ignores(ctx context.Context, repo git.Repo, dir string) bool {
 
 // makePrivate gives the repository its name last, so that none is ever half made.
 func makePrivate(ctx context.Context, p Place, dir string) error {
-	if exists(dir) {
+	if fspath.Exists(dir) {
 		return nil
 	}
 	if err := durable.MkdirAll(filepath.Dir(dir)); err != nil {
@@ -94,7 +95,7 @@ func makePrivate(ctx context.Context, p Place, dir string) error {
 	if _, err := git.In(ctx, draft, p.Environ, "GIT_DIR="+draft).Run(ctx, "init", "-q", "--bare", "--template="); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, dir); err != nil && !exists(dir) { // another session may have been first
+	if err := os.Rename(draft, dir); err != nil && !fspath.Exists(dir) { // another session may have been first
 		return err
 	}
 	return durable.SyncDir(filepath.Dir(dir))
@@ -126,11 +127,11 @@ func Reopen(ctx context.Context, p Place, c client.Checkpoints) (*Folder, error)
 	if f, err := Open(ctx, p); err == nil && has(f) {
 		return f, nil
 	}
-	if !exists(c.Repository) {
+	if !fspath.Exists(c.Repository) {
 		return nil, fmt.Errorf("%w: this machine has no %s", ErrGone, c.Repository)
 	}
 	f := openAt(ctx, p, c.Repository, c.Repository)
-	if f.Top, f.cwd = "", ""; f.Private && exists(p.Cwd) {
+	if f.Top, f.cwd = "", ""; f.Private && fspath.Exists(p.Cwd) {
 		f = openAt(ctx, p, resolved(p.Cwd), c.Repository)
 	}
 	if !has(f) {
@@ -193,19 +194,9 @@ func (f *Folder) onTrees() git.Repo {
 	return f.git.With("GIT_INDEX_FILE=" + filepath.Join(f.state, "no-index"))
 }
 
-// Within reports whether a path is a folder or lies below it.
-func Within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
 func resolved(path string) string {
 	if actual, err := filepath.EvalSymlinks(path); err == nil {
 		return actual
 	}
 	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 // What one checkpoint adds at most.
@@ -27,7 +29,7 @@ const (
 // gone has the paths that git would refuse to look at: a pipe has taken the file's place, say, or a link that of its folder.
 func (f *Folder) admit(changed, added []string) (admitted, gone, leftOut []string) {
 	if own, err := filepath.Rel(f.Top, f.dataDir); err == nil && filepath.IsLocal(own) {
-		added = slices.DeleteFunc(added, func(name string) bool { return Within(own, name) })
+		added = slices.DeleteFunc(added, func(name string) bool { return fspath.Within(own, name) })
 	}
 	if len(added) > maxNewFiles {
 		leftOut = crowded(added)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/git"
 )
 
@@ -30,12 +31,12 @@ const (
 // submodules lists the checked-out submodules in an index. Most repositories have none, which the index's bytes tell faster than git.
 func submodules(ctx context.Context, repo git.Repo, index string) (paths []string) {
 	gitlinkMode := []byte{0, 0, 0xe0, 0}
-	if data, _ := os.ReadFile(index); !bytes.Contains(data, gitlinkMode) && !exists(filepath.Join(repo.Dir, ".gitmodules")) {
+	if data, _ := os.ReadFile(index); !bytes.Contains(data, gitlinkMode) && !fspath.Exists(filepath.Join(repo.Dir, ".gitmodules")) {
 		return nil
 	}
 	out, _ := repo.Run(ctx, "ls-files", "-z", "--stage") // git has just read that index
 	for _, entry := range git.Records(out) {
-		if mode, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(mode, Gitlink) && exists(filepath.Join(repo.Dir, path, ".git")) {
+		if mode, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(mode, Gitlink) && fspath.Exists(filepath.Join(repo.Dir, path, ".git")) {
 			paths = append(paths, path)
 		}
 	}
@@ -87,7 +88,7 @@ func nestedState(ctx context.Context, repo git.Repo) (digest, commit string, err
 			}
 		}
 	}
-	if exists(filepath.Join(repo.Dir, ".gitmodules")) {
+	if fspath.Exists(filepath.Join(repo.Dir, ".gitmodules")) {
 		modules = submodules(ctx, repo, "")
 	}
 	inner := nestedStates(ctx, repo, modules, clones)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/git"
 )
 
@@ -95,7 +96,7 @@ func (p Pruner) Prune(ctx context.Context, age time.Duration) (failures error) {
 		failures = errors.Join(failures, sweep(state, named[0]))
 		private := filepath.Join(state, "git") // the folder may have become a repository since
 		for _, dir := range []string{named[1], private} {
-			if seen[dir] || !exists(dir) {
+			if seen[dir] || !fspath.Exists(dir) {
 				continue
 			}
 			seen[dir] = true
@@ -116,7 +117,7 @@ func (p Pruner) Prune(ctx context.Context, age time.Duration) (failures error) {
 
 // sweep removes what kills have left in a folder's state and, at last, the state of one that is gone.
 func sweep(state, top string) error {
-	gone, mark := !exists(top), filepath.Join(state, goneName)
+	gone, mark := !fspath.Exists(top), filepath.Join(state, goneName)
 	if gone && olderThan(mark, goneKept) {
 		return os.RemoveAll(state)
 	}
@@ -127,7 +128,7 @@ func sweep(state, top string) error {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	if gone && !exists(mark) {
+	if gone && !fspath.Exists(mark) {
 		err = errors.Join(err, os.WriteFile(mark, nil, 0o600))
 	}
 	return err

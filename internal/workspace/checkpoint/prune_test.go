@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/fspath"
 )
 
 func (p *project) prune(bytes int64, history History) {
@@ -68,7 +69,7 @@ func TestPruningPacksRefsAndSweeps(t *testing.T) {
 	p.Cwd = f.state
 	p.prune(1e9, History{})
 	p.want("just gone", p.sh("ls | xargs; touch -t 200001010000 gone"), "folder gone temp-new")
-	if p.prune(1e9, History{}); exists(f.state) {
+	if p.prune(1e9, History{}); fspath.Exists(f.state) {
 		t.Error("the state of a folder that is long gone stays")
 	}
 }

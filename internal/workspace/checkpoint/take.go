@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/git"
 )
 
@@ -38,7 +39,7 @@ func (f *Folder) Take(ctx context.Context) (Checkpoint, error) {
 	}
 	f.git = f.git.Anew(ctx) // a row may have run since Open
 	warm := f.warmIndex()
-	wasWarm := exists(warm)
+	wasWarm := fspath.Exists(warm)
 	c, err := f.take(ctx, warm)
 	if err != nil && wasWarm && ctx.Err() == nil && os.Remove(warm) == nil { // it may name objects that git has collected
 		c, err = f.take(ctx, warm)

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/shquote"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
 	"github.com/pier/pier/internal/workspace/whose"
@@ -103,7 +104,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		err = c.stage(ctx, parts.Index)
 	}
 	if err == nil {
-		if err = c.commit(ctx, n.Parent, "commit --file="+quote(c.path(messageFile))); err == nil {
+		if err = c.commit(ctx, n.Parent, "commit --file="+shquote.Word(c.path(messageFile))); err == nil {
 			return c.finish(ctx, n)
 		}
 		tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
@@ -154,10 +155,8 @@ func (c committer) commitAt(ctx context.Context, name string) string {
 func (c committer) commit(ctx context.Context, head, arguments string) error {
 	return c.Shell(ctx, fmt.Sprintf(`cd %s || exit
 if [ "$(git rev-parse --quiet --verify HEAD)" != %s ]; then echo 'Another commit was made meanwhile.'; exit 1; fi
-GIT_INDEX_FILE=%s GIT_REFLOG_ACTION=%s git %s --quiet --cleanup=whitespace`, quote(c.Top), quote(head), quote(c.path(indexFile)), quote(c.action()), arguments))
+GIT_INDEX_FILE=%s GIT_REFLOG_ACTION=%s git %s --quiet --cleanup=whitespace`, shquote.Word(c.Top), shquote.Word(head), shquote.Word(c.path(indexFile)), shquote.Word(c.action()), arguments))
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // finish takes the last step, and describes the commit. An empty note means that an earlier try has taken that step.
 func (c committer) finish(ctx context.Context, n note) (Result, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
 )
@@ -39,7 +40,7 @@ func (t *Tree) furnish(ctx context.Context, from, cwd string) (notes []string, e
 func checkOut(ctx context.Context, repo git.Repo) error {
 	own, err := repo.GitDir(ctx)
 	index := filepath.Join(own, "index")
-	if err != nil || exists(index) {
+	if err != nil || fspath.Exists(index) {
 		return err
 	}
 	hold, err := checkpoint.AwaitAlone(ctx, own)
@@ -47,7 +48,7 @@ func checkOut(ctx context.Context, repo git.Repo) error {
 		return err
 	}
 	defer hold.Release()
-	if exists(index) {
+	if fspath.Exists(index) {
 		return nil
 	}
 	_ = os.Remove(index + ".lock") // there is one if that git was killed too
@@ -72,7 +73,7 @@ func (t *Tree) include(ctx context.Context, from string) (exposed []string, err 
 	}
 	wanted = slices.DeleteFunc(wanted, func(name string) bool {
 		path := filepath.Join(t.Path, name)
-		return exists(path) || behindLink(t.Path, path)
+		return fspath.Exists(path) || behindLink(t.Path, path)
 	})
 	safe, err := t.in(ctx, t.Path).Ignored(ctx, wanted)
 	if err != nil {
@@ -104,7 +105,7 @@ func behindLink(top, path string) bool {
 func copyEntry(from, to, name string) error {
 	source, target := filepath.Join(from, name), filepath.Join(to, name)
 	info, err := os.Lstat(source)
-	if errors.Is(err, fs.ErrNotExist) || exists(target) {
+	if errors.Is(err, fs.ErrNotExist) || fspath.Exists(target) {
 		return nil
 	} else if err != nil {
 		return err
@@ -138,7 +139,7 @@ func copyEntry(from, to, name string) error {
 
 // submodules clones each one from the copy in another working tree, so no address in .gitmodules is ever used.
 func (t *Tree) submodules(ctx context.Context, from, to string) (notes []string) {
-	if !exists(filepath.Join(to, ".gitmodules")) {
+	if !fspath.Exists(filepath.Join(to, ".gitmodules")) {
 		return nil
 	}
 	repo := t.in(ctx, to)
@@ -148,7 +149,7 @@ func (t *Tree) submodules(ctx context.Context, from, to string) (notes []string)
 		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
 		listed, _ := repo.Run(ctx, "--literal-pathspecs", "ls-tree", "HEAD", "--", path)
 		fields, source, target := strings.Fields(listed), filepath.Join(from, path), filepath.Join(to, path)
-		if len(fields) < 3 || fields[1] != "commit" || !filepath.IsLocal(path) || !filepath.IsLocal(name) || exists(filepath.Join(target, ".git")) {
+		if len(fields) < 3 || fields[1] != "commit" || !filepath.IsLocal(path) || !filepath.IsLocal(name) || fspath.Exists(filepath.Join(target, ".git")) {
 			continue
 		}
 		if err := t.cloneModule(ctx, repo, name, source, target, fields[2]); err != nil {
@@ -161,7 +162,7 @@ func (t *Tree) submodules(ctx context.Context, from, to string) (notes []string)
 }
 
 func (t *Tree) cloneModule(ctx context.Context, parent git.Repo, name, source, target, commit string) error {
-	if !exists(filepath.Join(source, ".git")) || behindLink(filepath.Dir(t.top()), filepath.Join(source, ".git")) {
+	if !fspath.Exists(filepath.Join(source, ".git")) || behindLink(filepath.Dir(t.top()), filepath.Join(source, ".git")) {
 		return errors.New("the project has not checked it out")
 	}
 	original := t.in(ctx, source)

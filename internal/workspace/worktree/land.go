@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
 )
@@ -23,9 +24,9 @@ func checkedOut(ctx context.Context, repo git.Repo, branch string) (dir string, 
 	for _, line := range git.Records(out) {
 		if path, ok := strings.CutPrefix(line, "worktree "); ok {
 			dir = path
-		} else if line == "branch "+heads+branch && exists(dir) {
+		} else if line == "branch "+heads+branch && fspath.Exists(dir) {
 			// Where the data lies apart, as a submodule's does, git lists that in place of the folder.
-			if !exists(filepath.Join(dir, ".git")) {
+			if !fspath.Exists(filepath.Join(dir, ".git")) {
 				return "", errApart
 			}
 			return filepath.EvalSymlinks(dir)
@@ -200,7 +201,7 @@ func withIndexKept(own string, change func() error) error {
 	defer os.Remove(kept)
 	unkept := os.Link(index, kept)
 	err := change()
-	if _, movedOn := errors.AsType[movedOnError](err); err != nil && !movedOn && unkept == nil && !exists(index+".lock") {
+	if _, movedOn := errors.AsType[movedOnError](err); err != nil && !movedOn && unkept == nil && !fspath.Exists(index+".lock") {
 		return errors.Join(err, os.Rename(kept, index))
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
 	"github.com/pier/pier/internal/workspace/whose"
@@ -197,12 +198,12 @@ func remarksOn(changed []checkpoint.Difference) (remarks []string) {
 
 // leftInside remarks on work that no commit of this repository can hold.
 func (m *merge) leftInside(ctx context.Context) (remarks []string) {
-	if !exists(filepath.Join(m.Path, ".gitmodules")) {
+	if !fspath.Exists(filepath.Join(m.Path, ".gitmodules")) {
 		return nil
 	}
 	modules, _, _ := entries(ctx, m.repo) // it only serves a remark
 	for _, path := range modules {
-		if dir := filepath.Join(m.Path, path); exists(filepath.Join(dir, ".git")) {
+		if dir := filepath.Join(m.Path, path); fspath.Exists(filepath.Join(dir, ".git")) {
 			if left, _, _ := status(ctx, m.in(ctx, dir)); len(left) > 0 {
 				remarks = append(remarks, fmt.Sprintf("What is uncommitted in the submodule %s stays in the worktree, unmerged.", path))
 			}

@@ -13,17 +13,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
 )
 
 // Remove takes away the tree and its branch, unless they hold something that is nowhere else. The error says what.
 func (t *Tree) Remove(ctx context.Context) error {
-	if !exists(filepath.Join(t.top(), ".git")) {
+	if !fspath.Exists(filepath.Join(t.top(), ".git")) {
 		return fmt.Errorf("this machine has no repository %s", t.top())
 	}
 	repo := t.in(ctx, t.top())
-	if exists(t.Path) {
+	if fspath.Exists(t.Path) {
 		f, err := t.open(ctx, t.Path)
 		if err != nil {
 			return err
@@ -44,7 +45,7 @@ func (t *Tree) Remove(ctx context.Context) error {
 		return err
 	}
 	defer t.Vouch(t.top())()
-	if err := t.unregister(ctx); err != nil && exists(t.Path) {
+	if err := t.unregister(ctx); err != nil && fspath.Exists(t.Path) {
 		return err
 	}
 	t.dropBranch(ctx)
@@ -138,7 +139,7 @@ func (t *Tree) checkFiles(ctx context.Context, dir string) error {
 		return err
 	}
 	for _, path := range modules {
-		if !exists(filepath.Join(dir, path, ".git")) {
+		if !fspath.Exists(filepath.Join(dir, path, ".git")) {
 			ignored = append(ignored, path) // git does not look into its folder
 		} else if err := t.checkModule(ctx, below+path); err != nil {
 			return err
@@ -158,7 +159,7 @@ func (t *Tree) checkModule(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if !exists(filepath.Join(original, ".git")) {
+	if !fspath.Exists(filepath.Join(original, ".git")) {
 		return fmt.Errorf("the project has no copy of the submodule %s", path)
 	}
 	if found, err := t.in(ctx, original).Feed(ctx, tips+"\n", "cat-file", "--batch-check"); err != nil || strings.Contains(found, "missing") {
@@ -180,7 +181,7 @@ func (t *Tree) checkUnversioned(path string, e fs.DirEntry, err error) error {
 		return nil
 	case err != nil:
 		return err
-	case slices.Contains(derived, e.Name()), slices.Contains(derivedEndings, filepath.Ext(path)), e.IsDir() && exists(filepath.Join(path, "CACHEDIR.TAG")):
+	case slices.Contains(derived, e.Name()), slices.Contains(derivedEndings, filepath.Ext(path)), e.IsDir() && fspath.Exists(filepath.Join(path, "CACHEDIR.TAG")):
 		if e.IsDir() {
 			return fs.SkipDir
 		}

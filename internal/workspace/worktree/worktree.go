@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pier/pier/client"
+	"github.com/pier/pier/internal/util/fspath"
 	"github.com/pier/pier/internal/util/sidetree"
 	"github.com/pier/pier/internal/workspace/checkpoint"
 	"github.com/pier/pier/internal/workspace/git"
@@ -64,7 +65,7 @@ func (t *Tree) open(ctx context.Context, dir string) (*checkpoint.Folder, error)
 }
 
 // Present reports whether the tree is on this machine.
-func (t *Tree) Present() bool { return exists(filepath.Join(t.Path, ".git")) }
+func (t *Tree) Present() bool { return fspath.Exists(filepath.Join(t.Path, ".git")) }
 
 // Ready reports whether the tree needs no Remake. One that a kill has cut short may be there without its files.
 func (t *Tree) Ready(ctx context.Context) bool {
@@ -75,7 +76,7 @@ func (t *Tree) Ready(ctx context.Context) bool {
 		return true
 	}
 	own, err := t.in(ctx, t.Path).GitDir(ctx)
-	return err != nil || exists(filepath.Join(own, "index"))
+	return err != nil || fspath.Exists(filepath.Join(own, "index"))
 }
 
 // Create makes the tree of a Project and a Base, and returns the project's place in it, with what the user should know.
@@ -138,7 +139,7 @@ func (t *Tree) chooseBase(ctx context.Context, repo git.Repo) (string, error) {
 // make checks a commit out on a new branch. The files that git lacks come from another working tree.
 func (t *Tree) make(ctx context.Context, start, title, from, cwd string) (notes []string, err error) {
 	defer t.Vouch(t.top())()
-	fresh := !exists(t.Path)
+	fresh := !fspath.Exists(t.Path)
 	if t.Branch = ""; !t.Present() {
 		err = t.register(ctx, "--detach", t.Path, start)
 	}
@@ -158,7 +159,7 @@ func (t *Tree) register(ctx context.Context, args ...string) error {
 	registering.Lock()
 	defer registering.Unlock()
 	repo := t.in(ctx, t.top())
-	if !exists(t.Path) {
+	if !fspath.Exists(t.Path) {
 		_, _ = repo.Run(ctx, "worktree", "remove", "--force", t.Path) // git may still list one that was removed by hand
 	}
 	if err := os.MkdirAll(filepath.Dir(t.Path), 0o750); err != nil {
@@ -212,7 +213,7 @@ func (t *Tree) Fork(ctx context.Context, name, title, place string) (cwd string,
 
 // Remake brings back a tree that is gone: from its branch if that is left, and otherwise from its base.
 func (t *Tree) Remake(ctx context.Context, title, cwd string) (notes []string, err error) {
-	if !exists(filepath.Join(t.top(), ".git")) {
+	if !fspath.Exists(filepath.Join(t.top(), ".git")) {
 		return nil, fmt.Errorf("this machine has no repository %s", t.top())
 	}
 	repo := t.in(ctx, t.top())
@@ -274,11 +275,6 @@ func status(ctx context.Context, repo git.Repo, flags ...string) (uncommitted, i
 		}
 	}
 	return uncommitted, ignored, err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Folders returns the places that a folder has in the worktrees of its repository.
