@@ -59,6 +59,10 @@ func orientationOf(data []byte, kind string) (found orientation) {
 	if !ok {
 		return upright
 	}
+	// Some writers keep JPEG's label before the Exif of a WebP, where the library expects none.
+	if _, tiff, labelled := bytes.Cut(data, []byte("Exif\x00\x00")); labelled && format == imagemeta.WebP {
+		data, format = tiff, imagemeta.TIFF
+	}
 	_, _ = imagemeta.Decode(imagemeta.Options{
 		R: bytes.NewReader(data), ImageFormat: format, Sources: imagemeta.EXIF,
 		// The other directories describe the thumbnail and the camera.

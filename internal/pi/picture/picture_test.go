@@ -132,8 +132,11 @@ func webp(tiff []byte) []byte {
 }
 
 func TestAWebPHasAnOrientationToo(t *testing.T) {
-	if got := orientationOf(webp(exif(binary.LittleEndian, 3)), "image/webp"); got != (orientation{mirror: true, flip: true}) {
-		t.Errorf("got %+v", got)
+	for _, label := range []string{"", "Exif\x00\x00"} {
+		data := webp(append([]byte(label), exif(binary.LittleEndian, 3)...))
+		if got := orientationOf(data, "image/webp"); got != (orientation{mirror: true, flip: true}) {
+			t.Errorf("after %q: got %+v", label, got)
+		}
 	}
 }
 
