@@ -14,6 +14,7 @@ import (
 	"github.com/pier/pier/internal/pi/install"
 	"github.com/pier/pier/internal/pi/worker"
 	"github.com/pier/pier/internal/scripted"
+	"github.com/pier/pier/internal/util/family"
 )
 
 // Patience is a deadline that only a fault reaches, even on a loaded machine.
@@ -34,7 +35,13 @@ func newForTest(t testing.TB, version string) *World {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(w.Close)
+	t.Cleanup(func() {
+		// The pis of a pier that was killed are still ending, and would write to the folder as it is removed.
+		if err := family.End(family.OwnerOf(w.DataDir).Owns, time.Second); err != nil {
+			t.Error(err)
+		}
+		w.Close()
+	})
 	return w
 }
 
