@@ -226,7 +226,7 @@ func (m *merge) committed(ctx context.Context, next func() error) error {
 			ctx, cancel := lasting(ctx)
 			defer cancel()
 			if _, stuck := m.repo.Run(ctx, "update-ref", "HEAD", m.head, m.tip); stuck != nil {
-				return movedOnError{fmt.Errorf("%w\nthe work stays committed on %s", err, m.Branch)}
+				return movedOnError{fmt.Errorf("the work stays committed on %s, and was not merged: %w", m.Branch, err)}
 			}
 			return errors.New(err.Error()) // not wrapped: a movedOnError of the target's must not keep this index from going back
 		}

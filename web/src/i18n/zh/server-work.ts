@@ -113,6 +113,14 @@ export const work = {
   "git does not hold {0}, and the project has no file like it": "{0} 未被 git 保存，项目中也没有相同的文件",
 
   // Merges
+  "the changes conflict in no one file, as when one side splits a folder to which the other adds":
+    "更改之间有冲突，但不在某一个文件中，例如一方拆分了文件夹，而另一方往其中添加了内容",
+  "git merge-tree gave no tree": "git merge-tree 没有给出结果",
+  "what git had written in {0} could not be turned back, and shows in `git status`: {1}":
+    "git 在 {0} 中写入的内容未能还原，可用 `git status` 查看：{1}",
+  "the work stays committed on {0}, and was not merged: {1}": "工作已提交在 {0} 上，但未合并：{1}",
+  "the folder {0} now leads to {1}, and no longer to {2}. A command may have made that link. If it is yours, delete {3}":
+    "文件夹 {0} 现在指向 {1}，而不再是 {2}。该链接可能由某条命令创建。如果是你自己改的，请删除 {3}",
   "nothing was merged, as the task {0} has changes that have not passed: finish it, skip its check, or undo it":
     "未合并任何内容，因为任务 {0} 的更改尚未通过检查。请完成它、跳过检查，或撤销它",
   "{0} is no branch of this repository: name the one to merge into": "{0} 不是此仓库的分支，请指定要合并到的分支",
