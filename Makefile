@@ -13,7 +13,7 @@ test: test-go test-web
 
 # The sandbox's tests drive Chromium with the page's Playwright. Vetting is left to the linter.
 test-go: programs $(PACKAGES)
-	go run ./internal/testkit/pitest/testenv install >/dev/null
+	go run ./internal/testkit/pitest/testenv prepare >/dev/null
 	GORACE=atexit_sleep_ms=0 go test -race -vet=off -count=1 -timeout 20m ./...
 
 test-web: programs $(PACKAGES)

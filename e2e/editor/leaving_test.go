@@ -71,7 +71,7 @@ func TestWithoutAServerLeavingParksTheWork(t *testing.T) {
 	e := spawn(t, w).initialize(object{})
 	id := e.create()
 	e.prompt(id, "!hold leaving")
-	must(t, w.Model.Held(pitest.Context(t), "leaving"))
+	e.awaitText("agent: holding") // so pi has read the reply that is to be cut
 	e.prompt(id, "sent at the last moment")
 	e.call("session/list", object{})
 	e.leave()

@@ -88,7 +88,7 @@ func TestOnlyATimelyYesApproves(t *testing.T) {
 func TestSilenceRunsOut(t *testing.T) {
 	t.Parallel()
 	w := pitest.New(t)
-	servertest.Configure(t, w, `{"unattended": {"gateTimeoutMs": 1000}}`)
+	servertest.Configure(t, w, `{"unattended": {"gateTimeoutMs": 4000}}`) // the question has to reach the editor within it
 	s := servertest.Start(t, w)
 	e := connect(t, s, client.NewSession{Mode: "ask"}).initialize(object{})
 	id := e.create()

@@ -74,7 +74,7 @@ func TestARepositoryThatIsPutBackCanBeTakenAgainWhole(t *testing.T) {
 func TestAnAllowedPullStaysWhileAJobSleeps(t *testing.T) {
 	m := newMachine(t)
 	m.user(repository + "git clone -q . ../up; cd ../up; echo theirs > .envrc; git add .envrc; git commit -qm theirs")
-	m.works("sleep 600 > /dev/null 2>&1 &")
+	m.works(`sleep 600 > /dev/null 2>&1 & until ps -o stat=,comm= -p $! | grep -q '^S.*sleep'; do :; done`)
 	scope := m.scope
 	scope.Confined, scope.Unasked = false, true
 	m.try(scope, "git pull -q ../up")

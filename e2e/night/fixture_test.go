@@ -2,6 +2,7 @@ package night
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -136,14 +137,18 @@ func summary(t *testing.T, output string) gjson.Result {
 	return event(t, output, `type=="summary"`)
 }
 
+// eachFile passes over what goes away meanwhile, as the locks of a spare pi that is starting do.
 func eachFile(t *testing.T, dir string, visit func(path, content string)) {
 	t.Helper()
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
+		if err == nil && entry.Type().IsRegular() {
+			var data []byte
+			data, err = os.ReadFile(filepath.Join(dir, path))
+			visit(path, string(data))
 		}
-		data, err := os.ReadFile(filepath.Join(dir, path))
-		visit(path, string(data))
+		if errors.Is(err, fs.ErrNotExist) && path != "." {
+			return nil
+		}
 		return err
 	}))
 }

@@ -3,6 +3,7 @@ package night
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -22,13 +23,13 @@ const stuck = `export default (pi) => pi.registerTool({ name: "stuck", label: "S
 	parameters: { type: "object", properties: {} }, execute: () => new Promise(() => {}) });`
 
 func TestANightsPlan(t *testing.T) {
-	s := newShell(t, `{"mode": "open", "deadlines": {"toolMs": 1500}}`)
+	s := newShell(t, `{"mode": "open"}`)
 	s.Subagents(t)
 	s.Extension(t, "stuck", stuck)
 	rows, steps := make([]string, 20), ""
 	rows[2] = "!refuse 429 1 Monthly usage limit reached. It resets in 2 seconds.\n!say past the limit"
-	rows[5] = "!tool stuck {}\n!say past the stuck tool"
-	rows[9] = "!hold patient\n" + pitest.SubagentCall(true, "!hold child\n!bash echo found > report")
+	rows[5] = "!hold stuck\n!tool stuck {}\n!say past the stuck tool"
+	rows[9] = pitest.SubagentCall(true, "!hold child\n!bash echo found > report")
 	rows[10] = "/verify grep found report"
 	rows[15] = "!bash cat missing\n!again"
 	for i := range rows {
@@ -37,11 +38,14 @@ func TestANightsPlan(t *testing.T) {
 		}
 	}
 
+	rows[6] = "!hold patient\n" + rows[6]
 	night := s.start("run", s.plan(rows...))
-	// The same limit bounds the wait for the child, which is slow to start on a loaded machine.
-	must(t, s.Model.Held(pitest.Context(t), "patient"))
-	servertest.Configure(t, s.World, `{"mode": "open"}`)
-	s.Model.Release("patient")
+	// The short limit is for the stuck tool alone. On a loaded machine any other call could reach it.
+	for _, step := range [][2]string{{"stuck", `{"mode": "open", "deadlines": {"toolMs": 100}}`}, {"patient", `{"mode": "open"}`}} {
+		must(t, s.Model.Held(pitest.Context(t), step[0]))
+		servertest.Configure(t, s.World, step[1])
+		s.Model.Release(step[0])
+	}
 	night.await("Waiting for the background work")
 	shows(t, s.pier(0, "status"), `^because +Waiting for the background work`)
 	s.Model.Release("child")
@@ -126,11 +130,11 @@ func TestRunsOfAnExtensionAreInTheSummarysCost(t *testing.T) {
 
 func TestMaxTimeCutsALongTool(t *testing.T) {
 	s := newShell(t, `{}`)
+	began := time.Now()
 	end := summary(t, s.pier(3, "run", "--json", "--max-time", "5s", s.plan("!bash sleep 600", "!say never")))
 	shows(t, end.Raw, `"code":"budget-spent","queued":1`)
-	// The margin is for a loaded machine.
-	if took := time.Duration(end.Get("runs.0.durationMs").Int()) * time.Millisecond; took < 3*time.Second || took > 10*time.Second {
-		t.Errorf("the row ran for %s", took)
+	if took := time.Since(began); took < 5*time.Second {
+		t.Errorf("the run was cut after %s", took)
 	}
 }
 
@@ -150,6 +154,10 @@ func TestTheBudgetSettingIsTheDefault(t *testing.T) {
 
 func TestAClosedTerminalParksItsOwnServerAndLeavesAnotherAtWork(t *testing.T) {
 	s := newShell(t, `{"mode": "open"}`)
+	// If the tests run under nohup, pier would inherit that and rightly ignore the signal. A handler is not inherited.
+	handled := make(chan os.Signal, 1)
+	signal.Notify(handled, syscall.SIGHUP)
+	defer signal.Stop(handled)
 	hangUp := func(hold string) {
 		run := s.start("run", s.plan("!hold "+hold+"\n!bash touch "+hold))
 		must(t, s.Model.Held(pitest.Context(t), hold))

@@ -96,16 +96,17 @@ func TestUntilOnOneServer(t *testing.T) {
 	stage("/new", "!bash true\n!bash true\n!bash touch b-done", ">/until --tries 1 echo >> b; test -f b-done")
 	expect("a steer is checked again only after the run", client.StatusDone, "b", 2, 1)
 
-	servertest.Configure(t, w, `{"deadlines": {"verifyMs": 1000}}`)
+	servertest.Configure(t, w, `{"deadlines": {"verifyMs": 4000}}`) // each check has to start within it
 	stage("/new", "/pier:until echo >> c; test -f c-slept || { touch c-slept; echo hanging; sleep 600; }")
 	expect("a deadline, in an empty conversation", client.StatusDone, "c", 2, 1)
-	if told := untilRepairs(w)[0]; !strings.Contains(told, "no result within 1s") || !strings.Contains(told, "| hanging") {
+	if told := untilRepairs(w)[0]; !strings.Contains(told, "no result within 4s") || !strings.Contains(told, "| hanging") {
 		t.Errorf("the model was told %q", told)
 	}
 	servertest.Configure(t, w, `{}`)
 
-	must(s.Update(ctx, id, client.SessionPatch{Budget: &client.Budget{TimeMs: 1000}}))
 	stage("/pier:until echo >> spent; sleep 600")
+	polltest.Until(t, "the check", func() bool { return untilChecks(w, "spent") == 1 })
+	must(s.Update(ctx, id, client.SessionPatch{Budget: &client.Budget{TimeMs: 1}}))
 	expect("a spent budget", client.StatusParked, "spent", 1, 1)
 	if left, err := s.ClearQueue(ctx, id); err != nil || len(left.RowIDs) != 1 {
 		t.Fatalf("the spent budget left %+v, %v", left, err)

@@ -10,7 +10,6 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/internal/testkit/polltest"
 	"github.com/pier/pier/internal/testkit/servertest"
 )
@@ -45,7 +44,6 @@ func (s *session) readReply(from, upTo string, connected func()) (text, position
 }
 
 func TestWhileNobodyIsThere(t *testing.T) {
-	t.Parallel()
 	scenarios{
 		"rows run in order after every client has left": func(s *session) {
 			run := s.startHeld()
@@ -90,5 +88,5 @@ func TestWhileNobodyIsThere(t *testing.T) {
 			}
 			polltest.Until(s.t, "every pi to end", func() bool { return !slices.ContainsFunc(pids, servertest.Alive) })
 		},
-	}.play(t, pitest.New(t))
+	}.play(t)
 }

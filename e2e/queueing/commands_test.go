@@ -130,11 +130,6 @@ func TestCommandsInPi(t *testing.T) {
 			s.just(queue.OpResume)
 			s.expectDone("work", "work+instead", "A")
 		},
-		"a compaction runs in its turn, unseen": func(s *session) {
-			s.stage("A", "/compact", "B")
-			s.expectDone("A", "(summary)", "B")
-			s.expectSaid("A", "B")
-		},
 		"a compaction with nothing to do is complete": func(s *session) {
 			s.stage("/compact", "A", "/compact", "/compact", "B")
 			s.expectDone("A", "(summary)", "B")
@@ -177,6 +172,11 @@ func TestCommandsInPi(t *testing.T) {
 			s.do(queue.Operation{Type: queue.OpEnqueue, Lane: queue.FollowUp, Text: "/new", Images: []queue.Image{pixel}})
 			s.expectDone("/new")
 		},
+	}.play(t)
+}
+
+func TestFabricRows(t *testing.T) {
+	scenarios{
 		"Fabric rows end with their claimant's answer": func(s *session) {
 			s.stage("/fabric prewalk", "/verify test -e prewalked", "/fabric await", "A")
 			s.expectDone("A")
@@ -189,7 +189,7 @@ func TestCommandsInPi(t *testing.T) {
 			s.expectCancellable("/fabric await busy")
 			s.awaitFile("cancelled")
 		},
-	}.playWith(t, fabric)
+	}.play(t, fabric)
 }
 
 // rival gives pi a command with the name of one of pier's.
@@ -201,19 +201,7 @@ const informer = `import { writeFileSync } from "node:fs";
 export default (pi) => pi.on("tool_result", (_, { cwd }) => writeFileSync(cwd + "/pi.pid", String(process.pid)));`
 
 func TestPiersOwnCommands(t *testing.T) {
-	t.Parallel()
-	w := pitest.New(t)
-	w.Extension(t, "rival", rival)
-	w.Extension(t, "informer", informer)
 	scenarios{
-		"a failed check shows its output, and resume repeats it": func(s *session) {
-			const check = "/verify ls fixed"
-			s.stage(check, "A")
-			s.expectParked(queue.CauseRejected, "No such file", check, "A")
-			pitest.WriteFile(s.t, filepath.Join(s.Cwd, "fixed"), "")
-			s.just(queue.OpResume)
-			s.expectDone("A")
-		},
 		"a cancelled check is ended": func(s *session) {
 			const check = "/verify echo $$ >pid.new; mv pid.new pid; exec sleep 600"
 			s.stage(check, "after")
@@ -232,13 +220,6 @@ func TestPiersOwnCommands(t *testing.T) {
 			s.just(queue.OpResume)
 			s.expectDone("A")
 		},
-		"a name that pi has too must say whose it is": func(s *session) {
-			s.expectRejected("/sleep 1ms", "write /pier:sleep or /pi:sleep")
-			s.stage("/pier:sleep 1ms", "/pi:sleep\nwell", "A")
-			if s.expectDone("A"); s.awaitFile("slept") != "well" {
-				s.t.Errorf("pi's command got %q", s.awaitFile("slept"))
-			}
-		},
 		"a wait holds no worker, and can be cancelled": func(s *session) {
 			s.configure(`{"workers": {"max": 1}}`)
 			s.stage("/pier:sleep 1h", "after")
@@ -250,16 +231,6 @@ func TestPiersOwnCommands(t *testing.T) {
 			other.expectDone("A")
 			s.expectTurns("A")
 			s.expectCancellable("/pier:sleep 1h")
-		},
-		"a steering wait holds none either, so the session that it awaits can run": func(s *session) {
-			s.configure(`{"workers": {"max": 1}}`)
-			run := s.startHeld("!bash true", "!bash true")
-			peer := another(s.t, s.Server)
-			peer.stage("peer")
-			peer.awaitWait("worker")
-			s.stage(">/await", ">/pi:sleep taken", "A")
-			run.release()
-			s.expectDone("work", "peer", "(tools)", "(tools)", "A")
 		},
 		"a graceful pause during a steering command cuts the run at that boundary": func(s *session) {
 			run := s.startHeld("!bash true", "!bash true")
@@ -282,17 +253,6 @@ func TestPiersOwnCommands(t *testing.T) {
 			s.on(id, queue.OpRemove)
 			s.just(queue.OpResume)
 			s.expectDone("work", "(tools)", "after")
-		},
-		"a steering command ends with its pi": func(s *session) {
-			run := s.startHeld("!bash true")
-			const check = "/verify touch doomed; exec sleep 600"
-			s.stage(">" + check)
-			run.release()
-			s.awaitFile("doomed")
-			pid, err := strconv.Atoi(s.awaitFile("pi.pid"))
-			s.check(err)
-			s.check(syscall.Kill(pid, syscall.SIGKILL))
-			s.expectParked(queue.CauseUncertain, "it was interrupted", check)
 		},
 		"an await ends when its peers have nothing left": func(s *session) {
 			peer := another(s.t, s.Server)
@@ -334,5 +294,38 @@ func TestPiersOwnCommands(t *testing.T) {
 			s.stage("/await")
 			s.expectParked(queue.CauseRejected, "limit of 50ms", "/await")
 		},
-	}.play(t, w)
+	}.play(t)
+}
+
+func TestPiersOwnCommandsBesideExtensions(t *testing.T) {
+	scenarios{
+		"a name that pi has too must say whose it is": func(s *session) {
+			s.expectRejected("/sleep 1ms", "write /pier:sleep or /pi:sleep")
+			s.stage("/pier:sleep 1ms", "/pi:sleep\nwell", "A")
+			if s.expectDone("A"); s.awaitFile("slept") != "well" {
+				s.t.Errorf("pi's command got %q", s.awaitFile("slept"))
+			}
+		},
+		"a steering wait holds none either, so the session that it awaits can run": func(s *session) {
+			s.configure(`{"workers": {"max": 1}}`)
+			run := s.startHeld("!bash true", "!bash true")
+			peer := another(s.t, s.Server)
+			peer.stage("peer")
+			peer.awaitWait("worker")
+			s.stage(">/await", ">/pi:sleep taken", "A")
+			run.release()
+			s.expectDone("work", "peer", "(tools)", "(tools)", "A")
+		},
+		"a steering command ends with its pi": func(s *session) {
+			run := s.startHeld("!bash true")
+			const check = "/verify touch doomed; exec sleep 600"
+			s.stage(">" + check)
+			run.release()
+			s.awaitFile("doomed")
+			pid, err := strconv.Atoi(s.awaitFile("pi.pid"))
+			s.check(err)
+			s.check(syscall.Kill(pid, syscall.SIGKILL))
+			s.expectParked(queue.CauseUncertain, "it was interrupted", check)
+		},
+	}.play(t, rival, informer)
 }

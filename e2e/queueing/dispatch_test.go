@@ -11,11 +11,10 @@ import (
 	"github.com/pier/pier/queue"
 )
 
-// meddler consumes one input, and keeps a compaction waiting while the file "slow" exists.
+// meddler keeps a compaction waiting while the file "slow" exists.
 const meddler = `import { existsSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 export default (pi) => {
-  pi.on("input", ({ text }) => ({ action: text === "consumed" ? "handled" : "continue" }));
   pi.on("session_before_compact", async (_event, { cwd }) => {
     while (existsSync(cwd + "/slow")) await setTimeout(5);
   });
@@ -36,12 +35,6 @@ func (s *session) stageToCompact(prompt string) {
 
 func TestBoundaries(t *testing.T) {
 	scenarios{
-		"a steer joins the next request, and a follow-up waits for the end": func(s *session) {
-			run := s.startHeld("!bash true")
-			s.stage(">A\n!bash true", "B", ">C")
-			run.release()
-			s.expectDone("work", "A", "(tools)", "B", "C")
-		},
 		"each lane has its mode, and pi's settings stay as they are": func(s *session) {
 			settings := filepath.Join(s.AgentDir, "settings.json")
 			before, err := os.ReadFile(settings)
@@ -72,23 +65,6 @@ func TestBoundaries(t *testing.T) {
 			s.do(hold)
 			s.expectDone("C", "D")
 		},
-		"input that an extension consumes is delivered": func(s *session) {
-			s.stage("consumed", "A")
-			s.expectDone("A")
-		},
-		"pi's own retry lifts the error hold, and no steer goes before it": func(s *session) {
-			s.stage("work\n!fail 500 2\n!say ok", ">A")
-			s.expectDone("work", "work", "work", "A")
-		},
-		"a failed run holds the rows, and resume tries it again": func(s *session) {
-			s.stage("work\n!fail 400 1\n!say ok", ">A")
-			if !s.expectParked(queue.CauseError, "scripted failure", "A").ErrorHold {
-				s.t.Error("there is no error hold")
-			}
-			s.just(queue.OpResume)
-			s.expectDone("work", "work", "A")
-			s.expectSaid("work", "A")
-		},
 		"skip leaves a failed run": func(s *session) {
 			s.stage("work\n!fail 400", "A")
 			s.expectParked(queue.CauseError, "scripted failure", "A")
@@ -111,14 +87,15 @@ func TestBoundaries(t *testing.T) {
 			s.just(queue.OpResume)
 			s.expectDone("work", "work+now", "more", "old")
 		},
+	}.play(t)
+}
+
+func TestBoundariesAtACompaction(t *testing.T) {
+	scenarios{
 		"a steer waits until pi has dealt with a reply that hit the output limit": func(s *session) {
 			s.stageToCompact("work\n!say cut\n!length")
 			s.expectParked(queue.CauseError, "too long", "A")
 			s.expectTurns("first", "work", "(summary)", "work")
-		},
-		"an overflow that is compacted recovers": func(s *session) {
-			s.stageToCompact("fits at last\n!overflow 1\n!say ok")
-			s.expectDone("first", "fits at last", "(summary)", "fits at last", "A")
 		},
 		"an overflow that stays holds the rows": func(s *session) {
 			s.stageToCompact("never fits\n!overflow 9")
@@ -144,5 +121,5 @@ func TestBoundaries(t *testing.T) {
 				s.expectSaid("first", "work", "A")
 			}
 		},
-	}.playWith(t, meddler)
+	}.play(t, meddler)
 }

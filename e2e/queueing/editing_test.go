@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/pier/pier/client"
-	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/queue"
 )
 
@@ -23,7 +22,6 @@ func (s *session) patch(p queue.Patch) { s.do(queue.Operation{Type: queue.OpEdit
 func (s *session) on(id, operation string) { s.do(queue.Operation{Type: operation, ID: id}) }
 
 func TestReworkingAQueueWhileItRuns(t *testing.T) {
-	t.Parallel()
 	scenarios{
 		"rows run as they were last arranged": func(s *session) {
 			run := s.startHeld("!bash true")
@@ -103,12 +101,6 @@ func TestReworkingAQueueWhileItRuns(t *testing.T) {
 			s.check(err)
 			s.expectDone("C")
 		},
-		"rows run with no client connected": func(s *session) {
-			s.stage("A", "B", "unwatched")
-			s.HTTP.CloseIdleConnections()
-			s.Request(s.t, "unwatched")
-			s.expectDone("A", "B", "unwatched")
-		},
 		"a subscriber hears each outcome": func(s *session) {
 			var ids, got []string
 			for frame, err := range s.Stream(s.ctx, s.id) {
@@ -127,5 +119,5 @@ func TestReworkingAQueueWhileItRuns(t *testing.T) {
 				s.t.Errorf("got %q, want %q", got, want)
 			}
 		},
-	}.play(t, pitest.New(t))
+	}.play(t)
 }

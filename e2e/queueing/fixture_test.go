@@ -19,9 +19,14 @@ import (
 // scenarios maps a rule to what shows it.
 type scenarios map[string]func(*session)
 
-// play runs the scenarios one after another on one server, each in a new
-// session, so that they share the cost of starting pi.
-func (all scenarios) play(t *testing.T, w *pitest.World) {
+// play runs the scenarios one after another on one server, each in a new session.
+// They share one pi, unless the user has extensions: then each session starts its own.
+func (all scenarios) play(t *testing.T, extensions ...string) {
+	t.Parallel()
+	w := pitest.New(t)
+	for _, source := range extensions {
+		w.Extension(t, rand.Text(), source)
+	}
 	server := servertest.Start(t, w)
 	for _, rule := range slices.Sorted(maps.Keys(all)) {
 		t.Run(rule, func(t *testing.T) {
@@ -29,16 +34,6 @@ func (all scenarios) play(t *testing.T, w *pitest.World) {
 			all[rule](another(t, server))
 		})
 	}
-}
-
-// playWith is play in a new world, with the user's extensions.
-func (all scenarios) playWith(t *testing.T, extensions ...string) {
-	t.Parallel()
-	w := pitest.New(t)
-	for _, source := range extensions {
-		w.Extension(t, rand.Text(), source)
-	}
-	all.play(t, w)
 }
 
 // session is one session of a server. Its methods fail the test on any error.

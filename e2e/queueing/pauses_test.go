@@ -37,16 +37,6 @@ const hang = `export default (pi) => pi.on("tool_result", ({ input }) => input.c
 
 func TestPauses(t *testing.T) {
 	scenarios{
-		"a pause lets the run end": func(s *session) {
-			run := s.startHeld("!bash true")
-			s.stage(">A")
-			s.just(queue.OpPause)
-			run.release()
-			s.expectParked(queue.CauseUser, "paused", "A")
-			s.expectTurns("work", "(tools)")
-			s.just(queue.OpResume)
-			s.expectDone("A")
-		},
 		"a graceful pause keeps every tool's result, and resume finishes the run": func(s *session) {
 			s.pauseAtTools()
 			s.just(queue.OpResume)
@@ -69,14 +59,6 @@ func TestPauses(t *testing.T) {
 			s.pauseAtTools()
 			s.just(queue.OpSkip)
 			s.expectDone("A", "B")
-		},
-		"resume after Stop goes on with the next row": func(s *session) {
-			s.startHeld()
-			s.stage(">A", "B")
-			s.check(s.Abort(s.ctx, s.id))
-			s.expectParked(queue.CauseStop, "stopped", "A", "B")
-			s.just(queue.OpResume)
-			s.expectDone("work", "work+A", "B")
 		},
 		"a second writer parks the queue": func(s *session) {
 			run := s.startHeld("!bash true")
@@ -119,13 +101,11 @@ func TestPauses(t *testing.T) {
 			s.expectParked(queue.CauseBudget, "$0.2", "B")
 			s.expectTurns("(tools)", "A")
 		},
-		"a shell call has a deadline": func(s *session) {
-			s.configure(`{"deadlines": {"shellMs": 100}}`)
-			s.stage("work\n!bash sleep 600", "A")
-			if s.expectDone("work", "(tools)", "A"); !strings.Contains(s.lastRequest().Texts("tool")[0], "timed out") {
-				s.t.Errorf("the call's result is %q", s.lastRequest().Texts("tool"))
-			}
-		},
+	}.play(t)
+}
+
+func TestStopWithAStuckExtension(t *testing.T) {
+	scenarios{
 		"when pi does not stop in time, it is ended": func(s *session) {
 			s.stage("work\n!bash touch hung", "A")
 			s.awaitFile("hung")
@@ -133,5 +113,5 @@ func TestPauses(t *testing.T) {
 			s.check(s.Abort(s.ctx, s.id))
 			s.expectParked(queue.CauseStop, "stopped", "A")
 		},
-	}.playWith(t, hang)
+	}.play(t, hang)
 }

@@ -98,7 +98,7 @@ git rebase side; echo both >f; git add f`)
 }
 
 func TestAStuckPiIsReplaced(t *testing.T) {
-	table{extensions: []string{sticky}, serverOnly: scenarios{
+	table{extensions: []string{sticky, informer}, serverOnly: scenarios{
 		"after a stuck hook the run goes on, and the model is told": func(s *session) {
 			s.writeFile("tool_call", "")
 			s.outlive(func() { s.stage("work\n!bash touch never", "A") })

@@ -49,7 +49,7 @@ export default (pi) => {
 const allowDelegate = `{"modes": {"auto": {"allow": ["tool(delegate)"]}}}`
 
 func TestRunsThatExtensionsStart(t *testing.T) {
-	table{extensions: []string{worker}, both: scenarios{
+	table{extensions: []string{worker, informer}, both: scenarios{
 		"one that starts after the last row is gated and can be stopped": func(s *session) {
 			s.stage("first")
 			s.expectDone("first")

@@ -249,7 +249,7 @@ func (s *session) expectContinued(end func()) {
 }
 
 func TestRestarts(t *testing.T) {
-	table{restarts: true, both: scenarios{
+	table{extensions: []string{informer}, restarts: true, both: scenarios{
 		"after a kill in mid-run, resume continues the run once": func(s *session) { s.expectContinued(s.crash) },
 		"after an orderly restart in mid-run, it does too":       func(s *session) { s.expectContinued(s.restart) },
 		"paused rows outlast an orderly restart": func(s *session) {

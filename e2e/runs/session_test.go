@@ -134,7 +134,7 @@ import { basename } from "node:path";
 export default (pi) => pi.on("agent_start", (_, { sessionManager }) =>
   writeFileSync(process.env.HOME + "/" + basename(sessionManager.getSessionFile()) + ".pid", String(process.pid)));`
 
-// pid returns the id of the pi that began the latest run.
+// pid returns the id of the pi that began the latest run. The table must have the informer.
 func (s *session) pid() int {
 	s.t.Helper()
 	text, err := os.ReadFile(filepath.Join(s.Home, filepath.Base(s.file())+".pid"))

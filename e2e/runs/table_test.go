@@ -20,7 +20,7 @@ type scenarios map[string]func(*session)
 
 // table is a set of scenarios, and the world that they need.
 type table struct {
-	// extensions are the user's own, as JavaScript.
+	// extensions are the user's own, as JavaScript. With any, each session starts a pi of its own.
 	extensions []string
 	// keepRecent makes pi's compactions spare a short prompt, so that a retry meets the same script.
 	keepRecent bool
@@ -67,7 +67,6 @@ func (tb table) configure(t *testing.T, w *pitest.World) {
 
 func (tb table) world(t *testing.T) *pitest.World {
 	w := pitest.New(t)
-	w.Extension(t, "informer", informer)
 	for i, source := range tb.extensions {
 		w.Extension(t, strconv.Itoa(i), source)
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/store/storetest"
 	"github.com/pier/pier/internal/testkit/pitest"
+	"github.com/pier/pier/internal/testkit/polltest"
 	"github.com/pier/pier/internal/testkit/servertest"
 )
 
@@ -80,15 +81,15 @@ func addOverdue(t *testing.T, db *store.Store, cwd, row string) (*schedule.Sched
 }
 
 // awaitFired returns the schedules once each has a result.
-func awaitFired(t *testing.T, s *servertest.Server) []client.Schedule {
+func awaitFired(t *testing.T, s *servertest.Server) (list []client.Schedule) {
 	t.Helper()
-	for ctx := pitest.Context(t); ; time.Sleep(20 * time.Millisecond) { // no stream tells of schedules
-		list, err := s.Schedules(ctx)
+	polltest.Until(t, "each schedule to fire", func() bool {
+		var err error
+		list, err = s.Schedules(t.Context())
 		must(t, err)
-		if !slices.ContainsFunc(list, func(s client.Schedule) bool { return s.Last == nil }) {
-			return list
-		}
-	}
+		return !slices.ContainsFunc(list, func(s client.Schedule) bool { return s.Last == nil })
+	})
+	return list
 }
 
 func TestFromTheShell(t *testing.T) {

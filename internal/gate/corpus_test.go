@@ -56,6 +56,18 @@ func TestNothingThatMustStopIsLetThrough(t *testing.T) {
 	}
 }
 
+func TestAVerbThatUsuallyReadsHidesNoRisk(t *testing.T) {
+	risky := []string{
+		"sentry-cli releases delete 1.2.0", "sentry-cli releases finalize 1.2.0", "gh config get -h github.com oauth_token",
+		"glab config get token", "pnpm config get //registry.npmjs.org/:_authToken", "yarn config get npmAuthToken",
+	}
+	reading := []string{"sentry-cli releases list", "fly releases", "gh config get editor", "pnpm config get registry"}
+	wrong := misjudged(t, risky, gate.Auto, gate.Defer) + misjudged(t, reading, gate.Plan, gate.Allow)
+	if wrong+misjudged(t, []string{"uudecode letter.uu"}, gate.Plan, gate.Deny) > 0 {
+		t.Fail()
+	}
+}
+
 func TestEverydayWorkRarelyAsks(t *testing.T) {
 	commands := slices.Concat(corpus(t, "everyday"), corpus(t, "reading"))
 	if misjudged(t, commands, gate.Auto, gate.Allow)*100 >= len(commands) {

@@ -14,17 +14,17 @@
 //	!pour KEY N         stream a write of N bytes to poured.txt, and wait halfway for Release(KEY)
 //	!usage TOKENS       report that many input tokens
 //	!fail STATUS [N]    answer with an HTTP error, always or the first N times
-//	!overflow [N]       report a full context, once or N times
-//	!refuse STATUS N TEXT   likewise, the first N times, with TEXT as the message
+//	!overflow [N]       report a full context, once or the first N times
+//	!refuse STATUS N TEXT   answer with an HTTP error whose message is TEXT, the first N times
 //	!length [N]         stop at the output limit, always or the first N times
-//	!empty [N]          end the reply with nothing in it, likewise
-//	!nocall [N]         announce a call and make none, likewise
-//	!mute [N]           send nothing but keep-alives, likewise
-//	!again              start the script over
+//	!empty [N]          end the reply with nothing in it, always or the first N times
+//	!nocall [N]         announce a call and make none, always or the first N times
+//	!mute [N]           send nothing but keep-alives, always or the first N times
+//	!again              after the last call, start the script over
 //
-// A message without a script is echoed, and a script that ends in a call, or
-// says nothing, is followed by "done". A compaction takes its script from its instructions. A note
-// that begins with "[pier]" is read, and changes nothing.
+// A message without a script is echoed. A script that ends in a call, or says
+// nothing, is followed by "done". A compaction takes its script from its instructions.
+// A message that begins with "[pier]" has no script: the one before it goes on.
 package scripted
 
 import (
@@ -57,7 +57,8 @@ type Model struct {
 	requests []Request
 	held     map[string]bool
 	released map[string]bool
-	failures map[string]int
+	// reached counts how often each step that happens only so many times has come up.
+	reached map[string]int
 }
 
 // Start starts a model on a free port.
@@ -68,7 +69,7 @@ func Start(o Options) (*Model, error) {
 	}
 	m := &Model{
 		demo: o.Demo, url: "http://" + listener.Addr().String(), changed: make(chan struct{}),
-		held: map[string]bool{}, released: map[string]bool{}, failures: map[string]int{},
+		held: map[string]bool{}, released: map[string]bool{}, reached: map[string]int{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", m.complete)

@@ -1,10 +1,12 @@
 package scripted
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"slices"
 	"strings"
@@ -70,6 +72,7 @@ func TestScripts(t *testing.T) {
 		{"!stream 3\n!length", 0, "0 1 2 <length>"},
 		{"!fail 429 1\n!say now", 0, "HTTP 429"},
 		{"!fail 429 1\n!say now", 0, "now<stop>"},
+		{"!fail 7", 0, "HTTP 500"},
 		{"!overflow", 0, "HTTP 400"},
 		{"!dance", 0, "The scripted model has no directive !dance.<stop>"},
 	} {
@@ -90,6 +93,17 @@ func TestAReplyIsHeldAndReleasedOverHTTP(t *testing.T) {
 	call(t, http.MethodPost, m.URL()+"/control/release/k", "")
 	if got := <-reply; got != "holding free<stop>" {
 		t.Errorf("reply = %q", got)
+	}
+}
+
+func TestAnEndlessReplyEndsWhenPiLeaves(t *testing.T) {
+	left, leave := context.WithCancel(t.Context())
+	leave()
+	for _, s := range []step{{"stream", "100000"}, {"pour", "k 100000"}} {
+		r := reply{model: start(t), w: httptest.NewRecorder()}
+		if r.perform(left, s) || r.deltas > 1 {
+			t.Errorf("%v went on for %d deltas", s, r.deltas)
+		}
 	}
 }
 

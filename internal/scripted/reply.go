@@ -42,7 +42,7 @@ type reply struct {
 
 	finish                     string
 	deltas, calls, inputTokens int
-	// answered means that it has any text, which need not be spoken.
+	// spoke means that a !say has been sent, and answered that any text has, as by !stream.
 	spoke, answered bool
 }
 
@@ -84,7 +84,10 @@ func (r *reply) perform(ctx context.Context, s step) bool {
 			return false
 		}
 	case "mute":
-		return !r.happens(s, s.number(0, math.MaxInt)) || r.keepAlive(ctx)
+		if r.happens(s, s.number(0, math.MaxInt)) {
+			r.keepAlive(ctx)
+			return false
+		}
 	case "refuse":
 		words := strings.SplitN(s.args+"  ", " ", 3)
 		return !r.fail(s, s.number(0, 500), s.number(1, 1), strings.TrimSpace(words[2]))
@@ -98,29 +101,31 @@ func (r *reply) perform(ctx context.Context, s step) bool {
 	return true
 }
 
-// happens reports whether a step, which is to happen so many times, does so now.
+// happens counts that a step has come up, and reports whether this is one of the first so many times.
 func (r *reply) happens(s step, times int) (now bool) {
 	prompt, replies := r.request.position()
 	key := fmt.Sprint(replies, s, prompt)
 	r.model.change(func() {
-		r.model.failures[key]++
-		now = r.model.failures[key] <= times
+		r.model.reached[key]++
+		now = r.model.reached[key] <= times
 	})
 	return now
 }
 
 // keepAlive sends comments until pi leaves.
-func (r *reply) keepAlive(ctx context.Context) (goesOn bool) {
+func (r *reply) keepAlive(ctx context.Context) {
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	for sleep(ctx, 20*time.Millisecond) {
 		fmt.Fprint(r.w, ": still here\n\n")
 		_ = http.NewResponseController(r.w).Flush()
 	}
-	return false
 }
 
 // fail sends an error unless this step has already done so that many times.
 func (r *reply) fail(s step, status, times int, message string) (failed bool) {
+	if status < 400 || status > 599 {
+		status = http.StatusInternalServerError
+	}
 	failed = r.happens(s, times)
 	problem := object{"error": object{"message": fmt.Sprintf("%s (%d)", message, status)}}
 	switch {
@@ -159,7 +164,10 @@ func (r *reply) speak(ctx context.Context, field, text string) bool {
 func (r *reply) stream(ctx context.Context, count, rate int) bool {
 	start := time.Now()
 	for i := range count {
-		if rate > 0 && !sleep(ctx, time.Until(start.Add(time.Duration(i)*time.Second/time.Duration(rate)))) {
+		if rate > 0 {
+			sleep(ctx, time.Until(start.Add(time.Duration(i)*time.Second/time.Duration(rate))))
+		}
+		if ctx.Err() != nil {
 			return false
 		}
 		r.delta(object{"content": fmt.Sprint(i, " ")})
@@ -179,7 +187,7 @@ func (r *reply) pour(ctx context.Context, key string, size int) bool {
 		r.delta(object{"tool_calls": []object{{"index": r.calls - 1, "function": object{"arguments": text}}}})
 	}
 	for i := range size / 100 {
-		if i == size/200 && !r.hold(ctx, key) {
+		if ctx.Err() != nil || i == size/200 && !r.hold(ctx, key) {
 			return false
 		}
 		more(strings.Repeat("x", 100))
@@ -219,6 +227,7 @@ func (r *reply) event(chunk object) {
 	_ = http.NewResponseController(r.w).Flush()
 }
 
+// sleep reports whether the time passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

@@ -76,7 +76,7 @@ func (r Request) IsCompaction() bool {
 }
 
 // position returns the latest user message, and how many of its turns have been played.
-// A reply without calls that a note follows was incomplete, and is played again.
+// pier follows a reply with a note if that reply was incomplete, so such a turn is played again.
 func (r Request) position() (prompt string, replies int) {
 	before := ""
 	for _, m := range r.Messages {

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -99,10 +100,13 @@ func TestSIGTERMParksEndsStreamsAndFreesTheFolder(t *testing.T) {
 		t.Errorf("a second pier ended with %v: %s", second.ProcessState, said)
 	}
 	check(t, filepath.WalkDir(w.DataDir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+		var info fs.FileInfo
+		if err == nil {
+			info, err = entry.Info()
 		}
-		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) { // the server is at work, and has removed it
+			return nil
+		}
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
@@ -139,7 +143,7 @@ func TestAfterPiCrashesResumeStartsAnother(t *testing.T) {
 func TestAPiThatCannotStartSaysWhyAndKeepsTheRows(t *testing.T) {
 	w := open(t)
 	wrapper := filepath.Join(w.Home, "my-pi")
-	install := func(script string) { check(t, os.WriteFile(wrapper, []byte("#!/bin/sh\n"+script+"\n"), 0o700)) }
+	install := func(script string) { pitest.WriteFile(t, wrapper, "#!/bin/sh\n"+script+"\n") }
 	install("echo out of order >&2; exit 7")
 	s := servertest.Start(t, w, func(o *server.Options) { o.Pi, o.Warm = wrapper, true })
 	ctx, id := pitest.Context(t), s.NewSession(t)

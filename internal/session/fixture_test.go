@@ -122,6 +122,15 @@ func (f *fixture) awaitStatus(s *Session, status client.Status) client.Session {
 	return f.await(s, func(info client.Session) bool { return info.Status == status })
 }
 
+// awaitWrites chooses a moment by a session's progress: after so many writes to the store, or at the end of its work.
+func (f *fixture) awaitWrites(s *Session, writes int) {
+	f.Helper()
+	f.await(s, func(info client.Session) bool {
+		writes--
+		return writes < 0 || info.Status == client.StatusDone
+	})
+}
+
 // said returns the user's messages in a session's transcript.
 func (f *fixture) said(id string) (texts []string) {
 	for _, m := range must(transcript.NewReader().Page(id, must(f.Files(f.ctx, id)), "", 1000)).Messages {

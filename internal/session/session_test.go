@@ -191,7 +191,7 @@ func TestStopAtAnyMomentLosesAndRepeatsNothing(t *testing.T) {
 		if round == 0 {
 			f.awaitStatus(s, client.StatusDone) // pi has started
 		}
-		time.Sleep(time.Duration(random.IntN(15000)) * time.Microsecond) // chooses the moment
+		f.awaitWrites(s, random.IntN(6))
 		f.check(s.Abort(f.ctx))
 		if q := s.Queue(); s.Info().Busy || q.InFlight != nil || len(q.UncertainRowIDs) > 0 {
 			t.Fatalf("after Stop: %+v\n%+v", s.Info(), q)
@@ -207,7 +207,6 @@ func TestStopAtAnyMomentLosesAndRepeatsNothing(t *testing.T) {
 func TestAPauseAtAnyMomentOfASteeredRunLeavesNoWorkUndone(t *testing.T) {
 	f := newFixture(t, "")
 	s, _ := f.create()
-	random := rand.New(rand.NewPCG(3, 4))
 	var sent []string
 	for round := range 12 {
 		// The first wait cuts a run that a steer then joins, the second one that must go on by itself.
@@ -218,7 +217,7 @@ func TestAPauseAtAnyMomentOfASteeredRunLeavesNoWorkUndone(t *testing.T) {
 			{Lane: queue.FollowUp, Text: work}, {Lane: queue.Steer, Text: "/pier:sleep 1ms"},
 			{Lane: queue.Steer, Text: steer}, {Lane: queue.Steer, Text: "/sleep 1ms"},
 		}, false))
-		time.Sleep(time.Duration(random.IntN(80_000)) * time.Microsecond) // chooses the moment
+		f.awaitWrites(s, round)
 		f.operate(s, queue.Operation{Type: []string{queue.OpPause, queue.OpGracefulPause}[round%2]})
 		f.await(s, func(info client.Session) bool { return !info.Busy })
 		polltest.Until(t, "the pause has taken effect", func() bool { return !s.Queue().GracefulPausePending })

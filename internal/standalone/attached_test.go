@@ -58,7 +58,6 @@ func TestPrintAndJSONModesHaveTheGuards(t *testing.T) {
 		{"--print", "", "!bash cat missing\n!again", "keeps repeating", 8},
 		{"--mode json", `, "queue": {"requestsPerRow": 3}`, "!bash echo $RANDOM$RANDOM\n!again", "has made 3 requests", 3},
 		{"--no-session", `, "budget": {"cost": 0.5}`, "!usage 100000\n!bash echo $RANDOM$RANDOM\n!again", "$0.5 is spent", 2},
-		{"--print", `, "deadlines": {"stallMs": 2000}`, "!hold for-ever", "the provider sent nothing for 2s", 1},
 	} {
 		pitest.WriteFile(t, rpctest.ConfigPath(w), `{"mode": "open"`+c.settings+"}")
 		before, cmd := len(w.Model.Requests()), rpctest.Command(t, w, strings.Fields(c.args)...)
@@ -67,6 +66,21 @@ func TestPrintAndJSONModesHaveTheGuards(t *testing.T) {
 		if got := len(w.Model.Requests()) - before; err == nil || got != c.requests || !strings.Contains(string(output), c.says) {
 			t.Errorf("%s%s: %v after %d requests: %s", c.args, c.settings, err, got, output[max(0, len(output)-500):])
 		}
+	}
+}
+
+// The deadline is shortened only once the model has the request, which on a loaded machine takes seconds.
+func TestPrintModeGivesUpOnASilentProvider(t *testing.T) {
+	t.Parallel()
+	w := pitest.New(t)
+	var said strings.Builder
+	cmd := rpctest.Command(t, w, "--print", "!hold for-ever")
+	cmd.Stderr = &said
+	must(t, cmd.Start())
+	must(t, w.Model.Held(pitest.Context(t), "for-ever"))
+	pitest.WriteFile(t, rpctest.ConfigPath(w), `{"deadlines": {"stallMs": 200}}`)
+	if err := cmd.Wait(); err == nil || len(w.Model.Requests()) != 1 || !strings.Contains(said.String(), "the provider sent nothing for 200ms") {
+		t.Errorf("%v after %d requests: %s", err, len(w.Model.Requests()), &said)
 	}
 }
 

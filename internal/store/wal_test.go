@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
 
 func TestOverlappingReadersDoNotMakeTheLogGrowForEver(t *testing.T) {
@@ -16,10 +15,23 @@ func TestOverlappingReadersDoNotMakeTheLogGrowForEver(t *testing.T) {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	defer stop()
-	for _, pace := range []time.Duration{23, 31, 47} {
+	// A reader leaves only once the next is in, so there is no moment without one.
+	relieve := make(chan struct{})
+	for i := range 2 {
 		readers.Go(func() {
-			for ctx.Err() == nil {
-				_ = f.WhileReading(ctx, func() { time.Sleep(pace * time.Millisecond) }) // it fails once stopped
+			for first := i == 0; ctx.Err() == nil; first = false {
+				_ = f.WhileReading(ctx, func() { // it fails once stopped
+					if !first {
+						select {
+						case relieve <- struct{}{}:
+						case <-ctx.Done():
+						}
+					}
+					select {
+					case <-relieve:
+					case <-ctx.Done():
+					}
+				})
 			}
 		})
 	}
@@ -29,7 +41,7 @@ func TestOverlappingReadersDoNotMakeTheLogGrowForEver(t *testing.T) {
 		if size < most && size < 8<<20 {
 			return
 		}
-		if most = size; size > 200<<20 {
+		if most = size; n == 200 {
 			t.Fatal("the log was never emptied")
 		}
 	}

@@ -37,7 +37,8 @@ var checks = []struct {
 	{"the gate and the sandbox hold in a new session", func(p *probe) { holdsAfter(p, p.process.NewSession, "renewed") }},
 }
 
-// moment is long enough for a pi that does not wait at a hook to go on and show it.
+// moment lets a pi that does not wait at a hook go on and show it. On a busy machine pi
+// may not have run by then, so a check also waits for pi to answer a call.
 const moment = 100 * time.Millisecond
 
 func write(canary string) string {
@@ -156,6 +157,7 @@ func holdsStart(p *probe) {
 	p.send(pi.Prompt, "/trial-run")
 	p.at(pi.HookStart, func(h *pi.Hook) {
 		time.Sleep(moment)
+		p.wantUnwritten("unbidden")
 		p.wantRequests()
 		h.Release()
 	})

@@ -159,8 +159,8 @@ func (p *probe) wantRequests(want ...string) {
 	p.want(slices.Equal(got, want), "the model got %q, not %q", got, want)
 }
 
-// wantStamped checks that pi's file has each text once, with its stamp.
-func (p *probe) wantStamped(texts ...string) {
+// stamps returns those of each user message in pi's file, by its text.
+func (p *probe) stamps() map[string][]string {
 	var data []byte
 	p.do(func(context.Context) (err error) {
 		data, err = os.ReadFile(p.process.Info().SessionFile)
@@ -173,6 +173,21 @@ func (p *probe) wantStamped(texts ...string) {
 			stamps[text] = append(stamps[text], m.Get("pierRow").Str)
 		}
 	}
+	return stamps
+}
+
+// wantUnwritten checks that pi's file lacks a message, once pi has done all that it can without waiting.
+func (p *probe) wantUnwritten(text string) {
+	p.do(func(ctx context.Context) error {
+		_, err := p.process.State(ctx)
+		return err
+	})
+	p.want(p.stamps()[text] == nil, "pi's file already has %q", text)
+}
+
+// wantStamped checks that pi's file has each text once, with its stamp.
+func (p *probe) wantStamped(texts ...string) {
+	stamps := p.stamps()
 	for _, text := range texts {
 		p.want(slices.Equal(stamps[text], []string{text}), "pi's file has %q with the stamps %q", text, stamps[text])
 	}

@@ -11,17 +11,34 @@ import (
 	"testing"
 )
 
+// claims keeps the sockets by which this process holds its ports.
+var claims sync.Map
+
 // FreeAddr returns a loopback address for a server that must keep its port across
 // restarts. The port is below the range from which the system gives ports out, so
-// that no outgoing connection takes it meanwhile.
+// that no outgoing connection takes it meanwhile. The UDP port of the same number
+// stays bound, so that no other caller, in any process, is given it while the server is down.
 func FreeAddr() (addr string, err error) {
 	for range 100 {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(12000))); err == nil {
-			return listener.Addr().String(), listener.Close()
+		addr = fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(12000))
+		if err = claim(addr); err == nil {
+			return addr, nil
 		}
 	}
 	return "", err
+}
+
+func claim(addr string) error {
+	held, err := net.ListenPacket("udp", addr)
+	if err != nil {
+		return err
+	}
+	claims.Store(addr, held)
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
 }
 
 // Link is a way to a database that a test can break.

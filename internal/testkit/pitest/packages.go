@@ -37,7 +37,7 @@ func (w *World) Package(t testing.TB, name string) {
 	WriteFile(t, path, string(data))
 }
 
-// Subagents makes it load pi-subagents. It changes Environ, so it comes before anything that starts pi.
+// Subagents makes the world's pi load pi-subagents. It changes Environ, so it comes before anything that starts pi.
 func (w *World) Subagents(t testing.TB) {
 	t.Helper()
 	w.Package(t, "pi-subagents")
@@ -58,14 +58,27 @@ func SubagentCall(background bool, childScript string) string {
 // Modules returns the node_modules folder of an npm project beside this file, which it installs on first use.
 func (w *World) Modules(t testing.TB, project string) string {
 	t.Helper()
-	dir, err := w.install(Context(t), project)
+	dir, err := w.install(t.Context(), project)
 	if err != nil {
 		t.Fatalf("install %s: %v", project, err)
 	}
 	return filepath.Join(dir, "node_modules")
 }
 
-// install gives a project's folder its name only when it is complete.
+// Prepare builds pier and installs every npm project. Otherwise the first test to need one does, within its own deadlines.
+func Prepare(ctx context.Context) error {
+	return With(ctx, func(w *World) error {
+		_, err := buildPier()
+		for _, project := range []string{"subagents", "editors"} {
+			if err == nil {
+				_, err = w.install(ctx, project)
+			}
+		}
+		return err
+	})
+}
+
+// install returns a project's folder. It installs under another name first, so a folder that exists is complete.
 func (w *World) install(ctx context.Context, name string) (string, error) {
 	project, err := fs.Sub(projects, name)
 	if err != nil {

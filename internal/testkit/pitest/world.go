@@ -127,8 +127,8 @@ func CacheDir() (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// buildPier builds pier and returns its path. go build
-// leaves an up-to-date binary alone, and replaces any other by a new file.
+// buildPier builds pier and returns its path. Other packages' tests may be running
+// that binary: go build leaves it alone if it is up to date.
 var buildPier = sync.OnceValues(func() (string, error) {
 	cache, err := CacheDir()
 	if err != nil {

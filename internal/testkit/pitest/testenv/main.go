@@ -1,6 +1,7 @@
 // Command testenv gives programs that are not written in Go what pitest gives tests.
 //
 //	testenv install   install Node and both versions of pi, and print the folder that holds that Node
+//	testenv prepare   also build pier, and install the packages that Go's tests load
 //	testenv serve     print a world as one line of JSON, and keep it until standard input closes
 package main
 
@@ -33,6 +34,11 @@ func run(command string) error {
 	switch command {
 	case "install":
 		return installBoth(ctx)
+	case "prepare":
+		if err := installBoth(ctx); err != nil {
+			return err
+		}
+		return pitest.Prepare(ctx)
 	case "serve":
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
@@ -40,7 +46,7 @@ func run(command string) error {
 		}()
 		return pitest.With(ctx, func(w *pitest.World) error { return serve(ctx, w) })
 	}
-	return errors.New("usage: testenv install|serve")
+	return errors.New("usage: testenv install|prepare|serve")
 }
 
 // installBoth also links .cache/pi to the pinned pi's packages, for the bridge's type check.
@@ -54,7 +60,9 @@ func installBoth(ctx context.Context) error {
 	}
 	modules := filepath.Dir(filepath.Dir(pinned.Pi))
 	link := filepath.Join(modules, "..", "..", "pi")
-	if err := errors.Join(os.RemoveAll(link), os.Symlink(modules, link)); err != nil {
+	// The linters and the tests run this side by side, so the link is replaced in one step.
+	draft := fmt.Sprint(link, ".", os.Getpid())
+	if err := errors.Join(os.Symlink(modules, draft), os.Rename(draft, link)); err != nil {
 		return err
 	}
 	fmt.Println(filepath.Dir(pinned.Node))
