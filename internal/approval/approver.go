@@ -70,6 +70,7 @@ type Approver struct {
 	options Options
 
 	saving sync.Mutex // held from reading the state until its successor is in force
+	made   madeFiles
 
 	mu       sync.Mutex
 	state    State

@@ -73,6 +73,7 @@ func (a *Approver) judge(state State, call gate.Call) judgement {
 			return unjudged(call, mode, err.Error())
 		}
 	}
+	env.Made = a.made.has
 	return judgement{policy.Judge(env, mode, call), c, mode, env.Sandboxed}
 }
 
@@ -103,6 +104,9 @@ func (a *Approver) decide(ctx context.Context, call gate.Call, builtin bool) (De
 		d.settle(gate.Deny, j.Source, j.Reason)
 	}
 	a.conclude(&d)
+	if d.Allowed() {
+		a.made.note(j.Writes, time.Now())
+	}
 	return d, j
 }
 

@@ -86,8 +86,10 @@ type Env struct {
 	Sandboxed bool
 	// Private, if set, tells the paths that no confined command could read. A tool that is not confined asks for them.
 	Private func(path string) bool
-	// Ignored, if set, returns those of the paths that git ignores in a folder. It is asked only about what a call deletes.
-	Ignored func(folder string, paths []string) ([]string, error)
+	// Unkept, if set, returns those of a folder's files that a checkpoint would lack. It is asked only about what a call deletes or overwrites.
+	Unkept func(folder string, paths []string) ([]string, error)
+	// Made, if set, reports whether a file holds only what the session's own calls have written.
+	Made func(path string) bool
 	// Own, if set, reports whether all that some git commands would discard, one after the other, is the session's own work.
 	// It is asked only about a call that discards.
 	Own func([]effect.Discard) bool

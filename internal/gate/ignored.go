@@ -1,12 +1,14 @@
 package gate
 
 import (
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/pier/pier/internal/gate/effect"
 	"github.com/pier/pier/internal/gate/word"
 )
 
@@ -24,12 +26,24 @@ const (
 	scratchWords word.Set = `tmp temp scratch test tests e2e debug log logs cache pycache coverage generated gen lock`
 )
 
-// ignoredLoss says which file, at or below a place in the folder, neither git nor a build could bring back, or returns "".
-func (d *disk) ignoredLoss(p place) string {
+// The reasons for which a file's loss asks.
+const (
+	deleting    = "deletes %s, which no checkpoint can bring back"
+	overwriting = "overwrites %s, which no checkpoint can bring back"
+)
+
+// replaces reports whether an effect may destroy what a file holds.
+func (d *disk) replaces(c *part, e effect.Effect, p place) bool {
+	const sparing word.Set = `touch?* mkdir?* chmod?* chown?* chgrp?* flock?* tee?-a?* tee?--append?* cp?-n?* mv?-n?* cp?--no-clobber?*`
+	return e.Kind == effect.Write && !e.Amends && !d.lookup(p.real).isDir && !sparing.Has(c.text)
+}
+
+// unkeptLoss puts into a reason the file, at or below a place in the folder, that neither git nor a build could bring back, or returns "".
+func (d *disk) unkeptLoss(p place, reason string) string {
 	folder := d.root(d.env.Cwd)
 	rest, inside := below(folder, p.real)
 	e := d.lookup(p.real)
-	if d.env.Ignored == nil || !inside || !e.exists || e.link != "" {
+	if d.env.Unkept == nil || !inside || !e.exists || e.link != "" {
 		return ""
 	}
 	if above := strings.Split(path.Dir(rest), "/"); slices.ContainsFunc(above, isRemade) {
@@ -37,16 +51,19 @@ func (d *disk) ignoredLoss(p place) string {
 	}
 	budget := maxGlobEntries
 	kept := d.keptBelow(p.real, e.isDir, &budget)
+	if d.env.Made != nil {
+		kept = slices.DeleteFunc(kept, d.env.Made)
+	}
 	if len(kept) == 0 {
 		return ""
 	}
-	ignored, err := d.env.Ignored(folder, kept)
+	unkept, err := d.env.Unkept(folder, kept)
 	switch {
 	case err != nil:
-		return "deletes files that git may not have: " + err.Error()
-	case len(ignored) > 0:
-		name, _ := below(folder, ignored[0])
-		return "deletes " + preview(name) + ", which git ignores and cannot bring back"
+		return "destroys files that git may not have: " + err.Error()
+	case len(unkept) > 0:
+		name, _ := below(folder, unkept[0])
+		return fmt.Sprintf(reason, preview(name))
 	}
 	return ""
 }

@@ -34,7 +34,7 @@ var fileTools = map[string]effect.Effect{
 	"find":  {Kind: effect.Mention},
 	"ls":    {Kind: effect.Mention},
 	"write": {Kind: effect.Write},
-	"edit":  {Kind: effect.Write},
+	"edit":  {Kind: effect.Write, Amends: true},
 }
 
 // Unknown returns those of the tools that defer because neither the gate nor a rule knows them.

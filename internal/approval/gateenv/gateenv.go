@@ -33,7 +33,7 @@ func (p Pier) Env(piEnviron []string) gate.Env {
 		Temp:      slices.Compact([]string{filepath.Clean(cmp.Or(environ.Get(piEnviron, "TMPDIR"), "/tmp")), "/tmp"}),
 		Protected: []string{p.DataDir, p.CacheDir, p.Config, datadir.Default(), config.DefaultPath()},
 		AgentDir:  transcript.AgentDir(piEnviron),
-		Ignored:   ignoredBy(piEnviron),
+		Unkept:    unkeptBy(piEnviron),
 	}
 	for _, address := range p.URLs {
 		if u, err := url.Parse(address); err == nil && u.Host != "" {

@@ -18,7 +18,7 @@ func TestTheGateKnowsPisFoldersAndEveryAddress(t *testing.T) {
 		OwnAddrs:  []string{"[::]:3141", "pier.example:443"},
 	}
 	got := pier.Env([]string{"HOME=/home/first", "TMPDIR=/scratch/", "HOME=/home/last", "PI_CODING_AGENT_DIR=~/agent"})
-	if got.Ignored = nil; !reflect.DeepEqual(got, want) {
+	if got.Unkept = nil; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -34,6 +34,8 @@ type Effect struct {
 	Kind   Kind
 	Target string
 	Tree   bool // everything below the path is affected too
+	// Amends says that a write keeps what the file holds, or tells the conversation what it takes out.
+	Amends bool
 	// Contained says that the effect is no reason to ask where the sandbox holds.
 	Contained bool
 }

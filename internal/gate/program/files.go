@@ -77,7 +77,10 @@ func (d *description) link(a arguments) {
 			source = word.Join(from, source)
 		}
 		d.take(asRead, source)
-		d.take(asWrite, source)
+		before := len(d.Effects)
+		if d.take(asWrite, source); len(d.Effects) > before {
+			d.Effects[before].Amends = true
+		}
 		if text, ok := d.Stored(d.path(source)); ok {
 			d.Saved = text
 		}

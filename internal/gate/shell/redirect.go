@@ -37,10 +37,10 @@ func (a *analysis) redirected(s *syntax.Stmt, w world) []world {
 			}
 			name := word.Join(w.dir, target)
 			if reads || r.Op == syntax.RdrInOut {
-				stdin = a.open(effect.Read, name)
+				stdin = a.open(effect.Effect{Kind: effect.Read, Target: name})
 			}
 			if !reads {
-				a.open(effect.Write, name)
+				a.open(effect.Effect{Kind: effect.Write, Target: name, Amends: r.Op == syntax.AppOut || r.Op == syntax.AppAll})
 			}
 			if stdout {
 				sinks = append(sinks, name)
@@ -68,7 +68,8 @@ func (a *analysis) redirected(s *syntax.Stmt, w world) []world {
 }
 
 // open records that a redirection opens a path, and returns the text that can be read from it.
-func (a *analysis) open(kind effect.Kind, name string) string {
+func (a *analysis) open(e effect.Effect) string {
+	name := e.Target
 	if strings.HasPrefix(name, "/dev/tcp/") || strings.HasPrefix(name, "/dev/udp/") {
 		host, port, _ := strings.Cut(name[len("/dev/tcp/"):], "/")
 		a.note(effect.Effect{Kind: effect.Connect, Target: net.JoinHostPort(host, port)})
@@ -77,7 +78,7 @@ func (a *analysis) open(kind effect.Kind, name string) string {
 		}
 		return word.Fetched
 	}
-	a.note(effect.Effect{Kind: kind, Target: name})
+	a.note(e)
 	if text, ok := a.stored(name); ok || name == "/dev/null" {
 		return text
 	}

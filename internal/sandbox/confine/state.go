@@ -100,7 +100,7 @@ func (s *state) layoutOf(scope Scope, variables []string, at site) *layout {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	scope.Confined, scope.Sandboxed, scope.Unasked = true, true, false
-	scope.Ignored, scope.Own = nil, nil // two functions never compare equal
+	scope.Unkept, scope.Own = nil, nil // two functions never compare equal
 	if s.layout == nil || time.Since(s.built) > layoutLife || s.layout.site.folder != at.folder ||
 		!slices.Equal(variables, s.layout.variables) || !reflect.DeepEqual(scope, s.layout.scope) {
 		s.layout, s.built = newLayout(scope, variables, at), time.Now()

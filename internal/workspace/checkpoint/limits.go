@@ -18,7 +18,8 @@ import (
 
 // What one checkpoint adds at most.
 const (
-	maxFile     = 32 << 20
+	// MaxFile is the size of the largest file.
+	MaxFile     = 32 << 20
 	maxBytes    = 256 << 20
 	maxNewFiles = 10_000
 	// crowd is how many new files make a folder worth leaving out.
@@ -57,7 +58,7 @@ func (f *Folder) admit(changed, added []string) (admitted, gone, leftOut []strin
 			}
 		}
 		for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(cmp.Compare(sizes[a], sizes[b]), cmp.Compare(a, b)) }) {
-			if size := sizes[name]; size > min(maxFile, room) {
+			if size := sizes[name]; size > min(MaxFile, room) {
 				leftOut = append(leftOut, name)
 			} else {
 				admitted, room = append(admitted, name), room-size
