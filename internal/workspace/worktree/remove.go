@@ -168,9 +168,9 @@ func (t *Tree) checkModule(ctx context.Context, path string) error {
 	return t.checkFiles(ctx, dir)
 }
 
-// derived names what tools make again by themselves.
+// derived names what only tools make. People also keep files in folders called build or dist, so those are not among them.
 var derived = strings.Fields(`node_modules bower_components .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox
-	dist build target coverage .coverage .next .nuxt .svelte-kit .turbo .parcel-cache .vite .gradle .dart_tool _build .zig-cache .eslintcache .DS_Store`)
+	target coverage .coverage .next .nuxt .svelte-kit .turbo .parcel-cache .vite .gradle .dart_tool _build .zig-cache .eslintcache .DS_Store`)
 
 var derivedEndings = strings.Fields(`.pyc .o .class .tsbuildinfo .egg-info`)
 
@@ -181,7 +181,7 @@ func (t *Tree) checkUnversioned(path string, e fs.DirEntry, err error) error {
 		return nil
 	case err != nil:
 		return err
-	case slices.Contains(derived, e.Name()), slices.Contains(derivedEndings, filepath.Ext(path)), e.IsDir() && fspath.Exists(filepath.Join(path, "CACHEDIR.TAG")):
+	case slices.Contains(derived, e.Name()) && (e.IsDir() || e.Name()[0] == '.'), slices.Contains(derivedEndings, filepath.Ext(path)), e.IsDir() && fspath.Exists(filepath.Join(path, "CACHEDIR.TAG")):
 		if e.IsDir() {
 			return fs.SkipDir
 		}

@@ -140,3 +140,19 @@ func TestMergeEndsAtAFilterThatHangs(t *testing.T) {
 		t.Fatalf("the two trees have %q: %v", got, err)
 	}
 }
+
+func TestRemoveKeepsWhatAPersonMayHaveMade(t *testing.T) {
+	tree, sh := project(t)
+	create(t, tree)
+	sh(`echo '*' >.git/info/exclude; mkdir build; echo same >build/old; cp -R build $TREE; cd $TREE; mkdir dist node_modules; touch build/a.o node_modules/a`)
+	for _, name := range []string{"build/release.sh", "dist/notes", "coverage"} {
+		sh(`echo mine >$TREE/` + name)
+		if err := tree.Remove(t.Context()); err == nil || !strings.Contains(err.Error(), name) {
+			t.Fatalf("with %s: %v", name, err)
+		}
+		sh(`rm $TREE/` + name)
+	}
+	if err := tree.Remove(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+}
