@@ -19,8 +19,15 @@ import (
 // includeFile lists the ignored files that a worktree needs, in the syntax of .gitignore.
 const includeFile = ".worktreeinclude"
 
+// drafts is a folder that exists until the tree is furnished, and holds each copy until it is whole.
+// It lies beside the tree, where no merge would commit what a kill has left.
+func (t *Tree) drafts() string { return t.Path + ".unfinished" }
+
 // furnish fills a tree that git has registered. It replaces nothing that is there.
 func (t *Tree) furnish(ctx context.Context, from, cwd string) (notes []string, err error) {
+	if err := os.MkdirAll(t.drafts(), 0o700); err != nil {
+		return nil, err
+	}
 	if err := checkOut(ctx, t.in(ctx, t.Path)); err != nil {
 		return nil, err
 	}
@@ -32,7 +39,10 @@ func (t *Tree) furnish(ctx context.Context, from, cwd string) (notes []string, e
 	if len(exposed) > 0 {
 		notes = append(notes, fmt.Sprintf("Not copied, as the worktree's branch does not ignore them: %s.", checkpoint.Listed(exposed)))
 	}
-	return notes, os.MkdirAll(cwd, 0o750) // git leaves out a folder without tracked files
+	if err := os.MkdirAll(cwd, 0o750); err != nil { // git leaves out a folder without tracked files
+		return nil, err
+	}
+	return notes, os.RemoveAll(t.drafts())
 }
 
 // checkOut gives a tree its files, unless it has an index, which git writes last.
@@ -84,7 +94,7 @@ func (t *Tree) include(ctx context.Context, from string) (exposed []string, err 
 			exposed = append(exposed, name)
 			continue
 		}
-		if safe, err = safe[1:], copyEntry(from, t.Path, name); err != nil {
+		if safe, err = safe[1:], t.copyEntry(from, name); err != nil {
 			return nil, err
 		}
 	}
@@ -102,8 +112,8 @@ func behindLink(top, path string) bool {
 }
 
 // copyEntry copies a file with its mode, or a link as a link. Folders get the mode of their originals.
-func copyEntry(from, to, name string) error {
-	source, target := filepath.Join(from, name), filepath.Join(to, name)
+func (t *Tree) copyEntry(from, name string) error {
+	source, target := filepath.Join(from, name), filepath.Join(t.Path, name)
 	info, err := os.Lstat(source)
 	if errors.Is(err, fs.ErrNotExist) || fspath.Exists(target) {
 		return nil
@@ -111,7 +121,7 @@ func copyEntry(from, to, name string) error {
 		return err
 	}
 	if dir := filepath.Dir(filepath.Clean(name)); dir != "." {
-		if err := copyEntry(from, to, dir); err != nil {
+		if err := t.copyEntry(from, dir); err != nil {
 			return err
 		}
 	}
@@ -129,12 +139,15 @@ func copyEntry(from, to, name string) error {
 		return err
 	}
 	defer in.Close()
-	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	out, err := os.CreateTemp(t.drafts(), "")
 	if err != nil {
 		return err
 	}
 	_, err = out.ReadFrom(in)
-	return cmp.Or(err, out.Chmod(info.Mode().Perm()), out.Close())
+	if err := cmp.Or(err, out.Chmod(info.Mode().Perm()), out.Close()); err != nil {
+		return errors.Join(err, os.Remove(out.Name()))
+	}
+	return os.Rename(out.Name(), target)
 }
 
 // submodules clones each one from the copy in another working tree, so no address in .gitmodules is ever used.

@@ -65,6 +65,7 @@ func (t *Tree) unregister(ctx context.Context) error {
 	ctx, cancel := lasting(ctx)
 	defer cancel()
 	_, err := t.in(ctx, t.top()).Run(ctx, "worktree", "remove", "--force", t.Path) // git asks for force at any submodule
+	_ = os.RemoveAll(t.drafts())                                                   // a kill may have left it
 	_ = os.Remove(filepath.Dir(t.Path))                                            // if this was the last
 	return err
 }

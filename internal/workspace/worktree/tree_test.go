@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -155,4 +156,28 @@ func TestRemoveKeepsWhatAPersonMayHaveMade(t *testing.T) {
 	if err := tree.Remove(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestACopyThatIsCutShortIsFinishedLater(t *testing.T) {
+	tree, sh := project(t)
+	create(t, tree)
+	sh(`echo data | tee .worktreeinclude >.git/info/exclude; seq 200000 >data; echo mine >$TREE/notes`)
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}); err != nil { // no test runs beside this one
+		t.Fatal(err)
+	}
+	_, cut := tree.Remake(t.Context(), "task", tree.Path)
+	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
+		t.Fatal(err)
+	}
+	if got := sh(`ls $TREE | xargs`); cut == nil || got != "a notes" || tree.Ready(t.Context()) {
+		t.Fatalf("the tree has %q, or counts as ready, after: %v", got, cut)
+	}
+	if _, err := tree.Remake(t.Context(), "task", tree.Path); err != nil || !tree.Ready(t.Context()) {
+		t.Fatalf("the tree is not ready: %v", err)
+	}
+	sh(`cmp data $TREE/data`)
 }

@@ -67,9 +67,9 @@ func (t *Tree) open(ctx context.Context, dir string) (*checkpoint.Folder, error)
 // Present reports whether the tree is on this machine.
 func (t *Tree) Present() bool { return fspath.Exists(filepath.Join(t.Path, ".git")) }
 
-// Ready reports whether the tree needs no Remake. One that a kill has cut short may be there without its files.
+// Ready reports whether the tree needs no Remake. One that a kill has cut short may be there without some of its files.
 func (t *Tree) Ready(ctx context.Context) bool {
-	if !t.Present() || t.Removed {
+	if !t.Present() || t.Removed || fspath.Exists(t.drafts()) {
 		return false
 	}
 	if entries, _ := os.ReadDir(t.Path); len(entries) != 1 {
@@ -219,12 +219,13 @@ func (t *Tree) Remake(ctx context.Context, title, cwd string) (notes []string, e
 	repo := t.in(ctx, t.top())
 	if tip, _ := commitOf(ctx, repo, heads+t.Branch); tip != "" && !t.Removed { // after a removal, the name may be another's
 		defer t.Vouch(t.top())()
-		if !t.Present() {
+		fresh := !t.Present()
+		if fresh {
 			if err := t.register(ctx, t.Path, t.Branch); err != nil {
 				return nil, err
 			}
 		}
-		if notes, err = t.furnish(ctx, t.top(), cwd); err != nil {
+		if notes, err = t.furnish(ctx, t.top(), cwd); err != nil && fresh { // somebody may have worked in one that was there
 			_ = t.unregister(ctx) // the cause matters more
 		}
 		return append(notes, fmt.Sprintf("The worktree was gone, and has been made again from the branch %s, without what was uncommitted.", t.Branch)), err
