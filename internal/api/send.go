@@ -64,7 +64,11 @@ func (a *API) send(via session.Via) func(exchange, *session.Session, *body[clien
 		if info.Status == client.StatusArchived { // it takes no new row
 			return send()
 		}
-		undo, err := workspace.Attach(info.Cwd, files)
+		folder, err := a.Sessions.Folder(ctx, info.SessionID)
+		if err != nil {
+			return client.Accepted{}, err
+		}
+		undo, err := workspace.Attach(folder.Dir, files)
 		if err != nil {
 			return client.Accepted{}, folderProblem("attachmentIds", err)
 		}

@@ -88,11 +88,11 @@ type fileSearch struct {
 }
 
 func (a *API) findFiles(x exchange, in *fileSearch) (client.FileList, error) {
-	s, err := a.session(x.Request)
+	folder, err := a.Sessions.Folder(x.Context(), x.PathValue("id"))
 	if err != nil {
 		return client.FileList{}, err
 	}
-	return matchingFiles(x, s.Cwd, in.Search, in.Limit)
+	return matchingFiles(x, folder.Dir, in.Search, in.Limit)
 }
 
 func matchingFiles(x exchange, cwd, search string, limit int) (client.FileList, error) {

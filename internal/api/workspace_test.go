@@ -77,8 +77,9 @@ func TestNoToolFollowsAFolderThatBecameALink(t *testing.T) {
 	pitest.WriteFile(t, folder+"/a", "own")
 	pitest.WriteFile(t, other+"/a", "canary")
 	f.id = must(f.Create(f.ctx, client.NewSession{Cwd: folder}))(t)
-	f.send(`!tool read {"path":"a"}`)
+	first := f.send(`!tool write {"path":"b","content":"canary"}`)
 	f.until(client.StatusDone)
+	pitest.WriteFile(t, other+"/b", "canary")
 
 	f.hold("swap", "\n"+`!tool write {"path":"a","content":"written"}`)
 	check(t, os.Rename(folder, folder+".old"))
@@ -86,8 +87,18 @@ func TestNoToolFollowsAFolderThatBecameALink(t *testing.T) {
 	f.Model.Release("swap")
 	f.Await(t, f.id, func(s client.Session) bool { return !s.Busy })
 	same(t, "the other folder's file", []string{string(must(os.ReadFile(other + "/a"))(t))}, "canary")
-	if _, err := f.File(f.ctx, f.id, "a"); !strings.Contains(fmt.Sprint(err), "now leads to") {
-		t.Errorf("showing it gave %v", err)
+	upload := must(f.Attach(f.ctx, "data.bin", []byte{0, 1, 2}))(t)
+	failure := func(_ any, err error) error { return err }
+	for what, err := range map[string]error{
+		"showing a file": failure(f.File(f.ctx, f.id, "a")),
+		"finding one":    failure(f.Files(f.ctx, f.id, "a")),
+		"the diff":       failure(f.Diff(f.ctx, f.id)),
+		"an undo":        failure(f.Undo(f.ctx, f.id, first, client.Undo{})),
+		"attaching":      failure(f.Send(f.ctx, f.id, client.Prompt{Message: "see", AttachmentIDs: []string{upload.ID}})),
+	} {
+		if !strings.Contains(fmt.Sprint(err), "now leads to") {
+			t.Errorf("%s gave %v", what, err)
+		}
 	}
 }
 

@@ -14,11 +14,18 @@ func (m *Manager) Folder(ctx context.Context, id string) (browse.Folder, error) 
 	if err != nil {
 		return browse.Folder{}, err
 	}
-	env := m.gateIn(s.Cwd)
-	if err := confine.CheckPin(env); err != nil {
-		return browse.Folder{}, refused("%v", err)
+	if err := m.checkFolder(s.Cwd); err != nil {
+		return browse.Folder{}, err
 	}
-	return browse.Folder{Dir: s.Cwd, Secret: confine.Secret(env, m.environs.inForce(id))}, nil
+	return browse.Folder{Dir: s.Cwd, Secret: confine.Secret(m.gateIn(s.Cwd), m.environs.inForce(id))}, nil
+}
+
+// checkFolder refuses a session's folder that has become a link to another.
+func (m *Manager) checkFolder(cwd string) error {
+	if err := confine.CheckPin(m.gateIn(cwd)); err != nil {
+		return refused("%v", err)
+	}
+	return nil
 }
 
 func (m *Manager) gateIn(cwd string) gate.Env {

@@ -17,7 +17,7 @@ import (
 const remarkNoDiffs = "The diffs cannot be shown: "
 
 func (m *Manager) placeOf(id, cwd string) checkpoint.Place {
-	return checkpoint.Place{Cwd: cwd, DataDir: m.DataDir, Environ: m.environs.inForce(id)}
+	return checkpoint.Place{Cwd: cwd, DataDir: m.DataDir, Environ: m.environs.inForce(id), Check: func() error { return m.checkFolder(cwd) }}
 }
 
 func (s *Session) place() checkpoint.Place { return s.manager.placeOf(s.id, s.cwd()) }
@@ -96,6 +96,9 @@ func totalsOf(runs []client.Run) (t client.RunTotals) {
 func (m *Manager) Diff(ctx context.Context, id string) (client.FolderDiff, error) {
 	stored, err := m.stored(ctx, id)
 	if err != nil {
+		return client.FolderDiff{}, err
+	}
+	if err := m.checkFolder(stored.Cwd); err != nil { // before it is known whether the folder is in git
 		return client.FolderDiff{}, err
 	}
 	if stored.Worktree != nil {

@@ -204,3 +204,15 @@ func TestGitRunsNothingThatTheRepositoryNames(t *testing.T) {
 	p.want("canary", shell.sh("ls ../ran 2>/dev/null || echo silent"), "silent")
 	p.want("with plain git", shell.sh("git status >/dev/null 2>&1 || true; ls ../ran"), "../ran")
 }
+
+func TestNoCheckpointIsTakenOnceThePlaceIsRefused(t *testing.T) {
+	p := newProject(t, clean)
+	var refusal error
+	p.Check = func() error { return refusal }
+	f := p.open()
+	refusal = errors.New("it leads elsewhere")
+	_, opening := Open(t.Context(), p.Place)
+	if _, taking := f.Take(t.Context()); !errors.Is(opening, refusal) || !errors.Is(taking, refusal) {
+		t.Errorf("opening gave %v, and a look at the open folder %v", opening, taking)
+	}
+}

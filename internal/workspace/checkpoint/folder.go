@@ -7,6 +7,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -27,6 +28,15 @@ import (
 type Place struct {
 	Cwd, DataDir string
 	Environ      []string
+	// Check, if set, fails while Cwd leads to another folder than the session's. Nothing is then read or written there.
+	Check func() error
+}
+
+func (p Place) check() error {
+	if p.Check == nil {
+		return nil
+	}
+	return p.Check()
 }
 
 // Folder is a working tree, with the repository that holds its checkpoints. It serves one job, as a git.Repo does.
@@ -38,7 +48,8 @@ type Folder struct {
 	// Private means that the repository is pier's.
 	Private bool
 
-	git git.Repo
+	git   git.Repo
+	check func() error
 	// cwd has no links. own is the repository's data for this working tree, and state is pier's.
 	cwd, own, state, dataDir string
 }
@@ -49,7 +60,7 @@ var ErrTooWide = errors.New("the folder holds your whole home")
 // Open finds the repository for a place, and makes one if there is none.
 func Open(ctx context.Context, p Place) (*Folder, error) {
 	cwd, err := filepath.EvalSymlinks(p.Cwd)
-	if err != nil {
+	if err = cmp.Or(p.check(), err); err != nil {
 		return nil, err
 	}
 	home := resolved(environ.Get(p.Environ, "HOME"))
@@ -109,7 +120,7 @@ func newFolder(p Place, repo git.Repo, cwd, own, common string) *Folder {
 	return &Folder{
 		Top: repo.Dir, Repository: common, Private: filepath.Base(filepath.Dir(filepath.Dir(common))) == states,
 		git: repo.Set("core.splitIndex=false", "core.safecrlf=false", "core.ignoreStat=false", "core.quotePath=false", "index.skipHash=true"),
-		cwd: cwd, own: own, state: stateOf(p.DataDir, repo.Dir), dataDir: resolved(p.DataDir),
+		cwd: cwd, own: own, state: stateOf(p.DataDir, repo.Dir), dataDir: resolved(p.DataDir), check: p.check,
 	}
 }
 
@@ -119,6 +130,9 @@ var ErrGone = errors.New("its checkpoints are gone")
 // Reopen finds the repository that has a row's checkpoints. Since then the folder may have moved,
 // or have become a repository. If it is gone, they can still be compared, and its Top is "".
 func Reopen(ctx context.Context, p Place, c client.Checkpoints) (*Folder, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
 	has := func(f *Folder) bool {
 		out, err := f.git.Feed(ctx, strings.Join(slices.DeleteFunc([]string{c.Before, c.After}, func(id string) bool { return id == "" }), "\n"),
 			"cat-file", "--batch-check")

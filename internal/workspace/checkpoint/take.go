@@ -37,7 +37,10 @@ func (f *Folder) Take(ctx context.Context) (Checkpoint, error) {
 	if f.Top == "" {
 		return Checkpoint{}, errors.New("the folder is gone")
 	}
-	f.git = f.git.Anew(ctx) // a row may have run since Open
+	if err := f.check(); err != nil { // a row may have run since Open
+		return Checkpoint{}, err
+	}
+	f.git = f.git.Anew(ctx)
 	warm := f.warmIndex()
 	wasWarm := fspath.Exists(warm)
 	c, err := f.take(ctx, warm)
