@@ -67,3 +67,17 @@ func TestCommandRunsLackThoseThatAreOlderOrRewound(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditOfTheUsersComesBackFromATaskThatWasSetAside(t *testing.T) {
+	d := newDesk(t, repository)
+	_, err := d.Stage(d.ctx, d.id, client.Plan{Rows: []client.PlanRow{{Text: "/keep-going"}, {Text: "!bash echo agent >> a.txt\n!hold edit"}, {Text: "/verify false"}}})
+	d.check(err)
+	d.check(d.Model.Held(d.ctx, "edit"))
+	d.sh("echo mine >> b.txt")
+	d.Model.Release("edit")
+	d.AwaitStatus(t, d.id, client.StatusDone)
+	d.want("git status --short", "")
+	_, err = d.Undo(d.ctx, d.id, "undo-1", client.Undo{Path: "b.txt"})
+	d.check(err)
+	d.want("tail -qn 1 a.txt b.txt | xargs", "20 mine")
+}

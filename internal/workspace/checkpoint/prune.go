@@ -56,7 +56,8 @@ type History struct {
 type Pruner struct {
 	DataDir string
 	Environ []string
-	// Bytes is what those of one repository may take on disk beyond its present commit. The newest row's always stay.
+	// Bytes is what those of one repository may take on disk beyond its present commit. The newest row's always stay,
+	// and so do those that hold what was taken out of the folder.
 	Bytes int64
 	// History returns nil for another pier's session.
 	History func(ctx context.Context, sessionID string) (*History, error)
@@ -140,6 +141,12 @@ type claim struct {
 	at   time.Time
 }
 
+// tookOut reports whether a run's checkpoints may be the only copy of somebody's work: it is an undo, a rewind or
+// a set-aside that stands, or it discarded changes. They can hold edits that the user made during a row.
+func tookOut(run client.Run) bool {
+	return strings.HasPrefix(run.RowID, "undo-") && run.UndoneBy == "" || len(run.Checkpoints.Discarded) > 0
+}
+
 // drop deletes the refs that no run needs, and those of the oldest runs beyond the bound.
 // It lists them before it asks for the runs, so it never sees a ref that is newer than its answer.
 func (p Pruner) drop(ctx context.Context, repo git.Repo) (dropped bool, err error) {
@@ -177,7 +184,7 @@ func (p Pruner) drop(ctx context.Context, repo git.Repo) (dropped bool, err erro
 					needs = append(needs, refs+id+"/"+tree)
 				}
 			}
-			if latest || run.Outcome == "running" || c.After == "" {
+			if latest || run.Outcome == "running" || c.After == "" || tookOut(run) {
 				firm = append(firm, needs...)
 			}
 			if latest = false; len(needs) > 0 {

@@ -45,7 +45,11 @@ func TestPruning(t *testing.T) {
 			runs[1].Outcome = "running"
 			p.prune(390_000, History{Runs: runs[1:]})
 			p.want("within the bound", fmt.Sprint(kept()), "[1 4 5]")
-			runs[1].Outcome = "done"
+			runs[1].Outcome, runs[1].RowID = "done", "undo-1"
+			runs[4].Checkpoints.Discarded = []string{runs[4].Checkpoints.Before}
+			p.prune(1, History{Runs: runs[1:]})
+			p.want("what was taken out", fmt.Sprint(kept()), "[1 4 5]")
+			runs[1].UndoneBy, runs[4].Checkpoints.Discarded = "undo-2", nil
 			p.sh("find " + repository + "/objects -exec touch -t 200001010000 {} +")
 			p.prune(1, History{Runs: runs[1:]})
 			p.want("the newest", fmt.Sprint(kept()), "[5]")
