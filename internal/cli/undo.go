@@ -18,6 +18,7 @@ const inTheWay = "Nothing was changed, as no checkpoint holds what is in the way
 type undoCommand struct {
 	rowArg
 	File  string `placeholder:"PATH" help:"Only this one of the row's files."`
+	Task  bool   `help:"The row's whole task, with its steers and what its checks wrote."`
 	Agent bool   `help:"On a conflict, hand the job to the agent."`
 	workFlags
 }
@@ -26,11 +27,15 @@ func (*undoCommand) Help() string {
 	return `All later work stays, yours too. On a conflict nothing changes, and it exits with 1. An undo is a row of 'pier review', and can be undone.
 
     pier undo 2
+    pier undo 2 --task
     pier undo 2 --file src/upload.go
     pier undo undo-1`
 }
 
 func (c *undoCommand) Run(ctx context.Context, con *console) error {
+	if c.Task && c.File != "" {
+		return usagef("--file names a file of one row, and so does not go with --task")
+	}
 	var (
 		run  client.Run
 		how  client.Undo
@@ -40,7 +45,12 @@ func (c *undoCommand) Run(ctx context.Context, con *console) error {
 		if run, err = t.findRun(ctx, c.Row); err != nil {
 			return err
 		}
-		how = client.Undo{Agent: c.Agent && !t.brief}
+		if c.Task && run.Task != "" && run.Task != run.RowID {
+			if run, err = t.findRun(ctx, run.Task); err != nil {
+				return err
+			}
+		}
+		how = client.Undo{Task: c.Task, Agent: c.Agent && !t.brief}
 		if how.Path, err = t.fileOf(ctx, run, c.File); err == nil {
 			done, err = t.Undo(ctx, t.id, run.RowID, how)
 		}
@@ -51,12 +61,16 @@ func (c *undoCommand) Run(ctx context.Context, con *console) error {
 		return c.showConflict(con, conflict, inTheWay, "Move it away, and try again.")
 	case conflict != nil && c.Agent && t.brief:
 		return c.work(ctx, con, t.id, func(ctx context.Context, t target) ([]queue.Row, error) {
-			done, err := t.Undo(ctx, t.id, run.RowID, client.Undo{Path: how.Path, Agent: true})
+			done, err := t.Undo(ctx, t.id, run.RowID, client.Undo{Path: how.Path, Task: c.Task, Agent: true})
 			return t.rows(ctx, done.HandedTo), err
 		})
 	case conflict != nil:
+		again := withValue([]string{"undo", run.RowID}, "--file", how.Path)
+		if c.Task {
+			again = append(again, "--task")
+		}
 		return c.showConflict(con, conflict, "Nothing was changed, as later changes conflict in:",
-			"To have the agent undo it: "+c.offer(t.id, append(withValue([]string{"undo", run.RowID}, "--file", how.Path), "--agent")...))
+			"To have the agent undo it: "+c.offer(t.id, append(again, "--agent")...))
 	case err != nil:
 		return err
 	}
