@@ -94,7 +94,7 @@ func TestNoToolFollowsAFolderThatBecameALink(t *testing.T) {
 		"finding one":    failure(f.Files(f.ctx, f.id, "a")),
 		"the diff":       failure(f.Diff(f.ctx, f.id)),
 		"an undo":        failure(f.Undo(f.ctx, f.id, first, client.Undo{})),
-		"attaching":      failure(f.Send(f.ctx, f.id, client.Prompt{Message: "see", AttachmentIDs: []string{upload.ID}})),
+		"attaching":      failure(f.Send(f.ctx, f.id, client.Prompt{Message: "see", AttachmentIDs: []string{upload.AttachmentID}})),
 	} {
 		if !strings.Contains(fmt.Sprint(err), "now leads to") {
 			t.Errorf("%s gave %v", what, err)
