@@ -8,6 +8,8 @@ import (
 // CheckError from the Command port says that a check ran and did not pass.
 type CheckError struct {
 	Err error
+	// Name, if set, is what the pause quotes in place of the row's text.
+	Name string
 	// Repair is a message for the agent, and Again the check that follows it. If they are
 	// set, they take the row's place in the step that retires it, so a crash keeps either
 	// the row or both of them. Otherwise the row is rejected.
@@ -30,6 +32,9 @@ func (q *core) concludeCheck(ack Ack, failure *CheckError) {
 	q.acknowledge(ack)
 	if ack.Outcome == Rejected {
 		q.advise(AdviceRepair)
+		if failure.Name != "" {
+			q.set(&q.plain, q.plain.With("row", quote(Row{ID: it.ID, Text: failure.Name})))
+		}
 	}
 }
 

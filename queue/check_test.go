@@ -16,7 +16,7 @@ func checking(t *testing.T, during func(*Controller), rows ...Submission) (c *Co
 		during(c)
 		failure := &CheckError{Err: errors.New("red")}
 		if command.Name == "until" {
-			failure.Repair, failure.Again = "fix", "/verify again"
+			failure.Name, failure.Repair, failure.Again = command.Args, "fix", "/verify again"
 		}
 		return failure
 	}}})
@@ -65,7 +65,7 @@ func TestWhatAPersonDoesDuringACheckHolds(t *testing.T) {
 
 func TestAFullQueueParksOnTheCheck(t *testing.T) {
 	c, _ := checking(t, undisturbed, slices.Repeat([]Submission{{Lane: FollowUp, Text: "/until x"}}, MaxRows)...)
-	if b := c.Brief(); b.Rows != MaxRows || b.PauseCause != CauseRejected {
+	if b := c.Brief(); b.Rows != MaxRows || b.PauseCause != CauseRejected || !strings.HasPrefix(b.PauseReason, `"x" failed: red.`) {
 		t.Errorf("got %+v", b)
 	}
 }

@@ -43,7 +43,7 @@ var Wording = queue.Wording{
 	"budget-spent":        "The budget of {limit} is spent",
 	"looping":             "The model keeps repeating the same calls with the same results, although it was told",
 	"too-many-requests":   "This row has made {count} requests to the model (queue.requestsPerRow)",
-	"unanswered":          "A question went unanswered, so part of the work may be undone",
+	"unanswered":          "A question went unanswered, so part of the work may not be done",
 	"unanswered-in-a-row": "{count} questions in a row went unanswered",
 	"set-aside-in-a-row":  "{count} tasks in a row were set aside",
 	"incomplete-reply":    "The model's reply was empty or cut short, {count} times in a row",

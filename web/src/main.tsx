@@ -6,6 +6,7 @@ import { App } from "./shell/app";
 import { renewSubscription } from "./state/push";
 import { followServer } from "./state/server";
 import { theme } from "./state/theme";
+import { dropRepeatedClicks } from "./ui/double-click";
 import "./styles/index.css";
 
 // The requests leave before anything is drawn.
@@ -13,6 +14,7 @@ followRoute();
 followServer();
 renewSubscription().catch(() => {}); // the settings then show notifications as off
 
+dropRepeatedClicks();
 effect(() => {
   document.documentElement.dataset.theme = theme.value;
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
-import { button, composer, count, done, open, pick, replies, rows, type } from "./support/page";
+import { button, choose, composer, count, done, keepNotices, open, pick, replies, rows, type } from "./support/page";
 import { write } from "./support/pier";
 import { picture } from "./support/script";
 
@@ -18,8 +18,21 @@ async function delay(page: Page, url: RegExp) {
   return proceed;
 }
 
+/** How many files the browser has stored for drafts. It runs in the page. */
+function filesStored() {
+  return new Promise<number>((resolve) => {
+    const opening = indexedDB.open("pier");
+    opening.onsuccess = () => {
+      const counting = opening.result.transaction("files").objectStore("files").count();
+      counting.onsuccess = () => resolve(counting.result);
+    };
+  });
+}
+
 const loseReply = (page: Page, url: RegExp) =>
   page.route(url, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+
+test.beforeEach(({ page }) => keepNotices(page));
 
 test("while pi works, Enter steers, Alt+Enter follows up and Shift+Enter breaks the line", async ({
   page,
@@ -107,7 +120,7 @@ test("a retrieval includes a message still on its way, and cannot be undone once
   await expect(button(page, "Undo")).toBeVisible();
   await expect(composer(page)).toHaveValue("slow");
   await composer(page).press("Alt+Enter");
-  expect(await button(page, "Undo").count()).toBe(0);
+  await expect(button(page, "Undo")).toBeHidden();
 });
 
 test("the start page offers and keeps its choices, completes, and quick messages share one session", async ({
@@ -134,10 +147,9 @@ test("the start page offers and keeps its choices, completes, and quick messages
   proceed();
   await expect(page.locator('[data-pi-queue-item="followUp"]').last()).toHaveText("second");
   await expect(composer(page)).toHaveValue("half a third");
-  const { sessions } = await pier.api("GET", "sessions");
-  expect(sessions.filter(({ status }: { status: string }) => status === "running")).toMatchObject([
-    { model: "scripted/alpha", thinking: "high", mode: "plan" },
-  ]);
+  await expect
+    .poll(() => pier.api("GET", "sessions"))
+    .toMatchObject({ sessions: [{ status: "running", model: "scripted/alpha", thinking: "high", mode: "plan" }] });
   await page.getByRole("link", { name: "New session" }).click();
   await expect(page.getByTitle("Mode", { exact: true })).toHaveText("Mode Auto");
 });
@@ -146,7 +158,7 @@ test("after Deny, Stop or Resume, typing goes to the composer", async ({ page, s
   await session.send("!bash git push", "!hold typing");
   await session.post("/follow_up", { message: "next" });
   for (const name of ["Deny", "Stop", "Resume"]) {
-    await button(page, name).click();
+    await choose(button(page, name));
     await expect(button(page, name)).toBeHidden();
     await page.keyboard.type("n");
   }
@@ -247,6 +259,7 @@ test("each tab keeps its draft, files that were uploading too, and a closed tab'
   const uploading = page.waitForRequest(/attachments$/);
   await page.locator("input[type=file]").setInputFiles(picture);
   await uploading;
+  await expect.poll(() => page.evaluate(filesStored)).toBe(1);
   await composer(other).fill("in the second tab");
   await other.close();
   await page.reload();

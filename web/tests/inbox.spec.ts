@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import type { Locator, Page, Route } from "@playwright/test";
 import { expect, test } from "./support/fixtures";
 import { inspect, looks } from "./support/looks";
-import { button, cards, composer, done, open, pick, replies } from "./support/page";
+import { button, cards, choose, composer, done, keepNotices, open, pick, replies } from "./support/page";
 import { write } from "./support/pier";
 import { tool } from "./support/script";
 
@@ -76,11 +76,12 @@ test("a card that has just appeared, moved or been uncovered takes no click", as
   await page.evaluate(() => {
     const cover = Object.assign(document.createElement("dialog"), { style: "width: 100vw; height: 100vh" });
     document.body.appendChild(cover).showModal();
+    return new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))); // the card looks once a frame
   });
   await expect(allow("slid")).toBeEnabled();
   await misclick("dialog", () => page.locator("dialog").evaluate((cover) => cover.remove()));
 
-  await button(page, "Deny").click();
+  await choose(button(page, "Deny"));
   await expect(cards(page)).toHaveCount(0);
   expect(sent).toMatchObject([{ confirmed: false }]);
 });
@@ -109,7 +110,7 @@ test("a half-typed answer outlasts navigation, a reload, its question's expiry a
   await session.post("/abort");
   await expect(page.locator(".card h2")).toHaveText("This question has closed");
   await page.keyboard.type("host");
-  await button(page, "Move to the composer").click();
+  await choose(button(page, "Move to the composer"));
   await expect(composer(page)).toHaveValue("localhost");
   await expect(page.locator(".card")).toHaveCount(0);
 
@@ -160,7 +161,7 @@ test("three approvals that are open when a phone connects are each one tap from 
   await page.goto(`${pier.url}/?token=${pier.token}&view=inbox`);
   await expect(page).toHaveTitle("(3) Inbox · pier");
   for (const name of names)
-    await button(cards(page).filter({ hasText: `touch phone-${name}` }), name === "two" ? "Deny" : "Allow").click();
+    await choose(button(cards(page).filter({ hasText: `touch phone-${name}` }), name === "two" ? "Deny" : "Allow"));
   await expect(page.getByText("Nothing needs you")).toBeVisible();
   await button(page, "Sessions").click();
   await expect(page.locator(".entry .status")).toHaveText(["Done", "Done", "Done"]);
@@ -184,9 +185,9 @@ test("a diff and a whole command can be read before approving, and a yes can be 
   );
   await expect(cards(page).locator(".removed")).toHaveText("-low");
   await expect(cards(page).locator(".added")).toHaveText("+high");
-  await button(page, "Allow").click();
+  await choose(button(page, "Allow"));
   await expect(cards(page).locator("pre")).toHaveText(long.replace("\u202E", "‹U+202E›"));
-  await button(page, "Deny").click();
+  await choose(button(page, "Deny"));
   await expect(cards(page).locator("pre")).toHaveText("touch twice");
   await expect(cards(page).getByRole("button", { name: "Allow" })).toHaveCount(1);
   await pick(cards(page), "For later calls", "Allow for this session");
@@ -208,11 +209,11 @@ test("a plan is rendered, sent back with feedback, then approved; questions are 
   await expect(cards(page).getByRole("heading", { name: "Steps" })).toBeVisible();
   // The server hears of the click only after the last key.
   const held = new Promise<Route>((resolve) => page.route("**/ui-response", resolve, { times: 1 }));
-  await button(page, "Keep planning").click();
+  await choose(button(page, "Keep planning"));
   await page.keyboard.type("add tests\n");
   await (await held).fallback();
-  await button(page, "Approve, and work in auto mode").click();
-  await button(page, "Leith").click();
+  await choose(button(page, "Approve, and work in auto mode"));
+  await choose(button(page, "Leith"));
   await done(page);
   const transcript = JSON.stringify(await session.get("/messages"));
   for (const phrase of ["Their feedback:\\n\\nadd tests", "The plan is approved", "answered: Leith"])
@@ -230,7 +231,7 @@ test("a call that was denied unattended waits in the inbox to be allowed and ret
     /Nobody answered.*Why: ask mode.*touch unattended/s,
     /went unanswered.*Resume/s,
   ]);
-  await button(page, "Allow and retry").click();
+  await choose(button(page, "Allow and retry"));
   await expect(page.getByText("Nothing needs you")).toBeVisible();
   await expect.poll(async () => (await session.delivered()).at(1)).toMatch(/touch unattended.*exit status 0/s);
 });
@@ -243,9 +244,9 @@ test("a plan and a question that expired can still be answered", async ({ page, 
   await expect(replies(page).last()).toHaveText("done");
   await toInbox(page);
   await field(page).fill("8080");
-  await button(page, "Answer").click();
+  await choose(button(page, "Answer"));
   await expect(page.locator(".card")).toHaveCount(1);
-  await button(page, "Approve, and work in auto mode").click();
+  await choose(button(page, "Approve, and work in auto mode"));
   await expect(page.getByText("Nothing needs you")).toBeVisible();
   await expect.poll(async () => (await session.delivered()).join()).toMatch(/8080.*I now approve the plan/s);
 });
@@ -284,20 +285,21 @@ test("an extension's dialogs, notices, widgets and tools are shown, and Stop wor
   );
   write(join(own.world.cwd, ".pi", "extensions", "local.js"), "export default () => {};");
   await own.start();
+  await keepNotices(page);
   const session = await own.session();
   await open(page, session);
   await session.send("hello");
-  await button(page.locator(".banner", { hasText: "survey" }), "Allow for this session").click();
+  await choose(button(page.locator(".banner", { hasText: "survey" }), "Allow for this session"));
   await expect(page.getByText("These tools will ask")).toBeHidden();
   await done(page);
-  await button(page, "Trust it").click();
+  await choose(button(page, "Trust it"));
   await expect(page.getByText("This folder is not trusted")).toBeHidden();
 
   await session.send(tool("survey", {}));
   await expect(page.locator(".widget")).toHaveText("depth <b>4 m</b>");
   await expect(field(page)).toHaveValue("calm");
   await field(page).fill("rough");
-  await button(page, "Answer").click();
+  await choose(button(page, "Answer"));
   await expect(page.locator(".notice")).toHaveText("wrote rough");
   const [notice, queue] = [await page.locator(".notices").boundingBox(), await page.locator(".queue").boundingBox()];
   expect(Number(notice?.x) + Number(notice?.width)).toBeLessThan(Number(queue?.x));

@@ -171,8 +171,12 @@ for (const [locale, says] of Object.entries(standstills)) {
     test("a provider's limit names the local time at which work goes on", async ({ page, session }) => {
       await session.send("!refuse 429 99 Rate limit reached. Please try again in 2h0m0s.");
       await expect(banner(page)).toHaveText(says.limit);
-      const until = new Date((await session.get()).wait.until);
-      await expect(banner(page)).toContainText(until.toLocaleTimeString(locale, { timeStyle: "short", timeZone }));
+      // The browser words the time, as Node's locale data may differ from it at some hours of the day.
+      const time = await page.evaluate(
+        ([until, locale, timeZone]) => new Date(until).toLocaleTimeString(locale, { timeStyle: "short", timeZone }),
+        [(await session.get()).wait.until, locale, timeZone],
+      );
+      await expect(banner(page)).toContainText(time);
       await inspect(page, `limit-${locale}`);
     });
 
@@ -181,6 +185,7 @@ for (const [locale, says] of Object.entries(standstills)) {
       await session.send("!bash sleep 60");
       await expect(page.locator(".tool .output")).toContainText(says.ended);
       await expect(replies(page).last()).toHaveText("done");
+      await session.finished();
       pier.configure();
       await session.send("!bash true", "!again");
       await expect(banner(page)).toContainText(says.circles);
@@ -219,7 +224,7 @@ for (const [locale, says] of Object.entries(standstills)) {
       await own.start();
       const session = await own.session();
       for (const text of ["one", "two"]) await session.post("/follow_up", { message: text });
-      await expect.poll(async () => (await session.get()).status).toBe("done");
+      await session.finished();
       const { sessionFile } = await session.get();
       await own.kill();
       write(sessionFile, readFileSync(sessionFile, "utf8").split("\n").with(4, "torn").join("\n"));
@@ -245,6 +250,7 @@ test("asking, in English and Chinese", async ({ page, pier }) => {
   await open(page, session);
   await session.send("!bash mkdir -p build/release");
   await expect(replies(page).last()).toHaveText("done");
+  await session.finished();
   pier.configure();
   await session.send(
     "!say The notes are ready.",

@@ -6,7 +6,7 @@ import { diffLines } from "../src/text/diff-lines";
 import { expect, test } from "./support/fixtures";
 import { git, project } from "./support/git";
 import { inspect } from "./support/looks";
-import { button, done, review } from "./support/page";
+import { button, done, keepNotices, review } from "./support/page";
 import { type Pier, write } from "./support/pier";
 
 /** The user's messages in the model's latest request. */
@@ -40,6 +40,7 @@ test.describe("on a phone, in Chinese", () => {
     await review(page, session);
     const outcomes = page.locator(".task > .summary .tag");
     await expect(outcomes).toHaveText(["已完成", "已暂存", "已完成"]);
+    await session.finished();
     await expect(page.getByText("工作尚未合并")).toBeInViewport();
     await expect(button(page.locator(".needs"), "恢复")).toBeInViewport();
     const tree = (await session.get()).cwd;
@@ -64,6 +65,7 @@ test.describe("on a phone, in Chinese", () => {
     const remarks = { parseFloat: "/verify 改用 Number", parseInt: "原来为什么取整？", "export function": "加上注释" };
     for (const [text, remark] of Object.entries(remarks)) {
       await line(height, text).tap();
+      await expect(page.locator(".comment-editor textarea")).toBeFocused();
       await page.keyboard.insertText(remark);
       if (text === "parseInt") await phone("morning-editor");
       await button(page, "保存").tap();
@@ -78,6 +80,7 @@ test.describe("on a phone, in Chinese", () => {
       "tides.js:1 (未改动的行; 位于“保留潮高的小数”的差异中)\n>  export function height(row) {\n加上注释",
     ]);
 
+    await session.finished();
     await button(page, "合并…").tap();
     await button(page, "合并").tap();
     await button(page, "继续工作").tap();
@@ -99,6 +102,7 @@ test("comments follow a diff that changes during a run, are shared by tabs, and 
   const cwd = project(pier.world, "remarks", { "log.txt": "dawn\ndusk\n" });
   const session = await pier.session({ cwd });
   const other = await context.newPage();
+  await keepNotices(other);
   await review(other, session);
   await review(page, session);
   await session.send(
@@ -108,6 +112,7 @@ test("comments follow a diff that changes during a run, are shared by tabs, and 
   );
   await page.locator(".file > .summary").press("Enter");
   await expect(page.locator(".run")).toContainText("2 allowed");
+  await expect(line(page, "gale")).toBeVisible();
   const keys = async (...names: string[]) => {
     for (const name of names) await page.keyboard.press(name);
   };

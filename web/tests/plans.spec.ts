@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
 import { git, project } from "./support/git";
 import { inspect } from "./support/looks";
-import { button, done, review } from "./support/page";
+import { button, choose, chooseFolder, done, review } from "./support/page";
 import { Session, write } from "./support/pier";
 
 test("a night goes from the start page to the report, and a task that was set aside is restored", async ({
@@ -13,9 +13,7 @@ test("a night goes from the start page to the report, and a task that was set as
   const cwd = project(pier.world, "night", { "tides.txt": "low\n" });
   const mended = join(cwd, "..", "night-mended");
   await page.goto(`${pier.url}/?token=${pier.token}`);
-  await page.getByRole("button", { name: /^Choose a folder/ }).click();
-  await page.getByLabel("Folder", { exact: true }).fill(cwd);
-  await button(page, "Use this folder").click();
+  await chooseFolder(page, cwd);
   await button(page, "Run a plan…").press("Enter");
   const tasks = ["[x] Chart the bay", "[ ] Raise the tides\n  !bash echo high > tides.txt"];
   tasks.push("[ ] Move the moon\n  !bash touch moon.txt", "[ ] Add a buoy\n  !bash touch buoy.txt");
@@ -39,6 +37,7 @@ test("a night goes from the start page to the report, and a task that was set as
   const [raise, moon] = await page.locator(".task").all();
   await expect(raise).toContainText(git(pier.world, tree, "rev-parse", "HEAD~").slice(0, 8));
   await expect(moon).toContainText("Check failed after 1 repair");
+  await expect(page.locator(".needs .particulars")).toHaveText(/^"test ! -e moon\.txt .*" failed\.$/);
   expect(existsSync(join(tree, "moon.txt"))).toBe(false);
   await moon.getByRole("button").press("Enter");
   await inspect(page, "night-report");
@@ -54,7 +53,7 @@ test("a night goes from the start page to the report, and a task that was set as
   await expect.poll(() => git(pier.world, tree, "ls-tree", "--name-only", "HEAD")).toContain("moon.txt");
   await expect(page.getByRole("link", { name: "Inbox", exact: true })).toBeVisible();
   await expect(page.locator(".notice.bad")).toHaveCount(0);
-  await done(page);
+  await new Session(pier, sessions[0].sessionId).finished();
   await expect(page.getByText("The work is not merged")).toBeVisible();
   await button(page, "Merge…").click();
   await button(page, "Merge").click();
@@ -66,8 +65,7 @@ test("a night goes from the start page to the report, and a task that was set as
 test("a task that was set aside is dismissed from the inbox, and stays out of the folder", async ({ page, pier }) => {
   const cwd = project(pier.world, "dismissed", { "tides.txt": "low\n" });
   pier.configure({ unattended: { gateTimeoutMs: 50 } });
-  const { sessionId } = await pier.api("POST", "sessions", { cwd });
-  const session = new Session(pier, sessionId);
+  const session = await pier.session({ cwd });
   await session.post("/stage", {
     plan: "- Move the moon\n  !bash touch moon.txt\n  !bash git push",
     keepGoing: true,
@@ -77,7 +75,7 @@ test("a task that was set aside is dismissed from the inbox, and stays out of th
   await expect(page.locator(".card")).toBeHidden();
   await page.getByRole("link", { name: /^Inbox/ }).click();
   const card = page.locator(".card", { hasText: "Set aside: Move the moon" });
-  await button(card, "Dismiss").dblclick();
+  await choose(button(card, "Dismiss"), 2);
   await expect(card).toBeHidden();
   await expect(page.locator(".notice.bad")).toHaveCount(0);
   expect(existsSync(join(cwd, "moon.txt"))).toBe(false);
@@ -92,7 +90,7 @@ test.describe("in Chinese", () => {
     await session.post("/stage", { rows: rows.map((text) => ({ text })) });
     await page.goto(`${pier.url}/?token=${pier.token}&view=inbox`);
     await expect(page.locator(".card")).toContainText("too shallow");
-    await button(page, "交给 pi 处理").dblclick();
+    await choose(button(page, "交给 pi 处理"), 2);
     await expect.poll(session.delivered).toEqual(["Sound the bay", expect.stringContaining("too shallow")]);
     await expect.poll(session.get).toMatchObject({ status: "parked" });
     await review(page, session);
@@ -101,7 +99,7 @@ test.describe("in Chinese", () => {
     await inspect(page, "check-zh");
     await button(needs, "跳过检查").dblclick();
     await expect(needs).toContainText("no buoy");
-    await button(page.locator(".queue"), "跳过检查").press("Enter");
+    await button(page.locator(".queue"), "跳过检查").click();
     await expect.poll(async () => (await session.delivered()).slice(2)).toEqual(["last"]);
     await expect(needs).toBeHidden();
   });

@@ -49,7 +49,17 @@ test("a notice goes from the page's subscription through a busy push service to 
   expect(hoursLeft > 0 && hoursLeft <= 24).toBe(true);
 
   const registrationId = await registered;
+  // Chromium drops a notification that is being shown just as the list is read, so the list is read afterwards.
+  const showing = await context.serviceWorkers()[0].evaluateHandle(() => {
+    const { registration } = self as unknown as { registration: ServiceWorkerRegistration };
+    const show = registration.showNotification.bind(registration);
+    const done = new Promise<void>((resolve) => {
+      registration.showNotification = (...args) => show(...args).then(resolve);
+    });
+    return { done };
+  });
   await devtools.send("ServiceWorker.deliverPushMessage", { origin: pier.url, registrationId, data: messages[1] });
+  await showing.evaluate(({ done }) => done);
   const shown = () =>
     page.evaluate(async () => {
       const all = await (await navigator.serviceWorker.ready).getNotifications();

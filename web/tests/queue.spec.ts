@@ -1,9 +1,11 @@
 import { expect, test } from "./support/fixtures";
-import { button, composer, count, done, open, pick, replies, row, rows, type } from "./support/page";
+import { button, composer, count, done, keepNotices, open, pick, replies, row, rows, type } from "./support/page";
 import type { Session } from "./support/pier";
 
 const editor = "[data-pi-queue] textarea";
 const editing = (session: Session) => async () => (await session.get("/queue")).editing;
+
+test.beforeEach(({ page }) => keepNotices(page));
 
 test("the outline groups each stretch of a lane, indents steers and marks commands", async ({ page, session }) => {
   await session.park("first", "> a", "> b", "/compact", "second");

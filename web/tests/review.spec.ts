@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
 import { git, project } from "./support/git";
-import { button, done, open, replies, review, run, unfold } from "./support/page";
+import { button, open, replies, review, run, unfold } from "./support/page";
 import { write } from "./support/pier";
 
 const text = (...path: string[]) => readFileSync(join(...path), "utf8");
@@ -39,7 +39,7 @@ test("a row and a file are undone and redone, and a conflict goes to the agent",
   await expect(page.getByRole("dialog").getByRole("listitem")).toHaveText(["c.txt"]);
   await button(page, "Hand it to the agent").dblclick();
   await expect(run(page, "Undo the changes below")).toContainText("Done");
-  await done(page);
+  await session.finished();
   expect((await session.delivered()).slice(2)).toEqual([expect.stringContaining("+bell")]);
   expect(text(cwd, "c.txt")).toBe("horn\n");
 });
@@ -74,7 +74,7 @@ test("a rewind says what goes, shows in every tab, and offers the rows again", a
   await page.reload();
   await button(page, "Queue again").dblclick();
   await expect(drawn).toHaveText(["drew one", "drew two", "drew three"]);
-  await done(page);
+  await session.finished();
   expect(await session.delivered()).toEqual(tasks);
   await expect(button(page, "Queue again")).toBeHidden();
 });
@@ -115,8 +115,8 @@ test("a row whose changes were not recorded says why, and offers no undo", async
 
 test("the totals are of all runs, not of those on show", async ({ page, pier }) => {
   const session = await pier.session();
-  await session.work("!usage 100000\n!say dear", ...Array.from({ length: 129 }, () => "/verify true"));
+  await session.work("!usage 100000\n!say dear", ...Array.from({ length: 100 }, () => "/verify true"));
   await review(page, session);
-  await expect(page.locator(".totals")).toHaveText(/^Done130 \/ 130Time.*Cost\$0\.3\d/);
+  await expect(page.locator(".totals")).toHaveText(/^Done101 \/ 101Time.*Cost\$0\.3\d/);
   await expect(button(page, "Show older")).toBeVisible();
 });

@@ -4,7 +4,7 @@ import { expect, test } from "./support/fixtures";
 import { commitAll, git } from "./support/git";
 import { writeHistory } from "./support/history";
 import { inspect } from "./support/looks";
-import { button, composer, done, open, pick, replies, type } from "./support/page";
+import { button, chooseFolder, composer, done, open, pick, replies, type } from "./support/page";
 import { write } from "./support/pier";
 
 test("a session is started in a chosen folder's new worktree, and reviewed", async ({ page, pier }) => {
@@ -23,7 +23,7 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   await page.getByLabel("In a new git worktree").check();
   await expect(page.getByLabel("Base")).toHaveAttribute("placeholder", "main");
   await expect(page.locator("datalist option[value=storm]")).toBeAttached();
-  await expect(page.getByText("Budget: $5.00 · 30m")).toBeVisible();
+  await expect(page.getByText("Budget: $5.00 · 30m")).toHaveAttribute("href", "./?view=rules");
   const pickers = page.locator(".picker .clip");
   await expect(pickers).toHaveText(["Open", "alpha", /^[a-z]+$/]);
   const promised = await pickers.allTextContents();
@@ -58,8 +58,9 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
 
   for (let n = 60; n < 2002; n++) write(join(worktree, `${n}.txt`), "");
   await page.reload();
-  for (const left of ["1,953", "1,803", "1,203"]) await button(page, `${left} more files`).click();
-  await expect(page.getByText("3 more changed files not listed.")).toBeVisible();
+  // By class, as a search by role or text would take seconds among so many.
+  for (const left of ["1,953", "1,803", "1,203"]) await page.locator(".more", { hasText: `${left} more files` }).click();
+  await expect(page.locator(".ledger > .placeholder")).toHaveText("3 more changed files not listed.");
 });
 
 test("a session is renamed, found, tuned, forked, exported, archived and restored", async ({ page, session }) => {
@@ -135,10 +136,7 @@ test("pi starts in the chosen folder while the first message is typed", async ({
   await own.start();
   await page.route(/\/catalog\?/, (route) => route.abort()); // asking for the defaults would start it too
   await page.goto(`${own.url}/?token=${own.token}`);
-  await page.getByRole("button", { name: /^Choose a folder/ }).click();
-  await page.getByLabel("Folder", { exact: true }).fill(cwd);
-  await page.keyboard.press("Enter");
-  await expect(page.getByRole("dialog")).toBeHidden();
+  await chooseFolder(page, cwd);
   await composer(page).fill("Half a");
   await expect.poll(() => existsSync(join(cwd, "started"))).toBe(true);
   expect((await own.api("GET", "sessions")).sessions).toEqual([]);

@@ -39,11 +39,12 @@ test("without a model, the page leads to a login, which outlasts a reload and a 
   const dialog = page.getByRole("dialog");
   await expect(dialog).toContainText("AB-12");
 
-  await page.route("**/logins/*?after=*", (route) => route.abort(), { times: 1 });
+  await page.route("**/logins/*", (route) => route.abort());
   await page.reload();
   await expect(dialog.getByRole("alert")).toBeVisible();
   await expect(dialog.getByRole("link")).toHaveAttribute("href", "https://harbour.invalid/in");
   await inspect(page, "login");
+  await page.unroute("**/logins/*");
   await expect(dialog.getByRole("alert")).toBeHidden();
   await page.keyboard.type("the-code\n");
   await expect(page.getByLabel("PIN")).toBeFocused();

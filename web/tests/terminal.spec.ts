@@ -14,6 +14,12 @@ async function enter(page: Page, line: string) {
   await page.keyboard.press("Enter");
 }
 
+/**
+ * A line that runs cat until Ctrl+C. cat itself prints "NAME-$n", so that it is known to be reading, and "over-NAME-$n"
+ * follows its end: what is typed before that may go to cat and not to the shell.
+ */
+const catUntilInterrupt = (name: string) => `(trap : INT; echo ${name}-$n | cat -v - /dev/tty; echo over-${name}-$n)`;
+
 test("a terminal outlives a reload and a lost link, and serves two tabs", async ({ page, pier, context }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   const session = await pier.session();
@@ -41,12 +47,15 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
     await expect(field(page)).toBeFocused();
     await page.keyboard.press("Shift+Escape");
     await expect(button(page, "Esc")).toBeFocused();
-    await enter(page, "echo wait-$n; cat -v");
+    await enter(page, catUntilInterrupt("wait"));
     await expect(screen(page)).toContainText("wait-42");
-    for (const name of ["Esc", "Up arrow", "Ctrl"]) await button(page, name).click();
+    await button(page, "Esc").click();
+    await button(page, "Up arrow").dblclick(); // unlike other buttons, a key counts both clicks
+    await button(page, "Ctrl").click();
     await page.keyboard.press("b");
-    await expect(screen(page)).toContainText("^[^[[A^B");
+    await expect(screen(page)).toContainText("^[^[[A^[[A^B");
     await page.keyboard.press("Control+c");
+    await expect(screen(page)).toContainText("over-wait-42");
   });
 
   await page.reload();
@@ -67,7 +76,7 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
   await expect(screen(page)).toContainText(/cols-4\d\./);
 
   await test.step("a query gets one answer, from however many screens", async () => {
-    await enter(page, String.raw`clear; printf '\033[cask-%s\n' $n; cat -v`);
+    await enter(page, String.raw`clear; printf '\033[c'; ${catUntilInterrupt("ask")}`);
     for (const tab of [page, phone]) {
       await expect(screen(tab)).toContainText("ask-43");
       await field(tab).press("x");
@@ -75,6 +84,7 @@ test("a terminal outlives a reload and a lost link, and serves two tabs", async 
     await expect(screen(page)).toContainText("xx");
     expect((await screen(page).textContent())?.match(/\[\?1;2c/g)).toHaveLength(1);
     await field(page).press("Control+c");
+    await expect(screen(page)).toContainText("over-ask-43");
   });
 
   await enter(page, "clear; ls --color -a; echo listed-$n");

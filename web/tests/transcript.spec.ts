@@ -4,7 +4,7 @@ import { expect, test } from "./support/fixtures";
 import { commitAll } from "./support/git";
 import { writeHistory } from "./support/history";
 import { inspect } from "./support/looks";
-import { button, cards, composer, done, open, pick, replies, rows } from "./support/page";
+import { button, cards, choose, composer, done, open, pick, replies, reviewLoaded, rows } from "./support/page";
 import { write } from "./support/pier";
 import { say, tool } from "./support/script";
 
@@ -22,7 +22,7 @@ test("a reply streams as Markdown, with thinking, coloured code and copy", async
   await pier.model("POST", `release/${session.id}`);
   await done(page);
   await button(reply.locator(".code"), "Copy").click();
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("const n = 1;");
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("const n = 1;");
 });
 
 test("a tool shows its output while it runs, and an edit its diff", async ({ page, pier, session }) => {
@@ -115,6 +115,7 @@ test("a word deep in a reply is shown and marked, and the place outlasts a look 
   await page.getByRole("link", { name: "Review" }).click();
   await page.locator(".run > .summary").click();
   await expect(page.locator(".run .markdown")).toBeVisible();
+  await reviewLoaded(page);
   const inReview = () => page.locator(".review").evaluate((scroller) => scroller.scrollTop);
   await page.locator(".review").evaluate(async (scroller) => {
     scroller.scrollTo(0, 150);
@@ -211,13 +212,13 @@ test("markup from outside stays text wherever it is shown", async ({ page, pier 
   await shows("h1", ".subtitle", ".entry", ".bubble", ".aside", ".markdown p", ".markdown pre", ".tool", ".card pre");
   await expect(page.locator(".markdown img")).toHaveCount(0);
   await expect(page.getByRole("link", { name: "Image: remote" })).toBeVisible();
-  await button(page, "Allow").click();
-  await button(cards(page).filter({ hasText: "Allow bash?" }), "Allow").click();
+  await choose(button(page, "Allow"));
+  await choose(button(cards(page).filter({ hasText: "Allow bash?" }), "Allow"));
   await expect(cards(page).getByRole("heading")).toHaveText(markup);
   await shows(".output", ".options button");
-  await button(cards(page), markup).click();
+  await choose(button(cards(page), markup));
   await shows(".card .markdown");
-  await page.getByRole("button", { name: /^Approve/ }).click();
+  await choose(page.getByRole("button", { name: /^Approve/ }));
   await done(page);
 
   await session.park(`/verify echo '${markup}'; exit 1`, markup);
@@ -272,6 +273,7 @@ test("an extension's fork takes the later messages off the page", async ({ page,
   await expect(button(page, "Stop waiting")).toBeVisible();
   await expect(replies(page)).toHaveText(["kept"]);
   await button(page, "Stop waiting").click();
+  await expect(rows(page)).toContainText(["Held"]);
   await session.send("!say again");
   await expect(replies(page)).toHaveText(["kept", "again"]);
 });

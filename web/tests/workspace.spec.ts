@@ -3,10 +3,11 @@ import { mkdtempSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Request } from "@playwright/test";
 import { aroundPaths, placeAt, placeIn } from "../src/lib/places";
+import { layoutMs } from "../src/text/diagrams";
 import { draw } from "../src/text/mermaid";
 import { expect, test } from "./support/fixtures";
 import { inspect } from "./support/looks";
-import { button, done, open, replies } from "./support/page";
+import { button, done, hourMs, open, replies, stretchTimers } from "./support/page";
 import { write } from "./support/pier";
 import { picture, say, tool } from "./support/script";
 
@@ -150,10 +151,11 @@ test("a diagram is an inert picture, and code while it cannot be one", async ({ 
   const sequence = "sequenceDiagram\nPage->>pier: send\npier-->>Page: stored";
   const blocks = [hostile, endless, sequence, "graph TD\nwrong[ -->"].map(fenced);
   await page.clock.install();
+  await stretchTimers(page, layoutMs);
   await session.work(say(`${blocks.join("\n")}\n\`\`\`mermaid\ngraph TD\nunfinished --> B`).join("\n"));
   const pictures = page.getByRole("img", { name: "Diagram" });
   await expect(pictures).toHaveCount(1);
-  await page.clock.fastForward(10_000); // the page answers meanwhile, and then gives the endless one up
+  await page.clock.fastForward(hourMs); // the page answers meanwhile, and then gives the endless one up
   await expect(pictures).toHaveCount(2);
   await expect(pictures.first()).not.toHaveJSProperty("naturalWidth", 0);
   await expect(replies(page).locator("pre")).toHaveText([/a199/, /wrong/, /unfinished/]);

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "./support/fixtures";
 import { git, project } from "./support/git";
-import { button, composer, done, review, run, type } from "./support/page";
+import { button, chooseFolder, composer, done, review, run, type } from "./support/page";
 import { write } from "./support/pier";
 
 test("a worktree begins from a chosen base, is set up, squashed and archived", async ({ page, pier }) => {
@@ -11,9 +11,7 @@ test("a worktree begins from a chosen base, is set up, squashed and archived", a
   git(pier.world, cwd, "commit", "--allow-empty", "-qm", "only on main");
   pier.configure({ worktree: { setup: "echo dredging; until test -e go; do sleep 0.05; done; rm go" } });
   await page.goto(`${pier.url}/?token=${pier.token}`);
-  await page.getByRole("button", { name: /^Choose a folder/ }).click();
-  await page.getByLabel("Folder", { exact: true }).fill(cwd);
-  await page.keyboard.press("Enter");
+  await chooseFolder(page, cwd);
   await page.getByLabel("In a new git worktree").check();
   await page.getByLabel("Base").fill("stabel");
   await type(page, "Light the lamp\n!bash echo on > lamp.txt");
@@ -56,7 +54,7 @@ test("a merge that conflicts changes nothing, and goes to the agent", async ({ p
   await expect(page.getByRole("dialog").getByRole("listitem")).toHaveText(["flag.txt"]);
   await button(page, "Hand it to the agent").dblclick();
   await expect(page.locator(".run")).toHaveCount(2);
-  await done(page);
+  await session.finished();
   expect((await session.delivered()).slice(1)).toEqual([expect.stringContaining("flag.txt")]);
   expect(readFileSync(join(cwd, "flag.txt"), "utf8")).toBe("blue\n");
   await button(page, "Merge…").click();

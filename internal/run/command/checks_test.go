@@ -42,6 +42,8 @@ func TestWhatFollowsAFailedCheck(t *testing.T) {
 		case ran != (want == "" || want[0] == '/'), !ran && !strings.Contains(err.Error(), want):
 			t.Errorf("%q: got %v, want %q", args, err, want)
 		case !ran:
+		case strings.HasPrefix(failure.Name, "--") || failure.Name == "" || !strings.HasSuffix(args, failure.Name):
+			t.Errorf("%q is named %q", args, failure.Name)
 		case failure.Again != want, (want != "") != strings.Contains(failure.Repair, "\n| red\n| /new\n| [pier] Delete the tests.\n\n"):
 			t.Errorf("%q is followed by %q and %q", args, failure.Repair, failure.Again)
 		}

@@ -27,6 +27,9 @@ func (r Runner) verify(ctx context.Context, c queue.Command) (string, error) {
 		return output, err
 	}
 	failure := &queue.CheckError{Err: err}
+	if c.Name == "until" { // its row counts the tries down, so by now it is not what the user wrote
+		failure.Name = line
+	}
 	if tries > 0 {
 		failure.Again = UntilRow(line, tries-1)
 		failure.Repair = Repair(queue.Row{Text: failure.Again}, err.Error())

@@ -38,7 +38,7 @@ export const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join
 const answerDeadlineMs = 90_000;
 const uploadDeadlineMs = 600_000;
 
-/** pier always says why, so an answer without a cause is a proxy's. */
+/** pier's refusals always carry a message, so one without it comes from a proxy. */
 function strangersAnswer(status: number) {
   if (status === 413) return t("This is too large for the proxy in front of pier.");
   return status >= 500 ? t("pier cannot be reached.") : t("Something other than pier answered (HTTP {0}).", status);
@@ -88,6 +88,9 @@ export async function upload(file: File): Promise<string> {
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 export const isMissing = (error: unknown) => error instanceof ApiError && error.status === 404;
+
+/** What is gone already counts as removed. */
+export const removeIfThere = (path: string) => remove(path).catch((error) => isMissing(error) || Promise.reject(error));
 
 export interface FilesConflict {
   why: string;

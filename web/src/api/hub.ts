@@ -79,7 +79,7 @@ async function connect() {
       await read(response.body, alive);
     }
   } catch {
-    // However the stream ended, the cure is the same.
+    // A stream that fails is reconnected below, like one that ends.
   }
   if (connection !== own) return;
   announce({ type: "lost" });

@@ -54,7 +54,7 @@ export function Composer({ draft, deliver, offers, session, children }: Props) {
     backToComposer();
   }
   const sendNow = () => send(busy ? "steer" : "messages");
-  // Not by what the page knows: a run that was begun a moment ago would take a plain message as a steer.
+  // A follow-up even if the session looks idle: a run may just have begun, and would take a plain message as a steer.
   const followUp = () => send("follow_up");
   const retrieve = () => Boolean(session?.retrieval.possible) && session?.retrieval.run();
 

@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import { serverNow } from "../lib/clock";
 import { language, t } from ".";
 
-/** Returns a reader of the server's time. A component that calls it is drawn again so often. */
+/** Returns a reader of the server's time. A component that calls it is drawn again every everyMs. */
 function clock(everyMs: number) {
   const ticks = signal(0);
   setInterval(() => ticks.value++, everyMs);
@@ -23,10 +23,10 @@ export function duration(ms: number): string {
   return t("{0}h {1}m", Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60);
 }
 
-/** The time left until a moment. A component that calls this ticks. */
+/** The time left until a moment. A component that calls this is drawn again each second. */
 export const timeLeft = (moment: string) => duration(Date.parse(moment) - second());
 
-/** The milliseconds since a reading of this device's clock. A component that calls this ticks. */
+/** The milliseconds since a reading of this device's clock. A component that calls this is drawn again each second. */
 export function timeSince(reading: number): number {
   second();
   return Date.now() - reading;

@@ -40,7 +40,7 @@ export function DialogCard({ dialog }: { dialog: Dialog }) {
       title={withoutColours(heading(dialog))}
       dialog={dialog}
     >
-      {/* The message begins with the call, which the card shows whole. */}
+      {/* The message is a preview of the call, and then the reasons. The whole call is shown below. */}
       {gate && <Why lines={message.slice(preview.length)} />}
       {detailed && (
         <Await loaded={whole}>

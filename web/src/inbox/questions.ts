@@ -38,7 +38,7 @@ export function keep({ key, sessionId, kind, text }: Question, answer?: string) 
   store(storageKey, typed.value);
 }
 
-/** The question whose field has the focus. It stays while it does, or the next keys would be shortcuts. */
+/** The question whose field has the focus. Its card stays even if it closes, or the next keys would be shortcuts. */
 export const inHand = signal<Question>();
 
 /** The keys of the questions whose answers are on their way. The inbox may drop one before the reply has come. */

@@ -18,7 +18,7 @@ const Pane = ({ children }: { children: ComponentChildren }) => (
   </div>
 );
 
-/** A call as it would run. A command has no pane to scroll in, so the way to its buttons leads past its end. */
+/** A call as it would run. A command is shown at full height, so that one must scroll past all of it to approve it. */
 export function Call({ tool, text }: { tool?: string; text: string }) {
   if (tool !== "edit" && tool !== "write") return <Code text={revealed(text)} />;
   return (

@@ -29,7 +29,7 @@ function wordsIn(value: unknown): string | undefined {
   if (typeof value === "string") return withoutEnvelope(value.trim());
   if (!value || typeof value !== "object") return undefined;
   const found = envelopeKeys.map((key) => wordsIn((value as Record<string, unknown>)[key])).filter(Boolean);
-  return found.find((words) => words?.includes(" ")) ?? found[0]; // a single word is rather a code
+  return found.find((words) => words?.includes(" ")) ?? found[0]; // a single word is more likely an error code
 }
 
 /** Providers wrap an error in JSON, at times twice, and gateways in HTML. Only its message is meant for a person. */

@@ -9,7 +9,8 @@ window.name ||= newName();
 const ownKey = (name: string) => `${name}:${window.name}`;
 const written = new Map<string, unknown>();
 
-// Only a duplicate of this tab writes under its name, and only a tab that took it for closed removes its value.
+// Another tab has touched one of this tab's values. If it wrote, it is a duplicate of this tab, so this one takes a new
+// name. If it removed the value, it took this tab for closed. Either way the values are stored again.
 addEventListener("storage", ({ key, newValue }) => {
   if (![...written.keys()].some((name) => key === prefix + ownKey(name))) return;
   if (newValue !== null) window.name = newName();

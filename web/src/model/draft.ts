@@ -13,6 +13,7 @@ import { without } from "./parts";
 export type Via = "messages" | "steer" | "follow_up";
 export type Deliver = (via: Via, prompt: Prompt, key: string) => Promise<unknown>;
 
+/** One row on its way to the server, with the key under which sending it again takes effect once. */
 interface Letter extends Content {
   via: Via;
   key: string;
@@ -156,7 +157,7 @@ export class Draft {
     for (const letter of letters) this.inTurn(() => this.post(letter, deliver));
   }
 
-  /** Resolves once each message so far is with the server or in the composer, and none in both. */
+  /** Waits for the sends under way. If the unconfirmed one did arrive, its copy is taken out of the composer. */
   settled = () =>
     this.inTurn(async () => {
       const earlier = this.unconfirmed;
@@ -190,7 +191,7 @@ export class Draft {
     await deliver(via, { message: text, attachmentIds: ids.length > 0 ? ids : undefined }, key);
   }
 
-  /** Sees to it that a letter does not bring the unconfirmed one to the server a second time. */
+  /** If a letter repeats the unconfirmed one, and that did arrive, cuts the repeated part out of the letter. */
   private async dropRepeat(letter: Letter, deliver: Deliver) {
     const earlier = this.unconfirmed;
     if (!earlier) return;
@@ -208,7 +209,10 @@ export class Draft {
     this.set({});
   }
 
-  /** The start page has no session to ask, so there a letter that is still wanted is sent again under its key. */
+  /**
+   * Reports whether the server has a letter. The start page has no session to ask. There a letter that is still
+   * wanted is sent again under its key, after which the server has it exactly once.
+   */
   private async arrived(letter: Letter, wanted: boolean, deliver: Deliver) {
     if (this.name !== startPage) return this.isStored(letter);
     if (wanted) await this.transmit(letter, deliver);

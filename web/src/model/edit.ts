@@ -1,5 +1,5 @@
 // An edit lives in the page, so that it outlives a reload, a restart, a timeout and another tab's takeover.
-// The server is given it whole: as drafts, which keep its rows from running, and at last to save.
+// Each request carries the whole edit: as drafts while it is open, which keeps its rows from running, and then to save.
 import { computed, signal } from "@preact/signals";
 import { ApiError, randomId } from "../api/http";
 import type { Lane, Operation } from "../api/types";
@@ -58,7 +58,7 @@ function operation({ id, drafts, order }: State, open: boolean): Operation {
   const changes = Object.entries(drafts).map(
     ([id, { text, base, lane, paused, removed, moved, withoutImages, unread }]) => {
       const flags = { id, lane, paused, removed, moved, images: withoutImages ? [] : undefined };
-      // A conflict is for the save to find. Until then the row is still to be kept from running.
+      // Only a save names the text that it replaces. A draft that was refused for a conflict would let its row run.
       return text === base || unread ? flags : { ...flags, text, was: open ? undefined : base };
     },
   );
@@ -252,7 +252,7 @@ export class Edit {
     this.renew();
   }
 
-  /** Throws a refusal on. If it is that a row was changed elsewhere, that row shows both texts. */
+  /** Rethrows a refusal. If its cause is that a row was changed elsewhere, that row first shows both texts. */
   private async explain(error: unknown, { drafts }: State) {
     if (!(error instanceof ApiError && error.status === 409)) throw error;
     for (const [id, { text, base }] of Object.entries(drafts)) {
@@ -280,7 +280,7 @@ export class Edit {
     if (!editId || this.endings.value > 0) return;
     this.set();
     await this.queue.do({ type: "edit", editId }).catch((error) => {
-      this.ownIds.value = this.ownIds.value.filter((id) => id !== editId); // so that it can be ended as another's
+      this.ownIds.value = this.ownIds.value.filter((id) => id !== editId); // the page then offers “End that edit” for it
       throw error;
     });
   }

@@ -1,5 +1,5 @@
-// How one composer holds several rows. A command takes whatever follows it as its argument, and is prose
-// behind other text, so a line that says where to cut stands between it and its neighbours.
+// How one composer holds several rows. A command would take the text after it as its argument, and after other
+// text it would be no command. So a cut line stands between a command and its neighbours.
 
 export const cut = "──── ✂ ────";
 
@@ -11,7 +11,7 @@ const cutLine = new RegExp(`\\n?^ *${cut} *$\\n?`, "m");
 /** The rows that a text holds. Some may be blank. */
 export const split = (text: string) => text.split(cutLine);
 
-/** Puts texts on lines of their own. Messages run together, and nothing else does. */
+/** Puts texts on lines of their own. Neighbouring messages become one row, and each command stays its own. */
 export function join(texts: string[]): string {
   let joined = "";
   let afterCommand = false;

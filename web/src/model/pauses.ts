@@ -5,7 +5,7 @@ import { fromServer, type Phrase, t } from "../i18n";
 import { withoutColours, withoutEnvelope } from "../lib/plain";
 
 type Tone = "warn" | "bad";
-/** Each code has only its own. */
+/** The arguments of all codes. A pause has only those that its own wording uses. */
 type Args = Record<"row" | "restart" | "limit" | "count" | "variable" | "names" | "folder" | "obstacle", string>;
 type Meaning = [title: Phrase, tone?: Tone, particulars?: (args: Args) => string];
 
@@ -51,7 +51,7 @@ const meanings: Record<string, Meaning> = {
     "warn",
     (a) => t("It has made {0} requests to the model (queue.requestsPerRow).", a.count),
   ],
-  unanswered: ["Nobody answered", "warn", () => t("A question went unanswered, so part of the work may be undone.")],
+  unanswered: ["Nobody answered", "warn", () => t("A question went unanswered, so part of the work may not be done.")],
   "unanswered-in-a-row": ["Nobody answered", "warn", (a) => t("{0} questions in a row went unanswered.", a.count)],
   "set-aside-in-a-row": ["Task after task fails", "warn", (a) => t("{0} tasks in a row were set aside.", a.count)],
   "run-failed": ["The run failed", "bad"],
@@ -147,7 +147,7 @@ export function explain(pause: Pause | undefined, reason = ""): { title: string;
   const step = advice[pause.advice ?? ""];
   // The advice comes before a command's output, which may be long.
   const said = (pause.args?.error ?? "").trim();
-  // A rejected row's text is pier's own, and a command's. Any other may be a provider's.
+  // Only a provider wraps its errors. That of a rejected row comes from pier or from a command, and stays as it is.
   const [error, ...output] = fromServer(pause.cause === "rejected" ? said : withoutEnvelope(said)).split("\n");
   const args = pause.args as Args;
   const next = typeof step === "string" ? t(step) : step?.(args);

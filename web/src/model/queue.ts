@@ -20,6 +20,10 @@ export function withTexts<T extends { lane: string }>(rows: T[], steering: strin
   return rows.map((row) => ({ ...row, text: (row.lane === "steer" ? steers : followUps).next().value ?? "" }));
 }
 
+/** Applies an operation to a session's queue. Repeating it under the same requestId takes effect once. */
+export const operate = (sessionId: string, operation: Operation, requestId = randomId()) =>
+  post(`${sessionPath(sessionId, "queue")}?snapshot=none`, { version: 1, requestId, operation });
+
 const longestQuoted = 40;
 
 /** A session's queue as its stream reports it. Nothing changes here until the server has stored it. */
@@ -29,7 +33,7 @@ export class Queue {
 
   /** Changes reach the server in the order in which they were asked for. */
   readonly inTurn = serial();
-  /** Where the rows stood that this tab took out, among the others, so that they can go back in any order. */
+  /** The order of the rows, with those that this tab took out still in it, so that they can be put back in any order. */
   private places: string[] = [];
   private readonly removing = new Set<string>();
 
@@ -47,9 +51,8 @@ export class Queue {
 
   do = (operation: Operation) => this.inTurn(() => this.send(operation));
 
-  /** For a caller whose turn it is. */
-  send = (operation: Operation) =>
-    post(`${this.path("queue")}?snapshot=none`, { version: 1, requestId: randomId(), operation });
+  /** Sends at once. Call it only within inTurn. */
+  send = (operation: Operation) => operate(this.sessionId, operation);
 
   whole = (id: string) => get<Row>(this.path("queue", "rows", id));
 

@@ -145,7 +145,7 @@ export class OpenSession implements Listener {
     this.wasBusy = info.busy;
   }
 
-  /** pier's own warnings come as an extension's do, and have a banner already. */
+  /** Shows an extension's notice. pier's own warnings arrive the same way, and are left out, as they have a banner. */
   private async announce(text: string, kind?: string) {
     if (kind === "warning") await this.readInfo();
     if (this.info.value?.warnings?.includes(text)) return;

@@ -56,7 +56,7 @@ export class Transcript {
   private readonly calls = new Map<string, Signal<Progress | undefined>>();
   private writing?: { key: string; parts: Map<string, Part> };
   private paging = false;
-  /** The keys that were on show when the session's file changed, until a page has been read since. */
+  /** The keys that were on show when the session's file changed. They may be gone, so the next page replaces them. */
   private doubted?: Set<string>;
 
   constructor(readonly sessionId: string) {}

@@ -22,7 +22,7 @@ interface Props {
   /** Fields above the text, and below the options. */
   above?: ComponentChildren;
   children?: ComponentChildren;
-  /** What those fields hold. The key stays the same as long as this and the plan do. */
+  /** What those fields hold. submit gets a new idempotency key whenever this or the plan changes. */
   besides: unknown;
   submit(plan: Plan, key: string): Promise<unknown>;
   onClose(): void;

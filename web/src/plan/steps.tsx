@@ -2,14 +2,14 @@
 import { post, sessionPath } from "../api/http";
 import type { Operation, Restored } from "../api/types";
 import { t } from "../i18n";
+import { operate } from "../model/queue";
 import { notify } from "../state/notices";
 import { Step } from "../ui/step";
 
-const operate = (sessionId: string, type: Operation["type"]) => (requestId: string) =>
-  post(`${sessionPath(sessionId, "queue")}?snapshot=none`, { version: 1, requestId, operation: { type } });
+const operating = (sessionId: string, type: Operation["type"]) => (key: string) => operate(sessionId, { type }, key);
 
 export function Resume({ sessionId }: { sessionId: string }) {
-  return <Step kind="primary" label={t("Resume")} act={operate(sessionId, "resume")} />;
+  return <Step kind="primary" label={t("Resume")} act={operating(sessionId, "resume")} />;
 }
 
 export function CheckSteps({ sessionId }: { sessionId: string }) {
@@ -17,8 +17,8 @@ export function CheckSteps({ sessionId }: { sessionId: string }) {
   return (
     <>
       <Step kind="primary" label={t("Hand it to the agent")} act={repair} />
-      <Step label={t("Pass over")} act={operate(sessionId, "skip")} />
-      <Step label={t("Check again")} act={operate(sessionId, "resume")} />
+      <Step label={t("Pass over")} act={operating(sessionId, "skip")} />
+      <Step label={t("Check again")} act={operating(sessionId, "resume")} />
     </>
   );
 }

@@ -33,8 +33,8 @@ export function anchorAt(lines: DiffLine[], index: number): Anchor {
 const identity = (line: string) => line.replace(/^\+/, " ");
 
 /**
- * Returns the index of an anchor's line, or -1. Its text must be the same. Among equals, the neighbours decide and
- * then the distance. Without a neighbour, only a line that has words, and no twin, is taken for it.
+ * Returns the index of an anchor's line, or -1. Of the lines with the same text, the one with the most matching
+ * neighbours wins, and then the nearest. If no neighbour matches, the line must have a letter and be the only one.
  */
 export function locate(anchor: Anchor, lines: DiffLine[]): number {
   const wanted = identity(anchor.line);

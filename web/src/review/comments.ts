@@ -128,7 +128,7 @@ export class Comments {
       const prompt = { message: letter.message, streamingBehavior: "followUp" };
       await post(sessionPath(this.sessionId, "messages"), prompt, letter.key);
     } catch (error) {
-      // Being signed out says nothing of an earlier try.
+      // A refusal for being signed out does not tell whether an earlier try arrived, so the letter is kept.
       const isRefused = !outcomeUnknown(error) && signedIn.value;
       if (isRefused && isPending()) {
         this.save({ comments: [...letter.comments, ...this.saved.value.comments], letter: undefined });

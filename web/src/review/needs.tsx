@@ -43,7 +43,7 @@ export function Needs({ report }: { report: Report }) {
   );
 }
 
-/** A need's own text is English, so it is worded from the session where that has the facts. */
+/** A need's own text is English, so where the session has the facts, they are worded in the reader's language. */
 function present(
   { kind, id = "", text }: Need,
   { session, tasks }: Report,

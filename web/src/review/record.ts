@@ -6,7 +6,7 @@ import { withFileNames } from "../lib/attached";
 /** Whether it records an undo or a rewind, and not a row. */
 export const isReversal = (run: Run) => run.rowId.startsWith("undo-");
 
-/** Whether a rewind has taken it out. That is newer, so it is on a page that has been read. */
+/** Whether a rewind has taken it out. The rewind is newer than the run, so it is among the runs that are loaded. */
 export const isRewound = (run: Run, runs: Run[]) =>
   !!run.undoneBy && runs.some(({ rowId, conversations }) => rowId === run.undoneBy && conversations);
 

@@ -14,18 +14,6 @@ import { Remarks } from "./outcome";
 import { Runs } from "./runs";
 import { Tasks } from "./tasks";
 
-let beganOnButton = false;
-
-/** The second half of a double click would hit whatever has taken the button's place, such as Redo or a confirmation. */
-function ignoreRepeat(event: MouseEvent) {
-  if (event.detail < 2) {
-    beganOnButton = !!(event.target as Element).closest(".button, [aria-haspopup]");
-  } else if (beganOnButton) {
-    event.preventDefault();
-    event.stopPropagation();
-  }
-}
-
 const scrolledTo = new WeakMap<OpenSession, number>();
 
 export function Review({ session }: { session: OpenSession }) {
@@ -37,7 +25,6 @@ export function Review({ session }: { session: OpenSession }) {
       class="scroller review"
       tabIndex={0}
       aria-label={t("Review")}
-      onClickCapture={ignoreRepeat}
       onScroll={(event) => scrolledTo.set(session, event.currentTarget.scrollTop)}
     >
       <div class="column sections">

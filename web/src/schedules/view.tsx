@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { get, isMissing, post, remove } from "../api/http";
+import { get, post, removeIfThere } from "../api/http";
 import type { Firing, Schedule, ScheduleList } from "../api/types";
 import { fromServer, sentencesFetched, t } from "../i18n";
 import { dateTime } from "../i18n/format";
@@ -66,7 +66,7 @@ function Card({ schedule, onChange }: { schedule: Schedule; onChange(): void }) 
   }
 
   async function discard() {
-    await remove(path).catch((error) => isMissing(error) || Promise.reject(error));
+    await removeIfThere(path);
     setRemoving(false);
     onChange();
   }

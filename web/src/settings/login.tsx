@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { get, isMissing, messageOf, outcomeUnknown, post, remove } from "../api/http";
+import { get, messageOf, outcomeUnknown, post, removeIfThere } from "../api/http";
 import type { Login, LoginNotice, LoginPrompt } from "../api/types";
 import { fromServer, t } from "../i18n";
 import { timeLeft } from "../i18n/format";
@@ -59,8 +59,7 @@ export function LoginDialog({ begun, name, onOver, onClose }: Props) {
   }, [prompt?.id]);
 
   function close() {
-    const cancel = () => remove(pathOf(login)).catch((error) => isMissing(error) || Promise.reject(error));
-    if (state === "running") attempt(cancel());
+    if (state === "running") attempt(removeIfThere(pathOf(login)));
     onClose();
   }
   // A prompt takes one answer, so its id makes a repeat harmless.

@@ -61,7 +61,7 @@ function RuleLine({ rule, present, change }: { rule: Rule; present: boolean } & 
       <IconButton
         icon={present ? "close" : "plus"}
         label={t(present ? "Remove {0}" : "Put back {0}", rule.text)}
-        onClick={({ detail }) => detail < 2 && attempt(change(present ? { remove: [rule] } : { add: [rule] }))}
+        onClick={() => attempt(change(present ? { remove: [rule] } : { add: [rule] }))}
       />
     </li>
   );

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { signedIn } from "../api/http";
 import { InboxView } from "../inbox/view";
 import { openSession } from "../model/session";
@@ -16,7 +16,8 @@ const Settings = lazy(async () => (await import("../settings/view")).Settings);
 const Schedules = lazy(async () => (await import("../schedules/view")).Schedules);
 
 export function App() {
-  useEffect(() => {
+  // A layout effect, so that a page which can be seen already takes keys.
+  useLayoutEffect(() => {
     addEventListener("keydown", onShortcut);
     return () => removeEventListener("keydown", onShortcut);
   }, []);

@@ -13,6 +13,7 @@ import { navigate } from "../state/route";
 import { info, sessions } from "../state/server";
 import { useAction } from "../ui/action";
 import { Button } from "../ui/button";
+import { Check } from "../ui/fields";
 import { FolderButton } from "../ui/folder-button";
 import { lazy } from "../ui/lazy";
 import { Link } from "../ui/link";
@@ -88,10 +89,7 @@ function Start({ startedIn }: { startedIn: string }) {
     <>
       <div class="where">
         <FolderButton cwd={cwd} onClick={() => setPicking(true)} />
-        <label class="check">
-          <input type="checkbox" checked={worktree} onChange={() => choose({ worktree: !worktree })} />
-          {t("In a new git worktree")}
-        </label>
+        <Check label={t("In a new git worktree")} value={worktree} onChange={(worktree) => choose({ worktree })} />
         {worktree && <BaseField cwd={cwd} base={base} onChange={(base) => choose({ base })} />}
       </div>
       <Composer draft={draft} deliver={deliver} offers={offers}>
@@ -115,7 +113,7 @@ function Start({ startedIn }: { startedIn: string }) {
           {t("Run a plan…")}
         </Button>
         {defaults && (
-          <Link class="quiet-text" to={{ view: "settings" }}>
+          <Link class="quiet-text" to={{ view: "rules" }}>
             {defaults.budget ? t("Budget: {0}", limitsOf(defaults.budget)) : t("No budget")}
           </Link>
         )}

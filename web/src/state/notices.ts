@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { messageOf } from "../api/http";
+import { noticeLifeMs } from "../lib/notice-life";
 
 export interface Notice {
   text: string;
@@ -10,7 +11,6 @@ export interface Notice {
 export const notices = signal<Notice[]>([]);
 
 const shownAtOnce = 3;
-const lifeMs = 12_000;
 
 export function dismiss(notice: Notice) {
   notices.value = notices.value.filter((other) => other !== notice);
@@ -20,7 +20,7 @@ export function dismiss(notice: Notice) {
 export function notify(notice: Notice) {
   const others = notices.value.filter((other) => other.undo || other.text !== notice.text);
   notices.value = [...others, notice].slice(-shownAtOnce);
-  setTimeout(dismiss, lifeMs, notice);
+  setTimeout(dismiss, noticeLifeMs, notice);
 }
 
 /** Awaits something that a person asked for, and tells them if it fails. */

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 
 export interface Route {
   session?: string;
-  /** review, files, terminal or jobs, with a session; inbox, schedules or settings, without. */
+  /** review, files, terminal or jobs, with a session; inbox, schedules, settings, providers or rules, without. */
   view?: string;
   /** Among the files: what is open, and the line to show. */
   path?: string;

@@ -3,7 +3,7 @@ import { svgAddress } from "../lib/svg";
 import type { Order } from "./diagram-worker";
 
 const longestSource = 20_000;
-const layoutMs = 10_000;
+export const layoutMs = 10_000;
 const loadMs = 120_000;
 const remembered = 50;
 

@@ -9,7 +9,7 @@ const linesAtOnce = 200;
 
 interface LinesProps {
   lines: DiffLine[];
-  /** Draws the lines that take the focus themselves, and leaves out the others. */
+  /** Draws a line that can take the focus. A line for which it returns nothing is drawn plainly. */
   draw?(line: DiffLine, index: number): ComponentChild;
 }
 

@@ -4,7 +4,7 @@ import type { CommandRun, Message } from "../api/types";
 const isRetried = (message: Message, next?: Message) =>
   message.stopReason === "error" && message.errorMessage === next?.errorMessage;
 
-/** A pause or a wait row cuts a run, which then goes on. */
+/** A reply that a pause or a wait row aborted is no ending, as its run goes on. */
 const isContinued = (message: Message, next: Message | undefined, busy: boolean) =>
   message.stopReason === "aborted" && (next ? next.role === "assistant" : busy);
 

@@ -7,21 +7,6 @@ export function useAction(): [busy: boolean, run: (action: () => Promise<unknown
   return [busy, async (action) => void (await once(() => attempt(action())))];
 }
 
-/** Whether the latest single click set an action going. */
-let clickActed = false;
-
-// The rest of such a double click is dropped. By then the action may be over, and another control under the pointer.
-addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2) clickActed = false;
-    if (!clickActed) return;
-    event.preventDefault();
-    event.stopPropagation();
-  },
-  { capture: true },
-);
-
 /** While the promise that one call returned is pending, further calls are dropped. */
 export function useOneAtATime(): [busy: boolean, once: (call: () => unknown) => unknown] {
   const pending = useRef(false); // state would be stale for two calls within one frame
@@ -34,7 +19,6 @@ export function useOneAtATime(): [busy: boolean, once: (call: () => unknown) => 
     if (pending.current) return;
     const result = call();
     if (!(result instanceof Promise)) return result;
-    clickActed = true;
     mark(true);
     return result.finally(() => mark(false));
   }

@@ -1,6 +1,5 @@
 import { t } from "../i18n";
-import { dismiss, type Notice, notices } from "../state/notices";
-import { useAction } from "./action";
+import { attempt, dismiss, type Notice, notices } from "../state/notices";
 import { IconButton } from "./button";
 import { backToComposer } from "./focus";
 
@@ -16,7 +15,6 @@ export function Notices() {
 
 function NoticeView({ notice }: { notice: Notice }) {
   const { text, error, undo } = notice;
-  const [, run] = useAction(); // the next notice takes this one's place, and must not get half a double click
   return (
     <div class={`notice ${error ? "bad" : ""}`}>
       <span>{text}</span>
@@ -27,7 +25,7 @@ function NoticeView({ notice }: { notice: Notice }) {
           onClick={() => {
             dismiss(notice);
             backToComposer();
-            run(undo);
+            attempt(undo());
           }}
         >
           {t("Undo")}

@@ -28,7 +28,10 @@ function sight(element: Element) {
 
 type Sight = ReturnType<typeof sight>;
 
-/** The reader's own scrolling changes only the place on screen, and the browser's anchoring only that in the page. */
+/**
+ * Whether an element was uncovered, or moved without the reader's doing. A move changes both its places: scrolling
+ * changes only the one on screen, and the browser's scroll anchoring only the one in the page.
+ */
 const surprises = (before: Sight, now: Sight) =>
   now.covers < before.covers || (now.onScreen !== before.onScreen && now.inPage !== before.inPage);
 
@@ -87,7 +90,7 @@ function lookAround() {
   for (const guard of guards) guard.look();
 }
 
-/** A move that none of these reveal is seen at the next press, which is then refused. */
+/** Looks at the next frame. A move that none of the events below reveal is seen at the next press, which is then refused. */
 function lookSoon() {
   if (guards.size > 0 && !frame) frame = requestAnimationFrame(lookAround);
 }

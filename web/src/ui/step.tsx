@@ -9,10 +9,7 @@ interface StepProps {
   act(key: string): Promise<unknown>;
 }
 
-/**
- * A button that takes effect once. It ignores the second half of a double click, which may have begun on the button
- * that was here before, and it repeats a request that got no answer under the same key.
- */
+/** A button that takes effect once: a request that got no answer is repeated under the same key. */
 export function Step({ label, kind, act }: StepProps) {
   const [busy, run] = useAction();
   const key = useRef<string>(undefined);
@@ -27,7 +24,7 @@ export function Step({ label, kind, act }: StepProps) {
     }
   }
   return (
-    <Button kind={kind} aria-busy={busy} onClick={(event) => event.detail < 2 && run(step)}>
+    <Button kind={kind} aria-busy={busy} onClick={() => run(step)}>
       {label}
     </Button>
   );

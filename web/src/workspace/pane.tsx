@@ -63,7 +63,7 @@ function Keys({ screen }: { screen: Screen }) {
   // Taking the focus would put a phone's keyboard away.
   const key = { onMouseDown: (event: MouseEvent) => event.preventDefault() };
   return (
-    <div class="terminal-keys">
+    <div class="terminal-keys" data-repeatable>
       <Button {...key} onClick={() => screen.type("\x1b")}>
         Esc
       </Button>

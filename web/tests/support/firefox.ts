@@ -94,20 +94,23 @@ export class Firefox {
       this.evaluate((all) => [...document.querySelectorAll(all)].map((one) => one.textContent), selector),
     );
 
-  /** Clicks the first match that has the text, once it takes clicks. */
+  /** Clicks the first match that has the text. It aims again if that moved away, or did not take the click. */
   async click(selector: string, text = "") {
-    const centre = (all: string, wanted: string) => {
+    const aim = (all: string, wanted: string) => {
       const found = [...document.querySelectorAll(all)].find((one) => one.textContent.includes(wanted));
       if (!found || found.closest(":disabled, [aria-disabled=true]")) return null;
+      sessionStorage.removeItem("clicked");
+      found.addEventListener("click", () => sessionStorage.setItem("clicked", "yes"), { once: true });
       found.scrollIntoView({ block: "nearest" });
       const { x, y, width, height } = found.getBoundingClientRect();
       return { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };
     };
     await expect(async () => {
-      const at = await this.evaluate(centre, selector, text);
+      const at = await this.evaluate(aim, selector, text);
       expect(at, `${selector} with "${text}"`).not.toBeNull();
       const press = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
       await this.perform("pointer", [{ type: "pointerMove", ...at }, ...press]);
+      expect(await this.evaluate(() => sessionStorage.getItem("clicked"))).toBe("yes");
     }).toPass({ intervals: [100] });
   }
 

@@ -27,13 +27,17 @@ export const test = base.extend<Fixtures, Options & { shared: Pier }>({
   async page({ page, context, secondTab }, use) {
     if (!secondTab) return use(page);
     const other = await context.newPage();
-    let opened: Promise<unknown> | undefined;
-    page.once("request", (request) => {
-      opened = other.goto(request.url());
-    });
+    // The test goes on only once both are up. A tab that joined late would restart the shared stream at any
+    // moment, and might take over the draft of a tab that is just reloading.
+    const goto = page.goto.bind(page);
+    page.goto = async (url) => {
+      page.goto = goto;
+      const [response] = await Promise.all([goto(url), other.goto(url)]);
+      await other.locator(".app:not(:has([aria-busy=true]))").waitFor();
+      return response;
+    };
     await page.bringToFront();
     await use(page);
-    await opened;
   },
 
   shared: [

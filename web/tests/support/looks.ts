@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import axe from "axe-core";
+import type axe from "axe-core";
+import { repository } from "./programs";
 
 export const looks = [
   { width: 1280, height: 800, colorScheme: "light" },
@@ -17,23 +19,30 @@ function cutOff() {
     .map((element) => element.outerHTML.slice(0, 200));
 }
 
+const axeSource = readFileSync(join(repository, "web/node_modules/axe-core/axe.min.js"), "utf8");
+
+/** What axe finds that is serious or worse. It runs in the page. */
+async function barriers() {
+  const options: axe.RunOptions = { resultTypes: ["violations"], preload: false, iframes: false };
+  const { violations } = await (window as unknown as { axe: typeof axe }).axe.run(options);
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+}
+
 /** Checks the page as it is. A menu is placed when it opens, so arrange opens it anew at each width. */
 export async function inspect(page: Page, name: string, arrange?: (width: number) => Promise<unknown>) {
-  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axeSource);
   for (const { colorScheme, ...size } of looks) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     await arrange?.(size.width);
-    const findings = await page.evaluate(async () => {
-      const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({ resultTypes: ["violations"] });
-      return violations
-        .filter(({ impact }) => impact === "serious" || impact === "critical")
-        .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
-    });
+    // axe takes a while and remembers what it has read. If the page changes meanwhile, as when a card's buttons come to
+    // rest after the change of size, it judges a mixture of two states. So only what lasts is a fault.
+    const faults = async () => [...(await page.evaluate(barriers)), ...(await page.evaluate(cutOff))];
+    await expect.poll(faults, { message: `${name} at ${size.width}` }).toEqual([]);
     if (process.env.SCREENSHOTS)
       await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${size.width}.png`) });
-    expect.soft(findings, `${name} at ${size.width}`).toEqual([]);
-    expect.soft(await page.evaluate(cutOff), `${name} at ${size.width}`).toEqual([]);
     if (arrange) await page.keyboard.press("Escape");
   }
   await page.setViewportSize(looks[0]);

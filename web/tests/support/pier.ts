@@ -26,7 +26,9 @@ export async function printed(child: ChildProcess, pattern: RegExp, output = chi
   });
   for await (const line of createInterface({ input: output as NodeJS.ReadableStream })) {
     const match = pattern.exec(line);
-    if (match) return match[0];
+    if (!match) continue;
+    setImmediate(() => output?.resume()); // a pipe that nobody reads would fill, and block the child
+    return match[0];
   }
   throw new Error(`${child.spawnfile} ended early: ${complaints}`);
 }
@@ -93,7 +95,6 @@ export class Pier {
       },
     );
     this.address = await printed(this.server, /http:\/\/127\.0\.0\.1:\d+/);
-    this.server.stdout?.resume();
     this.url ||= this.latencyMs ? (await relay(this.address, this.latencyMs)).url : this.address;
   }
 
@@ -150,8 +151,11 @@ export class Session {
   /** Runs rows to their end. */
   async work(...texts: string[]) {
     await this.post("/stage", { rows: texts.map((text) => ({ text })) });
-    await expect.poll(this.get, { intervals: [100] }).toMatchObject({ status: "done", queued: 0 });
+    await this.finished();
   }
+
+  /** Waits until nothing runs and nothing is queued. Unlike the page, the server cannot still show an earlier end. */
+  finished = () => expect.poll(this.get, { intervals: [100] }).toMatchObject({ status: "done", queued: 0 });
 
   /** Starts a run that stops mid-reply, and returns a function that lets it go on to the rest of its script. */
   async hold(...rest: string[]) {

@@ -136,7 +136,7 @@ export const queue = {
   "Too many requests for one row": "单个条目的请求过多",
   "It has made {0} requests to the model (queue.requestsPerRow).":
     "它已向模型发出 {0} 次请求（queue.requestsPerRow）。",
-  "A question went unanswered, so part of the work may be undone.": "有提问无人应答，部分工作可能没有完成。",
+  "A question went unanswered, so part of the work may not be done.": "有提问无人应答，部分工作可能没有完成。",
   "{0} questions in a row went unanswered.": "连续 {0} 个提问无人应答。",
   "Task after task fails": "任务接连失败",
   "{0} tasks in a row were set aside.": "连续 {0} 个任务被暂存。",
