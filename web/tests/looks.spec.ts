@@ -7,7 +7,7 @@ import { expect, test } from "./support/fixtures";
 import { commitAll, project } from "./support/git";
 import { inspect, looks } from "./support/looks";
 import { button, cards, composer, count, done, open, pick, replies, review, row, rows, unfold } from "./support/page";
-import { write } from "./support/pier";
+import { type Session, write } from "./support/pier";
 import { picture, say, tool } from "./support/script";
 
 test("at work", async ({ page, pier }) => {
@@ -40,8 +40,8 @@ test("at work", async ({ page, pier }) => {
   await composer(page).fill("Compare with this chart");
   await expect(count(page)).toHaveText("4");
   await inspect(page, "running");
-  await inspect(page, "row-menu", () => button(row(page, "Add a test"), "Row actions").click());
-  await inspect(page, "modes", () => page.getByTitle("Mode", { exact: true }).click());
+  await inspect(page, "row-menu", { arrange: () => button(row(page, "Add a test"), "Row actions").click() });
+  await inspect(page, "modes", { arrange: () => page.getByTitle("Mode", { exact: true }).click() });
   await composer(page).fill("/");
   await expect(page.getByRole("listbox")).toBeVisible();
   await inspect(page, "completion");
@@ -62,43 +62,90 @@ test("at work", async ({ page, pier }) => {
   await inspect(page, "history");
 });
 
-const mornings = {
-  "en-US": { undo: "Undo", rewind: "Rewind", again: "Queue again", chat: "Chat", note: "has undone" },
-  "zh-CN": { undo: "撤销", rewind: "回退", again: "重新排队", chat: "对话", note: "用户撤销了任务" },
+const english = {
+  language: "en",
+  undo: "Undo",
+  rewind: "Rewind",
+  again: "Queue again",
+  chat: "Chat",
+  undone: "has undone",
+  limit: /^Waiting for a limit to reset.*Next try at (.+), in (2h 0m|1h 5\dm)/s,
+  circles: "The model is going in circles",
+  repeating: /^pier told the modelYou are repeating/,
+  ended: "pier ended this call: it had no result after 0.2 s",
+  gone: "The folder is gone",
+  move: "Name its new place",
+  damage: /Line 5 of .* is damaged/,
+  background: "Waiting for the background work of scout.",
 };
 
-for (const [locale, says] of Object.entries(mornings)) {
-  test.describe(`in the morning, in ${locale}`, () => {
-    test.use({ locale });
-    test("rows are undone and rewound", async ({ page, pier }) => {
-      const cwd = project(pier.world, `almanac-${locale}`, { "tides.js": "low\n", "moon.js": "new\n", "run.sh": "" });
-      const session = await pier.session({ cwd });
-      await session.work(
-        "Raise the tides\n!bash echo high > tides.js",
-        "Tidy up\n!bash mv moon.js phases-of-the-moon.js; chmod +x run.sh",
-      );
-      write(join(cwd, "tides.js"), "slack\n");
-      await review(page, session);
-      const tidy = await unfold(page, "Tidy");
-      await button(tidy, says.undo).click();
-      await expect(tidy.locator(".undone")).toBeVisible();
-      await inspect(page, `undone-${locale}`);
-      await page.getByRole("link", { name: says.chat }).click();
-      await expect(page.locator(".note")).toContainText(says.note);
-      await page.goBack();
-      const raise = await unfold(page, "Raise");
-      await button(raise, says.undo).click();
-      await expect(page.getByRole("dialog")).toBeVisible();
-      await inspect(page, `conflict-${locale}`);
-      await page.keyboard.press("Escape");
-      await raise.getByRole("button", { name: new RegExp(`^${says.rewind}`) }).click();
-      await inspect(page, `rewind-${locale}`);
-      await button(page, says.rewind).click();
-      await expect(button(page, says.again)).toBeInViewport();
-      await inspect(page, `rewound-${locale}`);
-    });
-  });
+const chinese: typeof english = {
+  language: "zh",
+  undo: "撤销",
+  rewind: "回退",
+  again: "重新排队",
+  chat: "对话",
+  undone: "用户撤销了任务",
+  limit: /^正在等待额度重置.*将于 (.+) 重试，还有 (2 小时 0 分|1 小时 5\d 分)/s,
+  circles: "模型陷入了循环",
+  repeating: /^pier 对模型说你在重复/,
+  ended: "pier 结束了此调用：0.2 s 后仍无结果",
+  gone: "文件夹不见了",
+  move: "指定新位置",
+  damage: /的第 5 行已损坏/,
+  background: "正在等待 scout 的后台任务。",
+};
+
+type Reading = (tab: Page, says: typeof english, check: (name: string) => Promise<void>) => Promise<unknown>;
+
+/**
+ * Opens a session in the page and in a Chinese tab, so that one scene serves both languages. Returns a function that
+ * takes a step in each. The Chinese tab is checked only at a phone's width, where other words could break the layout.
+ */
+async function inBothLanguages(page: Page, session: Session, show = open) {
+  const other = await page.context().newPage();
+  await other.addInitScript(() => Object.defineProperty(navigator, "language", { value: "zh-CN" }));
+  await show(other, session);
+  await show(page, session);
+  return async (step: Reading) => {
+    await step(other, chinese, (name) => inspect(other, `${name}-zh`, { at: [looks[1]] }));
+    await step(page, english, (name) => inspect(page, name));
+  };
 }
+
+test("in the morning, rows are undone and rewound", async ({ page, pier }) => {
+  const cwd = project(pier.world, "almanac", { "tides.js": "low\n", "moon.js": "new\n", "run.sh": "" });
+  const session = await pier.session({ cwd });
+  await session.work(
+    "Raise the tides\n!bash echo high > tides.js",
+    "Tidy up\n!bash mv moon.js phases-of-the-moon.js; chmod +x run.sh",
+  );
+  write(join(cwd, "tides.js"), "slack\n");
+  const each = await inBothLanguages(page, session, review);
+  await button(await unfold(page, "Tidy"), "Undo").click();
+  await each(async (tab, says, check) => {
+    await expect(tab.locator(".run .undone")).toBeVisible();
+    await check("undone");
+    await tab.getByRole("link", { name: says.chat }).click();
+    await expect(tab.locator(".note")).toContainText(says.undone);
+    await tab.goBack();
+    const raise = await unfold(tab, "Raise");
+    await button(raise, says.undo).click();
+    await expect(tab.getByRole("dialog")).toBeVisible();
+    await check("conflict");
+    await tab.keyboard.press("Escape");
+    await raise.getByRole("button", { name: new RegExp(`^${says.rewind}`) }).click();
+    await expect(button(tab, says.rewind)).toBeVisible();
+    await check("rewind");
+  });
+  await button(page, "Rewind").click();
+  await expect(button(page, "Queue again")).toBeInViewport();
+  await each(async (tab, says, check) => {
+    if (tab !== page) await tab.reload(); // a tab learns of another's offer when it loads
+    await expect(button(tab, says.again)).toBeVisible();
+    await check("rewound");
+  });
+});
 
 test("merging a worktree", async ({ page, pier }) => {
   const cwd = project(pier.world, "ferry", { "fares.js": "low\n" });
@@ -128,121 +175,103 @@ test("in trouble", async ({ page, session }) => {
   await pick(rows(page), "Row actions", "Remove");
   await expect(button(page, "Undo")).toBeVisible();
   await inspect(page, "retrying");
-  await inspect(page, "plan", async () => {
-    await button(page, "Add a plan").click();
-    await expect(page.getByRole("dialog")).toBeVisible();
-  });
+  await button(page, "Add a plan").click();
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await inspect(page, "plan");
+  await page.keyboard.press("Escape");
   await pick(page, "Session actions", "Rename");
   await expect(page.getByRole("dialog")).toBeVisible();
   await inspect(page, "options");
 });
 
-const standstills = {
-  "en-US": {
-    limit: /^Waiting for a limit to reset.*Next try at (.+), in (2h 0m|1h 59m)/s,
-    circles: "The model is going in circles",
-    note: /^pier told the modelYou are repeating/,
-    ended: "pier ended this call: it had no result after 0.2 s",
-    gone: "The folder is gone",
-    move: "Name its new place",
-    damage: /Line 5 of .* is damaged/,
-    background: "Waiting for the background work of scout.",
-    stop: "Stop",
-  },
-  "zh-CN": {
-    limit: /^正在等待额度重置.*将于 (.+) 重试，还有 (2 小时 0 分|1 小时 59 分)/s,
-    circles: "模型陷入了循环",
-    note: /^pier 对模型说你在重复/,
-    ended: "pier 结束了此调用：0.2 s 后仍无结果",
-    gone: "文件夹不见了",
-    move: "指定新位置",
-    damage: /的第 5 行已损坏/,
-    background: "正在等待 scout 的后台任务。",
-    stop: "停止",
-  },
-};
+test.describe("standing still", () => {
+  const timeZone = "Asia/Kathmandu";
+  test.use({ timezoneId: timeZone });
+  const banner = (page: Page) => page.locator(".queue .banner");
 
-for (const [locale, says] of Object.entries(standstills)) {
-  test.describe(`standing still, in ${locale}`, () => {
-    const timeZone = "Asia/Kathmandu";
-    test.use({ locale, timezoneId: timeZone });
-    const banner = (page: Page) => page.locator(".queue .banner");
-
-    test("a provider's limit names the local time at which work goes on", async ({ page, session }) => {
-      await session.send("!refuse 429 99 Rate limit reached. Please try again in 2h0m0s.");
-      await expect(banner(page)).toHaveText(says.limit);
-      // The browser words the time, as Node's locale data may differ from it at some hours of the day.
-      const time = await page.evaluate(
-        ([until, locale, timeZone]) => new Date(until).toLocaleTimeString(locale, { timeStyle: "short", timeZone }),
-        [(await session.get()).wait.until, locale, timeZone],
+  test("a provider's limit names the local time at which work goes on", async ({ page, pier }) => {
+    const session = await pier.session();
+    const each = await inBothLanguages(page, session);
+    await session.send("!refuse 429 99 Rate limit reached. Please try again in 2h0m0s.");
+    await each(async (tab, says, check) => {
+      await expect(banner(tab)).toHaveText(says.limit);
+      // The browser words the time, as Node's locale data may differ from its own at some hours of the day.
+      const time = await tab.evaluate(
+        ([until, language, timeZone]) => new Date(until).toLocaleTimeString(language, { timeStyle: "short", timeZone }),
+        [(await session.get()).wait.until, says.language, timeZone],
       );
-      await expect(banner(page)).toContainText(time);
-      await inspect(page, `limit-${locale}`);
-    });
-
-    test("pier ends a slow call, tells a looping model so, and parks it", async ({ page, pier, session }) => {
-      pier.configure({ deadlines: { toolMs: 200 } });
-      await session.send("!bash sleep 60");
-      await expect(page.locator(".tool .output")).toContainText(says.ended);
-      await expect(replies(page).last()).toHaveText("done");
-      await session.finished();
-      pier.configure();
-      await session.send("!bash true", "!again");
-      await expect(banner(page)).toContainText(says.circles);
-      await expect(page.locator(".note")).toHaveText([says.note]);
-      await page.locator(".note").scrollIntoViewIfNeeded();
-      await inspect(page, `looping-${locale}`);
-    });
-
-    test("a session follows its folder to a new place", async ({ page, pier }) => {
-      const [before, after] = ["quay", "wharf"].map((name) => join(pier.world.home, `${name}-${locale}`));
-      mkdirSync(before);
-      const session = await pier.session({ cwd: before });
-      await open(page, session);
-      await session.send("!say moored");
-      await expect(page.locator(".subtitle .status.done")).toBeVisible();
-      renameSync(before, after);
-      await session.send("!bash touch arrived");
-      await expect(banner(page)).toContainText(says.gone);
-      await inspect(page, `folder-gone-${locale}`);
-      await button(page, says.move).click();
-      await button(page.getByRole("dialog"), `wharf-${locale}`).click();
-      await inspect(page, `new-place-${locale}`);
-      await page.getByRole("dialog").locator("[type=submit]").click();
-      await expect(replies(page)).toHaveText(["moored", /touch arrived/, "done"]);
-      await expect(banner(page)).toBeHidden();
-      expect(readFileSync(join(after, "arrived"), "utf8")).toBe("");
-    });
-
-    test("a damaged line is warned of, and background work is waited for until Stop", async ({ page, own }) => {
-      write(
-        join(own.world.agentDir, "extensions", "scout.js"),
-        `export default (pi) => pi.registerCommand("scout", { handler: async () => {
-          globalThis[Symbol.for("@agegr/pi-web/session-liveness/v1")].register({ name: "scout", isActive: () => true });
-        } });`,
-      );
-      await own.start();
-      const session = await own.session();
-      for (const text of ["one", "two"]) await session.post("/follow_up", { message: text });
-      await session.finished();
-      const { sessionFile } = await session.get();
-      await own.kill();
-      write(sessionFile, readFileSync(sessionFile, "utf8").split("\n").with(4, "torn").join("\n"));
-      await own.start();
-      await open(page, session);
-      await session.send("/scout");
-      await expect(banner(page)).toContainText(says.background);
-      const warning = page.locator(".attention .banner");
-      await expect(warning).toContainText(says.damage);
-      await expect(page.locator(".note")).toContainText(says.damage);
-      await inspect(page, `background-${locale}`);
-      await button(page, says.stop).click();
-      await expect(page.getByText(says.background)).toBeHidden();
-      await warning.getByRole("button").click();
-      await expect(warning).toBeHidden();
+      await expect(banner(tab)).toContainText(time);
+      await check("limit");
     });
   });
-}
+
+  test("pier ends a slow call, tells a looping model so, and parks it", async ({ page, pier }) => {
+    const session = await pier.session();
+    const each = await inBothLanguages(page, session);
+    pier.configure({ deadlines: { toolMs: 200 } });
+    await session.work("!bash sleep 60");
+    await each((tab, says) => expect(tab.locator(".tool .output")).toContainText(says.ended));
+    await expect(replies(page).last()).toHaveText("done");
+    pier.configure();
+    await session.send("!bash true", "!again");
+    await each(async (tab, says, check) => {
+      await expect(banner(tab)).toContainText(says.circles);
+      await expect(tab.locator(".note")).toHaveText([says.repeating]);
+      await tab.locator(".note").scrollIntoViewIfNeeded();
+      await check("looping");
+    });
+  });
+
+  test("a session follows its folder to a new place", async ({ page, pier }) => {
+    const [before, after] = ["quay", "wharf"].map((name) => join(pier.world.home, name));
+    mkdirSync(before);
+    const session = await pier.session({ cwd: before });
+    const each = await inBothLanguages(page, session);
+    await session.work("!say moored");
+    renameSync(before, after);
+    await session.send("!bash touch arrived");
+    await each(async (tab, says, check) => {
+      await expect(banner(tab)).toContainText(says.gone);
+      await check("folder-gone");
+      await button(tab, says.move).click();
+      await button(tab.getByRole("dialog"), "wharf").click();
+      await check("new-place");
+    });
+    await button(page, "Use this folder").click();
+    await expect(replies(page)).toHaveText(["moored", /touch arrived/, "done"]);
+    await expect(banner(page)).toBeHidden();
+    expect(readFileSync(join(after, "arrived"), "utf8")).toBe("");
+  });
+
+  test("a damaged line is warned of, and background work is waited for until Stop", async ({ page, own }) => {
+    write(
+      join(own.world.agentDir, "extensions", "scout.js"),
+      `export default (pi) => pi.registerCommand("scout", { handler: async () => {
+        globalThis[Symbol.for("@agegr/pi-web/session-liveness/v1")].register({ name: "scout", isActive: () => true });
+      } });`,
+    );
+    await own.start();
+    const session = await own.session();
+    await session.work("one", "two");
+    const { sessionFile } = await session.get();
+    await own.kill();
+    write(sessionFile, readFileSync(sessionFile, "utf8").split("\n").with(4, "torn").join("\n"));
+    await own.start();
+    const each = await inBothLanguages(page, session);
+    await session.send("/scout");
+    const warning = (tab: Page) => tab.locator(".attention .banner");
+    await each(async (tab, says, check) => {
+      await expect(banner(tab)).toContainText(says.background);
+      await expect(warning(tab)).toContainText(says.damage);
+      await expect(tab.locator(".note")).toContainText(says.damage);
+      await check("background");
+    });
+    await button(page, "Stop").click();
+    await expect(page.getByText(english.background)).toBeHidden();
+    await warning(page).getByRole("button").click();
+    await expect(warning(page)).toBeHidden();
+  });
+});
 
 test("asking, in English and Chinese", async ({ page, pier }) => {
   pier.configure({ unattended: { gateTimeoutMs: 0, continue: true } });

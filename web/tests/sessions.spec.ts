@@ -59,7 +59,8 @@ test("a session is started in a chosen folder's new worktree, and reviewed", asy
   for (let n = 60; n < 2002; n++) write(join(worktree, `${n}.txt`), "");
   await page.reload();
   // By class, as a search by role or text would take seconds among so many.
-  for (const left of ["1,953", "1,803", "1,203"]) await page.locator(".more", { hasText: `${left} more files` }).click();
+  for (const left of ["1,953", "1,803", "1,203"])
+    await page.locator(".more", { hasText: `${left} more files` }).click();
   await expect(page.locator(".ledger > .placeholder")).toHaveText("3 more changed files not listed.");
 });
 

@@ -167,5 +167,5 @@ test("a diagram is an inert picture, and code while it cannot be one", async ({ 
   await expect(pictures.first()).not.toHaveAttribute("src", light ?? "");
   await button(page, "Source").first().click();
   await expect(page.locator(".diagram pre")).toHaveText(hostile);
-  await inspect(page, "diagram", () => pictures.first().scrollIntoViewIfNeeded());
+  await inspect(page, "diagram", { arrange: () => pictures.first().scrollIntoViewIfNeeded() });
 });

@@ -30,13 +30,20 @@ async function barriers() {
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
 }
 
-/** Checks the page as it is. A menu is placed when it opens, so arrange opens it anew at each width. */
-export async function inspect(page: Page, name: string, arrange?: (width: number) => Promise<unknown>) {
+interface Inspection {
+  /** The looks to check, unless all. */
+  at?: readonly (typeof looks)[number][];
+  /** A menu is placed when it opens, so this opens it anew at each width. Esc closes it. */
+  arrange?(): Promise<unknown>;
+}
+
+/** Checks the page as it is. */
+export async function inspect(page: Page, name: string, { at = looks, arrange }: Inspection = {}) {
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axeSource);
-  for (const { colorScheme, ...size } of looks) {
+  for (const { colorScheme, ...size } of at) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    await arrange?.(size.width);
+    await arrange?.();
     // axe takes a while and remembers what it has read. If the page changes meanwhile, as when a card's buttons come to
     // rest after the change of size, it judges a mixture of two states. So only what lasts is a fault.
     const faults = async () => [...(await page.evaluate(barriers)), ...(await page.evaluate(cutOff))];
