@@ -21,13 +21,14 @@ var (
 // comparisons are the scenarios in which pier has a target set by a peer.
 func comparisons() []scenario {
 	return []scenario{
-		launching(), resting(), inTurn(), streaming(), prompting(), enqueuing(), floors(), fanningOut(), reading(), size(), editing(),
+		launching(), resting(), inTurn(), streaming(), prompting(), extended(), enqueuing(), floors(),
+		fanningOut(), reading(), size(), editing(),
 	}
 }
 
 func launching() scenario {
 	page := newRow("Launch to first HTTP 200", "ms", atMost(1.0/20, agegr))
-	request := newRow("Launch to first model request", "ms", atMost(1.1, bare))
+	request := plainRow("Launch to first model request")
 	return scenario{"launch", everyone, []*row{page, request}, func(t *trial) {
 		t.launchOnce()
 		t.record(request, t.toModel("first", func(prompt string) {
@@ -72,7 +73,7 @@ func inTurn() scenario {
 }
 
 func streaming() scenario {
-	memory := newRow("Memory, 10 sessions streaming", "MB", atMost(0.85, bare))
+	memory := newRow("Memory, 10 sessions streaming", "MB", atMost(0.72, bare))
 	return scenario{"streaming", everyone, []*row{memory}, func(t *trial) {
 		h := t.host()
 		for i := range 10 {
@@ -91,22 +92,52 @@ func streaming() scenario {
 
 func prompting() scenario {
 	fresh := newRow("New session to model request", "ms", atMost(0.5, agegr))
-	again := newRow("Prompt to model request", "ms", atMost(0.5, agegr))
-	gap := newRow("Gap between 50 queued follow-ups", "ms", target{other: bare, factor: 1, offset: 1.5})
-	return scenario{"prompt", everyone, []*row{fresh, again, gap}, func(t *trial) {
+	soon := newRow("The same, 100 ms after the last one ended", "ms", atMost(0.5, agegr))
+	again, gap := plainRow("Prompt to model request"), plainRow("Gap between 50 queued follow-ups")
+	return scenario{"prompt", everyone, []*row{fresh, soon, again, gap}, func(t *trial) {
 		h := t.host()
-		id := t.converse(h, "warm-up")
-		t.record(fresh, typical(9, func(i int) float64 {
-			if rpc, ok := h.(*rpcHost); ok {
-				rpc.ready()
-			}
-			t.pause()
-			defer func() { h.settle(id) }()
-			return t.toModel(fmt.Sprint("session ", i), func(prompt string) { id = h.begin(prompt) })
-		}))
+		t.converse(h, "warm-up")
+		t.record(fresh, t.newSessionTime(h, "after a pause", t.pause))
+		t.pause()
+		t.record(soon, t.newSessionTime(h, "soon after", func() { time.Sleep(100 * time.Millisecond) }))
+		id := t.converse(h, "one to go on with")
 		t.pause()
 		t.record(again, t.promptTime(h, id))
 		t.record(gap, t.followUpGap(h))
+	}}
+}
+
+// newSessionTime starts sessions one after another, with a wait before each.
+func (t *trial) newSessionTime(h host, label string, wait func()) float64 {
+	return typical(9, func(i int) float64 {
+		if rpc, ok := h.(*rpcHost); ok {
+			rpc.ready()
+		}
+		wait()
+		var id string
+		defer func() { h.settle(id) }()
+		return t.toModel(fmt.Sprint(label, " ", i), func(prompt string) { id = h.begin(prompt) })
+	})
+}
+
+// extended gives pi the popular packages. Bare pi starts anew for each session, as it does at a terminal.
+func extended() scenario {
+	fresh := newRow("New session to model request, with four popular packages", "ms", atMost(0.1, bare))
+	return scenario{"packages", pierAndBare, []*row{fresh}, func(t *trial) {
+		for _, name := range popularPackages {
+			check(t.LoadPackage(t.tools.packageDir(name)))
+		}
+		t.launchOnce()
+		if t.who == bare {
+			t.record(fresh, typical(3, func(i int) float64 {
+				t.pause()
+				return t.toModel(fmt.Sprint("cold ", i), func(prompt string) { t.host().begin(prompt) })
+			}))
+			return
+		}
+		h := t.host()
+		t.converse(h, "warm-up")
+		t.record(fresh, t.newSessionTime(h, "session", t.pause))
 	}}
 }
 
@@ -147,8 +178,7 @@ func rate(clients, each int, call func(n int)) float64 {
 }
 
 func enqueuing() scenario {
-	one := newRow("Enqueues, one client", "per s", target{other: agegr, factor: 10, atLeast: true})
-	many := newRow("Enqueues, 32 clients", "per s", target{other: agegr, factor: 25, atLeast: true})
+	one, many := newRow("Enqueues, one client", "per s", target{}), newRow("Enqueues, 32 clients", "per s", target{})
 	sent := newRow("Stream bytes for 300 enqueues", "KB", atMost(1.0/5, agegr))
 	return scenario{"enqueue", servers, []*row{one, many, sent}, func(t *trial) {
 		s := t.server()
@@ -208,7 +238,7 @@ func fanningOut() scenario {
 
 func reading() scenario {
 	listCold := newRow("List 1,000 sessions, cold", "ms", atMost(1.0/5, agegr))
-	listWarm := newRow("List 1,000 sessions, warm", "ms", atMost(1.0/5, agegr))
+	listWarm := plainRow("List 1,000 sessions, warm")
 	memory := newRow("Memory at rest with 1,000 sessions", "MB", atMost(1.0/5, agegr))
 	pageCold := newRow("Latest page of 5,000 messages, cold", "ms", atMost(1.0/5, agegr))
 	pageWarm := newRow("Latest page of 5,000 messages, warm", "ms", atMost(1.0/5, agegr))

@@ -17,7 +17,7 @@ import (
 func loads() []scenario {
 	return []scenario{
 		manySessions(), manyFiles(), longTranscript(), longMessages(), manyRows(), manyReaders(), crowd(), longLine(),
-		pastLimits(), atLimits(), soak(),
+		night(), manySchedules(), largePlan(), pastLimits(), atLimits(), soak(),
 	}
 }
 

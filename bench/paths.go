@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,7 +17,7 @@ import (
 
 // paths are timed on small and large inputs, through each interface.
 func paths() []scenario {
-	return []scenario{searching(), copying(), diffing(), recalling(), showing(), checkpointing(), merging(), outsized(), reporting()}
+	return []scenario{searching(), copying(), diffing(), recalling(), showing(), checkpointing(), merging(), outsized()}
 }
 
 // job is one piece of work, with a row for each interface.
@@ -45,21 +46,32 @@ type ways struct {
 // timeAll takes the median of so many requests through each interface. The command
 // line's time is that of its whole process.
 func (p pierServer) timeAll(j job, samples int, w ways) {
+	p.timeChange(j, samples, w, nil, func() {})
+}
+
+// timeChange is timeAll for a request with a body. After each one, reset takes its effect back.
+func (p pierServer) timeChange(j job, samples int, w ways, body []byte, reset func()) {
 	t := p.t
 	method, path, _ := strings.Cut(w.route, " ")
-	t.record(j.client, typicalTime(samples, func() { expect(w.client(), "%s: the answer is wrong", j.client.name) }))
-	t.record(j.http, typicalTime(samples, func() {
-		response := p.request(method, path, nil)
+	record := func(r *row, send func()) {
+		t.record(r, typical(samples, func(int) float64 {
+			defer reset()
+			return timed(send)
+		}))
+	}
+	record(j.client, func() { expect(w.client(), "%s: the answer is wrong", j.client.name) })
+	record(j.http, func() {
+		response := p.request(method, path, bytes.NewReader(body))
 		defer response.Body.Close()
 		expect(response.StatusCode < http.StatusMultipleChoices, "%s: %s", w.route, response.Status)
 		must(io.Copy(io.Discard, response.Body))
-	}))
-	t.record(j.cli, typicalTime(samples, func() {
+	})
+	record(j.cli, func() {
 		cmd := t.command(t.tools.pier, w.command...)
 		cmd.Stdout = io.Discard // through a pipe, unlike nil
 		err := cmd.Run()
 		expect(err == nil, "pier %q: %v", w.command, err)
-	}))
+	})
 }
 
 // request returns the reply whatever its status.

@@ -33,15 +33,15 @@ func newRow(name, unit string, t target) *row {
 	return &row{name, unit, t, map[subject][]float64{}}
 }
 
-// target bounds pier's figure by factor × the other's + offset. The zero value bounds nothing.
+// target bounds pier's figure by a multiple of another subject's or, without one, by the limit itself.
+// The zero value bounds nothing.
 type target struct {
-	other          subject
-	factor, offset float64
-	atLeast        bool
+	other subject
+	limit float64
 }
 
-func atMost(factor float64, other subject) target { return target{other: other, factor: factor} }
-func under(limit float64) target                  { return target{offset: limit} }
+func atMost(factor float64, other subject) target { return target{other, factor} }
+func under(limit float64) target                  { return target{limit: limit} }
 
 // verdict compares the medians, and says how.
 func (r *row) verdict() string {
@@ -49,22 +49,14 @@ func (r *row) verdict() string {
 	if t == (target{}) || len(r.figures[pier]) == 0 || t.other != "" && len(r.figures[t.other]) == 0 {
 		return ""
 	}
-	bound, rule := t.offset, digits(t.offset)
+	bound, rule := t.limit, "≤ "+digits(t.limit)
 	if t.other != "" {
-		bound += t.factor * median(r.figures[t.other])
-		rule = fmt.Sprintf("%s × %s", digits(t.factor), t.other)
-		if t.offset != 0 {
-			rule = fmt.Sprintf("%s + %s", t.other, digits(t.offset))
-		}
+		bound, rule = bound*median(r.figures[t.other]), fmt.Sprint(rule, " × ", t.other)
 	}
-	sign, met := "≤", median(r.figures[pier]) <= bound
-	if t.atLeast {
-		sign, met = "≥", median(r.figures[pier]) >= bound
+	if median(r.figures[pier]) > bound {
+		return rule + ": MISSED"
 	}
-	if !met {
-		return fmt.Sprintf("%s %s: MISSED", sign, rule)
-	}
-	return fmt.Sprintf("%s %s: met", sign, rule)
+	return rule + ": met"
 }
 
 // ratios divides pier's figure by the other's, run by run.

@@ -6,8 +6,7 @@ func TestARowIsJudgedByItsMedians(t *testing.T) {
 	figures := map[subject][]float64{pier: {5, 40, 4}, bare: {4, 4, 2}}
 	for want, target := range map[string]target{
 		"≤ 1.1 × bare pi: MISSED": atMost(1.1, bare),
-		"≤ bare pi + 1.5: met":    {other: bare, factor: 1, offset: 1.5},
-		"≥ 10 × bare pi: MISSED":  {other: bare, factor: 10, atLeast: true},
+		"≤ 1.25 × bare pi: met":   atMost(1.25, bare),
 		"≤ 5: met":                under(5),
 		"":                        atMost(100, agegr), // it was not measured
 	} {

@@ -91,7 +91,7 @@ func planning() scenario {
 
 func reopening() scenario {
 	rebind := plainRow("Prompt to model request, rebinding to 5,000 messages")
-	turn := plainRow("A turn with a gated write, after 5,000 messages")
+	turn := newRow("A turn with a gated write, after 5,000 messages", "ms", atMost(1.15, bare))
 	return scenario{"reopen", pierAndBare, []*row{rebind, turn}, func(t *trial) {
 		file := t.writeSession(5000, 100)
 		h := t.host()

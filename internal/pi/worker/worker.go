@@ -77,6 +77,9 @@ func (w *Worker) Release() {
 func (p *Pool) takeBack(proc *process) {
 	p.turns--
 	p.rest(proc, time.Now())
+	if p.turns == 0 { // there is no run to slow, so an idle process becomes the spare at once
+		p.prepareSpare(0)
+	}
 	p.prepareSpareSoon()
 }
 

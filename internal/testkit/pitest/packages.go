@@ -24,17 +24,23 @@ var projects embed.FS
 // Package makes the world's pi load one of the real packages in subagents/package.json.
 func (w *World) Package(t testing.TB, name string) {
 	t.Helper()
-	modules := w.Modules(t, "subagents")
+	if err := w.LoadPackage(filepath.Join(w.Modules(t, "subagents"), name)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// LoadPackage makes the world's pi load the package in a folder.
+func (w *World) LoadPackage(dir string) error {
 	path := filepath.Join(w.AgentDir, "settings.json")
 	var settings map[string]any
 	data, err := os.ReadFile(path)
 	if err := errors.Join(err, json.Unmarshal(data, &settings)); err != nil {
-		t.Fatal(err)
+		return err
 	}
 	packages, _ := settings["packages"].([]any)
-	settings["packages"] = append(packages, filepath.Join(modules, name))
+	settings["packages"] = append(packages, dir)
 	data, _ = json.Marshal(settings) // it was just decoded
-	WriteFile(t, path, string(data))
+	return os.WriteFile(path, data, 0o600)
 }
 
 // Subagents makes the world's pi load pi-subagents. It changes Environ, so it comes before anything that starts pi.
