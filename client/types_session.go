@@ -42,7 +42,7 @@ type Session struct {
 	Wait        *Wait        `json:"wait,omitempty"`
 	Error       string       `json:"error,omitempty" doc:"Why pi last failed to start or ended early."`
 	Dialogs     int          `json:"dialogs" doc:"Open questions."`
-	Denied      int          `json:"denied" doc:"Calls denied unattended that are still in the inbox."`
+	Denied      int          `json:"denied" doc:"Calls denied unattended that are not settled. Each is in the inbox, or waits with a task that is set aside."`
 	InboxStamp  int64        `json:"inboxStamp" doc:"Changes whenever this session's questions or denials in the inbox do."`
 
 	Stats      Stats    `json:"stats"`

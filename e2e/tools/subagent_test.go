@@ -11,8 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/pier/pier/client"
 	"github.com/pier/pier/internal/config/datadir"
+	"github.com/pier/pier/internal/pi/transcript"
 	"github.com/pier/pier/internal/standalone/rpctest"
 	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/internal/testkit/polltest"
@@ -97,6 +100,15 @@ func TestPisExampleSubagentMeetsThemInItsOwnFolder(t *testing.T) {
 	rpctest.WantText(t, w.told(), "matches a deny rule")
 	w.wantReport("part/report", confined)
 	rpctest.WantFile(t, w.World, "part/denied", false)
+	// The child keeps no file, so its cost has to be in its parent's.
+	files, _ := filepath.Glob(filepath.Join(w.AgentDir, "sessions", "*", "*.jsonl"))
+	if len(files) != 1 {
+		t.Fatalf("pi's files are %q", files)
+	}
+	text, _ := os.ReadFile(files[0])
+	if result := gjson.GetBytes(text, `..#(message.role=="toolResult")`); transcript.UsageOf([]byte(result.Raw)).Cost <= 0 {
+		t.Errorf("the child cost nothing: %s", result.Get("message.usage"))
+	}
 	if left, _ := filepath.Glob(filepath.Join(datadir.Bridge(w.DataDir), "parents", "*")); len(left) > 0 {
 		t.Errorf("pi left %s", left)
 	}

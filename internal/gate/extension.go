@@ -54,6 +54,8 @@ func (p *Policy) Judge(env Env, mode Mode, call Call) Verdict {
 			line = startingIn(newDisk(env).absolute(dir), line)
 		}
 		base = ShellCall(line)
+	case manner.fetches:
+		base.Tool = call.Tool
 	case call.Tool == "subagent" && input["action"] == nil && mode != Open:
 		// A project's definition of an agent can load code into pi, and the agent may have written it.
 		if definesAgents(newDisk(env)) || firstMatch(p.allow, naming("subagent:project")) != "" {

@@ -5,7 +5,10 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/pier/pier/internal/gate/effect"
+	"github.com/pier/pier/internal/gate/shell"
 	"github.com/pier/pier/internal/gate/word"
+	"github.com/pier/pier/internal/util/shquote"
 )
 
 // plainUse stands for the call of a known tool that only reads, keeps notes or asks.
@@ -17,6 +20,8 @@ type manner struct {
 	actions, fields, switches word.Set
 	// shell means that its field `command` is a line for a shell on this machine.
 	shell bool
+	// fetches means that it requests the addresses in its fields `url` and `urls`.
+	fetches bool
 	// guardedOnly means that other packages have a tool of that name, of which nothing is known.
 	guardedOnly bool
 }
@@ -46,7 +51,7 @@ var manners = map[string]manner{
 
 	// pi-web-access
 	"web_search": searches, "source_check": searches, "get_search_content": harmless, "web_enable": harmless,
-	"fetch_content": {fields: `url urls prompt mode timestamp`},
+	"fetch_content": {fetches: true, fields: `url urls prompt mode timestamp`},
 
 	// pi-mcp-adapter, when it calls no tool
 	"mcp": {actions: `ui-messages`, fields: `describe instructions search searchMode server`},
@@ -88,6 +93,19 @@ func (m manner) unusual(input map[string]any, runs bool) (uses []string) {
 		}
 	}
 	return uses
+}
+
+// requests returns what curl would do to fetch a call's web pages. An address can carry data away, so this is more than reading.
+func requests(input map[string]any, start shell.Start) (effects []effect.Effect) {
+	urls, _ := input["urls"].([]any)
+	for _, value := range append(urls, input["url"]) {
+		if address, ok := value.(string); ok && !isNoWebPage(address) {
+			for _, c := range shell.Analyze("curl "+shquote.Word(address), start) {
+				effects = append(effects, c.Effects...)
+			}
+		}
+	}
+	return effects
 }
 
 // isNoWebPage is true of a file, and of a port of its own, which may be pier's.

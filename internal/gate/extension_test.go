@@ -1,12 +1,29 @@
 package gate_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/pier/pier/internal/gate"
 )
+
+func TestFetchingAPageIsJudgedAsCurlIs(t *testing.T) {
+	for address, kinds := range map[string][4]gate.Kind{
+		"https://example.com/?q=it's":   {gate.Deny, gate.Defer, gate.Allow, gate.Allow},
+		"http://169.254.169.254/latest": {gate.Deny, gate.Defer, gate.Defer, gate.Allow},
+	} {
+		for i, mode := range []gate.Mode{gate.Plan, gate.Ask, gate.Auto, gate.Open} {
+			for _, text := range []string{`bash {"command": "curl \"%s\""}`, `fetch_content {"url": "%s"}`, `fetch_content {"urls": ["https://example.com", "%s"]}`} {
+				call := extensionCall(fmt.Sprintf(text, address))
+				if v := compile(t, gate.Rules{}).Judge(testEnv(), mode, call); v.Kind != kinds[i] {
+					t.Errorf("%s in %s: %+v", call.Input, mode, v)
+				}
+			}
+		}
+	}
+}
 
 // extensionCall reads "TOOL INPUT".
 func extensionCall(text string) gate.Call {
@@ -48,6 +65,10 @@ func TestExtensionsToolsAreJudgedByWhatTheyDo(t *testing.T) {
 			`web_search {"query": "a"}`:                      gate.Allow,
 			`process {"action": "output", "id": "a"}`:        gate.Allow,
 			`process {"action": "start", "command": "make"}`: gate.Deny,
+		}},
+		{gate.Ask, gate.Rules{Allow: []string{"tool(fetch_content)"}}, calls{
+			`fetch_content {"url": "https://example.com"}`: gate.Allow,
+			`fetch_content {"url": "/etc/passwd"}`:         gate.Defer,
 		}},
 		{gate.Auto, gate.Rules{Allow: []string{"tool(process)", "tool(remote)", "tool(subagent)", "tool(subagent:workflow)"}, Deny: []string{"write(.env)", "tool(bg)", "tool(todo)"}}, calls{
 			`process {"action": "start", "command": "git push"}`:       gate.Defer,

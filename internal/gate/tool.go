@@ -74,6 +74,8 @@ func (d *disk) describe(call Call) (request, error) {
 		switch {
 		case inertTools.Has(call.Tool):
 			return single(preview), nil
+		case manners[call.Tool].fetches:
+			return single(preview, requests(fieldsOf(call.Input), d.start())...), nil
 		case injectingTools.Has(call.Tool):
 			return single(preview, effect.Effect{Kind: effect.Control, Target: "writes into a session as the user"}), nil
 		}
@@ -92,12 +94,16 @@ func (d *disk) describe(call Call) (request, error) {
 	if !ok {
 		return request{}, fmt.Errorf("the input of %s has no command", call.Tool)
 	}
+	// The empty command lets tool(bash) rules apply to a line that runs nothing.
+	return request{commands: append(shell.Analyze(line, d.start()), shell.Command{}), preview: line}, nil
+}
+
+func (d *disk) start() shell.Start {
 	start := shell.Start{Dir: d.env.Cwd, Home: d.env.Home, Temp: "/tmp", Stat: d.stat, IsPier: d.isPier}
 	if len(d.env.Temp) > 0 {
 		start.Temp = d.env.Temp[0]
 	}
-	// The empty command lets tool(bash) rules apply to a line that runs nothing.
-	return request{commands: append(shell.Analyze(line, start), shell.Command{}), preview: line}, nil
+	return start
 }
 
 func (d *disk) describeFile(tool string, access effect.Effect, input map[string]any) (request, error) {

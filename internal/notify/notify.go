@@ -2,7 +2,7 @@
 // finished. Nothing is sent until a browser subscribes or a webhook is set.
 //
 // Notices are a courtesy: the inbox is the record. One that cannot be delivered
-// is logged and dropped, and so is one that still waits when pier ends.
+// is logged and dropped. One that still waits when pier ends is left to the next.
 package notify
 
 import (
@@ -37,11 +37,12 @@ type Event struct {
 	More func(context.Context) string
 }
 
-// Store holds the signing key and the subscriptions.
+// Store holds the signing key, the subscriptions and the notices that are left.
 type Store interface {
 	PutIfAbsent(ctx context.Context, bucket, key string, value []byte) ([]byte, error)
 	Put(ctx context.Context, bucket, key string, value []byte) error
 	Delete(ctx context.Context, bucket, key string) error
+	Take(ctx context.Context, bucket, key string) ([]byte, error)
 	List(ctx context.Context, bucket string) (map[string][]byte, error)
 }
 
@@ -71,13 +72,14 @@ type Notifier struct {
 	stop    context.CancelFunc
 	mu      sync.Mutex
 	lines   map[string]*line // by the receiver's address
+	left    map[string]leftover
 	closed  bool
 	sending sync.WaitGroup
 }
 
 // New returns a Notifier, which must be closed.
 func New(o Options) *Notifier {
-	n := &Notifier{o: o, firstDelay: time.Second, lines: map[string]*line{}, client: &http.Client{
+	n := &Notifier{o: o, firstDelay: time.Second, lines: map[string]*line{}, left: map[string]leftover{}, client: &http.Client{
 		Timeout: tryLimit,
 		// A redirect would turn the POST into a GET, which looks like success.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -115,10 +117,15 @@ func (n *Notifier) Send(e Event) {
 			URL: strings.TrimSuffix(n.o.PageURL, "/") + "/?session=" + url.QueryEscape(e.SessionID), At: at,
 		}
 	})
+	n.spread(message, func(string) bool { return true })
+}
+
+// spread delivers a notice in the background, to each receiver whose address it is meant for.
+func (n *Notifier) spread(message func() notice, meant func(address string) bool) {
 	n.sending.Go(func() {
 		var channels sync.WaitGroup
-		channels.Go(func() { n.report("the webhook", n.callWebhook(n.stopped, message)) })
-		n.report("a push service", n.push(n.stopped, message))
+		channels.Go(func() { n.report("the webhook", n.callWebhook(n.stopped, message, meant)) })
+		n.report("a push service", n.push(n.stopped, message, meant))
 		channels.Wait()
 	})
 }
@@ -129,7 +136,7 @@ func (n *Notifier) report(to string, err error) {
 	}
 }
 
-// Close lets notices that are under way finish, until ctx ends.
+// Close lets notices that are under way finish, until ctx ends, and stores the rest.
 func (n *Notifier) Close(ctx context.Context) {
 	n.mu.Lock()
 	n.closed = true
@@ -137,5 +144,6 @@ func (n *Notifier) Close(ctx context.Context) {
 	defer context.AfterFunc(ctx, n.stop)()
 	n.sending.Wait()
 	n.stop()
+	n.report("the next pier", n.storeLeft(ctx))
 	n.client.CloseIdleConnections()
 }

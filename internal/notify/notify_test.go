@@ -14,6 +14,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"math/big"
@@ -262,7 +263,46 @@ func TestAStalledReceiverBlocksNothingAndLeaksNothing(t *testing.T) {
 	ended, end := context.WithCancel(t.Context())
 	end()
 	n.Close(ended)
-	if text := log.String(); strings.Count(text, "did not reach the webhook") != 3 || strings.Contains(text, "secret") || strings.Contains(text, event.Body) {
+	left := must(n.o.Store.List(t.Context(), leftBucket))
+	if text := fmt.Sprintf("%s %s", log, left); len(left) != 1 || strings.Contains(text, "secret") {
+		t.Errorf("the log and the store have %.500s", text)
+	}
+}
+
+func TestAFailureIsLoggedWithoutTheAddress(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer server.Close()
+	n, log := notifier(t, server.URL+"/secret")
+	sendAndWait(n, event)
+	if text := log.String(); !strings.Contains(text, "did not reach the webhook") || strings.Contains(text, "secret") || strings.Contains(text, event.Body) {
 		t.Errorf("the log is %.500s", text)
+	}
+}
+
+func TestTheNextPierSendsWhatWaitedToWhoeverLacksIt(t *testing.T) {
+	hook, toHook := receiver(t, http.StatusTooManyRequests)
+	busy, toBusy := receiver(t, http.StatusTooManyRequests)
+	n, _ := notifier(t, hook)
+	n.firstDelay = time.Hour
+	subscribe(t, n, "phone", newBrowser().at(busy))
+	n.Send(event)
+	<-toHook
+	<-toBusy
+	later, toLater := receiver(t)
+	subscribe(t, n, "desk", newBrowser().at(later))
+	ended, end := context.WithCancel(t.Context())
+	end()
+	n.Close(ended)
+
+	for range 2 {
+		next := New(n.o)
+		next.Resume(t.Context())
+		next.Close(t.Context())
+	}
+	if len(toHook) != 1 || len(toBusy) != 1 || len(toLater) != 0 {
+		t.Fatalf("then came %d to the webhook, %d to the busy device and %d to a later one", len(toHook), len(toBusy), len(toLater))
+	}
+	if body := (<-toHook).body; !bytes.Contains(body, []byte(event.Body)) {
+		t.Errorf("the webhook got %s", body)
 	}
 }

@@ -145,8 +145,9 @@ func topic(sessionID string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:24])
 }
 
-func (n *Notifier) push(ctx context.Context, message func() notice) error {
+func (n *Notifier) push(ctx context.Context, message func() notice, meant func(string) bool) error {
 	all, err := n.subscriptions(ctx)
+	all = slices.DeleteFunc(all, func(s subscription) bool { return !meant(s.Endpoint) })
 	if len(all) == 0 || err != nil {
 		return err
 	}
@@ -168,6 +169,7 @@ func (n *Notifier) push(ctx context.Context, message func() notice) error {
 			if errors.Is(failures[i], refusal(http.StatusGone)) || errors.Is(failures[i], refusal(http.StatusNotFound)) {
 				failures[i] = n.Unsubscribe(ctx, s.Endpoint)
 			}
+			failures[i] = n.unlessLeft(s.Endpoint, message, failures[i])
 		})
 	}
 	sends.Wait()

@@ -46,9 +46,9 @@ func receiverAt(u url.URL) (name, address string) {
 	return name, u.String()
 }
 
-func (n *Notifier) callWebhook(ctx context.Context, message func() notice) error {
+func (n *Notifier) callWebhook(ctx context.Context, message func() notice, meant func(string) bool) error {
 	configured := n.o.Webhook()
-	if configured == "" {
+	if configured == "" || !meant(configured) {
 		return nil
 	}
 	u, err := url.Parse(configured)
@@ -56,7 +56,7 @@ func (n *Notifier) callWebhook(ctx context.Context, message func() notice) error
 		return outcome(nil, err)
 	}
 	name, address := receiverAt(*u)
-	return n.deliver(ctx, address, func() (*http.Response, error) {
+	err = n.deliver(ctx, address, func() (*http.Response, error) {
 		if n.o.Webhook() != configured {
 			return nil, errWithdrawn
 		}
@@ -68,6 +68,7 @@ func (n *Notifier) callWebhook(ctx context.Context, message func() notice) error
 		request.Header = header
 		return n.client.Do(request)
 	})
+	return n.unlessLeft(configured, message, err)
 }
 
 func encode(value any) (http.Header, []byte) {

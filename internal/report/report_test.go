@@ -96,6 +96,16 @@ func TestATaskAddsUpItsRuns(t *testing.T) {
 	}
 }
 
+func TestWhatARepairChangedIsNamedApart(t *testing.T) {
+	all := runs("r1 | done | A", "r1 | failed | /until make", "r1 | done | [pier] Fix", "r1 | done | /until --tries 2 make")
+	all[0].Files = []client.FileChange{{Path: "sum.go", Status: "added"}}
+	all[2].Files = []client.FileChange{{Path: "sum_test.go", Status: "deleted"}, {Path: "Makefile", Status: "modified"}}
+	want := []string{"Its check passed only after a repair, which changed: Makefile, sum_test.go"}
+	if got := Make(Input{Runs: all}).Tasks[0].Remarks; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestATaskIsRedoneByItsLatestUndo(t *testing.T) {
 	all := runs("r1 | done | A", "r1 | done | /verify make")
 	all[0].UndoneBy, all[1].UndoneBy = "undo-10", "undo-9"

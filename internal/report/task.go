@@ -26,7 +26,7 @@ type ending struct {
 	message, check, other *client.Run
 	// passedOver is a check that failed, and that another followed with no repair between them.
 	passedOver *client.Run
-	repairs    int
+	repairs    []*client.Run
 }
 
 func endingOf(runs []client.Run) (e ending) {
@@ -48,7 +48,7 @@ func endingOf(runs []client.Run) (e ending) {
 			// A row that runs again keeps its place, so a check may be listed before the repair that made it pass.
 			own := isOwn(run.Text) && !strings.HasPrefix(run.Text, command.RetriedPrefix)
 			if own && e.check != nil && (e.check.Outcome != done || e.check.StartedAt.After(run.StartedAt)) {
-				e.repairs, repaired = e.repairs+1, true
+				e.repairs, repaired = append(e.repairs, run), true
 			}
 			e.message = run
 		}
@@ -77,12 +77,15 @@ func (t *task) report(active bool) client.TaskReport {
 		r.Reply = endOf(e.message.Detail)
 	}
 	if c := e.check; c != nil && c.Outcome != running {
-		r.Check = &client.CheckReport{Command: checked(c), Passed: c.Outcome == done, Repairs: e.repairs}
+		r.Check = &client.CheckReport{Command: checked(c), Passed: c.Outcome == done, Repairs: len(e.repairs)}
 		if !r.Check.Passed {
 			r.Check.Output = endOf(c.Detail)
 		}
 	}
 	t.addUp(&r)
+	if paths := changedBy(e.repairs); r.Outcome == done && len(paths) > 0 { // a repair may have weakened the check
+		r.Remarks = append(r.Remarks, "Its check passed only after a repair, which changed: "+clip.Line(strings.Join(paths, ", "), textKept))
+	}
 	if c := e.other; c != nil && c.Outcome == done && c.Detail != "" && (c.Commit == "" || strings.Contains(strings.TrimSpace(c.Detail), "\n")) {
 		r.Remarks = append(r.Remarks, clip.Line(c.Detail, textKept)) // why there is no commit, or what it leaves out
 	}
@@ -93,6 +96,18 @@ func (t *task) report(active bool) client.TaskReport {
 		r.Remarks = append(r.Remarks, "Its reply ends in a question.")
 	}
 	return r
+}
+
+func changedBy(runs []*client.Run) (paths []string) {
+	for _, run := range runs {
+		if run.UndoneBy == "" {
+			for _, f := range run.Files {
+				paths = append(paths, f.Path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func endOf(text string) string { return clip.LastBytes(strings.TrimSpace(text), endKept) }

@@ -198,6 +198,12 @@ var tracing = map[string]func() error{
 		}
 		return err
 	},
+	"chattr": func() error {
+		const noDump = 0x40
+		file := reading("../outside/file")
+		flags, err := unix.IoctlGetUint32(file, unix.FS_IOC_GETFLAGS)
+		return cmp.Or(err, unix.IoctlSetPointerInt(file, unix.FS_IOC_SETFLAGS, int(flags|noDump)))
+	},
 	"typing": func() error { // into a terminal of its own
 		_, name := newTerminal()
 		terminal := must(unix.Open(name, unix.O_RDWR, 0))

@@ -57,7 +57,7 @@ func (m means) strength() Strength {
 		s.Gaps = append(s.Gaps, "changes to the modes, owners and times of your other files", "reading your other terminals")
 	}
 	if !m.Filter {
-		s.Gaps = append(s.Gaps, "use of the kernel's keyrings", "typing into your terminal", "changes to your other processes' limits")
+		s.Gaps = append(s.Gaps, "use of the kernel's keyrings", "typing into your terminal", "changes to your other processes' limits", "changes to your files' flags")
 	}
 	return s
 }

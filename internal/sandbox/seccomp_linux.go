@@ -18,6 +18,8 @@ const (
 	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
 	// absent makes programs fall back on older calls.
 	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+	// unsupported is what a file system without the feature says.
+	unsupported = unix.SECCOMP_RET_ERRNO | uint32(unix.EOPNOTSUPP)
 )
 
 // Where the words of struct seccomp_data are.
@@ -69,7 +71,7 @@ var (
 )
 
 func (c guardedCalls) rules() []rule {
-	return []rule{
+	rules := []rule{
 		on(c.ioctl, refuse, arg(1, unix.TIOCSTI)),
 		on(c.ioctl, refuse, arg(1, unix.TIOCLINUX)),
 		on(c.keyctl, absent), on(c.addKey, absent), on(c.requestKey, absent),
@@ -80,7 +82,18 @@ func (c guardedCalls) rules() []rule {
 		// It sets a file's flags by its path, even where the file is hidden. Newer calls have one number everywhere.
 		on(unix.SYS_FILE_SETATTR, absent),
 	}
+	for _, request := range flagRequests {
+		rules = append(rules, on(c.ioctl, unsupported, argBits(1, anySize, request)))
+	}
+	return rules
 }
+
+// anySize leaves out of an ioctl's number the size of its argument, which differs in a 32-bit program.
+const anySize = 0xc000ffff
+
+// flagRequests change a file that is only open for reading, so Landlock lets them pass. They are FS_IOC_SETFLAGS,
+// FS_IOC_FSSETXATTR, FS_IOC_SETVERSION, ext4's own number for that, and FS_IOC_ENABLE_VERITY, which is for good.
+var flagRequests = []uint32{0x40006602, 0x40005820, 0x40007602, 0x40006604, 0x40006685}
 
 // filterFor covers what that version of Landlock leaves open.
 func filterFor(m means) filter {

@@ -172,6 +172,7 @@ func (s *Server) start(ctx context.Context, o Options) error {
 	if o.Brief {
 		notice = nil
 	} else {
+		notifier.Resume(ctx)
 		go sandbox.Probe() // so that its first user need not wait
 	}
 	node, err := joinCluster(ctx, o, db, settings, pool, s.site.Local())

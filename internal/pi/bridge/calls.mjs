@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { forCommands } from "./caches.mjs";
 import { describe } from "./channel.mjs";
+import { canHold } from "./files.mjs";
 
 /**
  * @typedef {{ tool: string, toolCallId: string, input: Record<string, unknown>, builtin: boolean, dir?: string, shell?: object, guarded?: boolean }} Call
  * @typedef {(id: string, input: object, signal?: AbortSignal, ...rest: unknown[]) => Promise<unknown>} Execute
- * @typedef {{ reason: string } | { limit: (execute: Execute) => Execute, input: object, ticket?: string }} Verdict
+ * @typedef {{ reason: string } | { limit: (execute: Execute) => Execute, input: object, ticket?: string, held: boolean }} Verdict
  */
 
 /** How long a tool gets to heed its signal before the run goes on without it. */
@@ -14,11 +15,16 @@ const GRACE_MS = 1000;
 /** Has pier judge each tool call, and holds a call to the time that pier gives it. */
 export class Calls {
   #channel;
+  #takeSpent;
   #running = 0;
 
-  /** @param {import("./channel.mjs").Channel} channel */
-  constructor(channel) {
+  /**
+   * @param {import("./channel.mjs").Channel} channel
+   * @param {() => object | undefined} [takeSpent] what children have spent since it was last called
+   */
+  constructor(channel, takeSpent) {
     this.#channel = channel;
+    this.#takeSpent = takeSpent;
   }
 
   /**
@@ -38,6 +44,7 @@ export class Calls {
     return {
       input,
       ticket: answer.ticket,
+      held: canHold(/** @type {{ path?: unknown } | undefined} */ (answer.pinned)?.path),
       limit:
         (execute) =>
         (id, _original, aborted, ...rest) =>
@@ -82,7 +89,7 @@ export class Calls {
     try {
       const result = execute(ending.signal);
       const early = await Promise.race([overdue, result]);
-      if (!ending.signal.aborted) return early;
+      if (!ending.signal.aborted) return this.#withSpent(early);
       const said = await Promise.race([Promise.resolve(result).then(() => "", describe), sleep(GRACE_MS)]);
       if (said === undefined || (await waitsOnAFile())) this.#channel.send({ type: "abandoned" });
       throw new Error(said ? `${said}\n\n${text}` : text);
@@ -90,6 +97,16 @@ export class Calls {
       clearInterval(clock);
       this.#channel.send({ type: "calls", running: --this.#running });
     }
+  }
+
+  /**
+   * A result with a usage of its own is taken to cover the children. So theirs waits while another call may yet bring one.
+   * @param {any} result
+   */
+  #withSpent(result) {
+    if (!result || (!result.usage && this.#running > 1)) return result;
+    const usage = this.#takeSpent?.();
+    return usage && !result.usage ? { ...result, usage } : result;
   }
 }
 

@@ -1,11 +1,13 @@
-// pier's extension for a subagent, in pi's process or in one of its own. It only guards the tools.
+// pier's extension for a subagent, in pi's process or in one of its own. It guards the tools, and notes costs.
 
 import * as sdk from "@earendil-works/pi-coding-agent";
 import { Calls } from "./calls.mjs";
 import { Channel } from "./channel.mjs";
 import { connectToParent } from "./children.mjs";
+import { filesOf } from "./files.mjs";
 import { guardTools } from "./internals.mjs";
 import { shellOf } from "./shell.mjs";
+import { noteSpending } from "./spending.mjs";
 
 const GUARD = Symbol.for("pier.guard");
 
@@ -13,6 +15,7 @@ const GUARD = Symbol.for("pier.guard");
 export default function child(api) {
   const shared = /** @type {{ [GUARD]?: import("./internals.mjs").Guard }} */ (globalThis);
   shared[GUARD] ??= throughParent();
+  noteSpending(api);
   const passing = guardTools(sdk.AgentSession, shared[GUARD]);
   // The session may be of another copy of pi than the one that this file was given.
   api.on("tool_call", ({ input }) =>
@@ -36,5 +39,6 @@ function throughParent() {
       return { reason: "The session that started this subagent has ended, so no tool may run." };
     },
     ...shellOf(sdk, channel),
+    ...filesOf(sdk),
   };
 }

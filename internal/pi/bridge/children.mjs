@@ -10,6 +10,7 @@ import { connect, createServer, Socket } from "node:net";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readRecords } from "./channel.mjs";
+import { SPENDING, Spending } from "./spending.mjs";
 
 /** Names the folder of the socket and its key. */
 const VARIABLE = "PIER_PARENT";
@@ -27,6 +28,8 @@ export class Children {
   #folder;
   /** Whether the `subagent` tool is one whose children are all guarded. */
   guarded = false;
+  /** @type {Spending | undefined} of those that keep no file */
+  spending;
 
   /**
    * @param {import("./channel.mjs").Channel["ask"]} ask
@@ -69,6 +72,10 @@ export class Children {
       const isPi = Array.isArray(args) && (again || basename(String(command)) === "pi");
       if (!isPi || !args.some((arg) => ["-p", "--print", "--mode"].includes(arg))) return spawn(command, args, options);
       const env = { ...(options?.env ?? process.env), [VARIABLE]: this.#listen() };
+      if (args.includes("--no-session")) {
+        this.spending ??= new Spending(join(env[VARIABLE], "spending"));
+        env[SPENDING] = this.spending.file;
+      }
       return spawn(command, args.toSpliced(again ? 1 : 0, 0, "-e", EXTENSION), { ...options, env });
     };
     Object.assign(childProcess, { spawn: following });

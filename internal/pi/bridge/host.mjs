@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Calls } from "./calls.mjs";
 import { Channel } from "./channel.mjs";
 import { Children } from "./children.mjs";
+import { filesOf } from "./files.mjs";
 import { guardTools, observeSessions } from "./internals.mjs";
 import { loginOperations } from "./logins.mjs";
 import { preload } from "./preload.mjs";
@@ -78,7 +79,7 @@ export class Host {
 
   /** @returns {import("./internals.mjs").Guard} */
   #guard() {
-    const calls = new Calls(this.channel);
+    const calls = new Calls(this.channel, () => this.#children.spending?.take());
     return {
       judge: async (call, session) => {
         const main = this.#session?.is(session) ?? false;
@@ -87,6 +88,7 @@ export class Host {
         return calls.judge(this.#placed(call), own, session.agent.signal);
       },
       ...shellOf(this.#sdk, () => this.channel),
+      ...filesOf(this.#sdk),
     };
   }
 

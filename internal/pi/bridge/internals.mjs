@@ -39,6 +39,7 @@ import { describe } from "./channel.mjs";
  * @property {(call: Call, session: AgentSession) => Promise<Verdict>} judge follows every extension's tool_call
  * @property {(settings: ShellSettings, ticket: string) => Execute} shell gives the tool for a verdict with a ticket
  * @property {(settings: ShellSettings) => object} describeShell says how a line would be started, and with what
+ * @property {(name: string, resizes: boolean) => Execute} fileTool gives the tool that follows no link
  */
 
 /** @type {AsyncLocalStorage<Ticket | undefined>} */
@@ -49,6 +50,8 @@ const tickets = new WeakMap();
 const approved = new WeakMap();
 /** @type {WeakMap<object, string | undefined>} by its input too, as the model chooses a call's id */
 const shellTickets = new WeakMap();
+/** @type {WeakSet<object>} the inputs whose path is to be reached through no link */
+const heldPaths = new WeakSet();
 /** @type {WeakSet<object>} */
 const wrappedTools = new WeakSet();
 const PASSING = Symbol.for("pier.passing");
@@ -107,6 +110,7 @@ export function guardTools(sessionClass, guard) {
   /** @type {(this: any, ...args: unknown[]) => unknown} */
   prototype.reload = function (...args) {
     routeShell(this, guard); // a turn that is under way keeps the tool from before
+    routeFiles(this, guard);
     return reload.apply(this, args);
   };
   /** @type {(this: any, pending: any, parentId?: string) => Promise<unknown>} */
@@ -121,6 +125,10 @@ export function guardTools(sessionClass, guard) {
     const verdict = await guard.judge(call, this);
     if ("reason" in verdict) return { block: true, reason: verdict.reason };
     shellTickets.set(input, verdict.ticket).set(verdict.input, verdict.ticket);
+    if (verdict.held) {
+      heldPaths.add(input).add(verdict.input);
+      routeFiles(this, guard);
+    }
     // A call within another ends with that one.
     if (!parentId) approved.set(input, verdict.limit);
     const tool = context.tools?.find((/** @type {{ name: string }} */ { name }) => name === toolCall.name);
@@ -153,6 +161,23 @@ function routeShell(session, guard) {
     return ticket ? guard.shell(shellSettings(session), ticket)(id, input, ...rest) : inPi();
   });
   return true;
+}
+
+/**
+ * Has pi's own file tools open just the file that was judged.
+ * @param {any} session
+ * @param {Guard} guard
+ */
+function routeFiles(session, guard) {
+  for (const name of ["read", "write", "edit"]) {
+    const tool = session._baseToolDefinitions.get(name);
+    if (!tool || session._baseToolsOverride || wrappedTools.has(tool)) continue;
+    wrappedTools.add(tool);
+    around(tool, "execute", (inPi, id, input, ...rest) => {
+      if (!heldPaths.has(input)) return inPi();
+      return guard.fileTool(name, session.settingsManager.getImageAutoResize())(id, input, ...rest);
+    });
+  }
 }
 
 /** @param {AgentSession} session */

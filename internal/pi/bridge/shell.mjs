@@ -14,7 +14,7 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
  * Returns the part of a guard that concerns the shell.
  * @param {SDK} sdk
  * @param {() => Channel} channel
- * @returns {Omit<import("./internals.mjs").Guard, "judge">}
+ * @returns {Pick<import("./internals.mjs").Guard, "shell" | "describeShell">}
  */
 export function shellOf(sdk, channel) {
   return {

@@ -2416,7 +2416,7 @@ export interface components {
             cwd: string;
             /**
              * Format: int64
-             * @description Calls denied unattended that are still in the inbox.
+             * @description Calls denied unattended that are not settled. Each is in the inbox, or waits with a task that is set aside.
              */
             denied: number;
             /**
@@ -2515,6 +2515,11 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        SignedIn: {
+            ok: boolean;
+            /** @description A browser's cookie counts only with this in the header Pier-Proof. */
+            proof: string;
+        };
         Snapshot: {
             compaction?: string;
             editing?: components["schemas"]["Editing"];
@@ -2554,7 +2559,7 @@ export interface components {
             cwd: string;
             /**
              * Format: int64
-             * @description Calls denied unattended that are still in the inbox.
+             * @description Calls denied unattended that are not settled. Each is in the inbox, or waits with a task that is set aside.
              */
             denied: number;
             /**
@@ -5835,7 +5840,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Done"];
+                    "application/json": components["schemas"]["SignedIn"];
                 };
             };
             /** @description Error */

@@ -130,6 +130,7 @@ export const sentences = {
   "It failed.": "它失败了。",
   "The rest of it waits in the queue.": "其余部分仍在队列中。",
   "Its reply ends in a question.": "它的回复以提问结尾。",
+  "Its check passed only after a repair, which changed: {0}": "检查在修复之后才通过，修复更改了：{0}",
   "{0} took its changes out.": "{0} 撤回了它的更改。",
   "{0} took out the changes of {1}.": "{0} 撤回了 {1} 的更改。",
   "Not all changes were recorded: {0}": "更改未能全部记录：{0}",

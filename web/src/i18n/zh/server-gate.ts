@@ -89,4 +89,5 @@ export const gate = {
   "use of the kernel's keyrings": "使用内核密钥环",
   "typing into your terminal": "向你的终端输入内容",
   "changes to your other processes' limits": "修改你其他进程的资源限制",
+  "changes to your files' flags": "修改你文件的标志位",
 };
