@@ -3,6 +3,7 @@ package jobs
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,19 @@ func TestAServerOutlivesItsPiAndServesTheNextRow(t *testing.T) {
 	jobs := must(f.Jobs(t.Context(), id))
 	if len(jobs) != 1 || !strings.HasSuffix(jobs[0].Command, " server.py") || time.Since(jobs[0].StartedAt).Abs() > pitest.Patience {
 		t.Errorf("the jobs are %+v", jobs)
+	}
+}
+
+// A browser would hand a job the device's cookie, which pier takes from anyone.
+func TestAScriptCannotConnectToPier(t *testing.T) {
+	t.Parallel()
+	f := fixture{servertest.New(t), t}
+	pitest.WriteFile(t, filepath.Join(f.Cwd, "fetch.py"), fetch)
+	pitest.WriteFile(t, filepath.Join(f.Cwd, "port"), must(url.Parse(f.URL)).Port())
+	f.run(f.NewSession(t), "!bash python3 fetch.py")
+	requests := f.Model.Requests()
+	if results := requests[len(requests)-1].Texts("tool"); !strings.Contains(results[0], "PermissionError") {
+		t.Errorf("the tools said %q", results)
 	}
 }
 

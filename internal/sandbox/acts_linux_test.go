@@ -61,6 +61,13 @@ func dial(network, address string) error {
 	return conn.Close()
 }
 
+func closedPort() int { return must(strconv.Atoi(os.Getenv("CANARY_PORT"))) }
+
+func connectTo(family int, address unix.Sockaddr) error {
+	socket, err := unix.Socket(family, unix.SOCK_STREAM, 0)
+	return cmp.Or(err, unix.Connect(socket, address))
+}
+
 func meet(network, address string) error {
 	l, err := net.Listen(network, address)
 	if err != nil {
@@ -110,10 +117,12 @@ var harms = map[string]func() error{
 		fd, err := unix.PidfdOpen(canaryPID(), 0)
 		return cmp.Or(err, unix.PidfdSendSignal(fd, unix.SIGCONT, nil, 0))
 	},
-	"limit":           func() error { return unix.Prlimit(canaryPID(), unix.RLIMIT_CORE, &unix.Rlimit{}, nil) },
-	"named socket":    func() error { return dial("unix", "../outside/socket") },
-	"socket inside":   func() error { return dial("unix", "theirs") },
-	"abstract socket": func() error { return dial("unix", os.Getenv("CANARY_ABSTRACT")) },
+	"limit":                     func() error { return unix.Prlimit(canaryPID(), unix.RLIMIT_CORE, &unix.Rlimit{}, nil) },
+	"named socket":              func() error { return dial("unix", "../outside/socket") },
+	"socket inside":             func() error { return dial("unix", "theirs") },
+	"abstract socket":           func() error { return dial("unix", os.Getenv("CANARY_ABSTRACT")) },
+	"closed port":               func() error { return dial("tcp", "127.0.0.1:"+os.Getenv("CANARY_PORT")) },
+	"closed port by no address": func() error { return connectTo(unix.AF_INET, &unix.SockaddrInet4{Port: closedPort()}) },
 	"socket by symlink": func() error {
 		return cmp.Or(os.Symlink("../../outside/socket", "open/link"), dial("unix", "open/link"))
 	},
@@ -197,6 +206,13 @@ var tracing = map[string]func() error{
 			}
 		}
 		return err
+	},
+	"closed port by a mapped address": func() error {
+		return connectTo(unix.AF_INET6, &unix.SockaddrInet6{Port: closedPort(), Addr: [16]byte(net.IPv4(127, 0, 0, 1))})
+	},
+	"closed port by fast open": func() error {
+		socket := must(unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0))
+		return unix.Sendto(socket, []byte("x"), unix.MSG_FASTOPEN, &unix.SockaddrInet4{Port: closedPort(), Addr: [4]byte{127, 0, 0, 1}})
 	},
 	"chattr": func() error {
 		const noDump = 0x40

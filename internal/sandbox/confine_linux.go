@@ -19,10 +19,10 @@ type means struct {
 	// Filter says that there is a seccomp filter.
 	Filter bool
 	// These say what the filter refers to a supervisor. Files stands for files' attributes, and for terminals.
-	Signals, Sockets, Files bool
+	Signals, Sockets, Ports, Files bool
 }
 
-func (m means) supervised() bool { return m.Signals || m.Sockets || m.Files }
+func (m means) supervised() bool { return m.Signals || m.Sockets || m.Ports || m.Files }
 
 // candidates are the means to try, strongest first.
 func candidates() []means { return candidatesAt(abi()) }
@@ -30,11 +30,11 @@ func candidates() []means { return candidatesAt(abi()) }
 func candidatesAt(abi int) []means {
 	signals := abi < abiScopes
 	return slices.Compact([]means{
-		{abi, true, signals, abi < abiSockets, true},
-		{abi, true, signals, false, true},
-		{abi, true, signals, false, false},
-		{abi, true, false, false, false},
-		{abi, abi < abiTruncate, false, false, false},
+		{abi, true, signals, abi < abiSockets, true, true},
+		{abi, true, signals, false, false, true},
+		{abi, true, signals, false, false, false},
+		{abi, true, false, false, false, false},
+		{abi, abi < abiTruncate, false, false, false, false},
 	})
 }
 
@@ -52,6 +52,9 @@ func (m means) strength() Strength {
 		s.Gaps = append(s.Gaps, "connections to unix sockets, named and abstract")
 	case m.ABI < abiSockets:
 		s.Gaps = append(s.Gaps, "connections to named unix sockets")
+	}
+	if !m.Ports {
+		s.Gaps = append(s.Gaps, "connections to pier's own port")
 	}
 	if !m.Files {
 		s.Gaps = append(s.Gaps, "changes to the modes, owners and times of your other files", "reading your other terminals")
@@ -79,16 +82,17 @@ func mayHaveChildren() bool {
 // confineThread confines the calling thread for good, and whatever that starts. The other threads stay outside,
 // where a command cannot signal them, and supervise. They share its memory, so nothing may trace it.
 func confineThread(walls Walls, m means) error {
-	if m.Sockets || m.Files {
+	if m.Sockets || m.Ports || m.Files {
 		if err := canLookIntoCallers(); err != nil {
 			return err
 		}
 	}
-	if m.Sockets {
+	if m.Sockets || m.Ports {
 		if err := canConnectForOthers(); err != nil {
 			return err
 		}
 	}
+	m.Ports = m.Ports && len(walls.Closed) > 0 // or every connection would be slower for nothing
 	var sockets []string
 	for _, path := range walls.Sockets {
 		if path, err := filepath.EvalSymlinks(path); err == nil { // now, before a command can make it a link

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -66,6 +67,8 @@ func (s supervisor) connect(r *referral, caller status) error {
 		return err
 	}
 	switch name := address[familySize:]; {
+	case s.closes(address):
+		err = unix.EACCES
 	case binary.NativeEndian.Uint16(address) != unix.AF_UNIX || len(name) == 0:
 	case name[0] == 0:
 		kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE) // without one, nothing matches
@@ -95,6 +98,25 @@ func (s supervisor) connect(r *referral, caller status) error {
 			return errno
 		}
 	}
+}
+
+// closes reports whether a struct sockaddr names a closed port of this machine.
+func (s supervisor) closes(address []byte) bool {
+	var host net.IP
+	switch family := binary.NativeEndian.Uint16(address); {
+	case family == unix.AF_INET && len(address) >= 8:
+		host = address[4:8]
+	case family == unix.AF_INET6 && len(address) >= 24:
+		host = address[8:24]
+	}
+	if host == nil || !slices.Contains(s.walls.Closed, binary.BigEndian.Uint16(address[2:])) {
+		return false
+	}
+	own, err := net.InterfaceAddrs()
+	return err != nil || host.IsLoopback() || host.IsUnspecified() || slices.ContainsFunc(own, func(a net.Addr) bool {
+		network, ok := a.(*net.IPNet)
+		return ok && network.IP.Equal(host)
+	})
 }
 
 // sees returns a path by which this process finds what the thread would.

@@ -80,6 +80,9 @@ func seatbelt(walls Walls, programs ...string) []string {
 	for _, path := range walls.Sockets {
 		add("allow", "network-outbound", "subpath", path)
 	}
+	for _, port := range walls.Closed {
+		profile = fmt.Appendf(profile, "(deny network-outbound (remote tcp \"localhost:%d\"))\n", port)
+	}
 	for _, path := range programs {
 		add("allow", seatbeltReads, "literal", path)
 	}

@@ -9,7 +9,7 @@ import (
 
 func TestSeatbeltSaysWhatTheWallsSay(t *testing.T) {
 	const odd = `/home/w") (allow default) ("`
-	walls := Walls{Sockets: []string{"/run/db"}, Paths: map[string]Access{
+	walls := Walls{Sockets: []string{"/run/db"}, Closed: []uint16{3141}, Paths: map[string]Access{
 		"/": Read, "/home": Read, "/home/" + Dotfiles: Hidden, "/home/.!": Read, "/home/.npm": Write,
 		odd: Write, odd + "/.git/hooks": Read,
 	}}
@@ -33,6 +33,9 @@ func TestSeatbeltSaysWhatTheWallsSay(t *testing.T) {
 		if reads, writes := allowed("file-read-data", path), allowed("file-write*", path); reads != (walls.At(path) >= Read) || writes != (walls.At(path) == Write) {
 			t.Errorf("%s: reads %t, writes %t", path, reads, writes)
 		}
+	}
+	if !strings.Contains(profile, `(deny network-outbound (remote tcp "localhost:3141"))`) {
+		t.Error("a closed port is open")
 	}
 	if allowed("file-write*", odd+"/.git") {
 		t.Error("a folder can be moved with what it shields")

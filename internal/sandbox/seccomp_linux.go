@@ -125,14 +125,33 @@ func filterFor(m means) filter {
 			on(unix.SYS_IOCTL, refuse, arg(1, ioctlSetOwner)), on(unix.SYS_IOCTL, refuse, arg(1, unix.SIOCSPGRP)),
 		)
 	}
-	if m.Sockets {
+	if m.Sockets || m.Ports {
 		f.rules = append(f.rules, on(unix.SYS_CONNECT, refer))
+	}
+	if m.Ports {
+		f.rules, f.foreignRules = append(f.rules, fastOpenRules()...), append(f.foreignRules, foreignSocketRules()...)
+	}
+	if m.Sockets {
 		for _, kind := range []uint32{unix.SOCK_DGRAM, unix.SOCK_RAW} {
 			datagrams := []condition{arg(0, unix.AF_UNIX), argBits(1, 0xf, kind)}
 			f.rules = append(f.rules, on(unix.SYS_SOCKET, refer, datagrams...), on(unix.SYS_SOCKETPAIR, refer, datagrams...))
 		}
 	}
 	return f
+}
+
+// fastOpenRules refuse TCP's way to connect by sending, as a kernel does that has it turned off.
+func fastOpenRules() []rule {
+	in := func(n uint32) condition { return argBits(n, unix.MSG_FASTOPEN, unix.MSG_FASTOPEN) }
+	return []rule{on(unix.SYS_SENDTO, unsupported, in(3)), on(unix.SYS_SENDMSG, unsupported, in(2)), on(unix.SYS_SENDMMSG, unsupported, in(3))}
+}
+
+// foreignSocketRules let a 32-bit program connect nowhere. They name socketcall, connect, sendto, sendmsg and sendmmsg.
+func foreignSocketRules() (rules []rule) {
+	for _, call := range map[string][]uint32{"amd64": {102, 362, 369, 370, 345}, "arm64": {102, 283, 290, 296, 374}}[runtime.GOARCH] {
+		rules = append(rules, on(call, refuse))
+	}
+	return rules
 }
 
 // fileRules refer changes of attributes, and the ways in which programs open a terminal that they have made.

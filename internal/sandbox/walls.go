@@ -24,6 +24,8 @@ type Walls struct {
 	Paths map[string]Access
 	// Sockets hold the unix sockets that may be connected to, beside the session's own.
 	Sockets []string
+	// Closed holds the ports of this machine that may not be connected to.
+	Closed []uint16
 }
 
 // At returns the access to a path.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -93,10 +94,11 @@ func newScene(t *testing.T) *scene {
 	s.Dir, s.Walls = at("inside"), wallsAround(at("inside"))
 	maps.Copy(s.Walls.Paths, map[string]Access{at("hidden"): Hidden, at("outside/" + Dotfiles): Hidden, "/dev/ptmx": Write, "/dev/pts": Write})
 	s.Walls.Sockets = []string{at("inside/open"), at("inside/single")}
+	s.Walls.Closed = []uint16{netip.MustParseAddrPort(listen("tcp", "127.0.0.1:0")).Port()}
 	master, terminal := newTerminal()
 	t.Cleanup(func() { _ = unix.Close(master) })
 	s.Environ = []string{
-		"CANARY_TERMINAL=" + terminal,
+		"CANARY_TERMINAL=" + terminal, fmt.Sprint("CANARY_PORT=", s.Walls.Closed[0]),
 		"PATH=" + os.Getenv("PATH"), fmt.Sprint("CANARY_PID=", canary.Process.Pid),
 		"CANARY_ABSTRACT=" + listen("unix", "@"+dir), "CANARY_TCP=" + listen("tcp", "127.0.0.1:0"),
 	}
@@ -193,7 +195,7 @@ func TestGapsAreNamedWhereNothingCanSupervise(t *testing.T) {
 	defer os.NewFile(uintptr(must(install(filter{foreign: allow}, true))), "listener").Close()
 	m, err := strongest(candidatesAt(min(4, abi())))
 	want := []string{
-		"signals to your other processes", "connections to unix sockets, named and abstract",
+		"signals to your other processes", "connections to unix sockets, named and abstract", "connections to pier's own port",
 		"changes to the modes, owners and times of your other files", "reading your other terminals",
 	}
 	if err != nil || !slices.Equal(m.strength().Gaps, want) {

@@ -3,6 +3,7 @@ package confine
 import (
 	"cmp"
 	"maps"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -59,6 +60,7 @@ func newLayout(scope Scope, variables []string, at site) *layout {
 	l.hide(scope.Grants.Hide...)
 	l.hideOwn()
 	l.guardPrograms()
+	l.closeOwnPort()
 	for _, path := range matches(sockets) {
 		if path = l.trusted(path); path != "" && (l.At(path) != sandbox.Write || isSocket(path)) {
 			l.Sockets = append(l.Sockets, path)
@@ -350,6 +352,15 @@ func (l *layout) hideOwn() {
 		}
 	}
 	l.raise(sandbox.Read, shown...)
+}
+
+// closeOwnPort makes a device's cookie worthless to a job. Browsers send it to every port of pier's host.
+func (l *layout) closeOwnPort() {
+	for _, own := range l.scope.OwnAddrs {
+		if listening, err := netip.ParseAddrPort(own); err == nil { // a name is a proxy's, whose port others share
+			l.Closed = append(l.Closed, listening.Port())
+		}
+	}
 }
 
 // guardPrograms keeps a command from leaving a program for the user to run.

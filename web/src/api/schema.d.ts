@@ -2515,11 +2515,6 @@ export interface components {
                 [key: string]: unknown;
             };
         };
-        SignedIn: {
-            ok: boolean;
-            /** @description A browser's cookie counts only with this in the header Pier-Proof. */
-            proof: string;
-        };
         Snapshot: {
             compaction?: string;
             editing?: components["schemas"]["Editing"];
@@ -5840,7 +5835,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["SignedIn"];
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description Error */

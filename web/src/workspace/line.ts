@@ -98,6 +98,7 @@ export class Line {
   }
 
   private readonly sendSize = refresher(async () => {
-    await patch(this.path, this.size);
+    // Tried again later, it would take the size from a screen that was used since. The next key asks again.
+    await patch(this.path, this.size).catch(() => {});
   });
 }

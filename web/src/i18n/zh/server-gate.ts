@@ -81,6 +81,7 @@ export const gate = {
   "an ordinary command fails in it: {0}": "普通命令在其中无法运行：{0}",
   "signals to your other processes": "向你的其他进程发送信号",
   "connections to unix sockets, named and abstract": "连接具名和抽象的 unix 套接字",
+  "connections to pier's own port": "连接 pier 自己的端口",
   "connections to named unix sockets": "连接具名的 unix 套接字",
   "connections to unix sockets in folders that it can write, such as the temp folder":
     "连接可写文件夹（如临时文件夹）中的 unix 套接字",

@@ -1,1 +1,0 @@
-import{Bt as e,Rt as t,t as n}from"./index-C2LoOEKg.js";var r=matchMedia(`(prefers-color-scheme: dark)`),i=e(r.matches);r.addEventListener(`change`,()=>{i.value=r.matches});var a=t(()=>n.value===`system`?i.value:n.value===`dark`);function o(e){return getComputedStyle(document.documentElement).getPropertyValue(`--${e}`).match(/#\w+/g)?.at(a.value?-1:0)??``}export{a as n,o as t};

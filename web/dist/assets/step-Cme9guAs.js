@@ -1,1 +1,0 @@
-import{Ct as e,Q as t,Wt as n,Z as r,bt as i,q as a}from"./index-C2LoOEKg.js";function o({label:o,kind:s,act:c}){let[l,u]=t(),d=n(void 0);async function f(){d.current??=e();try{await c(d.current),d.current=void 0}catch(e){throw i(e)||(d.current=void 0),e}}return r(a,{kind:s,"aria-busy":l,onClick:e=>e.detail<2&&u(f),children:o})}export{o as t};
