@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,8 +67,11 @@ func lacksTrees(r client.Run) bool { return r.Checkpoints == nil || review.Uncon
 // netFiles has the files that a task's runs changed together. Its key is their folder and trees, so it cannot go stale.
 type netFiles map[string][]client.FileChange
 
+// keptTasks is how many tasks' files stay known from earlier reports.
+const keptTasks = 2000
+
 // countNet gives a task whose runs changed one file twice the files of its diff, in place of their sums.
-// Where git cannot say, the sums stay. A page reads a report again at every row, so the answers for the latest report are kept.
+// Where git cannot say, the sums stay. A page reads a report again at every row, so the answers are kept.
 func (m *Manager) countNet(ctx context.Context, in report.Input, tasks []client.TaskReport) {
 	known, found, byTask := *cmp.Or(m.netFiles.Load(), &netFiles{}), netFiles{}, report.Writers(in)
 	for i, task := range tasks {
@@ -92,6 +96,9 @@ func (m *Manager) countNet(ctx context.Context, in report.Input, tasks []client.
 		tasks[i].Files, found[key] = files, files
 	}
 	if len(found) > 0 {
+		if len(known) < keptTasks {
+			maps.Copy(found, known)
+		}
 		m.netFiles.Store(&found)
 	}
 }

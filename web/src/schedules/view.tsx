@@ -6,17 +6,19 @@ import { dateTime } from "../i18n/format";
 import { baseName, shortPath } from "../state/names";
 import { notify } from "../state/notices";
 import { info, sessions } from "../state/server";
-import { Button } from "../ui/button";
+import { Button, More } from "../ui/button";
 import { Form } from "../ui/form";
 import { Link } from "../ui/link";
 import { Await, useLoad } from "../ui/load";
 import { Modal } from "../ui/modal";
 import { PageHeader } from "../ui/page-header";
+import { usePortion } from "../ui/portion";
 import { Step } from "../ui/step";
 import { AddSchedule } from "./add";
 
 /** The stream does not report a firing that started nothing. */
 const rereadMs = 20_000;
+const cardsAtOnce = 100;
 
 export function Schedules() {
   const [adding, setAdding] = useState(false);
@@ -35,20 +37,27 @@ export function Schedules() {
       </PageHeader>
       <div class="scroller">
         <div class="column cards">
-          <Await loaded={list}>
-            {({ schedules }) =>
-              schedules.length === 0 ? (
-                <p class="placeholder">
-                  {t("A schedule starts a plan or a message by itself, each time in a new session.")}
-                </p>
-              ) : (
-                schedules.map((schedule) => <Card key={schedule.id} schedule={schedule} onChange={list.reload} />)
-              )
-            }
-          </Await>
+          <Await loaded={list}>{({ schedules }) => <Cards schedules={schedules} onChange={list.reload} />}</Await>
         </div>
       </div>
       {adding && cwd && <AddSchedule cwd={cwd} onAdd={list.reload} onClose={() => setAdding(false)} />}
+    </>
+  );
+}
+
+function Cards({ schedules, onChange }: { schedules: Schedule[]; onChange(): void }) {
+  const { shown, left, more } = usePortion(schedules, cardsAtOnce);
+  if (schedules.length === 0) {
+    return (
+      <p class="placeholder">{t("A schedule starts a plan or a message by itself, each time in a new session.")}</p>
+    );
+  }
+  return (
+    <>
+      {shown.map((schedule) => (
+        <Card key={schedule.id} schedule={schedule} onChange={onChange} />
+      ))}
+      {left > 0 && <More onClick={more}>{t("{0} more", left)}</More>}
     </>
   );
 }
