@@ -106,8 +106,8 @@ func TestPisExampleSubagentMeetsThemInItsOwnFolder(t *testing.T) {
 		t.Fatalf("pi's files are %q", files)
 	}
 	text, _ := os.ReadFile(files[0])
-	if result := gjson.GetBytes(text, `..#(message.role=="toolResult")`); transcript.UsageOf([]byte(result.Raw)).Cost <= 0 {
-		t.Errorf("the child cost nothing: %s", result.Get("message.usage"))
+	if entries := gjson.GetBytes(text, `..#(type=="usage")#`).Array(); len(entries) != 1 || transcript.UsageOf([]byte(entries[0].Raw)).Cost <= 0 {
+		t.Errorf("the child's cost is in %s", entries)
 	}
 	if left, _ := filepath.Glob(filepath.Join(datadir.Bridge(w.DataDir), "parents", "*")); len(left) > 0 {
 		t.Errorf("pi left %s", left)

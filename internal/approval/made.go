@@ -32,6 +32,19 @@ func (m *madeFiles) note(paths []string, now time.Time) {
 	}
 }
 
+// catchUp follows a command that began at that time, and may have written its files long after its verdict.
+func (m *madeFiles) catchUp(began time.Time) {
+	for key, value := range m.written.Range {
+		path, _ := key.(string)
+		if at, _ := value.(time.Time); at.Before(began.Add(-madeBefore)) {
+			continue
+		}
+		if info, err := os.Lstat(path); err == nil && info.ModTime().After(began) {
+			m.written.Store(path, info.ModTime())
+		}
+	}
+}
+
 // has is the gate's Env.Made. A file with a later date has been changed by somebody else, and one with an earlier was moved there.
 func (m *madeFiles) has(path string) bool {
 	stored, _ := m.written.Load(path)

@@ -40,6 +40,12 @@ func TestTheAgentReplacesAnIgnoredFileUnaskedOnlyWhileItIsItsOwn(t *testing.T) {
 	change(".env", 0)
 	asks("echo y > .env")
 
+	began := time.Now()
+	passes("make && cat dump > out.sql")
+	change("out.sql", time.Minute)
+	f.made.catchUp(began)
+	passes("make && cat dump > out.sql")
+
 	passes("mv dev.db old.db")
 	change("old.db", -time.Minute)
 	asks("rm old.db")

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"time"
 
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/gate"
@@ -67,6 +68,7 @@ func (a *Approver) run(ctx context.Context, ticket string, c sandbox.Command) (s
 		return 0, err
 	}
 	c.Check = a.options.Check // pier may have been frozen since the verdict, and lost the session
+	defer a.made.catchUp(time.Now())
 	return a.options.Shell.Run(ctx, scope, c)
 }
 

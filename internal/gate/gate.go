@@ -76,7 +76,7 @@ type Env struct {
 	Temp []string
 	// Protected lists pier's own files and folders: data, configuration, bridge and cache.
 	Protected []string
-	// OwnAddrs lists each host:port at which this pier answers.
+	// OwnAddrs lists each host:port at which this pier answers. The first is where it listens.
 	OwnAddrs []string
 	// OwnPID is pier's process id. Zero means this process.
 	OwnPID int

@@ -32,25 +32,41 @@ const (
 	overwriting = "overwrites %s, which no checkpoint can bring back"
 )
 
-// replaces reports whether an effect may destroy what a file holds.
-func (d *disk) replaces(c *part, e effect.Effect, p place) bool {
+// overwritten lists the files of a kept kind whose content an effect may destroy.
+func (d *disk) overwritten(c *part, e effect.Effect, p place) []string {
 	const sparing word.Set = `touch?* mkdir?* chmod?* chown?* chgrp?* flock?* tee?-a?* tee?--append?* cp?-n?* mv?-n?* cp?--no-clobber?*`
-	return e.Kind == effect.Write && !e.Amends && !d.lookup(p.real).isDir && !sparing.Has(c.text)
+	isDir := d.lookup(p.real).isDir
+	if e.Kind != effect.Write || e.Amends || sparing.Has(c.text) || isDir && e.From == "" {
+		return nil
+	}
+	kept := d.keptAt(p.real)
+	dir, name := path.Split(e.From)
+	if word.IsGlob(name) && word.IsGlob(e.Target) { // each match goes into a folder under its own name
+		name = path.Base(p.written)
+	} else if !isDir {
+		return kept
+	}
+	// A copy replaces only the files that its source has too.
+	return slices.DeleteFunc(kept, func(file string) bool {
+		source := effect.Effect{Kind: effect.Read, Target: dir + name + strings.TrimPrefix(file, p.real)}
+		return !slices.ContainsFunc(d.places(source), func(p place) bool { return d.lookup(p.real).exists })
+	})
 }
 
-// unkeptLoss puts into a reason the file, at or below a place in the folder, that neither git nor a build could bring back, or returns "".
-func (d *disk) unkeptLoss(p place, reason string) string {
-	folder := d.root(d.env.Cwd)
-	rest, inside := below(folder, p.real)
-	e := d.lookup(p.real)
-	if d.env.Unkept == nil || !inside || !e.exists || e.link != "" {
-		return ""
-	}
-	if above := strings.Split(path.Dir(rest), "/"); slices.ContainsFunc(above, isRemade) {
-		return ""
+// keptAt lists the files of a kept kind at or below a path in the folder.
+func (d *disk) keptAt(name string) []string {
+	rest, inside := below(d.root(d.env.Cwd), name)
+	e := d.lookup(name)
+	if d.env.Unkept == nil || !inside || !e.exists || e.link != "" || slices.ContainsFunc(strings.Split(path.Dir(rest), "/"), isRemade) {
+		return nil
 	}
 	budget := maxGlobEntries
-	kept := d.keptBelow(p.real, e.isDir, &budget)
+	return d.keptBelow(name, e.isDir, &budget)
+}
+
+// unkeptLoss puts into a reason one of those files that neither git nor a checkpoint could bring back, or returns "".
+func (d *disk) unkeptLoss(kept []string, reason string) string {
+	folder := d.root(d.env.Cwd)
 	if d.env.Made != nil {
 		kept = slices.DeleteFunc(kept, d.env.Made)
 	}

@@ -303,8 +303,8 @@ func (j *judgement) access(c *part, e effect.Effect, p place) {
 	if hazard == "" && e.Kind == effect.Delete && !word.Set(`mv?* git?mv?*`).Has(c.plain) {
 		hazard = j.loss(p)
 	}
-	if hazard == "" && j.replaces(c, e, p) {
-		hazard = j.unkeptLoss(p, overwriting)
+	if hazard == "" {
+		hazard = j.unkeptLoss(j.overwritten(c, e, p), overwriting)
 	}
 	if hazard == "" && e.Kind == effect.Read && c.tool != "bash" && j.env.Private != nil && j.env.Private(p.real) {
 		hazard = "reads what the sandbox hides"

@@ -292,5 +292,5 @@ func (d *disk) loss(p place) string {
 			return "deletes a repository of its own, with any work that is only there"
 		}
 	}
-	return d.unkeptLoss(p, deleting)
+	return d.unkeptLoss(d.keptAt(p.real), deleting)
 }

@@ -26,11 +26,15 @@ type leftover struct {
 // unlessLeft returns the outcome of a delivery, or nil if Close has cut it short and will store the notice.
 // Only a session's latest is kept, so that the order in which they are sent again does not matter.
 func (n *Notifier) unlessLeft(address string, message func() notice, err error) error {
-	if err == nil || n.stopped.Err() == nil {
+	if err != nil && n.stopped.Err() == nil {
 		return err
 	}
 	left := leftover{topic(address), message()}
 	key := left.Receiver + " " + left.Notice.SessionID
+	if err == nil {
+		_ = n.o.Store.Delete(n.composing, leftBucket, key) // what another node has left is old news now
+		return nil
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !left.Notice.At.Before(n.left[key].Notice.At) {

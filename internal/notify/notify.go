@@ -70,11 +70,13 @@ type Notifier struct {
 
 	stopped context.Context
 	stop    context.CancelFunc
-	mu      sync.Mutex
-	lines   map[string]*line // by the receiver's address
-	left    map[string]leftover
-	closed  bool
-	sending sync.WaitGroup
+	// composing outlasts stopped a little, so that a notice that is left is whole.
+	composing context.Context
+	mu        sync.Mutex
+	lines     map[string]*line // by the receiver's address
+	left      map[string]leftover
+	closed    bool
+	sending   sync.WaitGroup
 }
 
 // New returns a Notifier, which must be closed.
@@ -85,6 +87,9 @@ func New(o Options) *Notifier {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	n.stopped, n.stop = context.WithCancel(context.Background())
+	var cut context.CancelFunc
+	n.composing, cut = context.WithCancel(context.Background())
+	context.AfterFunc(n.stopped, func() { time.AfterFunc(keepLimit, cut) })
 	return n
 }
 
@@ -110,7 +115,7 @@ func (n *Notifier) Send(e Event) {
 	// It is composed in its turn, or the next notice would overtake one that is slow to compose.
 	message := sync.OnceValue(func() notice {
 		if e.More != nil {
-			e.Body = strings.TrimSpace(e.Body + "\n" + e.More(n.stopped))
+			e.Body = strings.TrimSpace(e.Body + "\n" + e.More(n.composing))
 		}
 		return notice{
 			Kind: e.Kind, SessionID: e.SessionID, Title: clip.Characters(e.Title, titleLength), Body: clip.Characters(e.Body, bodyLength),

@@ -306,3 +306,44 @@ func TestTheNextPierSendsWhatWaitedToWhoeverLacksIt(t *testing.T) {
 		t.Errorf("the webhook got %s", body)
 	}
 }
+
+// leave has a pier end while its notice waits behind another session's.
+func leave(t *testing.T, hook string, tried func(), e Event) Options {
+	n, _ := notifier(t, hook)
+	n.firstDelay = time.Hour
+	n.Send(Event{Kind: Parked, SessionID: "other", Body: "ahead"})
+	tried()
+	n.Send(e)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	n.Close(ended)
+	return n.o
+}
+
+func TestANoticeThatIsLeftUntriedIsWhole(t *testing.T) {
+	hook, toHook := receiver(t, http.StatusTooManyRequests)
+	withReport := event
+	withReport.More = func(ctx context.Context) string { return fmt.Sprint("report ", ctx.Err()) }
+	next := New(leave(t, hook, func() { <-toHook }, withReport))
+	next.Resume(t.Context())
+	next.Close(t.Context())
+	if len(toHook) != 2 {
+		t.Fatalf("%d came", len(toHook))
+	}
+	if both := string((<-toHook).body) + string((<-toHook).body); !strings.Contains(both, "report \\u003cnil") {
+		t.Errorf("the webhook got %s", both)
+	}
+}
+
+func TestNewerNewsDropsWhatWasLeft(t *testing.T) {
+	hook, toHook := receiver(t, http.StatusTooManyRequests)
+	options := leave(t, hook, func() { <-toHook }, event)
+	sendAndWait(New(options), event)
+	<-toHook
+	next := New(options)
+	next.Resume(t.Context())
+	next.Close(t.Context())
+	if len(toHook) != 1 || !bytes.Contains((<-toHook).body, []byte("ahead")) {
+		t.Error("not just the other session's notice came")
+	}
+}

@@ -24,6 +24,10 @@ const actFlag = "--act"
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == actFlag {
 		acts := map[string]func() error{"call": func() error { return dial("unix", os.Getenv("CANARY_ABSTRACT")+"peer") }}
+		acts["datagrams"] = func() error {
+			_, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: "own datagrams"})
+			return cmp.Or(err, dial("unixgram", "own datagrams"), dial("unixgram", "own datagrams"))
+		}
 		maps.Copy(acts, parts)
 		maps.Copy(acts, harms)
 		maps.Copy(acts, chores)

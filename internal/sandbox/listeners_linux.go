@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// listener is a unix socket that takes connections.
+// listener is a unix socket that takes connections, or datagrams.
 type listener struct {
-	inode uint32
-	kind  int
-	name  string
+	inode       uint32
+	kind, state int
+	name        string
 	// file is zero for an abstract one.
 	file fileID
 }
@@ -66,7 +66,7 @@ func boundTo(file int, caller status) func(listener) bool {
 
 // listeners asks the kernel for those of this network namespace, as sock_diag(7) describes.
 func listeners() (all []listener, err error) {
-	const listening, showName, showFile = 10, 1, 2
+	const established, closed, listening, showName, showFile = 1, 7, 10, 1, 2
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return nil, os.NewSyscallError("sock_diag", err)
@@ -79,7 +79,7 @@ func listeners() (all []listener, err error) {
 		States, _, Show, _, _ uint32
 	}{
 		NlMsghdr: unix.NlMsghdr{Len: unix.SizeofNlMsghdr + 24, Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP},
-		Family:   unix.AF_UNIX, States: 1 << listening, Show: showName | showFile,
+		Family:   unix.AF_UNIX, States: 1<<established | 1<<closed | 1<<listening, Show: showName | showFile,
 	})
 	_, err = unix.Write(fd, question)
 	for buffer := make([]byte, 32<<10); err == nil; {
@@ -91,7 +91,9 @@ func listeners() (all []listener, err error) {
 		messages, err = syscall.ParseNetlinkMessage(buffer[:n])
 		for _, m := range messages {
 			if m.Header.Type == unix.SOCK_DIAG_BY_FAMILY {
-				all = append(all, parseListener(m.Data))
+				if l := parseListener(m.Data); l.state == listening || l.kind == unix.SOCK_DGRAM {
+					all = append(all, l)
+				}
 			} else if code := int32(binary.NativeEndian.Uint32(m.Data)); code != 0 {
 				err = unix.Errno(-code)
 			} else {
@@ -109,7 +111,7 @@ func parseListener(data []byte) listener {
 	if len(data) < 16 {
 		return listener{}
 	}
-	l := listener{kind: int(data[1]), inode: order.Uint32(data[4:])}
+	l := listener{kind: int(data[1]), state: int(data[2]), inode: order.Uint32(data[4:])}
 	for rest := data[16:]; len(rest) >= 4; {
 		size := int(order.Uint16(rest))
 		if size < 4 || size > len(rest) {

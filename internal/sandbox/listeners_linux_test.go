@@ -21,7 +21,7 @@ func FuzzListener(f *testing.F) {
 			Inode, Device uint32
 		}{12, 1, 3, 4}))
 		got := parseListener(slices.Concat(header, sizeAndKind, []byte(name), make([]byte, -len(name)&3), file))
-		if want := (listener{kind: 5, name: name, file: fileID{3, 4}}); got != want {
+		if want := (listener{kind: 5, state: 10, name: name, file: fileID{3, 4}}); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	})

@@ -148,6 +148,16 @@ func TestWallsStopHarmsAndNoChores(t *testing.T) {
 	atEachABI(t, []int{abiOldest, 4, abiScopes, newest}, func(t *testing.T, k *Keeper) { newScene(t).play(t, k) })
 }
 
+func TestAClosedPortCostsNoDatagramsOfOnesOwn(t *testing.T) {
+	var said bytes.Buffer
+	s := newScene(t)
+	s.Args, s.Output = []string{s.Args[0], actFlag, "datagrams"}, &said
+	must(heldTo(t, newest).Run(t.Context(), "a", s.Command))
+	if worked := said.String() == "datagrams: <nil>\n"; worked != (abi() >= abiSockets) {
+		t.Errorf("at ABI %d: %s", abi(), &said)
+	}
+}
+
 func TestWallsHoldForOtherUsersAndWithoutNamespaces(t *testing.T) {
 	dir := scratch(t)
 	program := filepath.Join(dir, "test")

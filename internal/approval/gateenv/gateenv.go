@@ -19,7 +19,7 @@ import (
 // Pier is where one pier keeps its things, and answers.
 type Pier struct {
 	DataDir, CacheDir, Config string
-	// URLs may hold empty ones.
+	// URLs begin with that of the listener, and may hold empty ones.
 	URLs []string
 }
 

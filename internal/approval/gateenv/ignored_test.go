@@ -21,7 +21,7 @@ func TestDestroyingWhatOnlyTheDiskHasAsks(t *testing.T) {
 		files shop.db config/local.yml data/pg/PG_VERSION certs/site.pem new.yml server server.log test.db scratch.md tmp/try.db
 		files node_modules/a/a.yml web/node_modules/b/README.md dist/latest.yml .venv/pyvenv.cfg .pytest_cache/README.md
 		git init -q sub; files sub/dev.db; echo '*.db' > sub/.gitignore; git update-index --add --cacheinfo 160000,$(printf %040d 1),sub
-		files data/project/notes.md; dd if=/dev/null of=huge.sqlite bs=1048576 seek=33
+		files backup/shop.db backup/config/local.yml data/project/notes.md; dd if=/dev/null of=huge.sqlite bs=1048576 seek=33
 		ln -s shop.db link.db; git config core.fsmonitor "touch '$HOME/ran'"`)
 	setup.Dir, setup.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	if out, err := setup.CombinedOutput(); err != nil {
@@ -48,8 +48,14 @@ func TestDestroyingWhatOnlyTheDiskHasAsks(t *testing.T) {
 	for _, line := range []string{
 		"echo x > shop.db", ": >| shop.db", "ls &> link.db", "cp seed.db shop.db", "mv seed.db shop.db", "ls | tee shop.db",
 		"truncate -s 0 shop.db", "sed -i d shop.db", "ln -sf seed.db shop.db", "curl -o shop.db https://example.com/db",
+		"cp backup/*.db .", "cp -r backup/shop.db .",
 	} {
 		if v := judge("/app", line); v.Kind != gate.Defer || v.Outside || !strings.Contains(v.Reason, "overwrites shop.db, which no checkpoint") {
+			t.Errorf("%s: %+v", line, v)
+		}
+	}
+	for _, line := range []string{"cp -r backup/config .", "cp -a backup/config/. config", "rsync -a backup/config/ config/", "cp -r backup/c* ."} {
+		if v := judge("/app", line); v.Kind != gate.Defer || !strings.Contains(v.Reason, "overwrites config/local.yml") {
 			t.Errorf("%s: %+v", line, v)
 		}
 	}
@@ -63,6 +69,7 @@ func TestDestroyingWhatOnlyTheDiskHasAsks(t *testing.T) {
 		"rm -r docs config/app.yml seed.db new.yml", "rm link.db missing.db", "mv shop.db old.db",
 		"ls | tee server.log dist/latest.yml test.db missing.db seed.db > docs/guide.md", "echo x >> config/local.yml", "ls | tee -a config/local.yml",
 		"touch shop.db; chmod 600 shop.db; mkdir -p data", "cp -n seed.db shop.db", "ln -sf shop.db other.db", "prettier --write .",
+		"cp -r docs/. .", "rsync -a docs/ config", "cp docs/* config", "cp -r config elsewhere",
 	} {
 		if v := judge("/app", line); v.Kind != gate.Allow {
 			t.Errorf("%s: %+v", line, v)

@@ -36,6 +36,8 @@ type Effect struct {
 	Tree   bool // everything below the path is affected too
 	// Amends says that a write keeps what the file holds, or tells the conversation what it takes out.
 	Amends bool
+	// From is the path of which a write is a copy. It may be a folder or a glob.
+	From string
 	// Contained says that the effect is no reason to ask where the sandbox holds.
 	Contained bool
 }

@@ -30,7 +30,14 @@ func (d *description) arrive(source, target string, folder bool) {
 	} else if folder && base != ".." && base != "/" {
 		target = word.Join(target, base)
 	}
-	d.touch(effect.Write, target)
+	d.copyOnto(source, target)
+}
+
+func (d *description) copyOnto(source, target string) {
+	before := len(d.Effects)
+	if d.touch(effect.Write, target); len(d.Effects) > before {
+		d.Effects[before].From = d.path(source)
+	}
 }
 
 // copy handles cp, mv, install, rsync and scp.
@@ -45,7 +52,11 @@ func (d *description) copy(a arguments) {
 			d.take(asDelete, source)
 		}
 		d.take(asSearch, source)
-		d.arrive(source, target, folder)
+		if d.name == "rsync" && strings.HasSuffix(source, "/") { // which stands for what the folder holds
+			d.copyOnto(source, target)
+		} else {
+			d.arrive(source, target, folder)
+		}
 		if text, ok := d.Stored(d.path(source)); ok {
 			d.Saved = text
 		}

@@ -15,16 +15,11 @@ const GRACE_MS = 1000;
 /** Has pier judge each tool call, and holds a call to the time that pier gives it. */
 export class Calls {
   #channel;
-  #takeSpent;
   #running = 0;
 
-  /**
-   * @param {import("./channel.mjs").Channel} channel
-   * @param {() => object | undefined} [takeSpent] what children have spent since it was last called
-   */
-  constructor(channel, takeSpent) {
+  /** @param {import("./channel.mjs").Channel} channel */
+  constructor(channel) {
     this.#channel = channel;
-    this.#takeSpent = takeSpent;
   }
 
   /**
@@ -89,7 +84,7 @@ export class Calls {
     try {
       const result = execute(ending.signal);
       const early = await Promise.race([overdue, result]);
-      if (!ending.signal.aborted) return this.#withSpent(early);
+      if (!ending.signal.aborted) return early;
       const said = await Promise.race([Promise.resolve(result).then(() => "", describe), sleep(GRACE_MS)]);
       if (said === undefined || (await waitsOnAFile())) this.#channel.send({ type: "abandoned" });
       throw new Error(said ? `${said}\n\n${text}` : text);
@@ -97,16 +92,6 @@ export class Calls {
       clearInterval(clock);
       this.#channel.send({ type: "calls", running: --this.#running });
     }
-  }
-
-  /**
-   * A result with a usage of its own is taken to cover the children. So theirs waits while another call may yet bring one.
-   * @param {any} result
-   */
-  #withSpent(result) {
-    if (!result || (!result.usage && this.#running > 1)) return result;
-    const usage = this.#takeSpent?.();
-    return usage && !result.usage ? { ...result, usage } : result;
   }
 }
 

@@ -90,7 +90,7 @@ function hold(dir, make) {
     const above = folder;
     const next = `/proc/self/fd/${above}/${step}`;
     try {
-      if (make && !existsSync(next)) mkdirSync(next, { recursive: true });
+      if (make) makeFolder(next);
       folder = openSync(next, O_PATH | O_DIRECTORY | O_NOFOLLOW);
     } catch (error) {
       throw about(dir, error);
@@ -99,6 +99,18 @@ function hold(dir, make) {
     }
   }
   return folder;
+}
+
+/**
+ * Node's recursive way would try for ever if the folder above has been deleted.
+ * @param {string} name
+ */
+function makeFolder(name) {
+  try {
+    mkdirSync(name);
+  } catch (error) {
+    if (!existsSync(name)) throw error;
+  }
 }
 
 /**

@@ -65,9 +65,13 @@ export class Host {
       handed: () => this.runs?.bid(),
       said: (event) => {
         this.runs?.said(event);
+        this.#children.spending?.said(event);
         if (relay) this.channel.send(event.type.endsWith("_update") ? { type: event.type } : event);
       },
-      turnEnded: async (turn, queued) => this.runs?.turnEnded(turn, queued, this.loaded?.context),
+      turnEnded: async (turn, queued) => {
+        if (this.loaded) this.#children.spending?.record(this.loaded.api);
+        await this.runs?.turnEnded(turn, queued, this.loaded?.context);
+      },
       asked: (type) => this.channel.send({ type }),
       settled: () => {
         this.runs?.settled();
@@ -79,7 +83,7 @@ export class Host {
 
   /** @returns {import("./internals.mjs").Guard} */
   #guard() {
-    const calls = new Calls(this.channel, () => this.#children.spending?.take());
+    const calls = new Calls(this.channel);
     return {
       judge: async (call, session) => {
         const main = this.#session?.is(session) ?? false;

@@ -356,10 +356,11 @@ func (l *layout) hideOwn() {
 
 // closeOwnPort makes a device's cookie worthless to a job. Browsers send it to every port of pier's host.
 func (l *layout) closeOwnPort() {
-	for _, own := range l.scope.OwnAddrs {
-		if listening, err := netip.ParseAddrPort(own); err == nil { // a name is a proxy's, whose port others share
-			l.Closed = append(l.Closed, listening.Port())
-		}
+	if len(l.scope.OwnAddrs) == 0 {
+		return
+	}
+	if listening, err := netip.ParseAddrPort(l.scope.OwnAddrs[0]); err == nil {
+		l.Closed = []uint16{listening.Port()}
 	}
 }
 
