@@ -3,6 +3,7 @@ package whose
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,14 +77,31 @@ func (s *Survey) readEdits(ctx context.Context, runs []client.Run) error {
 	var questions []string
 	for _, run := range runs {
 		questions = append(questions, ofRun(run), run.Commit)
-		if slices.ContainsFunc(run.Files, func(f client.FileChange) bool { return f.Status == "renamed" }) || run.Outcome == review.Running {
+	}
+	answers, err := compareAll(ctx, s.Git(), questions, nil)
+	if err != nil {
+		return err
+	}
+	// Each of these answers could name all that the session has done since, so they are asked only of the files that need them.
+	questions, needy := nil, map[string]bool{}
+	for _, run := range runs {
+		mayRename := slices.ContainsFunc(run.Files, func(f client.FileChange) bool { return f.Status == "renamed" }) || run.Outcome == review.Running
+		if mayRename {
 			questions = append(questions, ofStart(run))
 		}
 		for _, v := range during(heads, run) {
 			questions = append(questions, ofVisit(v))
 		}
+		for path, d := range answers[ofRun(run)] {
+			if _, differs := s.changed[path]; differs || mayRename && d.New == none {
+				needy[path] = true
+			}
+		}
 	}
-	answers, err := compareAll(ctx, s.Git(), questions)
+	if len(needy) == 0 {
+		questions = nil
+	}
+	earlier, err := compareAll(ctx, s.Git(), questions, slices.Collect(maps.Keys(needy)))
 	if err != nil {
 		return err
 	}
@@ -93,17 +111,17 @@ func (s *Survey) readEdits(ctx context.Context, runs []client.Run) error {
 		throughHead := func(d checkpoint.Difference) (through bool) {
 			clean := false
 			for _, v := range moves {
-				at, differs := answers[ofVisit(v)][d.Path]
-				through = through || clean && !differs && !v.reset && answers[ofVisit(v)] != nil
+				at, differs := earlier[ofVisit(v)][d.Path]
+				through = through || clean && !differs && !v.reset && earlier[ofVisit(v)] != nil
 				clean = clean || differs && at.New == d.Old
 			}
 			return through
 		}
 		wasCommitted := func(d checkpoint.Difference) bool {
-			return slices.ContainsFunc(heads, func(v visit) bool { return answers[ofVisit(v)][d.Path].New == d.Old })
+			return slices.ContainsFunc(heads, func(v visit) bool { return earlier[ofVisit(v)][d.Path].New == d.Old })
 		}
 		changes, carried := answers[ofRun(run)], map[string]bool{}
-		for path, dirty := range answers[ofStart(run)] {
+		for path, dirty := range earlier[ofStart(run)] {
 			if d, changed := changes[path]; changed && d.New == none && !wasCommitted(d) {
 				_, own := walk(s.edits[path], dirty.Old, d.Old)
 				carried[d.Old.ID] = carried[d.Old.ID] || !own
@@ -124,11 +142,15 @@ func (s *Survey) readEdits(ctx context.Context, runs []client.Run) error {
 	return nil
 }
 
+// maxPaths fit a command line, and git tries each of them on every entry.
+const maxPaths = 100
+
 // differences are by path.
 type differences map[string]checkpoint.Difference
 
 // compareAll answers questions that are each two trees, or a commit. One about objects that are gone gets no answer.
-func compareAll(ctx context.Context, repo git.Repo, questions []string) (map[string]differences, error) {
+// If paths are given, the answers may leave out every other.
+func compareAll(ctx context.Context, repo git.Repo, questions, paths []string) (map[string]differences, error) {
 	questions = slices.Compact(slices.Sorted(slices.Values(questions)))
 	answers := map[string]differences{}
 	found, err := repo.Feed(ctx, strings.Join(strings.Fields(strings.Join(questions, " ")), "\n"), "cat-file", "--batch-check=%(objectname)")
@@ -145,8 +167,11 @@ func compareAll(ctx context.Context, repo git.Repo, questions []string) (map[str
 	if len(questions) == 0 {
 		return answers, nil
 	}
-	out, err := repo.Feed(ctx, strings.Join(questions, "\n")+"\n",
-		"diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none")
+	args := []string{"--literal-pathspecs", "diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--ignore-submodules=none", "--"}
+	if len(paths) <= maxPaths {
+		args = append(args, paths...)
+	}
+	out, err := repo.Feed(ctx, strings.Join(questions, "\n")+"\n", args...)
 	for _, q := range questions { // git prints each question, and a newline or a NUL, before its answer
 		if rest, ok := strings.CutPrefix(out, q); ok {
 			var all []checkpoint.Difference
