@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,7 @@ func soak() scenario {
 		{memoryRow("Soak: more memory"), func(p pierServer) float64 { return p.t.memoryAtRest() }, 20},
 		{memoryRow("Soak: more live heap"), func(p pierServer) float64 { return p.metric("go_memstats_heap_alloc_bytes") / 1e6 }, 2},
 		{newRow("Soak: more processes than at rest before", "count", target{}), func(p pierServer) float64 { return float64(len(p.t.processes())) }, 0},
+		{newRow("Soak: more mounts", "count", target{}), func(pierServer) float64 { return float64(strings.Count(proc("self", "mountinfo"), "\n")) }, 0},
 		{newRow("Soak: more goroutines", "count", target{}), func(p pierServer) float64 { return p.metric("go_goroutines") }, 3},
 		{newRow("Soak: more descriptors", "count", target{}), func(p pierServer) float64 { return p.metric("process_open_fds") }, 8},
 	}

@@ -74,7 +74,7 @@ func together(n int, work func(i int)) {
 func (s scenario) try(ctx context.Context, tools tools, who subject) error {
 	limit := 3 * time.Minute
 	if *load {
-		limit = 10*time.Minute + *soakTime
+		limit = 20*time.Minute + *soakTime
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	t := &trial{ctx: ctx, who: who, tools: tools}

@@ -43,6 +43,7 @@ for (const size of [100, 1000]) {
     const buffer = Buffer.from(planOf(4 * size, () => sentence.repeat(40)));
     await measure(async () => {
       await page.goto(`${pier.url}/?token=${pier.token}`);
+      await page.evaluate(() => [localStorage, sessionStorage].map((drafts) => drafts.clear()));
       await button(page, "Run a plan…").click();
       const choose = () =>
         page.locator("dialog input[type=file]").setInputFiles({ name: "plan.md", mimeType: "text/markdown", buffer });

@@ -24,9 +24,9 @@ var (
 	// calmNode keeps V8 from optimising Node's HTTP parser after a few replies,
 	// which takes a core for a tenth of a second in every worker.
 	calmNode = []string{"--wasm-tiering-budget=1000000000"}
-	// leanNode trades a little collecting for a fifth of the memory. V8's defaults
+	// leanNode trades a little collecting for a sixth of the memory. V8's defaults
 	// suit one process with the machine to itself, not sixteen that wait on a model.
-	// Holding the old generation small too saves no more, and doubles a long conversation's turn.
+	// Holding the old generation small too saves little more, and slows a long conversation's turns.
 	leanNode = slices.Concat(calmNode, []string{"--max-semi-space-size=2", "--v8-pool-size=1"})
 )
 
