@@ -73,11 +73,11 @@ func expectAnswers(t *testing.T, server *servertest.Server, answers map[string]g
 		if strings.HasPrefix(reply.Header.Get("Content-Type"), "image/") {
 			reply.Body = strconv.Quote(base64.StdEncoding.EncodeToString([]byte(reply.Body)))
 		}
-		expectKept(t, path, gjson.Parse(reworded.Replace(was.Raw)), gjson.Parse(reply.Body))
+		expectKept(t, path, gjson.Parse(reworded.Replace(was.Raw)), gjson.Parse(reworded.Replace(reply.Body)))
 	}
 }
 
-// reworded has the sentences that are made from a stored code, and now read differently.
+// reworded evens out a sentence that is shown as it was stored, but reads differently in a session that parks as it is opened.
 var reworded = strings.NewReplacer("part of the work may be undone", "part of the work may not be done")
 
 // sequels carry on each session, by its title.
