@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"github.com/pier/pier/internal/sandbox/confine"
 	"github.com/pier/pier/internal/session/record"
 	"github.com/pier/pier/queue"
 )
@@ -61,6 +62,7 @@ func (s *Session) shutDown(ctx context.Context) {
 	s.manager.terminals.End(s.id)
 	_ = s.loop.Shut(ctx) // whatever could be stored has been
 	s.review.Close()
+	confine.Shell{Keeper: s.manager.Keeper, Session: s.id}.Forget()
 	s.journal.committing.Lock()
 	s.journal.closed = true
 	s.journal.committing.Unlock()

@@ -58,6 +58,17 @@ func (f follower) follow(p *pursuit) {
 	}()
 }
 
+func (s *state) isFollowed() bool {
+	following.Lock()
+	defer following.Unlock()
+	for f := range pursuits {
+		if f.state == s {
+			return true
+		}
+	}
+	return false
+}
+
 // look compares once, and for the last time if the jobs have ended. While they use no CPU, it does not search for them anew.
 func (f follower) look(clocks sandbox.Clocks) (_ sandbox.Clocks, followed bool) {
 	following.Lock()

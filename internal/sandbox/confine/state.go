@@ -3,6 +3,8 @@ package confine
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"os"
@@ -52,6 +54,15 @@ func (r *registry[K, V]) get(key K, create func() *V) *V {
 	return value
 }
 
+// drop forgets a value, unless it is still needed.
+func (r *registry[K, V]) drop(key K, needed func(*V) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if value := r.entries[key].value; value != nil && !needed(value) {
+		delete(r.entries, key)
+	}
+}
+
 type sessionKey struct {
 	keeper *sandbox.Keeper
 	id     string
@@ -78,8 +89,30 @@ type state struct {
 
 func (s Shell) state() *state {
 	return states.get(sessionKey{s.Keeper, s.Session}, func() *state {
-		return &state{name: rand.Text()[:10], secret: rand.Text(), sites: map[string]site{}}
+		name := sha256.Sum256(fmt.Appendf(nil, "%s %p %s", scratchSalt, s.Keeper, s.Session))
+		return &state{name: hex.EncodeToString(name[:5]), secret: rand.Text(), sites: map[string]site{}}
 	})
+}
+
+// scratchSalt makes the name of a session's scratch folder hard to guess, and yet the same after Forget.
+var scratchSalt = rand.Text()
+
+// Forget frees what is kept for a session that runs no more calls, unless it has jobs or the model has yet to hear of something.
+func (s Shell) Forget() {
+	hasJobs := s.Keeper.HasJobs(s.Session)
+	states.drop(sessionKey{s.Keeper, s.Session}, func(kept *state) bool {
+		if hasJobs || kept.isFollowed() || kept.hasUntold() {
+			return true
+		}
+		signers.Delete(kept.secret)
+		return false
+	})
+}
+
+func (s *state) hasUntold() bool {
+	s.noting.Lock()
+	defer s.noting.Unlock()
+	return len(s.untold) > 0
 }
 
 // siteOf looks only once for each pin, so that no command can move the folder or its repository by a link.
