@@ -137,10 +137,14 @@ func TestAnEditStaysWhileTheJobsSleep(t *testing.T) {
 	f := fixture{servertest.New(t), t}
 	id := f.NewSession(t)
 	f.run(id, f.script("job.sh", `sleep 600 & until ps -o stat=,comm= -p $! | grep -q '^S.*sleep'; do :; done`))
-	f.awaitMetric("pier_sessions_open 0") // so pier has read the job's clock since the call
-	f.user("echo mine > .envrc")
-	f.run(id, "!bash true")
-	f.user("grep -x mine .envrc")
+	// An edit is put back until pier has read the job's clock since the latest call, and nothing tells when that is.
+	polltest.Until(t, "an edit to stay", func() bool {
+		f.awaitMetric("pier_sessions_open 0")
+		f.user("echo mine > .envrc")
+		f.run(id, "!bash true")
+		kept, _ := os.ReadFile(filepath.Join(f.Cwd, ".envrc"))
+		return string(kept) == "mine\n"
+	})
 }
 
 func TestNestedClonesAndARebasesListAreWatched(t *testing.T) {
