@@ -20,6 +20,7 @@ import (
 	"github.com/pier/pier/internal/config"
 	"github.com/pier/pier/internal/notify"
 	"github.com/pier/pier/internal/pi"
+	"github.com/pier/pier/internal/sandbox"
 	"github.com/pier/pier/internal/store"
 	"github.com/pier/pier/internal/testkit/pitest"
 	"github.com/pier/pier/internal/testkit/polltest"
@@ -105,7 +106,7 @@ func TestAStreamKeepsItsPositionsForHalfAMinuteWithoutAReader(t *testing.T) {
 		dir := t.TempDir()
 		f := &fixture{T: t, ctx: t.Context(), world: &pitest.World{Cwd: dir}}
 		db := must(store.Open(f.ctx, store.Options{Path: filepath.Join(dir, "pier.db")}))
-		f.Manager = NewManager(Options{Store: db, Config: must(config.Open(filepath.Join(dir, "pier.json"))), Environ: []string{"HOME=" + dir}, Log: slog.Default()})
+		f.Manager = NewManager(Options{Store: db, Keeper: sandbox.NewKeeper(), Config: must(config.Open(filepath.Join(dir, "pier.json"))), Environ: []string{"HOME=" + dir}, Log: slog.Default()})
 		defer func() { f.check(errors.Join(f.Close(f.ctx), db.Close())) }()
 		s, leave := f.create()
 		feed := s.Feed()
