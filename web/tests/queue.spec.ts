@@ -286,6 +286,24 @@ test("a failure, an outage and a wait each say why and offer the next step", asy
   await expect(replies(page).last()).toHaveText("echo: last");
 });
 
+test("a plan too long to edit is previewed and queued whole", { tag: "@size" }, async ({ page, session }) => {
+  const tasks = ["one", "two", "three"].map((name) => `${name}${" word".repeat(80_000)}`);
+  const buffer = Buffer.from(tasks.map((task) => `- ${task}\n`).join(""));
+  const choose = () =>
+    page.locator("dialog input[type=file]").setInputFiles({ name: "plan.md", mimeType: "text/markdown", buffer });
+  await button(page, "Add a plan").click();
+  await choose();
+  await button(page, "Start over").click();
+  await expect(page.locator("dialog textarea")).toBeEmpty();
+  await choose();
+  await expect(page.locator("dialog .preview")).toContainText("3 rows");
+  await expect(page.locator("dialog textarea")).toHaveCount(0);
+  await button(page, "Add to the queue").click();
+  await expect(rows(page)).toHaveCount(3);
+  const queued = (await session.get("/queue")).rows.map(({ id }: { id: string }) => session.get(`/queue/rows/${id}`));
+  expect((await Promise.all(queued)).map(({ text }) => text)).toEqual(tasks);
+});
+
 test("a plan file is imported paused, and a past row is queued again", async ({ page, session }) => {
   await button(page, "Add a plan").click();
   const choose = (buffer: Buffer) =>

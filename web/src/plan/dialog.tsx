@@ -11,6 +11,7 @@ import { Form } from "../ui/form";
 import { Modal } from "../ui/modal";
 import { type PlanOptions, TaskOptions, withoutUnused } from "./options";
 import { Preview } from "./preview";
+import { PlanText } from "./text";
 
 interface Props {
   title: string;
@@ -63,19 +64,7 @@ export function PlanDialog({ title, action, keptAs, whole, above, children, besi
         <div class="beside">
           <div class="form">
             {above}
-            <label class="field">
-              {whole ? t("Message") : t("The plan: a list, check boxes, a heading for each task, or stories in JSON")}
-              <textarea
-                class="plan"
-                autofocus={!above}
-                required
-                placeholder={whole ? "" : "- Fix the failing test\n- Update the changelog"}
-                value={text.value}
-                onInput={(event) => {
-                  text.value = event.currentTarget.value;
-                }}
-              />
-            </label>
+            <PlanText text={text} whole={whole} autofocus={!above} />
             {unreadable && (
               <p class="failure" role="alert">
                 {t("{0} is not UTF-8 text. Save it as UTF-8, and open it again.", unreadable)}

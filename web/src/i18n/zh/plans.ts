@@ -12,6 +12,8 @@ export const plans = {
   "Set a failed task aside, and keep going": "暂存失败的任务，继续执行后面的",
   "Split by: {0}": "拆分依据：{0}",
   "Its rows are shown here before anything runs.": "运行之前，这里会先显示它的条目。",
+  "This text is too long to edit here.": "文本太长，无法在此编辑。",
+  "Start over": "重新开始",
   Preview: "预览",
   "{0} row|rows": "{0} 条",
   "{0} more row|rows": "还有 {0} 条",

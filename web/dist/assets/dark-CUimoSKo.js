@@ -1,0 +1,1 @@
+import{Ht as e,Wt as t,t as n}from"./index-cXE1afsp.js";var r=matchMedia(`(prefers-color-scheme: dark)`),i=t(r.matches);r.addEventListener(`change`,()=>{i.value=r.matches});var a=e(()=>n.value===`system`?i.value:n.value===`dark`);function o(e){return getComputedStyle(document.documentElement).getPropertyValue(`--${e}`).match(/#\w+/g)?.at(a.value?-1:0)??``}export{a as n,o as t};

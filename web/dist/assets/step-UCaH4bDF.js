@@ -1,1 +1,0 @@
-import{$ as e,Ct as t,Et as n,Jt as r,Y as i,et as a}from"./index-DXXsxxn9.js";function o({label:o,kind:s,act:c}){let[l,u]=a(),d=r(void 0);async function f(){d.current??=n();try{await c(d.current),d.current=void 0}catch(e){throw t(e)||(d.current=void 0),e}}return e(i,{kind:s,"aria-busy":l,onClick:()=>u(f),children:o})}export{o as t};
