@@ -27,6 +27,9 @@ func (s *Store) WhileReading(ctx context.Context, during func()) error {
 	})
 }
 
+// LookAtLogInNextCommit brings the check of SQLite's log forward. The store must be at rest.
+func (s *Store) LookAtLogInNextCommit() { s.db.(*sqlite).log.commits = logCheckEvery - 1 }
+
 // Intercept calls before ahead of each transaction. The store must be at rest.
 func (s *Store) Intercept(before func()) { s.committer.db = intercepted{s.db, before} }
 

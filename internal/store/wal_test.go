@@ -3,12 +3,11 @@ package store_test
 import (
 	"context"
 	"os"
-	"strings"
 	"sync"
 	"testing"
 )
 
-func TestOverlappingReadersDoNotMakeTheLogGrowForEver(t *testing.T) {
+func TestALongLogIsEmptiedThoughReadersOverlap(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, emptySQLite(t))
 	ctx, stop := context.WithCancel(t.Context())
@@ -35,14 +34,15 @@ func TestOverlappingReadersDoNotMakeTheLogGrowForEver(t *testing.T) {
 			}
 		})
 	}
-	for n, most := 0, int64(0); ; n++ {
-		check(t, f.Put(ctx, "bucket", "key", []byte(strings.Repeat(string(rune('a'+n%26)), 2<<20))))
-		size := must(os.Stat(f.options.Path + "-wal")).Size()
-		if size < most && size < 8<<20 {
+	// The writer's patience is short, so a busy machine gets more than one attempt.
+	for _, megabytes := range []int{20, 40, 60} {
+		// The read keeps SQLite from emptying the log by itself.
+		check(t, f.WhileReading(ctx, func() { check(t, f.Put(ctx, "bucket", "large", make([]byte, megabytes<<20))) }))
+		f.LookAtLogInNextCommit()
+		check(t, f.Put(ctx, "bucket", "small", []byte{byte(megabytes)}))
+		if must(os.Stat(f.options.Path+"-wal")).Size() < 1<<20 {
 			return
 		}
-		if most = size; n == 200 {
-			t.Fatal("the log was never emptied")
-		}
 	}
+	t.Fatal("the log was never emptied")
 }
