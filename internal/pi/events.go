@@ -48,7 +48,8 @@ const uiRequest = "extension_ui_request"
 // holds up later events while it runs.
 func (p *Process) Listen(listener func(Event)) { p.events.listen(listener) }
 
-// Detach removes the listener, and returns once that has finished its last event.
+// Detach removes the listener, once that has dealt with every event that has arrived. A response
+// overtakes the events before it, so the listener might otherwise hear work begin and never end.
 //
 // Without a listener, tools are blocked, boundaries released and dialogs
 // cancelled. What extensions show, start or declare meanwhile waits for the next listener.

@@ -13,6 +13,7 @@ type mailbox struct {
 	listener func(Event)
 	hearing  bool // a listener has the event that was taken last
 	waiting  []Event
+	taken    int // how many events have left waiting
 	size     int
 	shown    []Event // notices and widgets that no listener has seen
 	begun    []Event // likewise, the start of a run and background work
@@ -39,6 +40,9 @@ func (m *mailbox) close()                      { m.change(func() { m.closed = tr
 
 func (m *mailbox) detach() {
 	m.change(func() {
+		for arrived := m.taken + len(m.waiting); m.taken < arrived; {
+			m.changed.Wait()
+		}
 		for m.listener = nil; m.hearing; {
 			m.changed.Wait()
 		}
@@ -76,7 +80,7 @@ func (m *mailbox) take() (e Event, listener func(Event), ok bool) {
 			return shift(&m.shown), m.listener, true
 		case len(m.waiting) > 0:
 			e = shift(&m.waiting)
-			m.size -= len(e.Raw)
+			m.size, m.taken = m.size-len(e.Raw), m.taken+1
 			m.changed.Broadcast()
 			switch {
 			case m.listener == nil && e.Type == uiRequest && !IsDialog(e.Raw):

@@ -5,7 +5,7 @@ import (
 	"testing/synctest"
 )
 
-func TestDetachWaitsForTheEventUnderWay(t *testing.T) {
+func TestAListenerHearsAllThatArrivedBeforeItIsDetached(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMailbox(func(Event) {})
 		m.put(Event{Type: "compaction_start"})
@@ -18,13 +18,18 @@ func TestDetachWaitsForTheEventUnderWay(t *testing.T) {
 			close(detached)
 		}()
 		synctest.Wait()
+		m.put(Event{Type: "later"})
+		if e, listener, _ := m.take(); listener == nil {
+			t.Errorf("%s was dropped", e.Type)
+		}
+		synctest.Wait()
 		select {
 		case <-detached:
 			t.Fatal("detach returned while the listener had an event")
 		default:
 		}
 
-		if e, listener, _ := m.take(); e.Type != "compaction_end" || listener != nil {
+		if e, listener, _ := m.take(); e.Type != "later" || listener != nil {
 			t.Errorf("%s went to the listener that was detached", e.Type)
 		}
 		<-detached
