@@ -91,13 +91,14 @@ func TestFaultsLoseNothingAndRepeatNothing(t *testing.T) {
 	}
 	l.stop()
 
+	back := l.finish()
 	lost, twice := l.checkTranscripts()
 	acts, moves, usurped := f.checkOwners()
 	if acts == 0 || total >= len(kinds) && moves == 0 {
 		t.Errorf("the run proved nothing: pi acted %d times, and sessions moved %d times", acts, moves)
 	}
 	fmt.Fprintf(t.Output(), "%d faults in %v, seed %d: %v\n", total, time.Since(began).Round(time.Second), seed, tally)
-	fmt.Fprintf(t.Output(), "%d rows run by pi: %d lost, %d twice\n", l.rows.Load(), lost, twice)
+	fmt.Fprintf(t.Output(), "%d rows run by pi: %d lost, %d twice, %d back in a queue that had looked empty\n", l.rows.Load(), lost, twice, back)
 	fmt.Fprintf(t.Output(), "%d queue operations checked for linearizability\n", l.operations.Load())
 	fmt.Fprintf(t.Output(), "%d changes of owner, %d model requests and tool calls: %d acts or writes without the lease\n", moves, acts, usurped)
 }

@@ -54,15 +54,22 @@ func (l *load) stop() {
 	l.running.Wait()
 }
 
-// work keeps a new session's queue filled for a while, resumes it whenever it has
-// parked, and returns once every row has left it.
 func (l *load) work(random *rand.Rand) error {
-	const rows, ahead = 40, 3
 	id, err := l.create()
 	if err != nil {
 		return err
 	}
-	var sent []string
+	sent, err := l.feed(id, 40, random)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.acknowledged[id] = sent
+	return err
+}
+
+// feed keeps a session's queue filled with up to so many new rows, resumes it
+// whenever it has parked, and returns once every row has left it.
+func (l *load) feed(id string, rows int, random *rand.Rand) (sent []string, err error) {
+	const ahead = 3
 	for progress := time.Now(); err == nil; {
 		var q queue.Snapshot
 		q, err = insist(l.fleet, func(ctx context.Context, n *node, _ string) (queue.Snapshot, error) { return n.Queue(ctx, id) })
@@ -78,15 +85,25 @@ func (l *load) work(random *rand.Rand) error {
 			err = l.send(id, text, random.IntN(3) == 0)
 			sent, progress = append(sent, text), time.Now()
 		case !more && len(q.Rows) == 0:
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.acknowledged[id] = sent
-			return nil
+			return sent, nil
 		default:
 			time.Sleep(15 * time.Millisecond)
 		}
 	}
-	return fmt.Errorf("session %s: %w", id, err)
+	return nil, fmt.Errorf("session %s: %w", id, err)
+}
+
+// finish runs the rows that have come back, and counts them. A node shows a row as gone before
+// that is stored, so if the node is lost just then, the next owner has the row in its parked queue.
+func (l *load) finish() (back int) {
+	for id := range l.acknowledged {
+		q, err := insist(l.fleet, func(ctx context.Context, n *node, _ string) (queue.Snapshot, error) { return n.Queue(ctx, id) })
+		check(l.t, err)
+		back += len(q.Rows)
+		_, err = l.feed(id, 0, nil)
+		check(l.t, err)
+	}
+	return back
 }
 
 // rowText varies what pi is in the middle of when a fault comes.
